@@ -1,0 +1,124 @@
+//! A call's arguments as a flat list of leaves, so that every string can be shown unescaped.
+
+use serde_json::{Map, Value};
+
+use super::{Content, Part, Slot};
+
+pub fn flatten(input: Value) -> Vec<Part> {
+    let mut parts = Vec::new();
+    if input.as_object().is_none_or(|fields| !fields.is_empty()) {
+        push_leaves(input, String::new(), &mut parts);
+    }
+    parts
+}
+
+fn push_leaves(value: Value, path: String, parts: &mut Vec<Part>) {
+    match value {
+        Value::Object(fields) if !fields.is_empty() => {
+            for (key, value) in fields {
+                push_leaves(value, with_key(&path, &key), parts);
+            }
+        }
+        Value::Array(items) if !items.is_empty() => {
+            for (index, item) in items.into_iter().enumerate() {
+                push_leaves(item, format!("{path}[{index}]"), parts);
+            }
+        }
+        Value::String(text) => {
+            parts.push(Part { slot: Slot::Argument(path), content: Content::Text(text) })
+        }
+        other => parts
+            .push(Part { slot: Slot::Literal(path), content: Content::Text(other.to_string()) }),
+    }
+}
+
+fn with_key(path: &str, key: &str) -> String {
+    let plain = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-$@".contains(c));
+    match (plain, path) {
+        (true, "") => key.to_owned(),
+        (true, _) => format!("{path}.{key}"),
+        (false, _) => format!("{path}[{}]", Value::from(key)),
+    }
+}
+
+pub fn rebuild(parts: &[Part]) -> Value {
+    let mut input = Value::Object(Map::new());
+    for part in parts {
+        let Some(text) = part.as_text() else { continue };
+        match &part.slot {
+            Slot::Argument(path) => *leaf(&mut input, path) = text.into(),
+            Slot::Literal(path) => {
+                *leaf(&mut input, path) =
+                    serde_json::from_str(text).unwrap_or_else(|_| text.into());
+            }
+            _ => {}
+        }
+    }
+    input
+}
+
+/// The place that `path` names, made if need be. A path that was tampered with becomes a key.
+fn leaf<'a>(mut value: &'a mut Value, mut path: &str) -> &'a mut Value {
+    const DEEPEST: usize = 128;
+    for _ in 0..DEEPEST {
+        if path.is_empty() {
+            return value;
+        }
+        let (step, rest) = next_step(path).unwrap_or((path.into(), ""));
+        (value, path) = (child(value, step), rest);
+    }
+    if path.is_empty() { value } else { child(value, path.into()) }
+}
+
+fn next_step(path: &str) -> Option<(Value, &str)> {
+    let Some(inner) = path.strip_prefix('[') else {
+        let path = path.strip_prefix('.').unwrap_or(path);
+        let (key, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
+        return Some((key.into(), rest));
+    };
+    let mut steps = serde_json::Deserializer::from_str(inner).into_iter();
+    let step = steps.next()?.ok()?;
+    Some((step, inner[steps.byte_offset()..].strip_prefix(']')?))
+}
+
+fn child(parent: &mut Value, step: Value) -> &mut Value {
+    match step.as_u64() {
+        Some(index) => {
+            if !parent.is_array() {
+                *parent = Value::Array(Vec::new());
+            }
+            let items = parent.as_array_mut().expect("just made an array");
+            // Leaves come in order, so a new index is always the next one.
+            let index = items.len().min(index as usize);
+            if index == items.len() {
+                items.push(Value::Null);
+            }
+            &mut items[index]
+        }
+        None => {
+            if !parent.is_object() {
+                *parent = Value::Object(Map::new());
+            }
+            &mut parent[step.as_str().unwrap_or_default()]
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn any_shape_of_input_is_rebuilt_exactly() {
+        for input in [
+            json!({}),
+            json!("free text"),
+            json!([[1, []], {"a": {}}]),
+            json!({"edits": [{"old": "a", "new": null}], "a.b": {"": "x", "0": true, "q\"]": "1"}}),
+        ] {
+            assert_eq!(rebuild(&flatten(input.clone())), input);
+        }
+    }
+}

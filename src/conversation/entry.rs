@@ -1,0 +1,183 @@
+//! One step of a conversation: a message, a thought, a tool call or its result.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::arguments;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// What a person typed, or the task given to a subagent. The label is the speaker's name.
+    Human,
+    /// The label is the speaker's name.
+    Assistant,
+    Reasoning,
+    /// The label is the tool's name.
+    Call,
+    Result,
+    /// What another agent said to this one. The label names that agent.
+    Report,
+    /// Context from the host. The label is its kind; a chapter keeps its size, not its text.
+    Injected,
+    /// A record that was not understood and may hold conversation. The label is its type.
+    Raw,
+    /// A subagent was started here. The label is [`SessionKey::name`](super::SessionKey::name).
+    Subagent,
+    /// A remark by the archive: a turn failed, turns were rewound. The label says which.
+    Remark,
+}
+
+impl Kind {
+    /// Spoken entries are the conversation proper. They are numbered, and they alone decide
+    /// whether a log still matches what was archived from it.
+    pub fn is_spoken(self) -> bool {
+        !matches!(self, Self::Injected | Self::Raw | Self::Subagent | Self::Remark)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Entry {
+    pub kind: Kind,
+    pub label: Option<String>,
+    /// The id that pairs a call with its result.
+    pub call: Option<String>,
+    pub time: Option<Timestamp>,
+    pub error: bool,
+    /// The host shortened this text before it logged it.
+    pub cut_by_host: bool,
+    /// The user later rewound past this entry.
+    pub rewound: bool,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Part {
+    pub slot: Slot,
+    pub content: Content,
+}
+
+/// What a part is to its entry.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Slot {
+    Text,
+    /// A string among a call's arguments, by its path: `edits[0].old_string`.
+    /// The path is empty when the whole input is one string.
+    Argument(String),
+    /// Any other leaf of the arguments, as JSON: a number, `true`, `null`, `[]` or `{}`.
+    Literal(String),
+    /// An image or another attached file, by its media type.
+    Media(String),
+    /// The whole of a result that the log holds only in part, from a side file.
+    Original,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Content {
+    Text(String),
+    Bytes(Vec<u8>),
+    /// Moved to an artifact. Only chapters hold this.
+    Cited(Citation),
+    /// The size of injected text. Only chapters hold this.
+    LeftOut(usize),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Citation {
+    /// Paths in the store. There are several only when one file would be too large to push.
+    pub paths: Vec<String>,
+    pub bytes: usize,
+    /// How the text begins; empty for media.
+    pub head: String,
+}
+
+impl Part {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { slot: Slot::Text, content: Content::Text(text.into()) }
+    }
+
+    pub fn media(media_type: impl Into<String>, bytes: Vec<u8>) -> Self {
+        Self { slot: Slot::Media(media_type.into()), content: Content::Bytes(bytes) }
+    }
+
+    /// A side file, which need not be UTF-8.
+    pub fn original(bytes: Vec<u8>) -> Self {
+        Self { slot: Slot::Original, content: Content::from_bytes(bytes) }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match &self.content {
+            Content::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+}
+
+impl Content {
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
+        String::from_utf8(bytes).map_or_else(|error| Self::Bytes(error.into_bytes()), Self::Text)
+    }
+}
+
+impl Entry {
+    pub fn new(kind: Kind, parts: Vec<Part>) -> Self {
+        Self {
+            kind,
+            label: None,
+            call: None,
+            time: None,
+            error: false,
+            cut_by_host: false,
+            rewound: false,
+            parts,
+        }
+    }
+
+    pub fn of_text(kind: Kind, text: impl Into<String>) -> Self {
+        Self::new(kind, vec![Part::text(text)])
+    }
+
+    pub fn tool_call(id: Option<String>, tool: impl Into<String>, input: Value) -> Self {
+        Self { call: id, ..Self::new(Kind::Call, arguments::flatten(input)).labelled(tool) }
+    }
+
+    /// A call whose arguments were logged as a string of JSON. Anything else is kept as it stands.
+    pub fn tool_call_from_json(id: Option<String>, tool: impl Into<String>, input: String) -> Self {
+        Self::tool_call(id, tool, serde_json::from_str(&input).unwrap_or(Value::String(input)))
+    }
+
+    pub fn tool_result(id: Option<String>, parts: Vec<Part>, error: bool) -> Self {
+        Self { call: id, error, ..Self::new(Kind::Result, parts) }
+    }
+
+    pub fn injected(kind: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::of_text(Kind::Injected, text).labelled(kind)
+    }
+
+    pub fn remark(about: &str, text: impl Into<String>) -> Self {
+        Self::of_text(Kind::Remark, text).labelled(about)
+    }
+
+    pub fn labelled(self, label: impl Into<String>) -> Self {
+        Self { label: Some(label.into()), ..self }
+    }
+
+    pub fn at(self, time: Option<Timestamp>) -> Self {
+        Self { time, ..self }
+    }
+
+    /// The inline text of a message or result, part by part.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().filter(|part| part.slot == Slot::Text).filter_map(Part::as_text)
+    }
+
+    /// An inline string argument of a call.
+    pub fn argument(&self, path: &str) -> Option<&str> {
+        let named = |part: &&Part| matches!(&part.slot, Slot::Argument(name) if name == path);
+        self.parts.iter().find(named)?.as_text()
+    }
+
+    /// A call's arguments as the JSON they came from.
+    pub fn input(&self) -> Value {
+        arguments::rebuild(&self.parts)
+    }
+}

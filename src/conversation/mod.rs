@@ -1,0 +1,10 @@
+//! The host-neutral model. Every log is read into these types, and every chapter holds them.
+
+mod arguments;
+mod entry;
+mod event;
+mod session;
+
+pub use entry::{Citation, Content, Entry, Kind, Part, Slot};
+pub use event::{Event, Fact, Outcome, Verdict};
+pub use session::{Copied, Header, SessionKey};

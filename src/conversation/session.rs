@@ -1,0 +1,86 @@
+//! Which session a log belongs to, and where that session came from.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SessionKey {
+    pub host: String,
+    pub id: String,
+    /// Set for a subagent that shares its parent's id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+}
+
+impl SessionKey {
+    pub fn new(host: &str, id: impl Into<String>) -> Self {
+        Self { host: host.to_owned(), id: id.into(), agent: None }
+    }
+
+    /// What a user types to name this session: `<id>`, or `<id>/<agent>`.
+    pub fn name(&self) -> String {
+        match &self.agent {
+            Some(agent) => format!("{}/{agent}", self.id),
+            None => self.id.clone(),
+        }
+    }
+
+    /// Sixteen hex digits. Ids are free text, so only this ever goes into a path or a ref.
+    pub fn digest(&self) -> String {
+        let fields = serde_json::json!([self.host, self.id, self.agent]);
+        Sha256::digest(fields.to_string())[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+impl fmt::Display for SessionKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} session {}", self.host, self.name())
+    }
+}
+
+/// What the opening of a log says about its session.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Header {
+    pub key: SessionKey,
+    /// When this session began; for a fork, when it was forked, if the log tells.
+    pub started: Option<Timestamp>,
+    /// Where the agent ran.
+    pub directory: Option<PathBuf>,
+    /// The log's format version, where positions in the log depend on it.
+    pub format: Option<String>,
+    /// The session that the host says this one was forked from or started by.
+    pub parent: Option<SessionKey>,
+    pub subagent: bool,
+    pub copied: Copied,
+}
+
+/// Whether a log begins with a copy of its parent's conversation.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Copied {
+    No,
+    /// It does, and the reader gives [`Event::CopyEnds`](super::Event) after it.
+    Marked,
+    /// The host does not say. Sessions that open with the same message id are one family, and
+    /// the copy is found by comparing them.
+    Unmarked {
+        opening: String,
+    },
+}
+
+impl Header {
+    pub fn new(key: SessionKey) -> Self {
+        Self {
+            key,
+            started: None,
+            directory: None,
+            format: None,
+            parent: None,
+            subagent: false,
+            copied: Copied::No,
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What the caller knows about its surroundings. The library reads no environment itself.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// A working directory and a set of environment variables.
+#[derive(Debug, Clone)]
+pub struct Environment {
+    directory: PathBuf,
+    variables: BTreeMap<OsString, OsString>,
+}
+
+impl Environment {
+    /// `directory` must be absolute. `variables` locate the user's settings and the hosts' logs.
+    pub fn new<K, V>(
+        directory: impl Into<PathBuf>,
+        variables: impl IntoIterator<Item = (K, V)>,
+    ) -> Self
+    where
+        K: Into<OsString>,
+        V: Into<OsString>,
+    {
+        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
+        Self { directory: directory.into(), variables: variables.collect() }
+    }
+
+    pub(crate) fn directory(&self) -> &Path {
+        &self.directory
+    }
+
+    /// The same variables, seen from another directory.
+    pub(crate) fn within(&self, directory: impl AsRef<Path>) -> Self {
+        Self { directory: self.directory.join(directory), variables: self.variables.clone() }
+    }
+
+    /// A variable's value. Empty counts as unset.
+    pub(crate) fn text(&self, name: &str) -> Option<&str> {
+        self.value(name)?.to_str()
+    }
+
+    /// A variable's value as an absolute path.
+    pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
+        Some(self.directory.join(self.value(name)?))
+    }
+
+    pub(crate) fn home(&self) -> Option<PathBuf> {
+        self.path("HOME").or_else(|| self.path("USERPROFILE"))
+    }
+
+    /// The folder that `variable` names, else `default` under the home directory.
+    pub(crate) fn folder(&self, variable: &str, default: &str) -> Option<PathBuf> {
+        self.path(variable).or_else(|| Some(self.home()?.join(default)))
+    }
+
+    /// A child process that sees these surroundings and no others.
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.directory).env_clear().envs(&self.variables);
+        // Inside a git hook these point at the project, and would redirect any git we start.
+        for name in [
+            "GIT_DIR",
+            "GIT_COMMON_DIR",
+            "GIT_WORK_TREE",
+            "GIT_INDEX_FILE",
+            "GIT_OBJECT_DIRECTORY",
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+            "GIT_QUARANTINE_PATH",
+            "GIT_NAMESPACE",
+            "GIT_PREFIX",
+        ] {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    fn value(&self, name: &str) -> Option<&OsStr> {
+        let value = self.variables.get(OsStr::new(name))?;
+        (!value.is_empty()).then_some(value)
+    }
+}

@@ -1,0 +1,107 @@
+//! One folder a host: find its logs, read them, seed a child, install into it.
+//!
+//! Nothing outside this module matches on a host's name.
+
+mod claude_code;
+mod codex;
+mod dsh;
+mod gemini;
+mod messages;
+mod opencode;
+mod reader;
+mod records;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+pub use self::reader::{Mark, Place, Reader, Source};
+use crate::Environment;
+use crate::conversation::Header;
+use crate::error::{Error, Result};
+
+/// Every host, in the order that detection tries them.
+pub static ALL: &[&dyn Host] = &[
+    // dsh
+
+    // claude-code, codex
+
+    // gemini, opencode, messages
+];
+
+pub trait Host: Sync {
+    fn name(&self) -> &'static str;
+
+    /// Whether a file that opens with these records is this host's log.
+    fn recognises(&self, opening: &[Value]) -> bool;
+
+    /// Reads no further into the log than it must.
+    fn header(&self, source: &Source) -> Result<Header>;
+
+    /// Reads the log from its start, or from a mark that an earlier reader of it gave.
+    fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>>;
+
+    /// The logs of sessions, subagents included, that ran in or below one of `worktrees`.
+    fn find_logs(&self, _environment: &Environment, _worktrees: &[PathBuf]) -> Vec<Source> {
+        Vec::new()
+    }
+
+    /// The newest log of the session with this exact id.
+    fn find_session(&self, _environment: &Environment, _id: &str) -> Option<Source> {
+        None
+    }
+
+    /// The log of the subagent that a [`Kind::Subagent`](crate::conversation::Kind) entry names.
+    fn find_subagent(&self, _parent: &Source, _name: &str) -> Option<Source> {
+        None
+    }
+
+    /// The id of the session whose shell started this process, where the host tells.
+    fn calling_session(&self, _environment: &Environment) -> Option<String> {
+        None
+    }
+
+    /// Whether a file that is met in a folder of logs is a known side file, and so no log.
+    fn is_side_file(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// What to assume when neither the user nor a log says.
+    fn default_window(&self) -> Window {
+        Window::UNKNOWN
+    }
+}
+
+/// A context window and the fixed header that every request spends of it, in tokens.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Window {
+    pub size: usize,
+    pub system: usize,
+}
+
+impl Window {
+    pub const UNKNOWN: Self = Self { size: 32_000, system: 9_000 };
+}
+
+pub fn named(name: &str) -> Result<&'static dyn Host> {
+    ALL.iter().copied().find(|host| host.name() == name).ok_or_else(|| {
+        Error::usage(format!("there is no host named {name:?}"))
+            .with_hint(format!("name one of {}", names()))
+    })
+}
+
+/// The host that wrote the file at `path`.
+pub fn detect(path: &Path) -> Result<&'static dyn Host> {
+    let opening = records::opening(path)?;
+    ALL.iter().copied().find(|host| host.recognises(&opening)).ok_or_else(|| {
+        Error::input(format!(
+            "{} is JSON, but not a conversation log in a known format",
+            path.display()
+        ))
+        .with_hint(format!("the known formats are {}", names()))
+    })
+}
+
+fn names() -> String {
+    ALL.iter().map(|host| host.name()).collect::<Vec<_>>().join(", ")
+}

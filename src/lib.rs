@@ -1,0 +1,11 @@
+//! Archives coding-agent conversations verbatim in git, and continues them from a short notice.
+
+mod conversation;
+mod environment;
+mod error;
+mod hosts;
+mod secrets;
+mod tokens;
+
+pub use environment::Environment;
+pub use error::{Error, ErrorKind};
