@@ -5,6 +5,7 @@ mod environment;
 mod error;
 mod hosts;
 mod secrets;
+mod text_file;
 mod tokens;
 
 pub use environment::Environment;
