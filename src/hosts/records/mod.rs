@@ -1,48 +1,86 @@
 //! A log file as a stream of JSON records, however it was compressed, encoded or laid out.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+mod frames;
+mod layout;
+mod limits;
+mod opening;
+mod surrogates;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use self::layout::{Layout, Piece};
+pub use self::opening::opening;
+pub use self::surrogates::mend as mend_surrogates;
+use self::text::{Point, Text};
 use crate::conversation::{Entry, Event, Kind};
-use crate::error::{Error, IoContext, Result};
+use crate::error::Result;
 
 /// A point between two records.
+///
+/// It lies just after a record's last byte, so it holds whether or not a newline has followed yet.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
-    offset: u64,
-    line: u64,
+    point: Point,
+    newlines: u64,
+    in_array: bool,
 }
 
 pub struct Records {
-    path: PathBuf,
-    input: BufReader<File>,
+    text: Text,
+    layout: Layout,
+    newlines: u64,
+    /// The last record's first line, and the position after it.
+    line: u64,
     position: Position,
-    text: String,
+    /// The last record, if it was not valid UTF-8.
+    mended: String,
+    holed: bool,
+    ended: bool,
 }
 
 impl Records {
     pub fn open(path: &Path, from: Position) -> Result<Self> {
-        let mut file = File::open(path).or_cannot("read", path)?;
-        file.seek(SeekFrom::Start(from.offset)).or_cannot("read", path)?;
         Ok(Self {
-            path: path.to_owned(),
-            input: BufReader::new(file),
+            text: Text::open(path, from.point)?,
+            layout: Layout { in_array: from.in_array, indent: 0, last: false },
+            newlines: from.newlines,
+            line: from.newlines + 1,
             position: from,
-            text: String::new(),
+            mended: String::new(),
+            holed: false,
+            ended: false,
         })
     }
 
     /// The next record's text, which may not be JSON. A torn last line is a warning in `events`.
-    pub fn next(&mut self, _events: &mut Vec<Event>) -> Result<Option<&str>> {
-        self.text.clear();
-        let read = self.input.read_line(&mut self.text).or_cannot("read", &self.path)?;
-        self.position.offset += read as u64;
-        self.position.line += 1;
-        Ok((read > 0).then_some(self.text.trim_end()))
+    pub fn next(&mut self, events: &mut Vec<Event>) -> Result<Option<&str>> {
+        let Some(length) = self.find_record(events)? else { return Ok(None) };
+        self.line = self.newlines + 1;
+        self.pass(length);
+        self.layout.indent = 0;
+        self.position = Position {
+            point: self.text.point(),
+            newlines: self.newlines,
+            in_array: self.layout.in_array,
+        };
+        let record = self.text.behind(length);
+        mend_surrogates(record);
+        if let Ok(text) = str::from_utf8(record) {
+            return Ok(Some(text.trim_ascii_end()));
+        }
+        if self.mended.is_empty() {
+            events.push(Event::Warning(format!(
+                "line {} is not valid UTF-8; bad bytes from there on are read as U+FFFD",
+                self.line
+            )));
+        }
+        self.mended = String::from_utf8_lossy(record).into_owned();
+        Ok(Some(self.mended.trim_ascii_end()))
     }
 
     /// The point after the last record.
@@ -52,23 +90,63 @@ impl Records {
 
     /// The line on which the last record began.
     pub fn line(&self) -> u64 {
-        self.position.line
+        self.line
     }
-}
 
-/// The first few records, for telling formats apart. Fails on a file that holds none.
-pub fn opening(path: &Path) -> Result<Vec<Value>> {
-    let mut records = Records::open(path, Position::default())?;
-    let mut opening = Vec::new();
-    while opening.len() < 8
-        && let Some(text) = records.next(&mut Vec::new())?
-    {
-        opening.extend(serde_json::from_str::<Value>(text));
+    /// Moves to the start of the next record, and gives its length.
+    fn find_record(&mut self, events: &mut Vec<Event>) -> Result<Option<usize>> {
+        while !self.ended {
+            let line = self.newlines + 1;
+            match self.layout.piece(self.text.window()) {
+                Some(Piece::Record(length)) => return Ok(Some(length)),
+                Some(Piece::Gap(length)) => {
+                    self.layout.indent = match memchr::memrchr(b'\n', &self.text.window()[..length])
+                    {
+                        Some(newline) => length - newline - 1,
+                        None => self.layout.indent + length,
+                    };
+                    self.pass(length);
+                }
+                Some(Piece::Hole(length)) => {
+                    if !std::mem::replace(&mut self.holed, true) {
+                        let warning =
+                            format!("line {line} has NUL bytes where records may have been");
+                        events.push(Event::Warning(warning));
+                    }
+                    self.pass(length);
+                }
+                Some(bracket @ (Piece::ArrayStart | Piece::ArrayEnd)) => {
+                    self.layout.in_array = matches!(bracket, Piece::ArrayStart);
+                    self.pass(1);
+                }
+                None if self.layout.last => {
+                    self.ended = true;
+                    events.extend(self.loose_end(line).map(Event::Warning));
+                }
+                None => {
+                    limits::check_record(self.text.path(), line, self.text.window().len())?;
+                    self.layout.last = !self.text.extend()?;
+                }
+            }
+        }
+        Ok(None)
     }
-    if opening.is_empty() {
-        return Err(Error::input(format!("{} holds no JSON", path.display())));
+
+    fn pass(&mut self, length: usize) {
+        self.newlines += memchr::memchr_iter(b'\n', &self.text.window()[..length]).count() as u64;
+        self.text.consume(length);
     }
-    Ok(opening)
+
+    fn loose_end(&self, line: u64) -> Option<String> {
+        match self.text.window().len() {
+            0 if self.text.is_torn() => Some("the log's compressed data is cut off".into()),
+            0 if self.layout.in_array => Some("the log's array is cut off before its `]`".into()),
+            0 => None,
+            bytes => Some(format!(
+                "the last record, on line {line}, is cut off; its {bytes} bytes are left unread"
+            )),
+        }
+    }
 }
 
 /// Counts a record that was not understood, and keeps it because it may hold conversation.
