@@ -1,6 +1,33 @@
 //! Finds secrets in text and replaces them with markers, before anything is committed.
+//!
+//! A redactor is made in every run of a hook, so the built-in detectors are tables and plain code
+//! with nothing to compile. Only the user's own patterns are regular expressions.
 
-use crate::error::Result;
+/// Where a literal occurs in a text. Most texts are short, so the searcher is built only once.
+macro_rules! occurrences {
+    ($text:expr, $literal:expr) => {{
+        static FINDER: std::sync::LazyLock<memchr::memmem::Finder> =
+            std::sync::LazyLock::new(|| memchr::memmem::Finder::new($literal));
+        FINDER.find_iter($text.as_bytes())
+    }};
+}
+
+mod assignments;
+mod marker;
+mod names;
+mod private_keys;
+mod providers;
+#[cfg(test)]
+mod tests;
+mod urls;
+mod values;
+
+use std::ops::Range;
+
+use regex::Regex;
+
+pub use self::marker::{could_be, marker, reveal};
+use crate::error::{Error, ErrorKind, Result};
 
 /// A secret that was taken out of a text.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -11,32 +38,99 @@ pub struct Secret {
     pub at: usize,
 }
 
-pub struct Redactor {}
+/// Where a secret stands in a text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hit {
+    pub kind: &'static str,
+    pub range: Range<usize>,
+}
+
+/// The built-in detectors with the user's patterns and allow-list.
+pub struct Redactor {
+    patterns: Vec<Regex>,
+    allowed: Vec<Regex>,
+}
 
 impl Redactor {
     /// `patterns` are the user's own regular expressions; a value matching one of `allowed` stays.
-    pub fn new(_patterns: &[String], _allowed: &[String]) -> Result<Self> {
-        Ok(Self {})
+    /// Of a pattern with a group named `secret`, only that group is taken out.
+    pub fn new(patterns: &[String], allowed: &[String]) -> Result<Self> {
+        Ok(Self { patterns: compile(patterns)?, allowed: compile(allowed)? })
     }
 
     /// Replaces each secret in `text` with a marker, and returns them in order.
-    pub fn redact(&self, _text: &mut String) -> Vec<Secret> {
-        Vec::new()
+    pub fn redact(&self, text: &mut String) -> Vec<Secret> {
+        self.redact_field("", text)
     }
 
     /// The same for the value of a field, whose name (`password`) may be the only clue.
-    pub fn redact_field(&self, _name: &str, _text: &mut String) -> Vec<Secret> {
-        Vec::new()
+    pub fn redact_field(&self, name: &str, text: &mut String) -> Vec<Secret> {
+        let mut secrets = Vec::new();
+        // A marker changes what its neighbours stand next to, which can uncover another secret.
+        loop {
+            let hits = self.find_in_field(name, text);
+            if hits.is_empty() {
+                return secrets;
+            }
+            secrets = marker::replace(text, &hits, secrets);
+        }
+    }
+
+    /// The secrets in `text`, in order and apart from each other and from any marker.
+    pub fn find(&self, text: &str) -> Vec<Hit> {
+        self.find_in_field("", text)
+    }
+
+    fn find_in_field(&self, name: &str, text: &str) -> Vec<Hit> {
+        // Of two hits with one start the earlier names the kind, so the most telling come first.
+        let mut hits = Vec::new();
+        private_keys::find(text, &mut hits);
+        providers::find(text, &mut hits);
+        urls::find(text, &mut hits);
+        assignments::find(text, &mut hits);
+        assignments::find_in_field(name, text, &mut hits);
+        for found in self.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {
+            let secret = found.name("secret").or(found.get(0)).filter(|part| !part.is_empty());
+            hits.extend(secret.map(|part| Hit { kind: "custom", range: part.range() }));
+        }
+        if hits.is_empty() {
+            return hits;
+        }
+
+        let markers: Vec<_> = marker::find(text).collect();
+        hits.retain(|Hit { range, .. }| {
+            let next = markers.partition_point(|marker| marker.end <= range.start);
+            markers.get(next).is_none_or(|marker| marker.start >= range.end)
+                && !self.allowed.iter().any(|allowed| allowed.is_match(&text[range.clone()]))
+        });
+        hits.sort_by_key(|hit| hit.range.start);
+        hits.dedup_by(|next, kept| {
+            let overlaps = next.range.start < kept.range.end;
+            if overlaps {
+                kept.range.end = kept.range.end.max(next.range.end);
+            }
+            overlaps
+        });
+        hits
     }
 }
 
-/// Puts back what [`Redactor::redact`] took out.
-pub fn reveal(redacted: &str, _secrets: &[Secret]) -> String {
-    redacted.to_owned()
+fn compile(patterns: &[String]) -> Result<Vec<Regex>> {
+    let compile_one = |pattern: &String| {
+        Regex::new(pattern).map_err(|cause| {
+            Error::new(ErrorKind::Settings, format!("`{pattern}` is not a valid pattern: {cause}"))
+                .with_hint("correct the regular expression in config.toml")
+        })
+    };
+    patterns.iter().map(compile_one).collect()
 }
 
-/// Whether `redacted` is `original` with nothing but markers in place of some of its text.
-/// This holds whichever patterns were in force when it was redacted.
-pub fn could_be(redacted: &str, original: &str) -> bool {
-    redacted == original
+/// Where the run of bytes that `belongs` accepts, starting at `from`, ends.
+fn run_end(text: &str, from: usize, belongs: impl Fn(u8) -> bool) -> usize {
+    from + text.as_bytes()[from..].iter().take_while(|&&byte| belongs(byte)).count()
+}
+
+/// Where the run of bytes that `belongs` accepts, ending at `to`, starts.
+fn run_start(text: &str, to: usize, belongs: impl Fn(u8) -> bool) -> usize {
+    to - text.as_bytes()[..to].iter().rev().take_while(|&&byte| belongs(byte)).count()
 }
