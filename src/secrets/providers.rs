@@ -1,7 +1,7 @@
 //! Keys that their issuers made recognisable: a prefix, an alphabet and a length.
 
 use self::Alphabet::{Alphanumeric, Base64, Dotted, Hex, Path, Upper, UrlSafe};
-use super::values::{is_base64, is_blanked, looks_random};
+use super::values::{is_base64, is_blanked, words};
 use super::{Hit, run_end, run_start};
 
 #[derive(Clone, Copy)]
@@ -220,9 +220,10 @@ fn body_end(text: &str, from: usize, alphabet: Alphabet, least: usize) -> Option
     let sample = &text[from..run_end(near, from, |byte| alphabet.holds(byte))];
     // Where the alphabet has punctuation, a long name of words would fit it too.
     let is_name = || {
+        let is_word = |part: &&str| part.len() < 20 && words(part).count() <= 1;
+        let in_words = sample.split(['-', '_', '.', '/']).filter(is_word);
         !matches!(alphabet, Hex | Upper)
-            && !looks_random(sample)
-            && !sample.split(['-', '_', '.', '/']).any(|part| part.len() >= least.min(24))
+            && in_words.map(|word| word.len() + 1).sum::<usize>() * 4 >= sample.len() * 3
     };
     if sample.len() < least || is_blanked(sample) || is_name() {
         return None;

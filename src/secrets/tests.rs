@@ -120,6 +120,22 @@ fn a_name_gives_its_value_away() {
 }
 
 #[test]
+fn random_values_are_seldom_taken_for_names() {
+    for (opening, alphabet, length) in [
+        ("token: ", Alphabet::Hex, 32),
+        ("token: ", Alphabet::Alphanumeric, 24),
+        ("token: ", Alphabet::Upper, 32),
+        ("token: ", Alphabet::UrlSafe, 32),
+        ("secret_key = ", Alphabet::Base64, 40),
+        ("glpat-", Alphabet::UrlSafe, 20),
+    ] {
+        let texts = (0..1000).map(|seed| format!("{opening}{}", random(alphabet, length, seed)));
+        let missed: Vec<_> = texts.filter(|text| redactor().find(text).is_empty()).collect();
+        assert!(missed.len() <= 5, "{missed:?}");
+    }
+}
+
+#[test]
 fn code_and_stand_ins_stay() {
     let hash = random(Alphabet::Hex, 40, 5);
     for text in [

@@ -66,6 +66,7 @@ pub(super) fn looks_random(value: &str) -> bool {
         let mut clusters = word.split(|c: char| "aeiouyAEIOUY".contains(c) || c.is_ascii_digit());
         word.len() >= 12 && clusters.any(|consonants| consonants.len() >= 6)
     };
+    let is_spiky = || words(value).filter(|piece| piece.len() <= 2).count() >= 6;
     let is_hexadecimal = || {
         let digits = value.bytes().filter(u8::is_ascii_hexdigit).count();
         digits >= 16 && digits + value.matches('-').count() == value.len()
@@ -73,6 +74,7 @@ pub(super) fn looks_random(value: &str) -> bool {
     value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_choppy)
         || words(value).any(is_unpronounceable)
         || is_hexadecimal()
+        || is_choppy(value) && value.len() >= 20 && is_spiky()
 }
 
 /// Whether `value` was blanked out by hand: `xxxxxxxx`, `0000-0000`.
@@ -119,7 +121,7 @@ fn is_template(value: &str) -> bool {
 pub(super) fn is_location(value: &str) -> bool {
     let is_path = value.starts_with(['/', '~', '.'])
         && value.contains('/')
-        && (value.contains(['.', '-', '_']) || !looks_random(value));
+        && (value.contains('.') || !looks_random(value));
     let is_file = value.rsplit_once('.').is_some_and(|(_, extension)| {
         is_one_of(extension, &["json", "pem", "key", "txt", "yml", "yaml", "p12", "env", "toml"])
     });
