@@ -1,10 +1,12 @@
 //! Archives coding-agent conversations verbatim in git, and continues them from a short notice.
 
+mod chapter;
 mod conversation;
 mod environment;
 mod error;
 mod hosts;
 mod secrets;
+mod text;
 mod text_file;
 mod tokens;
 

@@ -4,7 +4,9 @@ mod arguments;
 mod entry;
 mod event;
 mod session;
+mod step;
 
 pub use entry::{Citation, Content, Entry, Kind, Part, Slot};
 pub use event::{Event, Fact, Outcome, Verdict};
 pub use session::{Copied, Header, SessionKey};
+pub use step::{Facts, Step};

@@ -1,0 +1,74 @@
+//! An entry together with everything that the log said around it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Entry, Fact, Outcome, Verdict};
+
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub entry: Entry,
+    /// How many steps of the log come before this one.
+    pub index: usize,
+    /// Its line or sequence number in the log.
+    pub place: u64,
+    /// About how much of a chapter it takes.
+    pub tokens: usize,
+    /// Part of a copy of the parent's history, by the host's own account.
+    pub copied: bool,
+    pub ends_turn: Option<Outcome>,
+    pub plan: Option<String>,
+    pub verdict: Option<Verdict>,
+    /// How many of the turns before it this step abandons.
+    pub rewinds: usize,
+    pub facts: Arc<Facts>,
+}
+
+impl Step {
+    pub fn new(entry: Entry) -> Self {
+        Self {
+            entry,
+            index: 0,
+            place: 0,
+            tokens: 0,
+            copied: false,
+            ends_turn: None,
+            plan: None,
+            verdict: None,
+            rewinds: 0,
+            facts: Arc::default(),
+        }
+    }
+}
+
+/// The latest of each [`Fact`].
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Facts {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub planning: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub window: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system_tokens: Option<usize>,
+}
+
+impl Facts {
+    pub fn learn(&mut self, fact: Fact) {
+        match fact {
+            Fact::Title(title) => self.title = Some(title),
+            Fact::Model(model) => self.model = Some(model),
+            Fact::Branch(branch) => self.branch = Some(branch),
+            Fact::Planning(planning) => self.planning = planning,
+            Fact::Window(tokens) => self.window = Some(tokens),
+            Fact::SystemTokens(tokens) => self.system_tokens = Some(tokens),
+        }
+    }
+}
