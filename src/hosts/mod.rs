@@ -2,14 +2,19 @@
 //!
 //! Nothing outside this module matches on a host's name.
 
+mod blocks;
 mod claude_code;
 mod codex;
 mod dsh;
+mod files;
 mod gemini;
 mod messages;
 mod opencode;
 mod reader;
 mod records;
+#[cfg(test)]
+mod testing;
+mod translate;
 
 use std::path::{Path, PathBuf};
 
@@ -22,8 +27,7 @@ use crate::error::{Error, Result};
 
 /// Every host, in the order that detection tries them.
 pub static ALL: &[&dyn Host] = &[
-    // dsh
-
+    &dsh::Dsh,
     // claude-code, codex
 
     // gemini, opencode, messages

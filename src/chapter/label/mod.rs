@@ -39,10 +39,8 @@ pub fn label(chapter: &Subject<'_>) -> Label {
     let title = candidates
         .find(|title| !chapter.titles_taken.contains(title))
         .unwrap_or_else(|| "Tool calls".to_owned());
-    let summary = said(Kind::Assistant)
-        .last()
-        .map(|text| shorten(&one_line(text), 70))
-        .unwrap_or_default();
+    let summary =
+        said(Kind::Assistant).last().map(|text| shorten(&one_line(text), 70)).unwrap_or_default();
     Label { title, summary }
 }
 

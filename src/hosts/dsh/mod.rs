@@ -1,1 +1,74 @@
-//! The `dsh` format.
+//! DeepSeek Harness, log formats v0 to v4.
+
+mod content;
+mod find;
+mod header;
+mod plan;
+mod read;
+mod record;
+mod side_files;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use self::header::Opening;
+use self::read::Log;
+use super::{Host, Mark, Reader, Source, Window, translate};
+use crate::Environment;
+use crate::conversation::Header;
+use crate::error::Result;
+
+const NAME: &str = "dsh";
+
+pub struct Dsh;
+
+impl Host for Dsh {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn recognises(&self, opening: &[Value]) -> bool {
+        opening.iter().any(|record| {
+            record["type"] == "session"
+                && record["id"].is_string()
+                && record.get("createdAt").is_some()
+        })
+    }
+
+    fn header(&self, source: &Source) -> Result<Header> {
+        Opening::of(&source.path).map(Header::from)
+    }
+
+    fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
+        translate::open(&source.path, from, || Log::new(&source.path))
+    }
+
+    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Vec<Source> {
+        find::logs(environment, worktrees)
+    }
+
+    fn find_session(&self, environment: &Environment, id: &str) -> Option<Source> {
+        find::session(&find::sessions_folder(environment)?, id)
+    }
+
+    fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {
+        find::subagent(&parent.path, name)
+    }
+
+    fn calling_session(&self, environment: &Environment) -> Option<String> {
+        environment.text("DSH_SESSION_ID").map(str::to_owned)
+    }
+
+    fn is_side_file(&self, path: &Path) -> bool {
+        path.ends_with("session.lock")
+            || side_files::is_attachment(path)
+            || find::is_superseded(path)
+    }
+
+    fn default_window(&self) -> Window {
+        Window { size: 1_000_000, system: 6_000 }
+    }
+}

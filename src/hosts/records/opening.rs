@@ -9,7 +9,8 @@ use crate::conversation::Event;
 use crate::error::{Error, Result};
 
 const RECORDS: usize = 16;
-const BAD_LINES: usize = 100;
+/// How many bad lines may come before the first good one.
+pub const LEADING_RECORDS: usize = 100;
 const BYTES: usize = 1 << 22;
 
 /// The first few records. Fails, naming the cause, on a file that opens with none.
@@ -17,7 +18,7 @@ pub fn opening(path: &Path) -> Result<Vec<Value>> {
     let mut records = Records::open(path, Position::default())?;
     let (mut opening, mut faults, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     let (mut bytes, mut binary) = (0, false);
-    while opening.len() < RECORDS && faults.len() < BAD_LINES && bytes < BYTES {
+    while opening.len() < RECORDS && faults.len() < LEADING_RECORDS && bytes < BYTES {
         let text = match records.next(&mut warnings) {
             Ok(Some(text)) => text,
             Err(damage) if opening.is_empty() => return Err(damage),

@@ -1,0 +1,75 @@
+//! Where the host keeps its logs: `sessions/<project>/<id>/session[.vN].jsonl[.zstd]`.
+
+use std::path::{Path, PathBuf};
+
+use super::header::Opening;
+use crate::Environment;
+use crate::hosts::{Source, files};
+
+pub fn sessions_folder(environment: &Environment) -> Option<PathBuf> {
+    Some(environment.folder("DSH_HOME", ".dsh")?.join("sessions"))
+}
+
+pub fn logs(environment: &Environment, worktrees: &[PathBuf]) -> Vec<Source> {
+    // A project's folder name is lossy, and the host may have reached the project through a link,
+    // so only the directory in the header decides.
+    let ran_here = |log: &PathBuf| {
+        let directory = Opening::of(log).ok().and_then(|opening| opening.cwd);
+        directory.is_some_and(|directory| files::is_within(&directory, worktrees))
+    };
+    (sessions_folder(environment).iter())
+        .flat_map(|sessions| files::children(sessions))
+        .flat_map(|project| files::children(&project))
+        .filter_map(|session| current_log(&session))
+        .filter(ran_here)
+        .map(Source::from)
+        .collect()
+}
+
+pub fn session(sessions: &Path, id: &str) -> Option<Source> {
+    let logs = files::children(sessions).into_iter().filter_map(|project| log_in(&project, id));
+    files::newest(logs).map(Source::from)
+}
+
+/// A child usually runs in its parent's directory, and so is filed beside it.
+pub fn subagent(parent: &Path, id: &str) -> Option<Source> {
+    let project = parent.parent()?.parent()?;
+    log_in(project, id).map(Source::from).or_else(|| session(project.parent()?, id))
+}
+
+/// Whether the host has migrated this log to a newer one beside it.
+pub fn is_superseded(log: &Path) -> bool {
+    let current = || current_log(log.parent()?).as_deref().and_then(version);
+    version(log).is_some_and(|own| current() > Some(own))
+}
+
+fn log_in(project: &Path, id: &str) -> Option<PathBuf> {
+    let log = current_log(&project.join(escape(id)))?;
+    Opening::of(&log).is_ok_and(|opening| opening.id == id).then_some(log)
+}
+
+fn current_log(session: &Path) -> Option<PathBuf> {
+    let logs = files::children(session).into_iter().filter_map(|log| Some((version(&log)?, log)));
+    logs.max().map(|(_, log)| log)
+}
+
+fn version(log: &Path) -> Option<u32> {
+    let name = log.file_name()?.to_str()?;
+    let name = name.strip_suffix(".zstd").unwrap_or(name);
+    match name.strip_prefix("session")?.strip_suffix(".jsonl")? {
+        "" => Some(0),
+        tag => tag.strip_prefix(".v")?.parse().ok(),
+    }
+}
+
+/// A session's id as the name of its folder.
+fn escape(id: &str) -> String {
+    let only_dots = matches!(id, "." | "..");
+    let unit = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if !only_dots && (byte.is_ascii_alphanumeric() || b"._-".contains(&byte)) => {
+            char::from(byte).to_string()
+        }
+        _ => format!("~{unit:04X}"),
+    };
+    id.encode_utf16().map(unit).collect()
+}

@@ -1,0 +1,44 @@
+//! Looking around a host's folders.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::conversation::Event;
+
+const LARGEST_SIDE_FILE_MIB: u64 = 256;
+
+/// What a folder holds, in order. A host that is not installed has no folder, and that is no fault.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+pub fn newest(paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
+    paths.into_iter().max_by_key(|path| path.metadata().and_then(|about| about.modified()).ok())
+}
+
+/// Whether a session that ran in `directory` belongs to one of `worktrees`, links allowed for.
+pub fn is_within(directory: &Path, worktrees: &[PathBuf]) -> bool {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    directory.is_absolute()
+        && (worktrees.iter())
+            .any(|tree| directory.starts_with(tree) || real(directory).starts_with(real(tree)))
+}
+
+/// A side file's bytes, if it still exists. Any other reason for not having them is a warning.
+///
+/// A link is never followed: it could lead to any file at all.
+pub fn side_file(path: &Path, events: &mut Vec<Event>) -> Option<Vec<u8>> {
+    let about = path.symlink_metadata().ok()?;
+    let bytes = if !about.is_file() {
+        Err("it is not a regular file".to_owned())
+    } else if about.len() > LARGEST_SIDE_FILE_MIB << 20 {
+        Err(format!("it is larger than the limit of {LARGEST_SIDE_FILE_MIB} MiB"))
+    } else {
+        fs::read(path).map_err(|cause| cause.to_string())
+    };
+    let warn = |cause| Event::Warning(format!("{} is not archived: {cause}", path.display()));
+    bytes.map_err(|cause| events.push(warn(cause))).ok()
+}

@@ -1,0 +1,112 @@
+//! A reader for any log that can be understood one record at a time.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use super::records::{self, Position, Records};
+use super::{Mark, Place, Reader};
+use crate::conversation::Event;
+use crate::error::{Error, Result};
+
+/// The records inside a record that is a whole document. Most records have none.
+pub type Inner = Vec<Box<RawValue>>;
+
+/// All that a format remembers from one record to the next, and so the state in a [`Mark`].
+pub trait Translator: Serialize + DeserializeOwned + 'static {
+    /// Appends a record's events. On an error the record is kept raw.
+    fn translate(
+        &mut self,
+        record: &str,
+        log: &Path,
+        events: &mut Vec<Event>,
+    ) -> serde_json::Result<Inner>;
+
+    /// Where the last record was, if the format has a better name for it than its line.
+    fn place(&self) -> Option<Place>;
+}
+
+/// `fresh` makes the state for reading from the start.
+pub fn open<T: Translator>(
+    log: &Path,
+    from: Option<&Mark>,
+    fresh: impl FnOnce() -> Result<T>,
+) -> Result<Box<dyn Reader>> {
+    let translator = match from {
+        Some(mark) => serde_json::from_str(&mark.state).map_err(|cause| {
+            Error::input(format!("cannot resume reading {}: {cause}", log.display()))
+        })?,
+        None => fresh()?,
+    };
+    let position = from.map_or_else(Position::default, |mark| mark.position);
+    let records = Records::open(log, position)?;
+    Ok(Box::new(Translation { log: log.to_owned(), records, inner: None, translator }))
+}
+
+/// Translates one record, keeping it raw if that fails.
+pub fn translate_or_keep(
+    translator: &mut impl Translator,
+    record: &str,
+    log: &Path,
+    events: &mut Vec<Event>,
+) -> Inner {
+    translator.translate(record, log, events).unwrap_or_else(|fault| {
+        let sort = if fault.is_data() { "unexpected record" } else { "unreadable line" };
+        records::keep_raw(sort, record, events);
+        Inner::new()
+    })
+}
+
+/// What `parse` makes of the first record that it accepts, allowing for a damaged start.
+pub fn first<T>(log: &Path, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+    let mut records = Records::open(log, Position::default())?;
+    for _ in 0..records::LEADING_RECORDS {
+        let Some(record) = records.next(&mut Vec::new())? else { break };
+        if let Some(found) = parse(record) {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
+}
+
+struct Translation<T> {
+    log: PathBuf,
+    records: Records,
+    /// Set once a whole document has been met. Those are rewritten as they grow, so have no marks.
+    inner: Option<VecDeque<Box<RawValue>>>,
+    translator: T,
+}
+
+impl<T: Translator> Reader for Translation<T> {
+    fn read(&mut self, events: &mut Vec<Event>) -> Result<bool> {
+        let queued = self.inner.as_mut().and_then(VecDeque::pop_front);
+        let record = match &queued {
+            Some(record) => Some(record.get()),
+            None => self.records.next(events)?,
+        };
+        let Some(record) = record else { return Ok(false) };
+        let inner = translate_or_keep(&mut self.translator, record, &self.log, events);
+        match queued {
+            // Documents within documents would cost time by the square of their depth.
+            Some(_) if !inner.is_empty() => records::keep_raw("nested document", record, events),
+            None if !inner.is_empty() => self.inner = Some(inner.into()),
+            _ => {}
+        }
+        Ok(true)
+    }
+
+    fn place(&self) -> Place {
+        self.translator.place().unwrap_or(Place { unit: "line", number: self.records.line() })
+    }
+
+    fn mark(&self) -> Option<Mark> {
+        if self.inner.is_some() {
+            return None;
+        }
+        let state = serde_json::to_string(&self.translator).ok()?;
+        Some(Mark { position: self.records.position(), state })
+    }
+}
