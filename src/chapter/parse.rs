@@ -25,7 +25,10 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn chapter(&mut self) -> Option<(Chapter, Vec<usize>)> {
         (self.take_line()? == "---").then_some(())?;
-        let front = yaml_serde::from_str(self.take_until(|line| line == "---")).ok()?;
+        let front = serde_json::from_value(
+            crate::fields::read(self.take_until(|line| line == "---"))?.into(),
+        )
+        .ok()?;
         self.take_line()?;
         let (mut entries, mut lines, mut open_calls) =
             (Vec::new(), Vec::new(), OpenCalls::default());

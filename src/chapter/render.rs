@@ -7,6 +7,7 @@ use super::Chapter;
 use super::names::FOLDER;
 use super::syntax::{self, OpenCalls, SEPARATOR, word};
 use crate::conversation::{Citation, Content, Entry, Kind, Part, SessionKey, Slot};
+use crate::fields;
 
 /// The Markdown, and the line on which each entry begins.
 pub fn render(chapter: &Chapter) -> (String, Vec<usize>) {
@@ -31,8 +32,9 @@ pub fn render_plan(title: &str, session: &SessionKey, chapter: usize, text: &str
     format!("{}\n{text}\n", front_matter(&front))
 }
 
-fn front_matter(fields: &impl Serialize) -> String {
-    format!("---\n{}---\n", yaml_serde::to_string(fields).expect("front matter is plain data"))
+fn front_matter(front: &impl Serialize) -> String {
+    let front = serde_json::to_value(front).expect("front matter is plain data");
+    format!("---\n{}---\n", fields::write(front.as_object().into_iter().flatten()))
 }
 
 fn write_heading(out: &mut String, entry: &Entry, open_calls: &OpenCalls) {

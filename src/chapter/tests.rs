@@ -104,6 +104,8 @@ proptest! {
         for text in chapter.entries.iter().flat_map(|entry| &entry.parts).filter_map(Part::as_text) {
             prop_assert!(markdown.contains(text));
         }
+        let yaml = markdown[4..].split("\n---\n").next().unwrap();
+        prop_assert_eq!(&yaml_serde::from_str::<FrontMatter>(yaml).unwrap(), &chapter.front);
         prop_assert_eq!(parse(&markdown).unwrap(), (chapter, lines));
     }
 

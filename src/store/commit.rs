@@ -1,0 +1,114 @@
+//! A record as a git commit: the title is the subject, the summary the body, the rest trailers.
+
+use gix::objs::CommitRef;
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+use super::record::Record;
+use super::{FORMAT, Id, setup};
+use crate::error::{Error, Result};
+use crate::text::one_line;
+
+#[derive(Debug, Clone)]
+pub struct Commit {
+    pub id: Id,
+    pub tree: Id,
+    pub parents: Vec<Id>,
+    /// `Name <email>`.
+    pub author: String,
+    pub time: Timestamp,
+    pub record: Record,
+}
+
+impl Commit {
+    pub(super) fn decode(id: Id, bytes: &[u8]) -> Result<Self> {
+        let malformed = |cause: &dyn std::fmt::Display| {
+            Error::damaged(format!("commit {id} is malformed: {cause}"))
+        };
+        let commit = CommitRef::from_bytes(bytes, gix::hash::Kind::Sha1)
+            .map_err(|cause| malformed(&cause))?;
+        let author = commit.author().map_err(|cause| malformed(&cause))?;
+        let fields = str::from_utf8(commit.message)
+            .ok()
+            .and_then(fields)
+            .ok_or_else(|| malformed(&"it has no record"))?;
+        let format = fields
+            .get("format")
+            .and_then(Value::as_u64)
+            .ok_or_else(|| malformed(&"it names no format"))?;
+        setup::refuse_newer(format.try_into().unwrap_or(u32::MAX), &format!("commit {id}"))?;
+        Ok(Self {
+            id,
+            tree: Id(commit.tree()),
+            parents: commit.parents().map(Id).collect(),
+            author: format!("{} <{}>", author.name, author.email),
+            time: Timestamp::from_second(author.seconds()).unwrap_or_default(),
+            record: serde_json::from_value(fields.into()).map_err(|cause| malformed(&cause))?,
+        })
+    }
+}
+
+pub(super) fn encode(
+    tree: Id,
+    parents: &[Id],
+    author: &str,
+    time: Timestamp,
+    record: &Record,
+) -> String {
+    let mut out = format!("tree {tree}\n");
+    out.extend(parents.iter().map(|parent| format!("parent {parent}\n")));
+    let signature = format!("{author} {} +0000", time.as_second().max(0));
+    out.push_str(&format!("author {signature}\ncommitter {signature}\n\n"));
+    let Ok(Value::Object(mut fields)) = serde_json::to_value(record) else {
+        unreachable!("a record is an object of plain data")
+    };
+    let mut take_line = |key| {
+        fields
+            .shift_remove(key)
+            .as_ref()
+            .and_then(Value::as_str)
+            .map(one_line)
+            .filter(|line| !line.is_empty())
+    };
+    let (title, summary) = (take_line("title"), take_line("summary"));
+    out.extend([title.as_deref().unwrap_or("Untitled"), "\n\n"]);
+    out.extend(summary.map(|summary| summary + "\n\n"));
+    out.push_str(&format!("format: {FORMAT}\n"));
+    out + &crate::fields::write(&fields)
+}
+
+fn fields(message: &str) -> Option<Map<String, Value>> {
+    let (prose, trailers) = message.rsplit_once("\n\n")?;
+    let (title, summary) = prose.split_once("\n\n").unwrap_or((prose, ""));
+    let mut fields = crate::fields::read(trailers)?;
+    fields.extend(
+        [("title", title), ("summary", summary)]
+            .map(|(key, line)| (key.to_owned(), one_line(line).into())),
+    );
+    Some(fields)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::record::{RuleRecord, StoredFile};
+    use super::*;
+
+    #[test]
+    fn text_cannot_forge_a_trailer() {
+        let forged = "x\n\nkind: \"join\"\nformat: 9\u{9b}\n";
+        let blob = Id::of_blob(b"");
+        let rule = |title: &str| {
+            Record::Rule(RuleRecord {
+                title: title.into(),
+                id: forged.into(),
+                file: StoredFile { path: forged.into(), blob },
+            })
+        };
+        let encoded = encode(blob, &[], "A <a@example.com>", Timestamp::UNIX_EPOCH, &rule(forged));
+        assert!(!encoded.contains('\u{9b}'));
+        assert_eq!(
+            Commit::decode(blob, encoded.as_bytes()).unwrap().record,
+            rule("x kind: \"join\" format: 9")
+        );
+    }
+}

@@ -1,0 +1,124 @@
+//! The readable copies in the project's folder. The commits are the truth; these are for reading.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind as IoKind, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::record::StoredFile;
+use super::{Id, Lock, Store, durable, refs};
+use crate::error::{Error, IoContext, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CopyState {
+    Intact,
+    Modified,
+    Missing,
+}
+
+impl Store {
+    /// Where the copy of a stored file is. No path in a record can lead out of the folder.
+    pub fn copy_path(&self, path: &str) -> Result<PathBuf> {
+        let is_plain = |name: &str| {
+            name.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+        };
+        if path.contains('/') && path.split('/').all(is_plain) {
+            return Ok(self.project.folder.join(path));
+        }
+        Err(Error::damaged(format!("{path:?} is not a path inside the archive")))
+    }
+
+    /// Decided by blob id alone: times and sizes can lie.
+    pub fn copy_state(&self, file: &StoredFile) -> Result<CopyState> {
+        let path = self.copy_path(&file.path)?;
+        match fs::read(&path) {
+            Ok(content) if Id::of_blob(&content) == file.blob => Ok(CopyState::Intact),
+            Ok(_) => Ok(CopyState::Modified),
+            Err(cause)
+                if matches!(
+                    cause.kind(),
+                    IoKind::NotFound | IoKind::NotADirectory | IoKind::IsADirectory
+                ) =>
+            {
+                Ok(CopyState::Missing)
+            }
+            Err(cause) => Err(cause).or_cannot("read", &path),
+        }
+    }
+
+    /// Writes a copy, unless someone's edit is there. Not synced: `restore` can always write it again.
+    pub fn write_copy(&self, path: &str, content: &[u8]) -> Result<()> {
+        let path = self.copy_path(path)?;
+        match create(&path, content) {
+            Err(cause) if cause.kind() == IoKind::AlreadyExists => {
+                let found = fs::read(&path).or_cannot("write", &path)?;
+                let is_torn = found.len() < content.len() && content.starts_with(&found);
+                if is_torn { durable::replace(&path, content) } else { Ok(()) }
+            }
+            created => created.or_cannot("write", &path),
+        }
+    }
+
+    /// Every file in the archive, by path.
+    pub fn stored_files(&self) -> Result<Vec<StoredFile>> {
+        let mut files: BTreeMap<_, _> =
+            self.pinned_files()?.into_iter().map(|file| (file.path, file.blob)).collect();
+        self.each_commit(|commit| {
+            files.extend(
+                commit.record.stored_files().into_iter().map(|file| (file.path.clone(), file.blob)),
+            );
+            Ok(())
+        })?;
+        Ok(files.into_iter().map(|(path, blob)| StoredFile { path, blob }).collect())
+    }
+
+    pub(super) fn write_absent_copies(&self) -> Result<usize> {
+        let files = self.stored_files()?;
+        for file in &files {
+            // One damaged object must not keep the rest from being read; its copy shows as missing.
+            if let Ok(content) = self.blob(file.blob) {
+                self.write_copy(&file.path, &content)?;
+            }
+        }
+        Ok(files.len())
+    }
+
+    /// Keeps files that no commit holds, on this machine only.
+    pub fn pin(&self, lock: &Lock, files: &[(&str, &[u8])]) -> Result<()> {
+        let transaction = self.begin(lock);
+        for (path, content) in BTreeMap::from_iter(files.iter().copied()) {
+            self.write_copy(path, content)?;
+            let name = format!("{}{path}", refs::PINNED);
+            if self.resolve(&name)?.is_none() {
+                transaction.move_ref(name, None, Some(transaction.add_blob(content)?));
+            }
+        }
+        transaction.finish(self)
+    }
+
+    pub fn pinned(&self, path: &str) -> Result<Option<Id>> {
+        self.resolve(&format!("{}{path}", refs::PINNED))
+    }
+
+    pub fn pinned_files(&self) -> Result<Vec<StoredFile>> {
+        let pins = self.refs(refs::PINNED)?.into_iter();
+        Ok(pins
+            .map(|(name, blob)| StoredFile { path: name[refs::PINNED.len()..].to_owned(), blob })
+            .collect())
+    }
+}
+
+fn create(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut file = match File::create_new(path) {
+        Err(cause) if cause.kind() == IoKind::NotFound => {
+            fs::create_dir_all(durable::parent(path))?;
+            File::create_new(path)?
+        }
+        file => file?,
+    };
+    file.write_all(content).inspect_err(|_| drop(fs::remove_file(path)))
+}

@@ -1,0 +1,81 @@
+//! File writes that a crash or a power cut leaves either done or not begun. gix never syncs.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use crate::error::{IoContext, Result};
+
+/// Starts the name of every temporary file. git ignores such names, and `gc` removes them.
+pub const TEMPORARY_PREFIX: &str = ".tmp-";
+
+/// Replaces the file at `path`, making its folder if need be.
+pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let folder = parent(path);
+    create_folder(folder)?;
+    publish(staged(temporary(folder)?, content.as_ref())?, path)?;
+    sync_folder(folder)
+}
+
+/// The same for a file that only its owner may read.
+pub fn replace_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let folder = parent(path);
+    create_folder(folder)?;
+    publish(staged(private_temporary(folder)?, content.as_ref())?, path)?;
+    sync_folder(folder)
+}
+
+/// A temporary file with the permissions that the user's umask gives.
+pub(super) fn temporary(folder: &Path) -> Result<NamedTempFile> {
+    let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
+    tempfile::Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .make_in(folder, create)
+        .or_cannot("write in", folder)
+}
+
+pub(super) fn private_temporary(folder: &Path) -> Result<NamedTempFile> {
+    NamedTempFile::with_prefix_in(TEMPORARY_PREFIX, folder).or_cannot("write in", folder)
+}
+
+/// Writes `content` and waits until it is on disk.
+pub(super) fn staged(mut file: NamedTempFile, content: &[u8]) -> Result<NamedTempFile> {
+    file.as_file_mut()
+        .write_all(content)
+        .and_then(|()| file.as_file().sync_all())
+        .or_cannot("write", file.path())?;
+    Ok(file)
+}
+
+pub(super) fn publish(file: NamedTempFile, path: &Path) -> Result<()> {
+    file.persist(path).map(drop).map_err(|failure| failure.error).or_cannot("write", path)
+}
+
+/// Makes a folder and any above it, so that they outlast a power cut.
+pub fn create_folder(path: &Path) -> Result<()> {
+    if path.is_dir() {
+        return Ok(());
+    }
+    create_folder(parent(path))?;
+    match fs::create_dir(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists && path.is_dir() => {}
+        made => made.or_cannot("create", path)?,
+    }
+    sync_folder(parent(path))
+}
+
+/// Makes the renames and removals in a folder outlast a power cut.
+pub fn sync_folder(path: &Path) -> Result<()> {
+    // Windows cannot open a folder, and journals its changes by itself.
+    if cfg!(windows) {
+        Ok(())
+    } else {
+        File::open(path).and_then(|folder| folder.sync_all()).or_cannot("sync", path)
+    }
+}
+
+pub(super) fn parent(path: &Path) -> &Path {
+    path.parent().expect("the store's paths are absolute, and never the root")
+}

@@ -1,0 +1,64 @@
+//! This machine's own files in the git dir, which never travel.
+//!
+//! `local/` holds what must be kept, such as approvals. `cache/` can be deleted at any time.
+
+use std::fs;
+use std::io::{ErrorKind as IoKind, Write};
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Store, durable};
+use crate::error::{Error, ErrorKind, IoContext, Result};
+
+impl Store {
+    pub fn local_path(&self, name: &str) -> PathBuf {
+        self.git_dir().join("local").join(name)
+    }
+
+    pub fn read_local<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let path = self.local_path(name);
+        let bytes = match fs::read(&path) {
+            Err(cause) if cause.kind() == IoKind::NotFound => return Ok(None),
+            read => read.or_cannot("read", &path)?,
+        };
+        serde_json::from_slice(&bytes).map_err(|cause| {
+            Error::new(ErrorKind::Store, format!("{} is damaged: {cause}", path.display()))
+                .with_hint("mend that file, or delete it to start afresh")
+        })
+    }
+
+    pub fn write_local(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        durable::replace_private(&self.local_path(name), to_json(value))
+    }
+
+    pub fn cache_path(&self, name: &str) -> PathBuf {
+        self.git_dir().join("cache").join(name)
+    }
+
+    /// A cache that is absent, torn or from another version is simply not there.
+    pub fn read_cache<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        serde_json::from_slice(&fs::read(self.cache_path(name)).ok()?).ok()
+    }
+
+    /// Atomic but not synced. A failure costs only time, so it is not one.
+    pub fn write_cache(&self, name: &str, value: &impl Serialize) {
+        let path = self.cache_path(name);
+        let folder = durable::parent(&path);
+        if self.exists()
+            && fs::create_dir_all(folder).is_ok()
+            && let Ok(mut file) = durable::private_temporary(folder)
+            && file.write_all(&to_json(value)).is_ok()
+        {
+            // Some file systems flush a file that is renamed over another.
+            fs::remove_file(&path).ok();
+            file.persist(&path).ok();
+        }
+    }
+}
+
+pub(super) fn to_json(value: &impl Serialize) -> Vec<u8> {
+    // Only a path that is not Unicode can fail, and `null` reads back as nothing.
+    serde_json::to_vec(value).unwrap_or_else(|_| b"null".to_vec())
+}

@@ -1,0 +1,120 @@
+//! The git repository behind an archive. This is the only code that knows gix.
+//!
+//! Reading needs no lock. Writing takes the one [`Lock`], and goes through a [`Transaction`]:
+//! objects first, synced, and only then the refs that make them part of the archive.
+
+mod commit;
+mod copies;
+pub mod durable;
+mod git_config;
+mod history;
+mod id;
+mod local;
+mod lock;
+mod pack;
+mod project;
+pub mod record;
+pub mod refs;
+mod setup;
+mod shared_settings;
+mod transaction;
+mod tree;
+mod vault;
+
+use std::cell::OnceCell;
+use std::path::Path;
+use std::sync::Arc;
+
+use gix::objs::{Find, Kind};
+
+pub use self::commit::Commit;
+pub use self::copies::CopyState;
+pub use self::history::Line;
+pub use self::id::Id;
+pub use self::lock::Lock;
+pub use self::project::Project;
+pub use self::transaction::{Tip, Transaction};
+pub use self::vault::Hidden;
+use crate::Environment;
+use crate::error::{Error, IoContext, Result};
+
+/// The version of the format that this program writes, and the newest that it reads.
+pub const FORMAT: u32 = 1;
+
+/// Cheap to clone; each thread needs its own. A store that does not exist yet reads as empty.
+#[derive(Clone)]
+pub struct Store {
+    project: Arc<Project>,
+    environment: Arc<Environment>,
+    objects: OnceCell<gix::odb::Handle>,
+    refs: gix::refs::file::Store,
+}
+
+impl Store {
+    /// The store of the project that the environment's directory is in.
+    pub fn open(environment: &Environment) -> Result<Self> {
+        let project = Project::around(environment.directory())?;
+        let refs = gix::refs::file::Store::at(project.store_dir.clone(), gix::hash::Kind::Sha1);
+        let store = Self {
+            project: Arc::new(project),
+            environment: Arc::new(environment.clone()),
+            objects: OnceCell::new(),
+            refs,
+        };
+        store.check_format()?;
+        Ok(store)
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    pub fn git_dir(&self) -> &Path {
+        &self.project.store_dir
+    }
+
+    pub fn blob(&self, id: Id) -> Result<Vec<u8>> {
+        self.object(id, Kind::Blob)
+    }
+
+    /// A blob that is known to be text.
+    pub fn text(&self, id: Id) -> Result<String> {
+        String::from_utf8(self.blob(id)?)
+            .map_err(|_| Error::damaged(format!("blob {id} is not text")))
+    }
+
+    pub fn commit(&self, id: Id) -> Result<Commit> {
+        Commit::decode(id, &self.object(id, Kind::Commit)?)
+    }
+
+    fn object(&self, id: Id, expected: Kind) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        let found = self.objects()?.try_find(&id.0, &mut buffer);
+        match found
+            .map_err(|cause| Error::damaged(format!("{expected} {id} is corrupt: {cause}")))?
+        {
+            Some(object) if object.kind == expected => Ok(object.data.to_vec()),
+            Some(object) => {
+                Err(Error::damaged(format!("{id} is a {}, not a {expected}", object.kind)))
+            }
+            None => Err(Error::damaged(format!("{expected} {id} is missing from the store"))),
+        }
+    }
+
+    fn objects(&self) -> Result<&gix::odb::Handle> {
+        if let Some(objects) = self.objects.get() {
+            return Ok(objects);
+        }
+        let path = self.git_dir().join("objects");
+        let options = gix::odb::store::init::Options {
+            current_dir: Some(self.project.worktree.clone()),
+            ..Default::default()
+        };
+        let mut objects = gix::odb::at_opts(&path, gix::hash::Kind::Sha1, None, options)
+            .or_cannot("open", &path)?;
+        objects.set_pack_cache(|| {
+            Box::new(gix::odb::pack::cache::lru::StaticLinkedList::<64>::new(16 << 20))
+        });
+        Ok(self.objects.get_or_init(|| objects))
+    }
+}

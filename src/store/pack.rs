@@ -1,0 +1,216 @@
+//! Writes a transaction's objects as one pack: two files to sync, however many objects there are.
+//!
+//! gix builds packs only from objects that are already stored, and indexes one by inflating it
+//! all again, so the format is written here. `git fsck` in the tests is its check.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard};
+
+use flate2::{Compress, Compression, FlushCompress, Status};
+use gix::objs::Kind;
+use gix::odb::pack::data::entry::Header;
+use sha1::{Digest, Sha1};
+use tempfile::NamedTempFile;
+
+use super::{Id, durable};
+use crate::error::{IoContext, Result};
+
+const HEADER_BYTES: u64 = 12;
+
+/// Shared by threads, each of which hashes and compresses for itself.
+pub struct Pack {
+    folder: PathBuf,
+    growing: Mutex<Growing>,
+}
+
+#[derive(Default)]
+struct Growing {
+    /// Made with the first object, so that a transaction with none touches no file.
+    file: Option<BufWriter<NamedTempFile>>,
+    bytes: u64,
+    entries: BTreeMap<Id, IndexEntry>,
+    /// After a failed write the file's content is unknown, and it must never be published.
+    failure: Option<io::ErrorKind>,
+}
+
+struct IndexEntry {
+    offset: u64,
+    crc: u32,
+}
+
+impl Pack {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, growing: Mutex::default() }
+    }
+
+    pub fn add(&self, kind: Kind, content: &[u8]) -> Result<Id> {
+        let header = match kind {
+            Kind::Blob => Header::Blob,
+            Kind::Tree => Header::Tree,
+            Kind::Commit => Header::Commit,
+            Kind::Tag => Header::Tag,
+        };
+        self.append(Id::of(kind, content), header, content)
+    }
+
+    /// Adds a tree as its difference from one that is already in this pack.
+    pub fn add_changed_tree(&self, content: &[u8], base_id: Id, base: &[u8]) -> Result<Id> {
+        self.append(
+            Id::of(Kind::Tree, content),
+            Header::RefDelta { base_id: base_id.0 },
+            &delta(base, content),
+        )
+    }
+
+    fn append(&self, id: Id, header: Header, data: &[u8]) -> Result<Id> {
+        if self.growing().entries.contains_key(&id) {
+            return Ok(id);
+        }
+        let mut entry = Vec::new();
+        header.write_to(data.len() as u64, &mut entry).expect("writing to memory");
+        deflate(data, &mut entry);
+        let crc = crc32fast::hash(&entry);
+
+        let growing = &mut *self.growing();
+        if growing.entries.contains_key(&id) {
+            return Ok(id);
+        }
+        let file = match &mut growing.file {
+            Some(file) => file,
+            none => {
+                let mut file = durable::temporary(&self.folder)?;
+                file.seek(SeekFrom::Start(HEADER_BYTES)).or_cannot("write in", &self.folder)?;
+                none.insert(BufWriter::with_capacity(256 << 10, file))
+            }
+        };
+        file.write_all(&entry)
+            .inspect_err(|cause| growing.failure = Some(cause.kind()))
+            .or_cannot("write in", &self.folder)?;
+        growing.entries.insert(id, IndexEntry { offset: HEADER_BYTES + growing.bytes, crc });
+        growing.bytes += entry.len() as u64;
+        Ok(id)
+    }
+
+    /// Syncs the pack and gives it its name, which is returned if there was anything to write.
+    pub fn publish(self) -> Result<Option<PathBuf>> {
+        let Growing { file, entries, failure, .. } = std::mem::take(&mut *self.growing());
+        failure
+            .map_or(Ok(()), |kind| Err(io::Error::from(kind)))
+            .or_cannot("write in", &self.folder)?;
+        let Some(file) = file else { return Ok(None) };
+        let (file, checksum) = seal(file, entries.len()).or_cannot("write in", &self.folder)?;
+        let index =
+            durable::staged(durable::temporary(&self.folder)?, &index(&entries, &checksum))?;
+        let path = self
+            .folder
+            .join(format!("pack-{}.pack", gix::ObjectId::from_bytes_or_panic(&checksum)));
+        // Readers find a pack by its index, so that comes second.
+        durable::publish(file, &path)?;
+        durable::publish(index, &Path::with_extension(&path, "idx"))?;
+        durable::sync_folder(&self.folder)?;
+        Ok(Some(path))
+    }
+
+    fn growing(&self) -> MutexGuard<'_, Growing> {
+        self.growing.lock().expect("no thread panics while it writes")
+    }
+}
+
+/// The header holds the count of objects and the checksum covers it, so both come last.
+fn seal(file: BufWriter<NamedTempFile>, objects: usize) -> io::Result<(NamedTempFile, [u8; 20])> {
+    let mut temporary = file.into_inner()?;
+    let file = temporary.as_file_mut();
+    file.rewind()?;
+    file.write_all(&[*b"PACK", 2_u32.to_be_bytes(), (objects as u32).to_be_bytes()].concat())?;
+    file.rewind()?;
+    let (mut hasher, mut buffer) = (Sha1::new(), vec![0; 64 << 10]);
+    while let read @ 1.. = file.read(&mut buffer)? {
+        hasher.update(&buffer[..read]);
+    }
+    let checksum: [u8; 20] = hasher.finalize().into();
+    file.write_all(&checksum)?;
+    file.sync_all()?;
+    Ok((temporary, checksum))
+}
+
+/// Version 2 of git's pack index.
+fn index(entries: &BTreeMap<Id, IndexEntry>, pack_checksum: &[u8]) -> Vec<u8> {
+    const LARGE: u32 = 1 << 31;
+    let mut out = b"\xfftOc\0\0\0\x02".to_vec();
+    let first_bytes: Vec<u8> = entries.keys().map(|id| id.0.first_byte()).collect();
+    out.extend((0..=u8::MAX).flat_map(|byte| {
+        (first_bytes.partition_point(|first| *first <= byte) as u32).to_be_bytes()
+    }));
+    out.extend(entries.keys().flat_map(|id| id.0.as_bytes()));
+    out.extend(entries.values().flat_map(|entry| entry.crc.to_be_bytes()));
+    let mut large_offsets = Vec::new();
+    for IndexEntry { offset, .. } in entries.values() {
+        if *offset < u64::from(LARGE) {
+            out.extend((*offset as u32).to_be_bytes());
+        } else {
+            out.extend((LARGE | large_offsets.len() as u32).to_be_bytes());
+            large_offsets.push(offset.to_be_bytes());
+        }
+    }
+    out.extend(large_offsets.concat());
+    out.extend(pack_checksum);
+    out.extend(Sha1::digest(&out));
+    out
+}
+
+fn deflate(data: &[u8], out: &mut Vec<u8>) {
+    thread_local! {
+        // Setting one up costs more than compressing a small object. `gc` compresses harder.
+        static COMPRESSOR: RefCell<Compress> = RefCell::new(Compress::new(Compression::fast(), true));
+    }
+    COMPRESSOR.with_borrow_mut(|compressor| {
+        compressor.reset();
+        loop {
+            let rest = &data[compressor.total_in() as usize..];
+            out.reserve(rest.len() / 2 + 256);
+            if compressor
+                .compress_vec(rest, out, FlushCompress::Finish)
+                .expect("any bytes can be compressed")
+                == Status::StreamEnd
+            {
+                return;
+            }
+        }
+    });
+}
+
+/// A git delta that keeps the common start and end. A tree that gained one entry is all that.
+fn delta(base: &[u8], target: &[u8]) -> Vec<u8> {
+    let start = base.iter().zip(target).take_while(|(a, b)| a == b).count();
+    let end = base[start..]
+        .iter()
+        .rev()
+        .zip(target[start..].iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let mut out = Vec::new();
+    for mut size in [base.len(), target.len()] {
+        while size >= 0x80 {
+            out.push(size as u8 | 0x80);
+            size >>= 7;
+        }
+        out.push(size as u8);
+    }
+    let copy = |out: &mut Vec<u8>, from: usize, to: usize| {
+        for offset in (from..to).step_by(0xffff) {
+            out.push(0b1011_1111);
+            out.extend((offset as u32).to_le_bytes());
+            out.extend(((to - offset).min(0xffff) as u16).to_le_bytes());
+        }
+    };
+    copy(&mut out, 0, start);
+    for inserted in target[start..target.len() - end].chunks(0x7f) {
+        out.push(inserted.len() as u8);
+        out.extend(inserted);
+    }
+    copy(&mut out, base.len() - end, base.len());
+    out
+}

@@ -1,0 +1,233 @@
+//! What a commit says about itself. Notices are built from these records alone.
+//!
+//! Records name each other by path, key or notice id, never by commit id, because removal on
+//! request rewrites commits. A later version may add fields, and may never change one.
+
+use std::ops::Not;
+
+use serde::{Deserialize, Serialize};
+
+use super::Id;
+use crate::conversation::{Facts, SessionKey, Verdict};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Record {
+    Chapter(Box<ChapterRecord>),
+    Notice(NoticeRecord),
+    Join(JoinRecord),
+    Rule(RuleRecord),
+}
+
+/// A file in a commit's tree. The path is relative to the folder of copies.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct StoredFile {
+    pub path: String,
+    pub blob: Id,
+}
+
+/// How far along its path a commit is, itself included, so that adding to it needs no walk.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Depth {
+    pub chapters: usize,
+    pub plans: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ChapterRecord {
+    pub title: String,
+    #[serde(default)]
+    pub summary: String,
+    pub session: SessionKey,
+    pub file: StoredFile,
+    pub depth: Depth,
+    /// The spoken entries of the session that are in this chapter, counted from 1.
+    pub from: usize,
+    pub to: usize,
+    pub messages: usize,
+    pub requests: usize,
+    pub bytes: usize,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub subagent: bool,
+    /// On a session's first chapter: where the session came from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    /// The id of the session's first message, for hosts whose forks are known only by that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opening: Option<String>,
+    /// Set while the session's parent is absent from the store.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub awaits: Option<Parent>,
+    #[serde(default)]
+    pub facts: Facts,
+    /// Set unless the chapter ends with a completed turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<Unfinished>,
+    /// The assistant's last line here that starts `PLOT:`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plot: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plans: Vec<PlanEvent>,
+    /// The names of the subagents that were started here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subagents: Vec<String>,
+    /// The project's files that were changed here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub artifacts: Vec<StoredFile>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Parent {
+    /// By the notice's id.
+    Notice(String),
+    Session(SessionKey),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Origin {
+    pub parent: Parent,
+    /// How many spoken entries open the log as a copy of the parent, and are not archived again.
+    #[serde(default)]
+    pub copied: usize,
+    /// The last of the parent commit's spoken entries that the copy held.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub left_at: Option<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Unfinished {
+    /// Why the turn ended. `None` while it is open.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<String>,
+    /// The prompt that began the turn and, if more were typed during it, the last of those.
+    pub requests: Vec<Location>,
+    /// The line of this chapter on which its last step begins.
+    pub last_step: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    pub path: String,
+    pub line: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum PlanEvent {
+    Proposed {
+        title: String,
+        tokens: usize,
+        text: StoredFile,
+        document: StoredFile,
+    },
+    /// On the newest plan of the path, with the requests that follow it in this chapter.
+    Judged {
+        verdict: Verdict,
+        requests_after: usize,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NoticeRecord {
+    pub title: String,
+    pub id: String,
+    /// The session that handed off.
+    pub parent: SessionKey,
+    pub file: StoredFile,
+    pub depth: Depth,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub fork: bool,
+    /// No plan from before this notice is active after it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub retires_plans: bool,
+    /// The child starts in plan mode.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub planning: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub volumes: Vec<StoredFile>,
+}
+
+/// Ties a session that was archived without its parent to that parent: a merge whose first parent
+/// is the session's tip, and whose second is where it hangs from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct JoinRecord {
+    pub title: String,
+    pub session: SessionKey,
+    pub parent: Parent,
+    pub root: String,
+    pub depth: Depth,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RuleRecord {
+    pub title: String,
+    pub id: String,
+    pub file: StoredFile,
+}
+
+impl StoredFile {
+    /// The folder of the family that the file belongs to.
+    pub fn root(&self) -> &str {
+        self.path.split('/').next().unwrap_or_default()
+    }
+}
+
+impl Record {
+    pub fn title(&self) -> &str {
+        match self {
+            Self::Chapter(chapter) => &chapter.title,
+            Self::Notice(notice) => &notice.title,
+            Self::Join(join) => &join.title,
+            Self::Rule(rule) => &rule.title,
+        }
+    }
+
+    pub fn chapter(&self) -> Option<&ChapterRecord> {
+        match self {
+            Self::Chapter(chapter) => Some(chapter),
+            _ => None,
+        }
+    }
+
+    /// The session whose line this commit is part of.
+    pub fn session(&self) -> Option<&SessionKey> {
+        match self {
+            Self::Chapter(chapter) => Some(&chapter.session),
+            Self::Join(join) => Some(&join.session),
+            _ => None,
+        }
+    }
+
+    /// The family's folder, and how far along its path this commit is.
+    pub fn position(&self) -> Option<(&str, Depth)> {
+        match self {
+            Self::Chapter(chapter) => Some((chapter.file.root(), chapter.depth)),
+            Self::Notice(notice) => Some((notice.file.root(), notice.depth)),
+            Self::Join(join) => Some((&join.root, join.depth)),
+            Self::Rule(_) => None,
+        }
+    }
+
+    /// Every file that this commit adds or cites, its own first.
+    pub fn stored_files(&self) -> Vec<&StoredFile> {
+        match self {
+            Self::Chapter(chapter) => {
+                let plans = chapter.plans.iter().flat_map(|event| match event {
+                    PlanEvent::Proposed { text, document, .. } => vec![text, document],
+                    PlanEvent::Judged { .. } => Vec::new(),
+                });
+                [&chapter.file].into_iter().chain(&chapter.artifacts).chain(plans).collect()
+            }
+            Self::Notice(notice) => [&notice.file].into_iter().chain(&notice.volumes).collect(),
+            Self::Rule(rule) => vec![&rule.file],
+            Self::Join(_) => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Ref names, and moving refs durably by compare-and-swap.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind as IoKind;
+use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::{Id, Lock, Store, durable};
+use crate::chapter::names;
+use crate::conversation::SessionKey;
+use crate::error::{Error, ErrorKind, IoContext, Result};
+
+/// What push and pull carry.
+pub const SHARED: &str = "refs/chapters/";
+pub const SESSIONS: &str = "refs/chapters/sessions/";
+pub const NOTICES: &str = "refs/chapters/notices/";
+pub const RULES: &str = "refs/chapters/rules/";
+/// Blobs that no commit holds. The rest of the ref's name is the path of the readable copy.
+pub const PINNED: &str = "refs/chapters-local/files/";
+
+/// git holds a ref's lock for milliseconds, so one this old was left by a process that died.
+const STALE_AFTER: Duration = Duration::from_secs(3);
+
+/// The prefix of a session's lines.
+pub fn session(key: &SessionKey) -> String {
+    format!("{SESSIONS}{}/", key.digest())
+}
+
+/// A line is named after the first chapter that is its own, so that machines agree on the name.
+pub fn line(key: &SessionKey, first_chapter: &str) -> String {
+    format!("{}{}", session(key), &names::sha256(first_chapter)[..8])
+}
+
+pub fn notice(id: &str) -> String {
+    format!("{NOTICES}{id}")
+}
+
+#[derive(Debug, Clone)]
+pub struct Update {
+    pub name: String,
+    /// `None` if the ref must not exist.
+    pub from: Option<Id>,
+    /// `None` to delete it.
+    pub to: Option<Id>,
+}
+
+impl Store {
+    pub fn resolve(&self, name: &str) -> Result<Option<Id>> {
+        let found = self.refs.try_find(name).map_err(|cause| unreadable(name, cause))?;
+        Ok(found
+            .filter(|found| found.name.as_bstr() == name)
+            .and_then(|found| Some(Id(found.target.try_id()?.to_owned()))))
+    }
+
+    /// The refs whose names start with `prefix`, by name.
+    pub fn refs(&self, prefix: &str) -> Result<Vec<(String, Id)>> {
+        if !self.exists() {
+            return Ok(Vec::new());
+        }
+        let platform = self.refs.iter().map_err(|cause| unreadable(prefix, cause))?;
+        let below = prefix.try_into().map_err(|cause| unreadable(prefix, cause))?;
+        let mut refs = Vec::new();
+        for found in platform.prefixed(below).map_err(|cause| unreadable(prefix, cause))? {
+            let found = found.map_err(|cause| unreadable(prefix, cause))?;
+            refs.extend(
+                found
+                    .target
+                    .try_id()
+                    .map(|id| (found.name.as_bstr().to_string(), Id(id.to_owned()))),
+            );
+        }
+        Ok(refs)
+    }
+
+    /// Differs from any earlier value if refs have been written since. It costs one small read.
+    pub fn generation(&self) -> String {
+        fs::read_to_string(self.git_dir().join("generation")).unwrap_or_default()
+    }
+
+    /// Applies every update or none. The objects that they name must be on disk already.
+    pub fn move_refs(&self, _lock: &Lock, updates: &[Update]) -> Result<()> {
+        self.refs
+            .force_refresh_packed_buffer()
+            .map_err(|cause| unreadable("packed-refs", cause))?;
+        for Update { name, from, .. } in updates {
+            if self.resolve(name)? != *from {
+                return Err(Error::new(
+                    ErrorKind::Busy,
+                    format!("{name} was moved by another program"),
+                )
+                .with_hint("run the command again"));
+            }
+        }
+        // Before, in case we die; after, in case a reader looked in between.
+        self.advance_generation()?;
+        match updates {
+            [] => {}
+            [Update { name, to: Some(to), .. }] => {
+                self.replace_as_git_does(&self.git_dir().join(name), &format!("{to}\n"))?
+            }
+            _ => self.move_packed(updates)?,
+        }
+        self.advance_generation().ok();
+        Ok(())
+    }
+
+    /// Several refs change at once by one rename of `packed-refs`. A loose ref would hide its
+    /// packed value, so those are first folded in as they are.
+    fn move_packed(&self, updates: &[Update]) -> Result<()> {
+        let path = self.git_dir().join("packed-refs");
+        let text = match fs::read_to_string(&path) {
+            Err(cause) if cause.kind() == IoKind::NotFound => String::new(),
+            read => read.or_cannot("read", &path)?,
+        };
+        let lines = text
+            .lines()
+            .filter(|line| !line.starts_with(['#', '^']))
+            .filter_map(|line| line.split_once(' '));
+        let mut packed: BTreeMap<&str, String> =
+            lines.map(|(id, name)| (name, id.to_owned())).collect();
+        let write = |packed: &BTreeMap<&str, String>| {
+            let lines: String =
+                packed.iter().flat_map(|(name, id)| [id, " ", name, "\n"]).collect();
+            self.replace_as_git_does(&path, &format!("# pack-refs with: sorted \n{lines}"))?;
+            self.refs
+                .force_refresh_packed_buffer()
+                .map_err(|cause| unreadable("packed-refs", cause))
+        };
+
+        let loose: Vec<_> =
+            updates.iter().filter(|update| self.git_dir().join(&update.name).is_file()).collect();
+        if !loose.is_empty() {
+            packed.extend(
+                loose
+                    .iter()
+                    .filter_map(|update| Some((update.name.as_str(), update.from?.to_string()))),
+            );
+            write(&packed)?;
+        }
+        for path in loose.iter().map(|update| self.git_dir().join(&update.name)) {
+            fs::remove_file(&path).or_cannot("remove", &path)?;
+            durable::sync_folder(durable::parent(&path))?;
+        }
+        for Update { name, to, .. } in updates {
+            match to {
+                Some(to) => packed.insert(name, to.to_string()),
+                None => packed.remove(name.as_str()),
+            };
+        }
+        write(&packed)
+    }
+
+    /// Passes through `<path>.lock`, so that a git run by hand is respected. The content is synced
+    /// beforehand, which leaves only an instant in which a kill could leave that lock behind.
+    fn replace_as_git_does(&self, path: &Path, content: &str) -> Result<()> {
+        let folder = durable::parent(path);
+        durable::create_folder(folder)?;
+        let mut staged = durable::staged(durable::temporary(self.git_dir())?, content.as_bytes())?;
+        let (lock, started) = (path.with_added_extension("lock"), Instant::now());
+        while let Err(failure) = staged.persist_noclobber(&lock) {
+            if failure.error.kind() != IoKind::AlreadyExists {
+                return Err(failure.error).or_cannot("write", &lock);
+            }
+            staged = failure.file;
+            let age = fs::metadata(&lock)
+                .and_then(|lock| lock.modified())
+                .ok()
+                .and_then(|modified| modified.elapsed().ok());
+            if age.unwrap_or_else(|| started.elapsed()) >= STALE_AFTER {
+                fs::remove_file(&lock).or_cannot("remove", &lock)?;
+            } else if started.elapsed() > 2 * STALE_AFTER {
+                return Err(Error::new(
+                    ErrorKind::Busy,
+                    format!("a running git holds {}", lock.display()),
+                )
+                .with_hint("run the command again"));
+            }
+            thread::sleep(Duration::from_millis(10));
+        }
+        fs::rename(&lock, path)
+            .inspect_err(|_| drop(fs::remove_file(&lock)))
+            .or_cannot("write", path)?;
+        durable::sync_folder(folder)
+    }
+
+    fn advance_generation(&self) -> Result<()> {
+        let path = self.git_dir().join("generation");
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        // Overwritten in place: truncating a file makes some file systems flush it.
+        let file = fs::File::options().create(true).truncate(false).write(true).open(&path);
+        file.and_then(|mut file| {
+            std::io::Write::write_all(&mut file, format!("{now:024}").as_bytes())
+        })
+        .or_cannot("write", &path)
+    }
+}
+
+fn unreadable(name: &str, cause: impl std::fmt::Display) -> Error {
+    Error::damaged(format!("cannot read {name}: {cause}"))
+}

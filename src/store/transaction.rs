@@ -1,0 +1,112 @@
+//! Adds commits to the store: all of a transaction's, or none.
+
+use std::sync::{Mutex, OnceLock};
+
+use gix::objs::Kind;
+use jiff::Timestamp;
+
+use super::pack::Pack;
+use super::record::{Record, StoredFile};
+use super::refs::Update;
+use super::tree::Tree;
+use super::{Commit, Id, Lock, Store, commit};
+use crate::error::Result;
+
+/// Shared by threads. Dropping it changes nothing in the store.
+pub struct Transaction<'a> {
+    lock: &'a Lock,
+    pub(super) pack: Pack,
+    updates: Mutex<Vec<Update>>,
+    author: OnceLock<String>,
+}
+
+impl Store {
+    pub fn begin<'a>(&self, lock: &'a Lock) -> Transaction<'a> {
+        Transaction {
+            lock,
+            pack: Pack::new(self.git_dir().join("objects/pack")),
+            updates: Mutex::default(),
+            author: OnceLock::new(),
+        }
+    }
+}
+
+impl Transaction<'_> {
+    /// Adds a blob that no tree holds, for a ref to point at.
+    pub fn add_blob(&self, content: &[u8]) -> Result<Id> {
+        self.pack.add(Kind::Blob, content)
+    }
+
+    /// Moves a ref at the end, provided that it is then still at `from`.
+    pub fn move_ref(&self, name: String, from: Option<Id>, to: Option<Id>) {
+        self.updates.lock().expect("pushing cannot panic").push(Update { name, from, to });
+    }
+
+    /// Makes the objects durable, and then the refs.
+    pub fn finish(self, store: &Store) -> Result<()> {
+        let updates = self.updates.into_inner().expect("pushing cannot panic");
+        if updates.is_empty() {
+            return Ok(());
+        }
+        self.pack.publish()?;
+        store.move_refs(self.lock, &updates)
+    }
+}
+
+/// The growing end of a chain of commits.
+pub struct Tip<'a> {
+    store: &'a Store,
+    transaction: &'a Transaction<'a>,
+    parents: Vec<Id>,
+    tree: Tree,
+}
+
+impl<'a> Tip<'a> {
+    /// Grows from `base`, or from nothing.
+    pub fn new(store: &'a Store, transaction: &'a Transaction<'a>, base: Option<&Commit>) -> Self {
+        let tree = base.map_or_else(Tree::default, |base| Tree::stored(base.tree));
+        Self { store, transaction, parents: base.iter().map(|base| base.id).collect(), tree }
+    }
+
+    /// The blob at `path` in the tree so far.
+    pub fn blob_at(&mut self, path: &str) -> Result<Option<Id>> {
+        self.tree.get(self.store, path)
+    }
+
+    /// Puts a file into the next commit. Its readable copy is the caller's to write.
+    pub fn add(&mut self, path: String, content: &[u8]) -> Result<StoredFile> {
+        let blob = self.transaction.add_blob(content)?;
+        self.tree.insert(self.store, &path, blob)?;
+        Ok(StoredFile { path, blob })
+    }
+
+    /// The same, with the copy. That comes first, so no commit ever lacks one.
+    pub fn add_with_copy(&mut self, path: String, content: &str) -> Result<StoredFile> {
+        self.store.write_copy(&path, content.as_bytes())?;
+        self.add(path, content.as_bytes())
+    }
+
+    /// Makes `other` a further parent of the next commit, with all its files.
+    pub fn merge(&mut self, other: &Commit) -> Result<()> {
+        self.parents.push(other.id);
+        self.tree.merge(self.store, Tree::stored(other.tree))
+    }
+
+    pub fn commit(&mut self, record: Record, time: Timestamp) -> Result<Commit> {
+        let pack = &self.transaction.pack;
+        let author = self.transaction.author.get_or_init(|| self.store.author()).clone();
+        let tree = self.tree.write(pack)?;
+        let id = pack.add(
+            Kind::Commit,
+            commit::encode(tree, &self.parents, &author, time, &record).as_bytes(),
+        )?;
+        Ok(Commit {
+            id,
+            tree,
+            parents: std::mem::replace(&mut self.parents, vec![id]),
+            author,
+            time,
+            record,
+        })
+    }
+}
