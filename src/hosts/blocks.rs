@@ -1,9 +1,13 @@
 //! Pieces of messages that many formats write alike.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde_json::Value;
 
 use super::records;
-use crate::conversation::Entry;
+use crate::conversation::{Entry, Part};
+
+pub const UNKNOWN_MEDIA: &str = "application/octet-stream";
 
 /// A call whose arguments are JSON, or a string that may hold JSON.
 pub fn call(id: Option<String>, tool: String, arguments: Value) -> Entry {
@@ -26,4 +30,51 @@ fn parse_leniently(json: &str) -> Option<Value> {
 /// Whether an entry holds nothing but white space.
 pub fn is_blank(entry: &Entry) -> bool {
     entry.parts.iter().all(|part| part.as_text().is_some_and(|text| text.trim().is_empty()))
+}
+
+/// Moves a string out of an object, so that long texts are not copied.
+pub fn take_text(object: &mut Value, key: &str) -> Option<String> {
+    object.get_mut(key).and_then(|value| match value {
+        Value::String(text) => Some(std::mem::take(text)),
+        _ => None,
+    })
+}
+
+/// Moves a field out of an object. Null if there is none, or if this is no object.
+pub fn take(object: &mut Value, key: &str) -> Value {
+    object.get_mut(key).map(Value::take).unwrap_or_default()
+}
+
+/// A list's items, or a lone value as a list of one.
+pub fn items(value: Value) -> Vec<Value> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::Array(items) => items,
+        one => vec![one],
+    }
+}
+
+/// A string as it stands, and anything else as JSON.
+pub fn as_words(value: Value) -> String {
+    match value {
+        Value::String(text) => text,
+        other => other.to_string(),
+    }
+}
+
+/// Data that does not decode is kept as the text it is.
+pub fn base64_media(media_type: Option<&str>, data: &str) -> Part {
+    let bare: Vec<u8> = data.bytes().filter(|byte| !b"= \r\n".contains(byte)).collect();
+    match STANDARD_NO_PAD.decode(bare) {
+        Ok(bytes) => Part::media(media_type.unwrap_or(UNKNOWN_MEDIA), bytes),
+        Err(_) => Part::text(data),
+    }
+}
+
+/// The bytes of a `data:` URL. Any other address is never fetched, and is kept as text.
+pub fn url_media(url: &str) -> Part {
+    match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
+        Some((media_type, data)) => base64_media(Some(media_type), data),
+        None => Part::text(url),
+    }
 }

@@ -14,12 +14,14 @@ mod reader;
 mod records;
 #[cfg(test)]
 mod testing;
+mod time;
 mod translate;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+pub use self::messages::to_messages;
 pub use self::reader::{Mark, Place, Reader, Source};
 use crate::Environment;
 use crate::conversation::Header;
@@ -29,8 +31,7 @@ use crate::error::{Error, Result};
 pub static ALL: &[&dyn Host] = &[
     &dsh::Dsh,
     // claude-code, codex
-
-    // gemini, opencode, messages
+    &messages::Messages,
 ];
 
 pub trait Host: Sync {

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
@@ -15,8 +14,8 @@ use crate::error::{Error, Result};
 /// The records inside a record that is a whole document. Most records have none.
 pub type Inner = Vec<Box<RawValue>>;
 
-/// All that a format remembers from one record to the next, and so the state in a [`Mark`].
-pub trait Translator: Serialize + DeserializeOwned + 'static {
+/// All that a format remembers from one record to the next.
+pub trait Translator: 'static {
     /// Appends a record's events. On an error the record is kept raw.
     fn translate(
         &mut self,
@@ -27,22 +26,34 @@ pub trait Translator: Serialize + DeserializeOwned + 'static {
 
     /// Where the last record was, if the format has a better name for it than its line.
     fn place(&self) -> Option<Place>;
+
+    /// Itself as JSON, for a [`Mark`], unless it grows with the log.
+    fn state(&self) -> Option<String> {
+        None
+    }
+
+    /// What only the end of the log can tell. Given once.
+    fn finish(&mut self) -> Option<Event> {
+        None
+    }
 }
 
-/// `fresh` makes the state for reading from the start.
-pub fn open<T: Translator>(
+pub fn open(log: &Path, translator: impl Translator) -> Result<Box<dyn Reader>> {
+    open_at(log, Position::default(), translator)
+}
+
+pub fn resume<T: Translator + DeserializeOwned>(
     log: &Path,
-    from: Option<&Mark>,
-    fresh: impl FnOnce() -> Result<T>,
+    mark: &Mark,
 ) -> Result<Box<dyn Reader>> {
-    let translator = match from {
-        Some(mark) => serde_json::from_str(&mark.state).map_err(|cause| {
-            Error::input(format!("cannot resume reading {}: {cause}", log.display()))
-        })?,
-        None => fresh()?,
-    };
-    let position = from.map_or_else(Position::default, |mark| mark.position);
-    let records = Records::open(log, position)?;
+    let translator: T = serde_json::from_str(&mark.state).map_err(|cause| {
+        Error::input(format!("cannot resume reading {}: {cause}", log.display()))
+    })?;
+    open_at(log, mark.position, translator)
+}
+
+fn open_at(log: &Path, from: Position, translator: impl Translator) -> Result<Box<dyn Reader>> {
+    let records = Records::open(log, from)?;
     Ok(Box::new(Translation { log: log.to_owned(), records, inner: None, translator }))
 }
 
@@ -87,7 +98,9 @@ impl<T: Translator> Reader for Translation<T> {
             Some(record) => Some(record.get()),
             None => self.records.next(events)?,
         };
-        let Some(record) = record else { return Ok(false) };
+        let Some(record) = record else {
+            return Ok(self.translator.finish().map(|last| events.push(last)).is_some());
+        };
         let inner = translate_or_keep(&mut self.translator, record, &self.log, events);
         match queued {
             // Documents within documents would cost time by the square of their depth.
@@ -106,7 +119,7 @@ impl<T: Translator> Reader for Translation<T> {
         if self.inner.is_some() {
             return None;
         }
-        let state = serde_json::to_string(&self.translator).ok()?;
+        let state = self.translator.state()?;
         Some(Mark { position: self.records.position(), state })
     }
 }

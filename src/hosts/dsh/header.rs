@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::NAME;
-use super::record::{EndSeed, Record, moment};
+use super::record::{EndSeed, Record};
 use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::{Error, Result};
 use crate::hosts::records::{Position, Records};
-use crate::hosts::translate;
+use crate::hosts::{time, translate};
 
 pub const END_SEED: &str = "session/end-seed";
 
@@ -90,7 +90,7 @@ impl From<Opening> for Header {
         let seeded = opening.is_seeded == Some(true) || opening.seed_length > Some(0);
         Self {
             key: SessionKey::new(NAME, opening.id),
-            started: moment(opening.created_at),
+            started: time::from_milliseconds(opening.created_at),
             directory: opening.cwd,
             format: Some(format!("v{}", opening.version)),
             parent: opening.parent_session.map(|id| SessionKey::new(NAME, id)),

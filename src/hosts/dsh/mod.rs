@@ -43,7 +43,10 @@ impl Host for Dsh {
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
-        translate::open(&source.path, from, || Log::new(&source.path))
+        match from {
+            Some(mark) => translate::resume::<Log>(&source.path, mark),
+            None => translate::open(&source.path, Log::new(&source.path)?),
+        }
     }
 
     fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Vec<Source> {

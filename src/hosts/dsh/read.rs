@@ -11,11 +11,11 @@ use serde_json::Value;
 use super::content::{self, Content};
 use super::header::{Opening, Seed};
 use super::plan;
-use super::record::{Dispatch, Message, Record, moment};
+use super::record::{Dispatch, Message, Record};
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome};
 use crate::error::Result;
 use crate::hosts::translate::{Inner, Translator};
-use crate::hosts::{Place, blocks, records};
+use crate::hosts::{Place, blocks, records, time};
 
 const NEWEST_VERSION: u64 = 4;
 /// A child is named twice within a few events: by the catalogue, and by the call's receipt.
@@ -80,7 +80,9 @@ impl Translator for Log {
         let understood = self.understand(&record, log, &mut own);
         for event in own {
             match event {
-                Event::Entry(entry) => self.add(entry.at(moment(record.time)), &record, events),
+                Event::Entry(entry) => {
+                    self.add(entry.at(time::from_milliseconds(record.time)), &record, events)
+                }
                 other => events.push(other),
             }
         }
@@ -100,6 +102,10 @@ impl Translator for Log {
 
     fn place(&self) -> Option<Place> {
         self.seq.map(|number| Place { unit: "seq", number })
+    }
+
+    fn state(&self) -> Option<String> {
+        serde_json::to_string(self).ok()
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -46,10 +45,6 @@ impl<'a> Record<'a> {
     pub fn is_on_surface(&self) -> bool {
         self.surface_op.is_some()
     }
-}
-
-pub fn moment(milliseconds: Option<f64>) -> Option<Timestamp> {
-    Timestamp::from_millisecond(milliseconds.filter(|time| *time > 0.0)? as i64).ok()
 }
 
 /// What a user, the model or a tool said. Before v4 a result is wrapped in a `tool-result` block.

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::record::Attachment;
 use crate::conversation::{Entry, Event, Part};
-use crate::hosts::files;
+use crate::hosts::{blocks, files};
 
 const OBJECTS: &str = "attachments/v1/objects";
 
@@ -32,7 +32,7 @@ pub fn attachment(log: &Path, file: Attachment, events: &mut Vec<Event>) -> Opti
         events.push(Event::Warning(format!("the attached file {id} is not beside the log")));
         return None;
     };
-    let media_type = file.media_type.unwrap_or_else(|| "application/octet-stream".into());
+    let media_type = file.media_type.unwrap_or_else(|| blocks::UNKNOWN_MEDIA.into());
     Some(Part::media(media_type, files::side_file(&path, events)?))
 }
 

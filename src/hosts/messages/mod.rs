@@ -1,1 +1,78 @@
-//! The `messages` format.
+//! The chat JSON of the OpenAI and Anthropic APIs: an array, JSON Lines, or an object with
+//! `messages`. It is also what `export` writes.
+
+mod content;
+mod read;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use self::read::{Chat, Document};
+pub use self::write::messages as to_messages;
+use super::{Host, Mark, Reader, Source, translate};
+use crate::conversation::{Header, Kind, SessionKey};
+use crate::error::Result;
+
+const NAME: &str = "messages";
+
+/// Entries that the APIs have no word for, with the role and the `kind` that they are written with.
+const MARKED: [(Kind, &str, &str); 5] = [
+    (Kind::Report, "user", "report"),
+    (Kind::Injected, "system", "injected"),
+    (Kind::Raw, "system", "raw"),
+    (Kind::Subagent, "system", "subagent"),
+    (Kind::Remark, "system", "remark"),
+];
+
+pub struct Messages;
+
+impl Host for Messages {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn recognises(&self, opening: &[Value]) -> bool {
+        opening.iter().any(|record| match record["messages"].as_array() {
+            Some(messages) => messages.is_empty() || messages.iter().any(read::is_message),
+            None => read::is_message(record),
+        })
+    }
+
+    fn header(&self, source: &Source) -> Result<Header> {
+        let opening = |record: &str| {
+            let Some(document) = Document::parse(record) else {
+                return Some((None, content::time_of(&serde_json::from_str(record).ok()?)));
+            };
+            let mut messages = document.messages.iter().take(2);
+            let time = |message: &str| content::time_of(&serde_json::from_str(message).ok()?);
+            Some((document.id(), messages.find_map(|message| time(message.get()))))
+        };
+        let (id, started) = translate::first(&source.path, opening)?.unwrap_or_default();
+        let id = id.unwrap_or_else(|| name_of(&source.path));
+        Ok(Header { started, ..Header::new(SessionKey::new(NAME, id)) })
+    }
+
+    fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
+        match from {
+            Some(mark) => translate::resume::<Chat>(&source.path, mark),
+            None => translate::open(&source.path, Chat::default()),
+        }
+    }
+}
+
+/// Compressing a file, or laying it out another way, does not make it another session.
+fn name_of(file: &Path) -> String {
+    let mut name = file;
+    for extensions in [["gz", "zst", "zstd"], ["json", "jsonl", "ndjson"]] {
+        let known =
+            |actual: &std::ffi::OsStr| extensions.iter().any(|e| actual.eq_ignore_ascii_case(e));
+        if name.extension().is_some_and(known) {
+            name = Path::new(name.file_stem().unwrap_or_default());
+        }
+    }
+    name.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
