@@ -7,6 +7,7 @@ mod error;
 mod fields;
 mod hosts;
 mod secrets;
+mod share;
 mod store;
 mod text;
 mod text_file;

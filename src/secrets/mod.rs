@@ -46,6 +46,7 @@ pub struct Hit {
 }
 
 /// The built-in detectors with the user's patterns and allow-list.
+#[derive(Default)]
 pub struct Redactor {
     patterns: Vec<Regex>,
     allowed: Vec<Regex>,

@@ -3,6 +3,7 @@
 //! Reading needs no lock. Writing takes the one [`Lock`], and goes through a [`Transaction`]:
 //! objects first, synced, and only then the refs that make them part of the archive.
 
+mod aside;
 mod commit;
 mod copies;
 pub mod durable;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 
 use gix::objs::{Find, Kind};
 
+pub use self::aside::Aside;
 pub use self::commit::Commit;
 pub use self::copies::CopyState;
 pub use self::history::Line;
@@ -69,6 +71,10 @@ impl Store {
         &self.project
     }
 
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
     pub fn git_dir(&self) -> &Path {
         &self.project.store_dir
     }
@@ -105,7 +111,12 @@ impl Store {
         if let Some(objects) = self.objects.get() {
             return Ok(objects);
         }
-        let path = self.git_dir().join("objects");
+        let objects = self.open_objects(self.git_dir())?;
+        Ok(self.objects.get_or_init(|| objects))
+    }
+
+    fn open_objects(&self, git_dir: &Path) -> Result<gix::odb::Handle> {
+        let path = git_dir.join("objects");
         let options = gix::odb::store::init::Options {
             current_dir: Some(self.project.worktree.clone()),
             ..Default::default()
@@ -115,6 +126,6 @@ impl Store {
         objects.set_pack_cache(|| {
             Box::new(gix::odb::pack::cache::lru::StaticLinkedList::<64>::new(16 << 20))
         });
-        Ok(self.objects.get_or_init(|| objects))
+        Ok(objects)
     }
 }

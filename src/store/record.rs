@@ -17,6 +17,7 @@ pub enum Record {
     Notice(NoticeRecord),
     Join(JoinRecord),
     Rule(RuleRecord),
+    Tombstone(TombstoneRecord),
 }
 
 /// A file in a commit's tree. The path is relative to the folder of copies.
@@ -172,6 +173,30 @@ pub struct RuleRecord {
     pub file: StoredFile,
 }
 
+/// Says what was removed on request, and holds none of it: paths appear only as digests.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct TombstoneRecord {
+    pub title: String,
+    pub id: String,
+    /// The session that was forgotten, and is not archived again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<SessionKey>,
+    /// The chapters, plan documents and notices that a stand-in replaces.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cuts: Vec<Cut>,
+}
+
+/// Bytes that a marker replaces, counted in the line as it was first archived.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Cut {
+    pub place: String,
+    pub line: usize,
+    pub start: usize,
+    pub end: usize,
+}
+
 impl StoredFile {
     /// The folder of the family that the file belongs to.
     pub fn root(&self) -> &str {
@@ -186,6 +211,7 @@ impl Record {
             Self::Notice(notice) => &notice.title,
             Self::Join(join) => &join.title,
             Self::Rule(rule) => &rule.title,
+            Self::Tombstone(tombstone) => &tombstone.title,
         }
     }
 
@@ -211,7 +237,7 @@ impl Record {
             Self::Chapter(chapter) => Some((chapter.file.root(), chapter.depth)),
             Self::Notice(notice) => Some((notice.file.root(), notice.depth)),
             Self::Join(join) => Some((&join.root, join.depth)),
-            Self::Rule(_) => None,
+            Self::Rule(_) | Self::Tombstone(_) => None,
         }
     }
 
@@ -227,7 +253,7 @@ impl Record {
             }
             Self::Notice(notice) => [&notice.file].into_iter().chain(&notice.volumes).collect(),
             Self::Rule(rule) => vec![&rule.file],
-            Self::Join(_) => Vec::new(),
+            Self::Join(_) | Self::Tombstone(_) => Vec::new(),
         }
     }
 }

@@ -17,6 +17,7 @@ pub const SHARED: &str = "refs/chapters/";
 pub const SESSIONS: &str = "refs/chapters/sessions/";
 pub const NOTICES: &str = "refs/chapters/notices/";
 pub const RULES: &str = "refs/chapters/rules/";
+pub const FORGOTTEN: &str = "refs/chapters/forgotten/";
 /// Blobs that no commit holds. The rest of the ref's name is the path of the readable copy.
 pub const PINNED: &str = "refs/chapters-local/files/";
 

@@ -1,0 +1,179 @@
+//! Runs the user's own git, which brings their SSH keys and credential helpers.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use super::address::without_credentials;
+use crate::Environment;
+use crate::error::{Error, ErrorKind, Result};
+use crate::secrets::Redactor;
+use crate::text::{one_line, shorten};
+
+/// One run of git.
+pub struct Git {
+    command: Command,
+    /// How long git may stay silent before it is stopped.
+    patience: Option<Duration>,
+}
+
+pub struct Output {
+    pub succeeded: bool,
+    pub text: String,
+    /// What git said on standard error: one line, fit to be shown.
+    pub complaint: String,
+}
+
+impl Git {
+    pub fn at(environment: &Environment, git_dir: &Path) -> Self {
+        let mut command = environment.command("git");
+        command.arg("--git-dir").arg(git_dir);
+        Self { command, patience: None }
+    }
+
+    pub fn args<S: AsRef<str>>(mut self, arguments: impl IntoIterator<Item = S>) -> Self {
+        for argument in arguments {
+            self.command.arg(argument.as_ref());
+        }
+        self
+    }
+
+    /// Adds settings after any that the environment gives. Unlike `-c`, this keeps a header with a
+    /// token in it out of the list of processes.
+    pub fn configured(mut self, environment: &Environment, settings: &[(String, String)]) -> Self {
+        let given = environment.text("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok());
+        for (number, (key, value)) in (given.unwrap_or(0_usize)..).zip(settings) {
+            self.command
+                .env(format!("GIT_CONFIG_KEY_{number}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{number}"), value)
+                .env("GIT_CONFIG_COUNT", (number + 1).to_string());
+        }
+        self
+    }
+
+    /// Nobody can answer a prompt, so each one fails. A helper that asks all the same is stopped
+    /// after `patience`.
+    pub fn unattended(mut self, patience: Duration) -> Self {
+        self.command.envs([
+            ("GIT_TERMINAL_PROMPT", "0"),
+            ("GCM_INTERACTIVE", "never"),
+            // Unlike BatchMode, this leaves the user's own SSH command as it is.
+            ("SSH_ASKPASS_REQUIRE", "force"),
+            ("SSH_ASKPASS", "false"),
+        ]);
+        Self { patience: Some(patience), ..self }
+    }
+
+    /// What git printed, if it succeeded. For questions whose answer may be "none".
+    pub fn answer(self) -> Option<String> {
+        self.run("").ok().filter(|output| output.succeeded).map(|output| output.text)
+    }
+
+    pub fn run(mut self, input: &str) -> io::Result<Output> {
+        self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = self.command.spawn()?;
+        let streams = converse(&mut child, input.to_owned(), self.patience);
+        if streams.is_err() {
+            child.kill().ok();
+        }
+        let succeeded = child.wait()?.success();
+        let [text, complaint] = streams?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ok(Output { succeeded, text, complaint: presentable(&complaint) })
+    }
+
+    /// What git printed, or a failure that names `step`.
+    pub fn step(self, step: &str, input: &str) -> Result<String> {
+        match self.run(input) {
+            Ok(output) if output.succeeded => Ok(output.text),
+            Ok(output) => Err(failed(step, output.complaint)),
+            Err(cause) => Err(failed(step, format!("cannot run git: {cause}"))),
+        }
+    }
+}
+
+pub fn failed(step: &str, cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Remote, format!("the {step} step failed: {cause}")).with_hint(
+        "local work is kept; check the connection and your access, then run `git chapters sync`",
+    )
+}
+
+/// Feeds the child and collects both of its outputs. The threads are never joined: a helper that
+/// git started can keep the pipes open for longer than git lives.
+fn converse(
+    child: &mut Child,
+    input: String,
+    patience: Option<Duration>,
+) -> io::Result<[Vec<u8>; 2]> {
+    const POLL: Duration = Duration::from_millis(200);
+    let piped = "all three streams are piped";
+    let mut stdin = child.stdin.take().expect(piped);
+    // If git stops reading, its exit status says why.
+    thread::spawn(move || stdin.write_all(input.as_bytes()));
+    let outputs: [Box<dyn Read + Send>; 2] =
+        [Box::new(child.stdout.take().expect(piped)), Box::new(child.stderr.take().expect(piped))];
+    let (sender, chunks) = mpsc::channel();
+    for (stream, (mut output, sender)) in
+        outputs.into_iter().zip([sender.clone(), sender]).enumerate()
+    {
+        thread::spawn(move || {
+            let mut buffer = vec![0; 64 << 10];
+            while let Ok(read @ 1..) = output.read(&mut buffer)
+                && sender.send((stream, buffer[..read].to_vec())).is_ok()
+            {}
+        });
+    }
+    let (mut streams, mut silence, mut has_ended) =
+        ([Vec::new(), Vec::new()], Duration::ZERO, false);
+    loop {
+        match chunks.recv_timeout(POLL) {
+            Ok((stream, chunk)) => {
+                streams[stream].extend(chunk);
+                silence = Duration::ZERO;
+            }
+            Err(RecvTimeoutError::Timeout) if !has_ended => {
+                has_ended = child.try_wait()?.is_some();
+                silence += POLL;
+                if patience.is_some_and(|patience| silence >= patience) {
+                    let message = format!("it gave no sign of life for {} s", silence.as_secs());
+                    return Err(io::Error::new(io::ErrorKind::TimedOut, message));
+                }
+            }
+            Err(_) => return Ok(streams),
+        }
+    }
+}
+
+/// A server writes some of this, and git repeats URLs as they were given.
+fn presentable(complaint: &str) -> String {
+    let is_progress = |line: &str| {
+        line.contains('\r')
+            || line.ends_with(", done.")
+            || line.contains("(delta ")
+            || line.starts_with("Delta compression")
+    };
+    let lines: Vec<_> = complaint.lines().filter(|line| !is_progress(line.trim_end())).collect();
+    let mut text = one_line(&without_credentials(&lines.join("\n")));
+    Redactor::default().redact(&mut text);
+    shorten(&text, 1000)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_silent_git_is_stopped() {
+        let folder = tempfile::tempdir().unwrap();
+        let environment =
+            Environment::new(folder.path(), [("PATH", std::env::var_os("PATH").unwrap())]);
+        let git = Git::at(&environment, folder.path()).args(["-c", "alias.ask=!sleep 3", "ask"]);
+        let error = git.unattended(Duration::from_millis(1)).step("fetch", "").unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Remote);
+        assert!(
+            error.to_string().starts_with("the fetch step failed: cannot run git: it gave no sign")
+        );
+    }
+}

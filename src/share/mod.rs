@@ -1,0 +1,28 @@
+//! Shares an archive through any git remote.
+
+mod address;
+mod git;
+mod link;
+mod project;
+mod remote;
+
+pub use self::link::Link;
+use self::remote::Remote;
+use crate::error::Result;
+use crate::store::{Id, Store};
+
+/// Fetches all that the linked remote holds, without relying on any local object, and lends it to
+/// `mend` as a store with the remote's refs under their local names. `None` if no remote is linked.
+///
+/// Nothing is checked or adopted: ask it only for objects by id, and hash what it gives.
+pub fn with_remote_copy<T>(
+    store: &Store,
+    attended: bool,
+    mend: impl FnOnce(&Store, Vec<(String, Id)>) -> Result<T>,
+) -> Result<Option<T>> {
+    let Some(link) = Link::of(store)? else { return Ok(None) };
+    let remote = Remote::new(store, &link, attended)?;
+    let (refs, aside) = (remote.list()?.refs, store.aside()?);
+    remote.fetch(&aside, refs.values().copied())?;
+    mend(&store.seen_through(&aside)?, refs.into_iter().collect()).map(Some)
+}

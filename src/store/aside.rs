@@ -1,0 +1,62 @@
+//! A scratch repository for what is fetched, so that nothing unchecked is ever in the store.
+
+use std::cell::OnceCell;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Id, Store};
+use crate::error::{IoContext, Result};
+
+/// Deleted when dropped. There is one per store, so its users must take turns.
+pub struct Aside {
+    git_dir: PathBuf,
+}
+
+impl Store {
+    /// An empty scratch repository. It replaces any that a killed process left.
+    pub fn aside(&self) -> Result<Aside> {
+        let aside = Aside { git_dir: self.git_dir().join("incoming") };
+        let git_dir = &aside.git_dir;
+        if git_dir.exists() {
+            fs::remove_dir_all(git_dir).or_cannot("remove", git_dir)?;
+        }
+        ["objects/info", "objects/pack", "refs"]
+            .iter()
+            .try_for_each(|folder| fs::create_dir_all(git_dir.join(folder)))
+            .and_then(|()| fs::write(git_dir.join("HEAD"), "ref: refs/heads/main\n"))
+            .or_cannot("create", git_dir)?;
+        Ok(aside)
+    }
+
+    /// This store, reading its objects from `aside`.
+    pub fn seen_through(&self, aside: &Aside) -> Result<Self> {
+        Ok(Self { objects: OnceCell::from(self.open_objects(&aside.git_dir)?), ..self.clone() })
+    }
+
+    /// Tells which objects the store holds now, whether or not a ref leads to them.
+    pub fn holdings(&self) -> Result<impl Fn(Id) -> bool + use<>> {
+        let mut objects = self.open_objects(self.git_dir())?;
+        // Otherwise each miss would list the folder of packs again.
+        objects.refresh_never();
+        objects.packed_object_count().ok();
+        Ok(move |id: Id| gix::objs::Exists::exists(&objects, &id.0))
+    }
+}
+
+impl Aside {
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// Lets it read the store's objects, so that a fetch brings only what the store lacks.
+    pub fn borrow_objects(&self) -> Result<()> {
+        let path = self.git_dir.join("objects/info/alternates");
+        fs::write(&path, "../../objects\n").or_cannot("write", &path)
+    }
+}
+
+impl Drop for Aside {
+    fn drop(&mut self) {
+        fs::remove_dir_all(&self.git_dir).ok();
+    }
+}
