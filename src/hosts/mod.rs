@@ -31,6 +31,8 @@ use crate::error::{Error, Result};
 pub static ALL: &[&dyn Host] = &[
     &dsh::Dsh,
     // claude-code, codex
+    &gemini::Gemini,
+    &opencode::Opencode,
     &messages::Messages,
 ];
 
@@ -39,6 +41,11 @@ pub trait Host: Sync {
 
     /// Whether a file that opens with these records is this host's log.
     fn recognises(&self, opening: &[Value]) -> bool;
+
+    /// The sessions in a file that is not JSON but this host's database. `None` for any other.
+    fn sessions_in(&self, _path: &Path) -> Option<Result<Vec<Source>>> {
+        None
+    }
 
     /// Reads no further into the log than it must.
     fn header(&self, source: &Source) -> Result<Header>;
@@ -95,7 +102,15 @@ pub fn named(name: &str) -> Result<&'static dyn Host> {
     })
 }
 
-/// The host that wrote the file at `path`.
+/// The host that wrote the file at `path`, and its sessions: one for a log, any for a database.
+pub fn sessions(path: &Path) -> Result<(&'static dyn Host, Vec<Source>)> {
+    match ALL.iter().find_map(|host| Some((*host, host.sessions_in(path)?))) {
+        Some((host, sources)) => Ok((host, sources?)),
+        None => Ok((detect(path)?, vec![path.to_owned().into()])),
+    }
+}
+
+/// The host that wrote the log at `path`.
 pub fn detect(path: &Path) -> Result<&'static dyn Host> {
     let opening = records::opening(path)?;
     ALL.iter().copied().find(|host| host.recognises(&opening)).ok_or_else(|| {

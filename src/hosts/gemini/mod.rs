@@ -1,1 +1,106 @@
-//! The `gemini` format.
+//! Gemini CLI: a header and a line for each change, or in older versions one document.
+
+mod content;
+mod find;
+mod read;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use self::read::Chat;
+use super::{Host, Mark, Reader, Source, Window, time, translate};
+use crate::Environment;
+use crate::conversation::{Header, SessionKey};
+use crate::error::{Error, Result};
+
+const NAME: &str = "gemini";
+
+pub struct Gemini;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Opening {
+    session_id: String,
+    #[serde(default)]
+    start_time: Value,
+    kind: Option<String>,
+}
+
+impl Host for Gemini {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn recognises(&self, opening: &[Value]) -> bool {
+        let is_header = |record: &Value| {
+            record["sessionId"].is_string()
+                && ["projectHash", "startTime"].iter().any(|key| record[key].is_string())
+        };
+        opening.iter().any(is_header)
+    }
+
+    fn header(&self, source: &Source) -> Result<Header> {
+        let log = &source.path;
+        let opening = translate::first(log, |record| serde_json::from_str::<Opening>(record).ok())?;
+        let opening = opening.ok_or_else(|| {
+            Error::input(format!("{} does not open with a Gemini CLI header", log.display()))
+                .with_hint("archive a whole copy of the log")
+        })?;
+        let subagent = opening.kind.as_deref() == Some("subagent");
+        Ok(Header {
+            started: time::parse(&opening.start_time),
+            directory: find::project_folder(log).and_then(find::project_root),
+            parent: find::parent_id(log).filter(|_| subagent).map(|id| SessionKey::new(NAME, id)),
+            subagent,
+            ..Header::new(SessionKey::new(NAME, opening.session_id))
+        })
+    }
+
+    /// A line may repeat or rewind to any earlier message, so reading always starts at the top.
+    fn open(&self, source: &Source, _from: Option<&Mark>) -> Result<Box<dyn Reader>> {
+        translate::open(&source.path, Chat::default())
+    }
+
+    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Vec<Source> {
+        let projects = find::projects(environment).into_iter();
+        let ours = projects.filter(|project| find::belongs_to(project, worktrees));
+        ours.flat_map(|project| find::logs(&project)).map(Source::from).collect()
+    }
+
+    fn find_session(&self, environment: &Environment, id: &str) -> Option<Source> {
+        let projects = find::projects(environment);
+        self.newest_named(id, projects.iter().flat_map(|project| find::logs(project)))
+    }
+
+    fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {
+        self.newest_named(name, find::logs(find::project_folder(&parent.path)?).into_iter())
+    }
+
+    fn calling_session(&self, environment: &Environment) -> Option<String> {
+        environment.text("GEMINI_SESSION_ID").map(str::to_owned)
+    }
+
+    fn is_side_file(&self, path: &Path) -> bool {
+        find::is_side_file(path)
+    }
+
+    fn default_window(&self) -> Window {
+        Window { size: 1_048_576, system: 13_000 }
+    }
+}
+
+impl Gemini {
+    /// A file's name holds the first eight characters of its session's id.
+    fn newest_named(&self, id: &str, logs: impl Iterator<Item = PathBuf>) -> Option<Source> {
+        let short: String = id.chars().take(8).collect();
+        let is_it = |log: &PathBuf| {
+            log.file_name().is_some_and(|name| name.to_string_lossy().contains(&short))
+                && self.header(&log.clone().into()).is_ok_and(|header| header.key.id == id)
+        };
+        super::files::newest(logs.filter(is_it)).map(Source::from)
+    }
+}

@@ -1,0 +1,143 @@
+use serde_json::json;
+
+use super::*;
+use crate::conversation::{Event, Part};
+use crate::hosts::testing::{entries, events, events_as_it_grows, lines, outline, write};
+
+const END: &str = "TurnEnd(Completed)";
+
+fn header(id: &str, kind: &str) -> Value {
+    json!({"sessionId": id, "projectHash": "0", "startTime": "2026-01-02T03:04:05Z", "kind": kind})
+}
+
+fn read(body: &[Value]) -> Vec<Event> {
+    events_as_it_grows(&Gemini, &[&[header("s", "main")], body].concat())
+}
+
+fn says(id: &str, sort: &str, content: impl Into<Value>) -> Value {
+    json!({"id": id, "type": sort, "content": content.into()})
+}
+
+fn answer(output: &str) -> Value {
+    json!([{"functionResponse": {"id": "c", "response": {"output": output}}}])
+}
+
+fn calls(result: Value) -> Value {
+    json!({"id": "2", "type": "gemini", "content": "Looking", "thoughts": [{"subject": "Plan", "description": "look"}],
+        "toolCalls": [{"id": "c", "name": "ls", "args": {"dir": "."}, "result": result}]})
+}
+
+#[test]
+fn a_message_that_is_appended_again_gives_only_what_is_new() {
+    let mut words_only = calls(Value::Null);
+    words_only["toolCalls"].take();
+    let body = [
+        says("1", "user", "Go"),
+        words_only,
+        json!({"$set": {"lastUpdated": "now"}}),
+        calls(Value::Null),
+        calls(answer("a.txt")),
+        says("3", "user", answer("a.txt")),
+        json!({"$patch": {"updates": [says("3", "user", answer("masked"))]}}),
+        json!({"$set": {"messages": [says("1", "user", "shortened"), says("4", "gemini", "Done")]}}),
+    ];
+    let expected = [
+        "Human Go",
+        "Reasoning Plan look",
+        "Assistant Looking",
+        r#"Call (ls) #c {"dir":"."}"#,
+        "Result #c a.txt",
+        "Assistant Done",
+        END,
+    ];
+    assert_eq!(outline(&read(&body)), expected);
+
+    let mut document = header("s", "main");
+    document["messages"] = json!([body[0], body[4], says("4", "gemini", "Done")]);
+    assert_eq!(outline(&events_as_it_grows(&Gemini, &[document])), expected);
+}
+
+#[test]
+fn the_hosts_context_is_told_from_what_was_typed() {
+    let files = json!([{"text": "see @a"}, {"text": "\n--- Content from referenced files ---"}]);
+    let events = read(&[
+        says("1", "user", "<session_context>os</session_context>"),
+        says("2", "user", "<hook_context>notice</hook_context>\n\nGo"),
+        says("3", "user", "<hook_context> is what?"),
+        says("4", "user", "<state_snapshot>so far</state_snapshot>"),
+        says("5", "user", files),
+    ]);
+    assert_eq!(
+        outline(&events),
+        [
+            "Injected (session_context) os",
+            "Injected (hook_context) notice",
+            "Human Go",
+            END,
+            "Human <hook_context> is what?",
+            "Injected (compaction summary) <state_snapshot>so far</state_snapshot>",
+            "Injected (referenced files) \n--- Content from referenced files ---",
+            END,
+            "Human see @a",
+        ]
+    );
+}
+
+#[test]
+fn rewinds_count_live_turns_and_errors_fail_one() {
+    let events = read(&[
+        says("1", "user", "a"),
+        says("2", "user", "b"),
+        json!({"$rewindTo": "2"}),
+        says("3", "user", "c"),
+        says("4", "error", "quota"),
+        json!({"$rewindTo": "4"}),
+        json!({"$rewindTo": "1"}),
+    ]);
+    let outline = outline(&events);
+    assert_eq!(outline[4], "Rewind { turns: 1 }");
+    assert_eq!(
+        outline[outline.len() - 2..],
+        [r#"TurnEnd(Failed("quota"))"#, "Rewind { turns: 2 }"]
+    );
+}
+
+#[test]
+fn a_spill_is_read_only_from_the_projects_own_folder() {
+    let project = tempfile::tempdir().unwrap();
+    write(project.path(), "tool-outputs/session-s/c.txt", "whole");
+    let private = write(project.path(), "private.txt", "no");
+    for (logged, originals) in [
+        ("/moved/tool-outputs/session-s/c.txt", vec![Part::original("whole".into())]),
+        ("/moved/tool-outputs/../private.txt", vec![]),
+        (private.to_str().unwrap(), vec![]),
+    ] {
+        let cut = answer(&format!("Output too large. For full output see: {logged}\nhead"));
+        let log = write(project.path(), "chats/s.jsonl", lines(&[header("s", "main"), calls(cut)]));
+        let result = entries(&events(&Gemini, log)).pop().unwrap();
+        assert!(result.cut_by_host);
+        assert_eq!(result.parts[1..], originals);
+    }
+}
+
+#[test]
+fn a_projects_logs_and_subagents_are_found() {
+    let home = tempfile::tempdir().unwrap();
+    let save = |name: &str, text: String| write(home.path(), &format!(".gemini/tmp/{name}"), text);
+    let marker = save("app/.project_root", "/my app".into());
+    let old = save("app/chats/session-1-s.json", lines(&[header("s", "main")]));
+    let parent = Source::from(save("app/chats/session-1-s.jsonl", lines(&[header("s", "main")])));
+    let child = Source::from(save("app/chats/s/kid.jsonl", lines(&[header("kid", "subagent")])));
+    save("other/chats/session-1-t.jsonl", lines(&[header("t", "main")]));
+    let environment = Environment::new("/", [("HOME", home.path())]);
+    assert_eq!(
+        Gemini.find_logs(&environment, &["/my app".into()]),
+        [child.clone(), parent.clone()]
+    );
+    assert_eq!(Gemini.find_session(&environment, "s").as_ref(), Some(&parent));
+    assert_eq!(Gemini.find_subagent(&parent, "kid").as_ref(), Some(&child));
+    let header = Gemini.header(&child).unwrap();
+    assert_eq!((header.parent.unwrap().id, header.directory), ("s".into(), Some("/my app".into())));
+    assert!(Gemini.is_side_file(&old) && Gemini.is_side_file(&marker));
+    assert!(!Gemini.is_side_file(&parent.path));
+}

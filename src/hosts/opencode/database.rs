@@ -1,0 +1,131 @@
+//! The host's database, opened read-only. Its rows are read as the messages of an export.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, OpenFlags, Params, Row};
+use serde_json::json;
+
+use super::Session;
+use super::read::{self, Conversation};
+use crate::conversation::Event;
+use crate::error::{Error, Result};
+use crate::hosts::translate::translate_or_keep;
+use crate::hosts::{Mark, Place, Reader, records};
+
+const MAGIC: &[u8; 16] = b"SQLite format 3\0";
+
+pub fn is_sqlite(path: &Path) -> bool {
+    let mut opening = [0; MAGIC.len()];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut opening)).is_ok()
+        && opening == *MAGIC
+}
+
+pub struct Database {
+    path: PathBuf,
+    connection: Connection,
+}
+
+impl Database {
+    /// Everything is read in one transaction, so a running host cannot change it midway.
+    pub fn open(path: &Path) -> Result<Self> {
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+            .and_then(|connection| connection.execute_batch("BEGIN").map(|()| connection))
+            .map_err(|cause| unreadable(path, cause))?;
+        Ok(Self { path: path.to_owned(), connection })
+    }
+
+    /// Oldest first, so that parents come before their children.
+    pub fn sessions(&self, only: Option<&str>) -> Result<Vec<Session>> {
+        let query = "SELECT id, parent_id, directory, title, time_created FROM session
+                     WHERE ?1 IS NULL OR id = ?1 ORDER BY time_created, id";
+        self.rows(query, [only], |row| {
+            Ok(Session {
+                id: row.get(0)?,
+                parent: row.get(1)?,
+                directory: row.get::<_, Option<String>>(2)?.map(PathBuf::from),
+                title: row.get(3)?,
+                time: json!({"created": row.get::<_, Option<i64>>(4)?}),
+            })
+        })
+    }
+
+    pub fn session(&self, id: &str) -> Result<Session> {
+        self.sessions(Some(id))?.pop().ok_or_else(|| {
+            Error::not_found(format!("{} holds no session {id:?}", self.path.display()))
+        })
+    }
+
+    pub fn read(self, id: &str) -> Result<Box<dyn Reader>> {
+        let query = "SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id";
+        Ok(Box::new(Rows {
+            title: read::title(self.session(id)?),
+            messages: self.rows(query, [id], |row| row.get(0))?.into_iter(),
+            conversation: Conversation::default(),
+            database: self,
+        }))
+    }
+
+    fn message(&self, id: &str) -> Result<String> {
+        let data = |row: &Row| {
+            let mut json = row.get_ref(0)?.as_bytes().unwrap_or(b"null").to_owned();
+            records::mend_surrogates(&mut json);
+            Ok(String::from_utf8_lossy(&json).into_owned())
+        };
+        let info = self.rows("SELECT data FROM message WHERE id = ?", [id], data)?.concat();
+        let mut parts =
+            self.rows("SELECT data FROM part WHERE message_id = ? ORDER BY id", [id], data)?;
+        // As a string, a damaged part is kept raw without taking the others with it.
+        for part in &mut parts {
+            if serde_json::from_str::<serde::de::IgnoredAny>(part).is_err() {
+                *part = json!(part).to_string();
+            }
+        }
+        Ok(format!(r#"{{"info":{info},"parts":[{}]}}"#, parts.join(",")))
+    }
+
+    fn rows<T>(
+        &self,
+        query: &str,
+        parameters: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        (self.connection.prepare_cached(query))
+            .and_then(|mut statement| statement.query_map(parameters, read)?.collect())
+            .map_err(|cause| unreadable(&self.path, cause))
+    }
+}
+
+fn unreadable(path: &Path, cause: rusqlite::Error) -> Error {
+    let cause = cause.to_string();
+    let cause = cause.split(" in SELECT ").next().unwrap_or_default();
+    Error::input(format!("{} cannot be read as an opencode database: {cause}", path.display()))
+        .with_hint("if it is one, save the session with `opencode export` and archive that")
+}
+
+struct Rows {
+    database: Database,
+    title: Option<Event>,
+    messages: std::vec::IntoIter<String>,
+    conversation: Conversation,
+}
+
+impl Reader for Rows {
+    fn read(&mut self, events: &mut Vec<Event>) -> Result<bool> {
+        let Some(id) = self.messages.next() else { return Ok(false) };
+        events.extend(self.title.take());
+        let message = self.database.message(&id)?;
+        translate_or_keep(&mut self.conversation, &message, &self.database.path, events);
+        Ok(true)
+    }
+
+    fn place(&self) -> Place {
+        self.conversation.last_place()
+    }
+
+    fn mark(&self) -> Option<Mark> {
+        None
+    }
+}

@@ -1,0 +1,123 @@
+//! A message's parts as entries.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::conversation::{Entry, Event, Kind, Part};
+use crate::hosts::blocks::{self, items, take, take_text};
+use crate::hosts::{files, records, time};
+
+const SPILLS: &str = "tool-output";
+const BOOKKEEPING: &[&str] =
+    &["agent", "compaction", "patch", "retry", "snapshot", "step-finish", "step-start"];
+
+/// A call and its result share one part, which the host fills in later. Entries are given in the
+/// order in which they happened, so that a message read while its tools run stays a prefix.
+pub fn entries(
+    speaker: Kind,
+    info: &Value,
+    parts: Vec<Value>,
+    log: &Path,
+    events: &mut Vec<Event>,
+) -> Vec<Entry> {
+    let mut entries: Vec<Entry> = Vec::new();
+    let mut now = time::parse(&info["time"]["created"]);
+    for mut part in parts {
+        let times = if part["type"] == "tool" { &part["state"]["time"] } else { &part["time"] };
+        now = now.max(time::parse(&times["start"]));
+        let sort = part["type"].as_str().unwrap_or("damaged").to_owned();
+        let entry = match (sort.as_str(), speaker) {
+            ("tool", _) => {
+                entries.extend(tool(part, now, log, events));
+                continue;
+            }
+            (sort, _) if BOOKKEEPING.contains(&sort) => continue,
+            ("text" | "reasoning", Kind::Injected) => {
+                take_text(&mut part, "text").map(|text| Entry::injected("compaction summary", text))
+            }
+            ("text", _) if part["synthetic"] == true => {
+                take_text(&mut part, "text").map(|text| Entry::injected("synthetic", text))
+            }
+            ("text", _) => take_text(&mut part, "text").map(|text| Entry::of_text(speaker, text)),
+            ("reasoning", _) => {
+                take_text(&mut part, "text").map(|text| Entry::of_text(Kind::Reasoning, text))
+            }
+            ("subtask", _) => {
+                take_text(&mut part, "prompt").map(|text| Entry::of_text(speaker, text))
+            }
+            ("file", _) => file(&part).map(|file| Entry::new(speaker, vec![file])),
+            _ => None,
+        };
+        let Some(entry) = entry else {
+            records::keep_raw(&format!("{sort} part"), &blocks::as_words(part), events);
+            continue;
+        };
+        let prompt = entries.iter_mut().find(|earlier| earlier.kind == Kind::Human);
+        match prompt.filter(|_| entry.kind == Kind::Human) {
+            _ if blocks::is_blank(&entry) => {}
+            Some(prompt) => prompt.parts.extend(entry.parts),
+            None => entries.push(entry.at(now)),
+        }
+    }
+    entries.sort_by_key(|entry| entry.time);
+    entries
+}
+
+fn file(part: &Value) -> Option<Part> {
+    part["url"].as_str().map(blocks::url_media)
+}
+
+fn tool(
+    mut part: Value,
+    start: Option<Timestamp>,
+    log: &Path,
+    events: &mut Vec<Event>,
+) -> Vec<Entry> {
+    let mut state = take(&mut part, "state");
+    let (id, name) =
+        (take_text(&mut part, "callID"), take_text(&mut part, "tool").unwrap_or_default());
+    // The model is still writing the arguments.
+    if state["status"] == "pending" {
+        return Vec::new();
+    }
+    let child = state["metadata"]["sessionId"].as_str().filter(|_| name == "task");
+    let child = child.map(|id| Entry::new(Kind::Subagent, Vec::new()).labelled(id).at(start));
+    let mut entries = vec![blocks::call(id.clone(), name, take(&mut state, "input")).at(start)];
+    entries.extend(child);
+    if state["status"] == "running" {
+        return entries;
+    }
+    let error = state["status"] == "error";
+    let mut texts = vec![take(&mut state, "output"), take(&mut state, "error")];
+    let metadata = &mut take(&mut state, "metadata");
+    // What an interrupted command had printed is kept only here.
+    texts.extend(error.then(|| take(metadata, "output")));
+    let texts = texts.into_iter().filter(|text| !text.is_null() && *text != "");
+    let mut result =
+        Entry::tool_result(id, texts.map(blocks::as_words).map(Part::text).collect(), error);
+    result.parts.extend(items(take(&mut state, "attachments")).iter().filter_map(file));
+    if let Some(logged) = metadata["outputPath"].as_str() {
+        result.cut_by_host = true;
+        result.parts.extend(spill(log, Path::new(logged), events).map(Part::original));
+    }
+    entries.push(result.at(start.max(time::parse(&state["time"]["end"]))));
+    entries
+}
+
+/// Beside the log, or else where the log says if that really is the host's own folder.
+fn spill(log: &Path, logged: &Path, events: &mut Vec<Event>) -> Option<Vec<u8>> {
+    let beside = log.with_file_name(SPILLS).join(logged.file_name()?);
+    let in_place = || {
+        let real = logged.canonicalize().ok()?;
+        (is_spill(&real) && real.parent()?.parent()?.ends_with(super::NAME)).then_some(real)
+    };
+    let path = if is_spill(&beside) && beside.exists() { beside } else { in_place()? };
+    files::side_file(&path, events)
+}
+
+pub fn is_spill(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder.ends_with(SPILLS))
+        && path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"tool_"))
+}

@@ -1,0 +1,90 @@
+//! A session's messages as turns.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::Error as _;
+use serde_json::Value;
+
+use super::{Session, parts};
+use crate::conversation::{Event, Fact, Kind, Outcome};
+use crate::hosts::Place;
+use crate::hosts::translate::{Inner, Translator};
+
+/// A whole export, or one message of it.
+#[derive(Deserialize)]
+struct Record {
+    info: Value,
+    messages: Option<Inner>,
+    #[serde(default)]
+    parts: Vec<Value>,
+}
+
+#[derive(Default)]
+pub struct Conversation {
+    messages: u64,
+}
+
+impl Conversation {
+    pub fn last_place(&self) -> Place {
+        Place { unit: "message", number: self.messages.max(1) }
+    }
+}
+
+impl Translator for Conversation {
+    fn translate(
+        &mut self,
+        record: &str,
+        log: &Path,
+        events: &mut Vec<Event>,
+    ) -> serde_json::Result<Inner> {
+        let Record { info, messages, parts } = serde_json::from_str(record)?;
+        if let Some(messages) = messages {
+            events.extend(serde_json::from_value(info).ok().and_then(title));
+            return Ok(messages);
+        }
+        self.messages += 1;
+        let speaker = match info["role"].as_str() {
+            Some("user") => Kind::Human,
+            Some("assistant") if info["summary"] == true => Kind::Injected,
+            Some("assistant") => Kind::Assistant,
+            _ => return Err(serde_json::Error::custom("an unknown role")),
+        };
+        let entries = parts::entries(speaker, &info, parts, log, events);
+        let calls = entries.iter().any(|entry| entry.kind == Kind::Call);
+        events.extend(entries.into_iter().map(Event::from));
+        if speaker != Kind::Injected {
+            let planning = info["agent"].as_str().map(|agent| Fact::Planning(agent == "plan"));
+            let model = info["modelID"].as_str().map(|model| Fact::Model(model.to_owned()));
+            events.extend(planning.into_iter().chain(model).map(Event::Fact));
+            events.extend(outcome(&info, calls).map(Event::TurnEnd));
+        }
+        Ok(Inner::new())
+    }
+
+    fn place(&self) -> Option<Place> {
+        Some(self.last_place())
+    }
+}
+
+/// Until a model has named it, a session has a placeholder with the time in it.
+pub fn title(session: Session) -> Option<Event> {
+    let is_placeholder =
+        |title: &str| title.starts_with("New session - ") || title.starts_with("Child session - ");
+    session.title.filter(|title| !is_placeholder(title)).map(Fact::Title).map(Event::Fact)
+}
+
+fn outcome(info: &Value, calls: bool) -> Option<Outcome> {
+    let error = &info["error"];
+    match (error["name"].as_str(), info["finish"].as_str()) {
+        (Some("MessageAbortedError"), _) => Some(Outcome::Interrupted),
+        (Some(name), _) => {
+            Some(Outcome::Failed(error["data"]["message"].as_str().unwrap_or(name).to_owned()))
+        }
+        (_, Some("tool-calls" | "unknown")) => None,
+        (_, Some("stop")) => (!calls).then_some(Outcome::Completed),
+        (_, Some(reason)) => Some(Outcome::Failed(format!("the reply was ended early ({reason})"))),
+        // Older versions log no reason.
+        (_, None) => (!calls && !info["time"]["completed"].is_null()).then_some(Outcome::Completed),
+    }
+}
