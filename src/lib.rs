@@ -1,5 +1,6 @@
 //! Archives coding-agent conversations verbatim in git, and continues them from a short notice.
 
+mod artifact;
 mod chapter;
 mod conversation;
 mod environment;

@@ -1,0 +1,110 @@
+//! Fills a page up to its limit, and says what is left.
+
+use super::{Cursor, Page};
+use crate::error::{Error, Result};
+use crate::tokens;
+
+/// Tokens kept for the closing line.
+const CLOSING: usize = 60;
+const SMALLEST: usize = 100;
+
+/// One item of a list.
+pub struct Row {
+    pub at: Cursor,
+    /// Whole lines.
+    pub text: String,
+}
+
+pub struct Sheet {
+    room: usize,
+}
+
+impl Sheet {
+    pub fn new(tokens: usize) -> Result<Self> {
+        if tokens < SMALLEST {
+            return Err(Error::usage(format!("a page of {tokens} tokens is too small"))
+                .with_hint(format!("ask for at least {SMALLEST}")));
+        }
+        Ok(Self { room: tokens - CLOSING })
+    }
+
+    /// The text from `from` to the end of line `last`, or as much of it as fits.
+    pub fn read(self, text: &str, from: Cursor, last: usize, total: usize) -> Page {
+        let start = from.offset(text);
+        let wanted = &text[start..Cursor::line(last + 1).offset(text)];
+        let mut shown = head(wanted, self.room);
+        // A line is split only when a page that stopped before it would be mostly empty.
+        if let Some(end) = shown.rfind('\n')
+            && shown.len() < wanted.len()
+            && end >= shown.len() / 2
+        {
+            shown = &shown[..=end];
+        }
+        let (first, rest) = (Cursor::START.after(&text[..start]), &wanted[shown.len()..]);
+        let end = first.after(shown);
+        let last_shown = first.after(shown.strip_suffix('\n').unwrap_or(shown)).line;
+        let mut status = format!("lines {}-{last_shown} of {total}", first.line.min(total));
+        if text.is_empty() {
+            status = "the text is empty".to_owned();
+        } else if !rest.is_empty() {
+            let cut = if end.column > 1 { ", cut inside the last" } else { "" };
+            status += &format!("{cut}; ~{} tokens remain", tokens::estimate(rest));
+        }
+        Page { text: shown.to_owned(), status, next: (!rest.is_empty()).then_some(end) }
+    }
+
+    /// As many of the rows as fit, and always one, so that paging gets on.
+    pub fn list(mut self, rows: impl Iterator<Item = Row>, noun: &str, about: &str) -> Page {
+        let (mut text, mut shown, mut rows) = (String::new(), 0, rows.peekable());
+        while let Some(row) = rows.next_if(|row| shown == 0 || cost(&row.text) <= self.room) {
+            let fitting = head(&row.text, self.room);
+            text += fitting;
+            if fitting.len() < row.text.len() {
+                text += "…\n";
+            }
+            self.room = self.room.saturating_sub(cost(&row.text));
+            shown += 1;
+        }
+        let next = rows.peek().map(|row| row.at);
+        let status = match rows.count() {
+            0 => format!("{noun}: {shown} {about}"),
+            left => format!("{noun}: {shown} shown and {left} more {about}"),
+        };
+        Page { text, status, next }
+    }
+}
+
+/// A cautious count of tokens. Loading the tokenizer would take a hundred times as long as the
+/// page does, and a count by length alone lets hashes and tables run to twice the limit.
+pub fn cost(text: &str) -> usize {
+    weights(text).map(|(_, weight)| weight).sum::<usize>().div_ceil(10)
+}
+
+fn head(text: &str, limit: usize) -> &str {
+    let mut tenths = 0;
+    let over = weights(text).find(|(_, weight)| {
+        tenths += weight;
+        tenths > limit.saturating_mul(10)
+    });
+    over.map_or(text, |(at, _)| &text[..at])
+}
+
+/// Each character's offset and its tenths of a token. Tokens begin where the class changes.
+fn weights(text: &str) -> impl Iterator<Item = (usize, usize)> {
+    let mut before = '\n';
+    text.char_indices().map(move |(at, character)| {
+        let weight = match (std::mem::replace(&mut before, character), character) {
+            (_, '\u{80}'..='\u{7ff}') => 6,
+            (_, '\u{800}'..='\u{ffff}') => 12,
+            (_, '\u{10000}'..) => 25,
+            ('a'..='z' | 'A'..='Z', 'a'..='z') | (' ', ' ') => 1,
+            ('A'..='Z', 'A'..='Z') | ('0'..='9', '0'..='9') => 4,
+            (_, ' ') => 0,
+            (' ', '0'..='9') => 20,
+            ('a'..='z', 'A'..='Z') => 15,
+            (before, now) if before.is_ascii_punctuation() && now.is_ascii_punctuation() => 5,
+            _ => 10,
+        };
+        (at, weight)
+    })
+}
