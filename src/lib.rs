@@ -7,6 +7,7 @@ mod environment;
 mod error;
 mod fields;
 mod hosts;
+mod search;
 mod secrets;
 mod share;
 mod store;

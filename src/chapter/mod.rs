@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::parse::parse;
 pub use self::render::{render, render_plan};
+pub use self::syntax::heading_label;
 use crate::conversation::{Entry, Kind};
 
 #[derive(Debug, Clone, PartialEq)]

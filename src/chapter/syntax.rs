@@ -42,6 +42,12 @@ pub fn heading(line: &str) -> Option<(Kind, &str)> {
     })
 }
 
+/// The speaker's or tool's name in an entry's heading, which may be empty. `None` for other lines.
+pub fn heading_label(line: &str) -> Option<&str> {
+    let label = heading(line)?.1.split(SEPARATOR).next()?.trim_start();
+    (!label.contains(' ')).then_some(label)
+}
+
 /// Kinds whose text is written for people, and so reads best outside a fence.
 pub fn is_prose(kind: Kind) -> bool {
     matches!(kind, Kind::Human | Kind::Assistant | Kind::Report | Kind::Reasoning | Kind::Remark)

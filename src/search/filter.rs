@@ -1,0 +1,53 @@
+//! Which part of the archive a search covers.
+
+use jiff::civil::Date;
+use jiff::tz::Offset;
+
+use super::document::{Kind, Source};
+use crate::conversation::SessionKey;
+
+/// Everything that is set must hold.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Filter {
+    /// Any of these; empty for all.
+    pub kinds: Vec<Kind>,
+    /// With the subagents that share its id.
+    pub session: Option<SessionKey>,
+    pub host: Option<String>,
+    /// A file or folder that the chapter changed, by any whole components of its path.
+    pub file: Option<String>,
+    /// Days in UTC, both included.
+    pub since: Option<Date>,
+    pub until: Option<Date>,
+}
+
+impl Filter {
+    pub(super) fn admits_kind(&self, kind: Kind) -> bool {
+        self.kinds.is_empty() || self.kinds.contains(&kind)
+    }
+
+    pub(super) fn admits_every_source(&self) -> bool {
+        *self == Self { kinds: self.kinds.clone(), ..Self::default() }
+    }
+
+    pub(super) fn admits(&self, source: &Source) -> bool {
+        let (session, date) = (source.session.as_ref(), source.time.map(date_of));
+        let is_within = |key: &SessionKey, wanted: &SessionKey| {
+            key == wanted
+                || wanted.agent.is_none() && (&key.host, &key.id) == (&wanted.host, &wanted.id)
+        };
+        let changed = |file: &String| {
+            let wanted = format!("/{}/", file.trim_start_matches("./").trim_matches('/'));
+            source.changed.iter().any(|path| format!("/{path}/").contains(&wanted))
+        };
+        self.session.as_ref().is_none_or(|wanted| session.is_some_and(|key| is_within(key, wanted)))
+            && self.host.as_ref().is_none_or(|host| session.is_some_and(|key| key.host == *host))
+            && self.file.as_ref().is_none_or(changed)
+            && self.since.is_none_or(|since| date.is_some_and(|date| date >= since))
+            && self.until.is_none_or(|until| date.is_some_and(|date| date <= until))
+    }
+}
+
+pub(super) fn date_of(time: jiff::Timestamp) -> Date {
+    Offset::UTC.to_datetime(time).date()
+}

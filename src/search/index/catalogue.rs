@@ -1,0 +1,174 @@
+//! The archive's files, by name and by document number, and the commits that hold them.
+
+use std::collections::{HashMap, HashSet};
+
+use rusqlite::{OptionalExtension, Params, params};
+use serde::{Deserialize, Serialize};
+
+use super::postings::Document;
+use super::{Damage, Fault, Index, Outcome, from_sealed, to_sealed};
+use crate::chapter::names;
+use crate::search::document::{self, Kind, Source};
+use crate::store::record::StoredFile;
+use crate::store::{Id, Store, refs};
+
+/// A file as one source holds it. Files with the same content are one document.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Listing {
+    pub file: StoredFile,
+    /// Set if the file is searched.
+    pub document: Option<(Document, Kind)>,
+    pub source: i64,
+}
+
+impl Index {
+    /// Lists what the refs have gained, walking back only as far as commits that are known.
+    pub(super) fn catalogue(&mut self, store: &Store) -> Outcome<()> {
+        let mut old: HashMap<String, String> = (self.database.prepare("SELECT * FROM tips")?)
+            .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
+            .collect::<Result<_, _>>()?;
+        let (mut waiting, mut reached, mut left) = (Vec::new(), HashSet::new(), Vec::new());
+        let tips =
+            [refs::SESSIONS, refs::NOTICES, refs::RULES, refs::PINNED].map(|at| store.refs(at));
+        for (name, id) in tips.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
+            let (before, now) = (old.remove(&name), id.to_string());
+            if before.as_ref() == Some(&now) {
+                continue;
+            }
+            self.run("INSERT OR REPLACE INTO tips VALUES (?, ?)", [&name, &now])?;
+            left.extend(before);
+            match name.strip_prefix(refs::PINNED) {
+                Some(path) => {
+                    let kind = path.contains("/artifacts/").then_some(Kind::Artifact);
+                    let file = StoredFile { path: path.to_owned(), blob: id };
+                    self.add_source(&name, &Source::default(), vec![(&file, kind)])?;
+                }
+                None => waiting.push(id),
+            }
+        }
+        while let Some(id) = waiting.pop() {
+            if reached.insert(id.to_string()) && self.source_id(&id.to_string())?.is_none() {
+                waiting.extend(self.add_commit(store, id)?);
+            }
+        }
+        for (name, id) in old {
+            self.run("DELETE FROM tips WHERE name = ?", [&name])?;
+            match self.source_id(&name)? {
+                Some(pin) => self.remove_pin(&name, pin)?,
+                None => left.push(id),
+            }
+        }
+        if left.iter().any(|tip| !reached.contains(tip)) {
+            return Err(Fault::Outdated);
+        }
+        Ok(())
+    }
+
+    /// Gives the commit's parents.
+    fn add_commit(&mut self, store: &Store, id: Id) -> Outcome<Vec<Id>> {
+        match store.commit(id) {
+            Ok(commit) => {
+                let source = Source::of(&commit.record, commit.time);
+                self.add_source(&id.to_string(), &source, document::files(&commit.record))?;
+                Ok(commit.parents)
+            }
+            Err(cause) => {
+                self.state.damage.push(Damage { id, message: cause.to_string() });
+                Ok(Vec::new())
+            }
+        }
+    }
+
+    fn add_source(
+        &mut self,
+        key: &str,
+        source: &Source,
+        files: Vec<(&StoredFile, Option<Kind>)>,
+    ) -> Outcome<()> {
+        self.run(
+            "INSERT INTO sources (key, about) VALUES (?, ?)",
+            params![key, to_sealed(source)],
+        )?;
+        let source = self.database.last_insert_rowid();
+        for (file, kind) in files {
+            let name = names::stem(&file.path);
+            let namesakes = self.listings("name = ?", [name])?.into_iter();
+            let known =
+                namesakes.filter(|other| other.file.blob == file.blob).find_map(|o| o.document);
+            let document = kind.map(|kind| {
+                self.state.documents += u32::from(known.is_none());
+                known.unwrap_or((self.state.documents - 1, kind))
+            });
+            let listing = to_sealed(&Listing { file: file.clone(), document, source });
+            let number = document.map(|(number, _)| number);
+            self.run(
+                "INSERT INTO files VALUES (?, ?, ?, ?)",
+                params![name, number, source, listing],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// A pin goes when a chapter has come to cite its file, which leaves the document as it is.
+    fn remove_pin(&self, name: &str, source: i64) -> Outcome<()> {
+        let stem = names::stem(name);
+        self.run("DELETE FROM files WHERE name = ? AND source = ?", params![stem, source])?;
+        self.run("DELETE FROM sources WHERE id = ?", [source])?;
+        if self.listings("name = ?", [stem])?.iter().all(|listing| listing.document.is_none()) {
+            return Err(Fault::Outdated);
+        }
+        Ok(())
+    }
+
+    fn source_id(&self, key: &str) -> Outcome<Option<i64>> {
+        let mut select = self.database.prepare_cached("SELECT id FROM sources WHERE key = ?")?;
+        Ok(select.query_row([key], |row| row.get(0)).optional()?)
+    }
+
+    pub fn source(&self, id: i64) -> Outcome<Source> {
+        let mut select = self.database.prepare_cached("SELECT about FROM sources WHERE id = ?")?;
+        from_sealed(&select.query_row([id], |row| row.get::<_, Vec<u8>>(0))?)
+    }
+
+    /// The sources that `keep` accepts.
+    pub fn sources(&self, keep: impl Fn(&Source) -> bool) -> Outcome<HashMap<i64, Source>> {
+        let mut select = self.database.prepare("SELECT id, about FROM sources")?;
+        let (mut rows, mut kept) = (select.query([])?, HashMap::new());
+        while let Some(row) = rows.next()? {
+            let source = from_sealed(row.get_ref(1)?.as_blob()?)?;
+            if keep(&source) {
+                kept.insert(row.get(0)?, source);
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Every document, with each source that holds it.
+    pub fn holdings(&self) -> Outcome<Vec<(Document, i64)>> {
+        let sql = "SELECT document, source FROM files WHERE document NOT NULL";
+        let mut select = self.database.prepare(sql)?;
+        Ok(select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn listings_of(&self, document: Document) -> Outcome<Vec<Listing>> {
+        self.listings("document = ?", [document])
+    }
+
+    /// The files whose names start with `prefix`.
+    pub fn files_named(&self, prefix: &str) -> Outcome<Vec<StoredFile>> {
+        let listings = self.listings("name >= ?1 AND name < ?1 || char(1114111)", [prefix])?;
+        Ok(listings.into_iter().map(|listing| listing.file).collect())
+    }
+
+    pub(super) fn listings(&self, condition: &str, values: impl Params) -> Outcome<Vec<Listing>> {
+        let sql = format!("SELECT listing FROM files WHERE {condition}");
+        let mut select = self.database.prepare_cached(&sql)?;
+        let rows = select.query_map(values, |row| row.get::<_, Vec<u8>>(0))?;
+        rows.map(|listing| from_sealed(&listing?)).collect()
+    }
+
+    fn run(&self, sql: &str, values: impl Params) -> Outcome<()> {
+        self.database.prepare_cached(sql)?.execute(values)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,272 @@
+//! The index: a cache in one SQLite file, which whoever reads it first brings up to date.
+//!
+//! SQLite gives transactions and look-up by key. The postings are our own, because ranking by
+//! passage needs the positions of words without reading the documents again. Every value carries
+//! a checksum, and an index that fails in any way is built anew.
+
+mod builder;
+mod catalogue;
+mod postings;
+mod reading;
+mod segments;
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+use rusqlite::Connection;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use self::builder::end_term;
+pub use self::postings::{Document, Postings};
+use self::segments::Segment;
+use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::store::{Id, Store};
+
+/// Raise this whenever the schema, or the terms that a text gives, change.
+const VERSION: u32 = 1;
+
+const SCHEMA: &str = "
+    CREATE TABLE state (sealed BLOB);
+    INSERT INTO state VALUES (NULL);
+    CREATE TABLE tips (name TEXT PRIMARY KEY, id TEXT) WITHOUT ROWID;
+    CREATE TABLE sources (id INTEGER PRIMARY KEY, key TEXT UNIQUE, about BLOB);
+    CREATE TABLE files (name TEXT, document INTEGER, source INTEGER, listing BLOB);
+    CREATE INDEX files_by_name ON files (name);
+    CREATE INDEX files_by_document ON files (document, source);
+    CREATE TABLE blocks (segment INTEGER, last TEXT, data BLOB, UNIQUE (segment, last));";
+
+/// How much of the index a caller needs to be up to date.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Names,
+    Words,
+}
+
+pub type Outcome<T> = Result<T, Fault>;
+
+#[derive(Debug)]
+pub enum Fault {
+    /// The index cannot be read or written.
+    Broken(String),
+    /// The index holds what the archive no longer does, or is another version's.
+    Outdated,
+    /// No other index would do better.
+    Failed(Error),
+}
+
+pub struct Index {
+    database: Connection,
+    state: State,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct State {
+    version: u32,
+    /// The store's generation when its refs were last listed.
+    generation: String,
+    /// How many documents are catalogued, and how many of those are in segments.
+    documents: Document,
+    read: Document,
+    segments: Vec<Segment>,
+    damage: Vec<Damage>,
+}
+
+/// A commit or blob that could not be read. It is reported until it has been mended.
+#[derive(Serialize, Deserialize)]
+struct Damage {
+    id: Id,
+    message: String,
+}
+
+/// Does `work` on an index that is up to date. It may be called again, with a new index.
+pub fn with<T>(
+    store: &Store,
+    need: Need,
+    warnings: &mut Vec<String>,
+    work: impl Fn(&Index) -> Outcome<T>,
+) -> Result<T> {
+    let task = Task { store, need, work };
+    let path = store.cache_path("search.sqlite");
+    let mut outcome = task.in_cache(&path, warnings);
+    if let Err(Fault::Broken(cause)) = &outcome {
+        // A sandbox often lets an agent read the git dir but not write there.
+        warnings.push(format!("cannot update {} ({cause}); used a temporary copy", path.display()));
+        let copy = tempfile::NamedTempFile::new().or_cannot("make a temporary copy of", &path)?;
+        File::open(&path).and_then(|mut index| io::copy(&mut index, &mut copy.as_file())).ok();
+        outcome = task.mending(copy.path(), warnings);
+    }
+    let (result, damage) = outcome.map_err(|fault| match fault {
+        Fault::Failed(error) => error,
+        Fault::Broken(cause) => {
+            Error::new(ErrorKind::Io, format!("cannot build the index: {cause}"))
+                .with_hint("check the free space and the permissions, and run the command again")
+        }
+        Fault::Outdated => Error::new(ErrorKind::Busy, "the archive changed during the search")
+            .with_hint("run the command again"),
+    })?;
+    warnings.extend(damage.iter().map(|what| super::not_searched(what)));
+    Ok(result)
+}
+
+struct Task<'a, F> {
+    store: &'a Store,
+    need: Need,
+    work: F,
+}
+
+impl<T, F: Fn(&Index) -> Outcome<T>> Task<'_, F> {
+    /// Readers share a lock. One that finds the index behind takes it alone, and the rest wait for
+    /// that work instead of repeating it.
+    fn in_cache(&self, path: &Path, warnings: &mut Vec<String>) -> Outcome<(T, Vec<String>)> {
+        let lock_path = path.with_extension("lock");
+        let lock = File::open(&lock_path).or_else(|_| {
+            fs::create_dir_all(self.store.cache_path(""))?;
+            File::create(&lock_path)
+        })?;
+        lock.lock_shared()?;
+        if let Ok(index) = Index::open(path)
+            && index.is_current(self.store, self.need)
+            && let outcome @ (Ok(_) | Err(Fault::Failed(_))) = self.answer(&index)
+        {
+            return outcome;
+        }
+        lock.unlock()?;
+        lock.lock()?;
+        self.mending(path, warnings)
+    }
+
+    fn mending(&self, path: &Path, warnings: &mut Vec<String>) -> Outcome<(T, Vec<String>)> {
+        let attempt = || {
+            let mut index = Index::open(path)?;
+            index.catch_up(self.store, self.need)?;
+            self.answer(&index)
+        };
+        let cause = match attempt() {
+            Err(Fault::Broken(cause)) => Some(cause),
+            Err(Fault::Outdated) => None,
+            outcome => return outcome,
+        };
+        File::create(path)?;
+        let outcome = attempt()?;
+        warnings.extend(cause.map(|cause| format!("rebuilt the search index ({cause})")));
+        Ok(outcome)
+    }
+
+    fn answer(&self, index: &Index) -> Outcome<(T, Vec<String>)> {
+        let damage = index.state.damage.iter().map(|damage| damage.message.clone());
+        Ok(((self.work)(index)?, damage.collect()))
+    }
+}
+
+impl Index {
+    fn open(path: &Path) -> Outcome<Self> {
+        let database = Connection::open(path)?;
+        let mut state = State::default();
+        if database.table_exists(None, "state")? {
+            let select = "SELECT sealed FROM state";
+            state = from_sealed(&database.query_row(select, [], |row| row.get::<_, Vec<u8>>(0))?)?;
+            if state.version != VERSION {
+                return Err(Fault::Outdated);
+            }
+        }
+        Ok(Self { database, state })
+    }
+
+    fn is_current(&self, store: &Store, need: Need) -> bool {
+        self.has_listed(&store.generation())
+            && (need == Need::Names || self.state.read == self.state.documents)
+            && !self.damage_is_mended(store)
+    }
+
+    fn has_listed(&self, generation: &str) -> bool {
+        !generation.is_empty() && self.state.generation == generation
+    }
+
+    fn damage_is_mended(&self, store: &Store) -> bool {
+        let reads = |id| store.blob(id).is_ok() || store.commit(id).is_ok();
+        self.state.damage.iter().any(|damage| reads(damage.id))
+    }
+
+    /// One transaction: dropping the connection on a failure rolls it back.
+    fn catch_up(&mut self, store: &Store, need: Need) -> Outcome<()> {
+        if self.is_current(store, need) {
+            return Ok(());
+        } else if self.damage_is_mended(store) {
+            return Err(Fault::Outdated);
+        }
+        self.database.execute_batch("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE")?;
+        if self.state.version != VERSION {
+            self.database.execute_batch(SCHEMA)?;
+            self.state.version = VERSION;
+        }
+        // Taken before the refs are, so that a write in between is seen next time.
+        let generation = store.generation();
+        if !self.has_listed(&generation) {
+            self.catalogue(store)?;
+            self.state.generation = generation;
+        }
+        if need == Need::Words {
+            self.read_documents(store)?;
+        }
+        self.database.execute("UPDATE state SET sealed = ?", [to_sealed(&self.state)])?;
+        Ok(self.database.execute_batch("COMMIT")?)
+    }
+
+    /// One more than the highest document number.
+    pub fn documents(&self) -> usize {
+        self.state.documents as usize
+    }
+}
+
+fn seal(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
+
+fn unseal(sealed: &[u8]) -> Outcome<&[u8]> {
+    match sealed.split_last_chunk() {
+        Some((bytes, sum)) if crc32fast::hash(bytes).to_le_bytes() == *sum => Ok(bytes),
+        _ => Err(Fault::corrupt()),
+    }
+}
+
+fn to_sealed(value: &impl Serialize) -> Vec<u8> {
+    seal(serde_json::to_vec(value).expect("the index holds plain data"))
+}
+
+fn from_sealed<T: DeserializeOwned>(sealed: &[u8]) -> Outcome<T> {
+    serde_json::from_slice(unseal(sealed)?).map_err(|_| Fault::Outdated)
+}
+
+impl Fault {
+    pub fn corrupt() -> Self {
+        Self::Broken("it was corrupt".to_owned())
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(cause: io::Error) -> Self {
+        Self::Broken(cause.to_string())
+    }
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self::Broken(cause.to_string())
+    }
+}
+
+impl From<rusqlite::types::FromSqlError> for Fault {
+    fn from(_: rusqlite::types::FromSqlError) -> Self {
+        Self::corrupt()
+    }
+}

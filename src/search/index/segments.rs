@@ -1,0 +1,136 @@
+//! Postings on disk. A segment is a sorted run of terms, cut into blocks, and never changes.
+//! Adding documents adds a segment, so it costs nothing for what is already there.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use super::postings::{Postings, read_varint, write_varint};
+use super::{Fault, Index, Outcome, seal, unseal};
+
+const BLOCK_BYTES: usize = 3800;
+/// This many segments of about one size are merged, unless they are large already.
+const FAN_IN: usize = 8;
+const LARGE_BYTES: usize = 1 << 21;
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Segment {
+    id: i64,
+    bytes: usize,
+}
+
+/// Each block with the last term in it.
+pub struct Blocks(Vec<(String, Vec<u8>)>);
+
+impl Blocks {
+    pub fn of(sorted: impl IntoIterator<Item = (String, Vec<u8>)>) -> Self {
+        let mut blocks: Vec<(String, Vec<u8>)> = Vec::new();
+        for (term, postings) in sorted {
+            let fits = |(_, block): &mut (_, Vec<u8>)| block.len() + postings.len() < BLOCK_BYTES;
+            let (_, mut block) = blocks.pop_if(fits).unwrap_or_default();
+            for field in [term.as_bytes(), &postings] {
+                write_varint(&mut block, field.len() as u32);
+                block.extend_from_slice(field);
+            }
+            blocks.push((term, block));
+        }
+        Self(blocks.into_iter().map(|(last, block)| (last, seal(block))).collect())
+    }
+}
+
+impl Index {
+    pub fn postings(&self, term: &str) -> Outcome<Postings> {
+        let mut bytes = Vec::new();
+        for segment in &self.state.segments {
+            self.scan(*segment, term, |found, postings| {
+                if found == term.as_bytes() {
+                    bytes.extend_from_slice(postings);
+                }
+                ControlFlow::Break(())
+            })?;
+        }
+        Ok(Postings::decode(bytes))
+    }
+
+    /// The occurrences of every term that starts with `prefix` and is `wanted`.
+    pub fn postings_under(&self, prefix: &str, wanted: impl Fn(&str) -> bool) -> Outcome<Postings> {
+        let mut lists = Vec::new();
+        for segment in &self.state.segments {
+            self.scan(*segment, prefix, |term, postings| {
+                if !term.starts_with(prefix.as_bytes()) {
+                    return ControlFlow::Break(());
+                }
+                if str::from_utf8(term).is_ok_and(&wanted) {
+                    lists.push(Postings::decode(postings.to_vec()));
+                }
+                ControlFlow::Continue(())
+            })?;
+        }
+        Ok(Postings::union(&lists))
+    }
+
+    /// Visits a segment's terms in order, from the first that is not before `from`.
+    fn scan(
+        &self,
+        segment: Segment,
+        from: &str,
+        mut visit: impl FnMut(&[u8], &[u8]) -> ControlFlow<()>,
+    ) -> Outcome<()> {
+        let sql = "SELECT data FROM blocks WHERE segment = ? AND last >= ? ORDER BY last";
+        let mut statement = self.database.prepare_cached(sql)?;
+        let mut rows = statement.query(params![segment.id, from])?;
+        while let Some(row) = rows.next()? {
+            let mut block = unseal(row.get_ref(0)?.as_blob()?)?;
+            while !block.is_empty() {
+                let mut field = || {
+                    let length = read_varint(&mut block)?;
+                    block.split_off(..length as usize)
+                };
+                let (term, postings) = field().zip(field()).ok_or_else(Fault::corrupt)?;
+                if term >= from.as_bytes() && visit(term, postings).is_break() {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_segment(&mut self, Blocks(blocks): Blocks) -> Outcome<()> {
+        let id = self.state.segments.iter().map(|segment| segment.id + 1).max().unwrap_or(0);
+        let mut insert = self.database.prepare_cached("INSERT INTO blocks VALUES (?, ?, ?)")?;
+        for (last, block) in &blocks {
+            insert.execute(params![id, last, block])?;
+        }
+        let bytes = blocks.iter().map(|(_, block)| block.len()).sum();
+        self.state.segments.extend((bytes > 0).then_some(Segment { id, bytes }));
+        Ok(())
+    }
+
+    /// Keeps the number of small segments logarithmic, and so the cost of a look-up.
+    pub(super) fn merge_segments(&mut self) -> Outcome<()> {
+        let tier = |segment: &Segment| (segment.bytes / BLOCK_BYTES).max(1).ilog(FAN_IN);
+        for level in 0..=(LARGE_BYTES / BLOCK_BYTES).ilog(FAN_IN) {
+            let (alike, others): (Vec<Segment>, _) = (self.state.segments.iter())
+                .partition(|segment| segment.bytes < LARGE_BYTES && tier(segment) == level);
+            if alike.len() < FAN_IN {
+                continue;
+            }
+            let mut merged: BTreeMap<String, Vec<u8>> = BTreeMap::new();
+            for segment in alike {
+                self.scan(segment, "", |term, postings| {
+                    merged
+                        .entry(String::from_utf8_lossy(term).into())
+                        .or_default()
+                        .extend(postings);
+                    ControlFlow::Continue(())
+                })?;
+                self.database.execute("DELETE FROM blocks WHERE segment = ?", [segment.id])?;
+            }
+            self.state.segments = others;
+            self.add_segment(Blocks::of(merged))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,186 @@
+//! Turns whatever was typed into clauses, each with the places where it occurs. There is no syntax
+//! to get wrong: only a pair of double quotes means anything.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use super::index::{Index, Outcome, Postings};
+use super::{dates, english, words};
+
+/// What a clause counts for, beside a plain word's 1.
+const QUOTED: f32 = 2.0;
+const PART: f32 = 0.4;
+
+pub struct Clause {
+    pub postings: Rc<Postings>,
+    pub weight: f32,
+}
+
+pub struct Query {
+    pub clauses: Vec<Clause>,
+    /// Clauses that followed each other in the query, and count for more when near each other.
+    pub pairs: Vec<(usize, usize)>,
+    /// Clauses that hold for a whole document.
+    pub dates: Vec<Postings>,
+    /// Where all of the query's words stand in order.
+    pub whole: Rc<Postings>,
+    /// When the query is nothing but quoted phrases, a hit must have them all.
+    pub required: Vec<Rc<Postings>>,
+}
+
+pub fn words_of(text: &str) -> Vec<&str> {
+    words::words(text).map(|(_, word)| word).collect()
+}
+
+impl Query {
+    pub fn new(index: &Index, text: &str) -> Outcome<Self> {
+        let all = words_of(text);
+        let mut lookup = Lookup { index, known: HashMap::new() };
+        let (weights, order) = weighed(text, &all);
+        let mut clauses = Vec::new();
+        for (weight, words) in weights.values() {
+            let postings = match words[..] {
+                [word] if *weight > PART => lookup.word_or_kin(word)?,
+                _ => lookup.phrase(words)?,
+            };
+            clauses.push(Clause { postings, weight: *weight });
+        }
+        let place = |terms: &Vec<String>| weights.keys().position(|key| key == terms);
+        let order: Vec<_> = order.iter().filter_map(place).collect();
+        let mut pairs: Vec<_> = order.windows(2).map(|pair| (pair[0], pair[1])).collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        pairs.retain(|(first, second)| first != second);
+
+        let mut whole = lookup.phrase(&all)?;
+        // Text that was copied from somewhere often starts or ends inside a word.
+        if whole.is_empty() && all.len() >= 6 {
+            whole = lookup.phrase(&all[1..all.len() - 1])?;
+        }
+        let only_quoted = quoted(text).map(|phrase| phrase.len()).sum::<usize>() == all.len();
+        let required = quoted(text).filter(|_| only_quoted).map(|phrase| lookup.phrase(&phrase));
+        let required = required.collect::<Outcome<_>>()?;
+        let any_of = |terms: Vec<String>| {
+            let lists = terms.iter().map(|term| index.postings(term));
+            Ok(Postings::union(&lists.collect::<Outcome<Vec<_>>>()?))
+        };
+        let dates = dates::named(&all).into_iter().map(any_of).collect::<Outcome<_>>()?;
+        Ok(Self { clauses, pairs, dates, whole, required })
+    }
+}
+
+fn quoted(text: &str) -> impl Iterator<Item = Vec<&str>> {
+    let pieces: Vec<_> = text.split(['"', '“', '”']).collect();
+    let closed = pieces.len() - 1;
+    pieces
+        .into_iter()
+        .take(closed)
+        .skip(1)
+        .step_by(2)
+        .map(words_of)
+        .filter(|words| !words.is_empty())
+}
+
+type Weights<'a> = BTreeMap<Vec<String>, (f32, Vec<&'a str>)>;
+
+/// The words and phrases to look for, by their terms, and the order of the plain words.
+fn weighed<'a>(text: &'a str, all: &[&'a str]) -> (Weights<'a>, Vec<Vec<String>>) {
+    let (mut weights, mut order) = (Weights::new(), Vec::new());
+    let mut add = |words: &[&'a str], weight: f32| {
+        let terms: Vec<_> = words.iter().map(|word| words::term(word)).collect();
+        let (most, _) = weights.entry(terms.clone()).or_insert((weight, words.to_vec()));
+        *most = most.max(weight);
+        terms
+    };
+    let only_stop_words = all.iter().all(|word| english::is_stop_word(word));
+    let counts = |word: &str| only_stop_words || !english::is_stop_word(word);
+    let is_unspaced = |word: &str| word.starts_with(words::is_unspaced);
+    for chunk in text.split_whitespace().map(words_of) {
+        for run in chunk.chunk_by(|a, b| is_unspaced(a) == is_unspaced(b)) {
+            if is_unspaced(run[0]) {
+                // Most words in such scripts are two characters long.
+                order.extend(run.windows(run.len().min(2)).map(|pair| add(pair, 1.0)));
+                continue;
+            }
+            for word in run.iter().filter(|word| counts(word)) {
+                order.push(add(&[word], 1.0));
+                for part in words::parts(word).into_iter().filter(|part| counts(part)) {
+                    add(&[part], PART);
+                }
+            }
+            // A path or `foo-bar` is a phrase; `Anna's` is not.
+            if run.len() > 1 && !matches!(run, [_, ending] if ending.len() < 3 && !counts(ending)) {
+                add(run, 1.0);
+            }
+        }
+    }
+    for phrase in quoted(text) {
+        add(&phrase, QUOTED);
+    }
+    (weights, order)
+}
+
+struct Lookup<'a> {
+    index: &'a Index,
+    known: HashMap<String, Rc<Postings>>,
+}
+
+impl Lookup<'_> {
+    fn word(&mut self, word: &str) -> Outcome<Rc<Postings>> {
+        let term = words::term(word);
+        if let Some(known) = self.known.get(&term) {
+            return Ok(known.clone());
+        }
+        let postings = if words::is_hash(word) {
+            // A hash is the same hash at any length.
+            let same = |other: &str| other.starts_with(&term) || term.starts_with(other);
+            self.index.postings_under(&term[..words::SHORT_HASH], same)?
+        } else {
+            self.index.postings(&term)?
+        };
+        Ok(self.known.entry(term).or_insert(Rc::new(postings)).clone())
+    }
+
+    /// A word that the archive lacks stands for those that it begins, or is a slip of the hand for.
+    fn word_or_kin(&mut self, word: &str) -> Outcome<Rc<Postings>> {
+        let (exact, term) = (self.word(word)?, words::term(word));
+        if !exact.is_empty() || term.chars().count() < 4 {
+            return Ok(exact);
+        }
+        let typed = words::folded(word);
+        let may_be_a_slip =
+            term.len() > 5 && word[1..].bytes().all(|byte| byte.is_ascii_lowercase());
+        let start: String = term.chars().take(if may_be_a_slip { 3 } else { usize::MAX }).collect();
+        let is_kin = |other: &str| {
+            other.starts_with(&typed)
+                || may_be_a_slip
+                    && other.len().abs_diff(term.len()) < 2
+                    && strsim::osa_distance(other, &term) == 1
+        };
+        Ok(Rc::new(self.index.postings_under(&start, is_kin)?))
+    }
+
+    /// Starts from the rarest word, and reads the long lists of stop words only if it must.
+    fn phrase(&mut self, words: &[&str]) -> Outcome<Rc<Postings>> {
+        let mut order = Vec::new();
+        for (word, at) in words.iter().zip(0i64..) {
+            let is_common = english::is_stop_word(word);
+            order.push((
+                if is_common { usize::MAX } else { self.word(word)?.counts().len() },
+                at,
+                word,
+            ));
+        }
+        order.sort_unstable();
+        let Some(((_, anchor, rarest), others)) = order.split_first() else {
+            return Ok(Rc::default());
+        };
+        let mut found = self.word(rarest)?;
+        for (_, at, word) in others {
+            if !found.is_empty() {
+                found = Rc::new(found.with_neighbour(&*self.word(word)?, at - anchor));
+            }
+        }
+        Ok(found)
+    }
+}

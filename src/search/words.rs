@@ -1,0 +1,139 @@
+//! Splits text into words, and words into the terms that the index keeps.
+
+use rust_stemmers::{Algorithm, Stemmer};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use super::english;
+
+/// Bytes of a word that count. Anything longer is encoded data, and its start tells it apart.
+const LONGEST: usize = 96;
+
+/// Each run of letters and digits, with its offset. In a script that is written without spaces,
+/// each character is a word, and a query finds runs of them as phrases.
+pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let first = loop {
+            at += bytes[at..].iter().position(|b| b.is_ascii_alphanumeric() || !b.is_ascii())?;
+            let character = text[at..].chars().next()?;
+            if character.is_alphanumeric() {
+                break character;
+            }
+            at += character.len_utf8();
+        };
+        let (start, alone) = (at, is_unspaced(first));
+        at += first.len_utf8();
+        loop {
+            if !alone {
+                at += bytes[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+            }
+            match text[at..].chars().next().filter(|next| !next.is_ascii()) {
+                Some(next) if is_combining_mark(next) => at += next.len_utf8(),
+                Some(next) if !alone && next.is_alphanumeric() && !is_unspaced(next) => {
+                    at += next.len_utf8();
+                }
+                _ => break,
+            }
+        }
+        // A colour code would otherwise join the word that it colours, as in `31merror`.
+        let start = start + colour_code(&bytes[..start], &bytes[start..at]);
+        Some((start, &text[start..at]))
+    })
+    .filter(|(_, word)| !word.is_empty())
+}
+
+fn colour_code(before: &[u8], word: &[u8]) -> usize {
+    let digits = word.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    if word.get(digits) != Some(&b'm') {
+        return 0;
+    }
+    let mut back = before.iter().rev().take(24).skip_while(|b| b.is_ascii_digit() || **b == b';');
+    if back.next() == Some(&b'[') && back.next() == Some(&0x1b) { digits + 1 } else { 0 }
+}
+
+pub fn is_unspaced(character: char) -> bool {
+    matches!(character,
+        '\u{e00}'..='\u{fff}' // Thai, Lao, Tibetan
+        | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' // Myanmar, Khmer
+        | '\u{2e80}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}' // Han, kana
+        | '\u{ac00}'..='\u{d7af}' | '\u{ff66}'..='\u{ff9f}' // Hangul, half-width kana
+    )
+}
+
+/// In lower case, without accents.
+pub fn folded(word: &str) -> String {
+    let word = &word[..word.floor_char_boundary(LONGEST)];
+    if word.is_ascii() {
+        return word.to_ascii_lowercase();
+    }
+    word.nfkd().filter(|c| !('\u{300}'..='\u{36f}').contains(c)).collect::<String>().to_lowercase()
+}
+
+/// The form that a word shares with its inflections.
+pub fn term(word: &str) -> String {
+    let word = folded(word);
+    if word.len() < 3 || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return word;
+    }
+    Stemmer::create(Algorithm::English).stem(english::base_form(&word)).into_owned()
+}
+
+/// The parts of `getHTTPStatus` or `utf8`; none for a plain word or for encoded data.
+pub fn parts(word: &str) -> Vec<&str> {
+    let bytes = word.as_bytes();
+    let starts_part = |&at: &usize| {
+        let (before, here) = (bytes[at - 1], bytes[at]);
+        let then_lower = bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        here.is_ascii_uppercase() && (!before.is_ascii_uppercase() || then_lower)
+            || here.is_ascii_digit() && before.is_ascii_alphabetic()
+    };
+    let cuts: Vec<_> = (1..bytes.len().min(LONGEST)).filter(starts_part).collect();
+    let numbers = cuts.iter().filter(|at| bytes[**at].is_ascii_digit()).count();
+    let is_data = word.len() > LONGEST || numbers > 2 || cuts.len() > 2 + word.len() / 4;
+    if cuts.is_empty() || is_data || is_hash(word) {
+        return Vec::new();
+    }
+    let ends = cuts.iter().copied().chain([word.len()]);
+    [0].iter().chain(&cuts).zip(ends).map(|(start, end)| &word[*start..end]).collect()
+}
+
+/// How many digits git abbreviates a hash to.
+pub const SHORT_HASH: usize = 7;
+
+pub fn is_hash(word: &str) -> bool {
+    word.len() >= SHORT_HASH
+        && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && word.bytes().any(|byte| byte.is_ascii_digit())
+        && word.bytes().any(|byte| byte.is_ascii_alphabetic())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn terms(text: &str) -> Vec<String> {
+        words(text).map(|(_, word)| term(word)).collect()
+    }
+
+    #[test]
+    fn inflections_case_and_accents_share_a_term() {
+        assert_eq!(terms("Retries BROKE Café cafe\u{301}"), terms("retrying breaks cafe ＣＡＦＥ"));
+    }
+
+    #[test]
+    fn unspaced_scripts_split_into_characters() {
+        assert_eq!(terms("git検索—src/a_b.rs"), ["git", "検", "索", "src", "a", "b", "rs"]);
+    }
+
+    #[test]
+    fn colour_codes_do_not_join_words() {
+        assert_eq!(terms("\x1b[31merror\x1b[0m: [5ms]"), ["error", "5ms"]);
+    }
+
+    #[test]
+    fn identifiers_have_parts_and_hashes_have_none() {
+        assert_eq!(parts("getHTTPStatus2"), ["get", "HTTP", "Status", "2"]);
+        assert!(parts("Plain").is_empty() && parts("e0b6ea3").is_empty());
+    }
+}
