@@ -23,19 +23,24 @@ pub enum Piece {
     Record(usize),
 }
 
+#[derive(Default)]
 pub struct Layout {
     pub in_array: bool,
     /// How far the piece stands from the start of its line.
     pub indent: usize,
+    /// Whether a record came before it on that line, which may then be very long.
+    pub shares_line: bool,
+    /// Bytes that were parsed in vain, in search of a broken record's end.
+    pub wasted: u64,
     /// Whether the window holds all that is left.
     pub last: bool,
 }
 
 impl Layout {
-    pub fn piece(&self, window: &[u8]) -> Option<Piece> {
+    pub fn piece(&mut self, window: &[u8]) -> Option<Piece> {
         let run = |of: fn(&u8) -> bool| window.iter().take_while(|byte| of(byte)).count();
         match *window.first()? {
-            b'{' if !self.in_array => {
+            b'{' if !self.in_array && !self.shares_line => {
                 whole_line(window).or_else(|| self.value(window)).map(Piece::Record)
             }
             b'{' => self.value(window).map(Piece::Record),
@@ -51,17 +56,24 @@ impl Layout {
         }
     }
 
+    pub fn pass_gap(&mut self, gap: &[u8]) {
+        match memchr::memrchr2(b'\n', b'\r', gap) {
+            Some(line_end) => (self.indent, self.shares_line) = (gap.len() - line_end - 1, false),
+            None => self.indent += gap.len(),
+        }
+    }
+
     /// The slow way: parse to find the end.
-    fn value(&self, window: &[u8]) -> Option<usize> {
+    fn value(&mut self, window: &[u8]) -> Option<usize> {
         let mut values = serde_json::Deserializer::from_slice(window).into_iter::<IgnoredAny>();
-        let unfinished = match values.next()? {
-            Ok(_) => return Some(values.byte_offset()),
-            // A number that the window cuts short is called invalid rather than unfinished.
-            Err(fault) => fault.is_eof() || ends_at(window, &fault),
-        };
+        let Err(fault) = values.next()? else { return Some(values.byte_offset()) };
+        let reached = offset_of(&fault, window);
+        // Not `is_eof`: a number that the window cuts short is called invalid.
+        let unfinished = reached >= window.len();
         if unfinished && !self.last {
             return None;
         }
+        self.wasted += reached as u64;
         let first = line_end(window)?;
         if window[..first].trim_ascii().len() > 1 {
             return Some(first);
@@ -98,7 +110,7 @@ fn is_gap(byte: &u8) -> bool {
     byte.is_ascii_whitespace() || *byte == b','
 }
 
-fn ends_at(window: &[u8], fault: &serde_json::Error) -> bool {
-    let mut lines = window.split(|byte| *byte == b'\n').skip(fault.line().saturating_sub(1));
-    lines.next().is_some_and(|line| fault.column() >= line.len()) && lines.next().is_none()
+fn offset_of(fault: &serde_json::Error, window: &[u8]) -> usize {
+    let earlier_lines = memchr::memchr_iter(b'\n', window).take(fault.line().saturating_sub(1));
+    earlier_lines.last().map_or(0, |newline| newline + 1) + fault.column()
 }

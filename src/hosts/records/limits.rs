@@ -6,6 +6,8 @@ use std::path::Path;
 use crate::error::{Error, IoContext, Result};
 
 pub const RECORD_BYTES: usize = 256 << 20;
+/// The JSON parser's own limit.
+pub const NESTING: u64 = 127;
 /// Logs of many gigabytes are real, so size alone is no fault; the ratio gives a bomb away.
 const EXPANSION: u64 = 500;
 const EXPANSION_CHECKED_FROM: u64 = 1 << 30;
@@ -20,6 +22,18 @@ pub fn check_record(path: &Path, line: u64, bytes: usize) -> Result<()> {
         RECORD_BYTES >> 20
     ))
     .with_hint("archive a copy without that record, or with one message to a line"))
+}
+
+/// The lines after a broken one are parsed again, once for each unclosed line that they follow.
+pub fn check_waste(path: &Path, line: u64, wasted: u64, decoded: u64) -> Result<()> {
+    if wasted / NESTING <= decoded {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "{}: unclosed records at line {line} are nested deeper than the limit of {NESTING} levels",
+        path.display()
+    ))
+    .with_hint("archive a copy without those lines"))
 }
 
 /// `stored` tells how many bytes of the file have given `decoded` bytes of text.

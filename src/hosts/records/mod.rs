@@ -47,7 +47,11 @@ impl Records {
     pub fn open(path: &Path, from: Position) -> Result<Self> {
         Ok(Self {
             text: Text::open(path, from.point)?,
-            layout: Layout { in_array: from.in_array, indent: 0, last: false },
+            layout: Layout {
+                in_array: from.in_array,
+                shares_line: from != Position::default(),
+                ..Layout::default()
+            },
             newlines: from.newlines,
             line: from.newlines + 1,
             position: from,
@@ -62,7 +66,7 @@ impl Records {
         let Some(length) = self.find_record(events)? else { return Ok(None) };
         self.line = self.newlines + 1;
         self.pass(length);
-        self.layout.indent = 0;
+        (self.layout.indent, self.layout.shares_line) = (0, true);
         self.position = Position {
             point: self.text.point(),
             newlines: self.newlines,
@@ -97,14 +101,11 @@ impl Records {
     fn find_record(&mut self, events: &mut Vec<Event>) -> Result<Option<usize>> {
         while !self.ended {
             let line = self.newlines + 1;
+            limits::check_waste(self.text.path(), line, self.layout.wasted, self.text.decoded())?;
             match self.layout.piece(self.text.window()) {
                 Some(Piece::Record(length)) => return Ok(Some(length)),
                 Some(Piece::Gap(length)) => {
-                    self.layout.indent = match memchr::memrchr(b'\n', &self.text.window()[..length])
-                    {
-                        Some(newline) => length - newline - 1,
-                        None => self.layout.indent + length,
-                    };
+                    self.layout.pass_gap(&self.text.window()[..length]);
                     self.pass(length);
                 }
                 Some(Piece::Hole(length)) => {

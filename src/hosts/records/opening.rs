@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::limits::NESTING;
 use super::{Position, Records};
 use crate::conversation::Event;
 use crate::error::{Error, Result};
@@ -63,7 +64,7 @@ fn explain(first_line: u64, fault: &serde_json::Error) -> (String, &'static str)
     if fault.is_eof() {
         (format!("is cut off on line {line}, before its first record ends"), WAIT)
     } else if words.contains("recursion") {
-        (format!("is nested deeper than the limit of 127 levels on line {line}"), CHECK)
+        (format!("is nested deeper than the limit of {NESTING} levels on line {line}"), CHECK)
     } else {
         (format!("is not JSON: {words} on line {line}"), CHECK)
     }

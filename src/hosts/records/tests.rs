@@ -142,6 +142,13 @@ fn one_bad_record_never_costs_the_rest() {
 }
 
 #[test]
+fn endless_unclosed_lines_are_refused_rather_than_parsed_again_and_again() {
+    let log = format!("{{}}\n{}", "{\"a\":\n".repeat(1000));
+    let error = read_from(log.as_bytes(), Position::default()).unwrap_err();
+    assert!(error.to_string().contains("nested deeper than the limit"), "{error}");
+}
+
+#[test]
 fn broken_unicode_becomes_the_replacement_character() {
     let reading = read(b"{\"s\":\"\\ud83d \\uD83D\\ude00 \\\\ud83d \\\\\\ude00 \xff\\ud83d\"}\n");
     let record: Value = serde_json::from_str(&reading.texts[0]).unwrap();

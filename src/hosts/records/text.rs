@@ -91,6 +91,11 @@ impl Text {
         &self.buffer[self.start..self.end]
     }
 
+    /// How much text has been read.
+    pub fn decoded(&self) -> u64 {
+        self.consumed + self.window().len() as u64
+    }
+
     pub fn consume(&mut self, length: usize) {
         self.start += length;
         self.consumed += length as u64;
