@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::{Host, Source};
 use crate::conversation::Event;
 
 const LARGEST_SIDE_FILE_MIB: u64 = 256;
@@ -25,6 +26,48 @@ pub fn is_within(directory: &Path, worktrees: &[PathBuf]) -> bool {
     directory.is_absolute()
         && (worktrees.iter())
             .any(|tree| directory.starts_with(tree) || real(directory).starts_with(real(tree)))
+}
+
+/// The files in `folder` and in folders up to `depth` below it whose names are `wanted`.
+pub fn named(folder: &Path, depth: usize, wanted: &dyn Fn(&str) -> bool) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for path in children(folder) {
+        if wanted(name(&path)) {
+            found.extend(path.is_file().then_some(path));
+        } else if depth > 0 {
+            found.extend(named(&path, depth - 1, wanted));
+        }
+    }
+    found
+}
+
+/// A path's last component, or nothing if that is not text.
+pub fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// A log's file name without `.jsonl` and any compression suffix.
+pub fn stem(path: &Path) -> &str {
+    let suffixes = [".zst", ".zstd", ".gz", ".jsonl", ".json"];
+    suffixes.iter().fold(name(path), |name, suffix| name.strip_suffix(suffix).unwrap_or(name))
+}
+
+pub fn is_log_name(name: &str) -> bool {
+    name.ends_with(".jsonl") || name.ends_with(".jsonl.zst")
+}
+
+pub fn is_uuid(text: &str) -> bool {
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+}
+
+/// Those of `logs` whose recorded directory is in or below one of `worktrees`.
+pub fn ran_in(host: &dyn Host, logs: Vec<PathBuf>, worktrees: &[PathBuf]) -> Vec<Source> {
+    let belongs = |source: &Source| {
+        let directory = host.header(source).ok().and_then(|header| header.directory);
+        directory.is_some_and(|directory| is_within(&directory, worktrees))
+    };
+    logs.into_iter().map(Source::from).filter(belongs).collect()
 }
 
 /// A side file's bytes, if it still exists. Any other reason for not having them is a warning.

@@ -5,9 +5,11 @@
 mod blocks;
 mod claude_code;
 mod codex;
+mod content;
 mod dsh;
 mod files;
 mod gemini;
+mod markup;
 mod messages;
 mod opencode;
 mod reader;
@@ -15,6 +17,7 @@ mod records;
 #[cfg(test)]
 mod testing;
 mod time;
+mod tracker;
 mod translate;
 
 use std::path::{Path, PathBuf};
@@ -30,7 +33,8 @@ use crate::error::{Error, Result};
 /// Every host, in the order that detection tries them.
 pub static ALL: &[&dyn Host] = &[
     &dsh::Dsh,
-    // claude-code, codex
+    &claude_code::ClaudeCode,
+    &codex::Codex,
     &gemini::Gemini,
     &opencode::Opencode,
     &messages::Messages,

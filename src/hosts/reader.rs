@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::records::Position;
 use crate::conversation::Event;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Where one session's conversation is kept.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -51,4 +52,15 @@ pub struct Mark {
     pub position: Position,
     /// The reader's own state, as JSON. Small, however long the log.
     pub state: String,
+}
+
+impl Mark {
+    pub(super) fn new(position: Position, state: &impl Serialize) -> Option<Self> {
+        Some(Self { position, state: serde_json::to_string(state).ok()? })
+    }
+
+    pub(super) fn state<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(&self.state)
+            .map_err(|cause| Error::input(format!("a saved place in a log is unusable: {cause}")))
+    }
 }

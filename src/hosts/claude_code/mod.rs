@@ -1,1 +1,83 @@
-//! The `claude-code` format.
+//! Claude Code: `~/.claude/projects/<slug>/<session id>.jsonl`, with a folder of side files beside it.
+
+mod attachment;
+mod find;
+mod header;
+mod plan;
+mod prompt;
+mod queue;
+mod read;
+mod record;
+mod result;
+mod sidechain;
+mod step;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{Host, Mark, Reader, Source, Window, files};
+use crate::Environment;
+use crate::conversation::Header;
+use crate::error::Result;
+
+const NAME: &str = "claude-code";
+
+pub struct ClaudeCode;
+
+impl Host for ClaudeCode {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn recognises(&self, opening: &[Value]) -> bool {
+        opening.iter().any(|record| {
+            let has = |key: &str| record.get(key).is_some();
+            match record["type"].as_str() {
+                Some("user" | "assistant") => {
+                    record["message"].is_object()
+                        && ["uuid", "parentUuid", "sessionId"].into_iter().any(has)
+                }
+                Some("attachment" | "system") => has("parentUuid"),
+                Some(sort) if record::is_bookkeeping(sort) => {
+                    ["sessionId", "leafUuid", "messageId"].into_iter().any(has)
+                }
+                _ => false,
+            }
+        })
+    }
+
+    fn header(&self, source: &Source) -> Result<Header> {
+        header::read(source)
+    }
+
+    fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
+        Ok(Box::new(read::Log::open(source, from)?))
+    }
+
+    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Vec<Source> {
+        files::ran_in(self, find::all_logs(environment), worktrees)
+    }
+
+    fn find_session(&self, environment: &Environment, id: &str) -> Option<Source> {
+        find::session(environment, id)
+    }
+
+    fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {
+        find::subagent(&parent.path, name.rsplit_once('/')?.1)
+    }
+
+    fn calling_session(&self, environment: &Environment) -> Option<String> {
+        environment.text("CLAUDE_CODE_SESSION_ID").map(str::to_owned)
+    }
+
+    fn is_side_file(&self, path: &Path) -> bool {
+        find::is_side_file(path)
+    }
+
+    fn default_window(&self) -> Window {
+        Window { size: 200_000, system: 25_000 }
+    }
+}

@@ -1,1 +1,79 @@
-//! The `codex` format.
+//! Codex: `~/.codex/sessions/YYYY/MM/DD/rollout-<time>-<thread id>[_<segment id>].jsonl`.
+
+mod find;
+mod history;
+mod item;
+mod plan;
+mod prompt;
+mod read;
+mod record;
+mod step;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use self::find::Home;
+use super::{Host, Mark, Reader, Source, Window, files};
+use crate::Environment;
+use crate::conversation::Header;
+use crate::error::Result;
+
+const NAME: &str = "codex";
+
+pub struct Codex;
+
+impl Host for Codex {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn recognises(&self, opening: &[Value]) -> bool {
+        let enveloped = |record: &Value| {
+            let sort = record["type"].as_str();
+            matches!(sort, Some("session_meta" | "response_item" | "event_msg"))
+                && record["payload"].is_object()
+        };
+        // The earliest logs open with a bare header.
+        let bare = |header: &Value| {
+            let has = |key: &str| header.get(key).is_some();
+            has("id") && has("timestamp") && has("instructions") && !has("type")
+        };
+        opening.iter().any(enveloped) || opening.first().is_some_and(bare)
+    }
+
+    fn header(&self, source: &Source) -> Result<Header> {
+        history::header(&source.path)
+    }
+
+    fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
+        Ok(Box::new(read::Thread::open(&source.path, from)?))
+    }
+
+    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Vec<Source> {
+        let logs = Home::of_user(environment).map(|home| home.newest_of_each_thread());
+        files::ran_in(self, logs.unwrap_or_default(), worktrees)
+    }
+
+    fn find_session(&self, environment: &Environment, id: &str) -> Option<Source> {
+        Home::of_user(environment)?.segments(id).pop().map(Source::from)
+    }
+
+    fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {
+        Home::of_log(&parent.path).segments(name).pop().map(Source::from)
+    }
+
+    fn calling_session(&self, environment: &Environment) -> Option<String> {
+        environment.text("CODEX_THREAD_ID").map(str::to_owned)
+    }
+
+    fn is_side_file(&self, path: &Path) -> bool {
+        find::is_side_file(path)
+    }
+
+    fn default_window(&self) -> Window {
+        Window { size: 258_400, system: 15_000 }
+    }
+}

@@ -1,0 +1,71 @@
+//! Attachments: context from the host, and also whatever was typed while the model worked.
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::prompt::{self, Author};
+use super::queue::Queue;
+use super::record::{Block, Record, parse};
+use crate::conversation::Kind;
+use crate::hosts::blocks;
+use crate::hosts::content::Blocks;
+use crate::hosts::tracker::Sink;
+
+#[derive(Deserialize)]
+struct Attachment<'a> {
+    #[serde(rename = "type")]
+    sort: String,
+    #[serde(borrow)]
+    prompt: Option<&'a RawValue>,
+    #[serde(default)]
+    origin: Value,
+    content: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Rendered {
+    content: String,
+}
+
+/// `None` if some of the record was not understood.
+pub fn take(record: &Record, queue: &mut Queue, sink: &mut Sink) -> Option<()> {
+    let attachment: Attachment = parse(record.attachment)?;
+    queue.note_attachment();
+    match attachment.sort.as_str() {
+        "queued_command" => {
+            let Blocks::<Block>(mut blocks) = parse(attachment.prompt)?;
+            blocks.retain(|block| !block.text.as_ref().is_some_and(|text| queue.was_said(text)));
+            return prompt::sort(blocks, Author::from_origin(&attachment.origin), false).emit(sink);
+        }
+        // The model sees none of these as part of the conversation.
+        "prompt_snapshot" | "hook_system_message" | "command_permissions" => return Some(()),
+        "plan_mode" | "plan_mode_reentry" => sink.planning(true),
+        "plan_mode_exit" => sink.planning(false),
+        _ => {}
+    }
+    let file = attachment.content.as_ref().map_or(&Value::Null, |content| &content["file"]);
+    if let Some(base64) = file["base64"].as_str() {
+        let media_type = file["type"].as_str().unwrap_or("application/pdf");
+        sink.say(Kind::Human, vec![blocks::base64_media(Some(media_type), base64)]);
+        return Some(());
+    }
+    // The plain content comes first, since the rendered form may number its lines.
+    let plain = file.get("content").or(attachment.content.as_ref()).and_then(plain_text);
+    let text = plain.or_else(|| {
+        let rendered: Vec<Rendered> = parse(record.rendered)?;
+        Some(rendered.into_iter().map(|piece| piece.content).collect::<Vec<_>>().join("\n"))
+    });
+    sink.inject(&attachment.sort, text.or_else(|| Some(record.attachment?.get().to_owned()))?);
+    Some(())
+}
+
+fn plain_text(content: &Value) -> Option<String> {
+    match content {
+        Value::String(text) => Some(text.clone()),
+        Value::Array(items) => {
+            Some(items.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?.join("\n"))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,182 @@
+//! The shapes of a log's records. Whatever is large and seldom needed stays unparsed.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::conversation::Part;
+use crate::hosts::blocks;
+use crate::hosts::content::Blocks;
+
+/// What the published copies of some logs hold in place of an id.
+const BLANKED_ID: &str = "REDACTED";
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Record<'a> {
+    #[serde(rename = "type")]
+    pub sort: String,
+    pub subtype: Option<String>,
+    pub uuid: Option<String>,
+    pub parent_uuid: Option<String>,
+    pub session_id: Option<String>,
+    pub agent_id: Option<String>,
+    pub cwd: Option<String>,
+    pub git_branch: Option<String>,
+    pub is_sidechain: Option<bool>,
+    pub is_meta: Option<bool>,
+    pub is_compact_summary: Option<bool>,
+    pub is_api_error_message: Option<bool>,
+    pub permission_mode: Option<String>,
+    pub prompt_source: Option<String>,
+    pub plan_content: Option<String>,
+    pub operation: Option<String>,
+    pub custom_title: Option<String>,
+    pub ai_title: Option<String>,
+    pub leaf_uuid: Option<String>,
+    pub summary: Value,
+    pub timestamp: Value,
+    pub origin: Value,
+    pub error: Value,
+    #[serde(borrow)]
+    pub message: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub content: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub attachment: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub rendered: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub data: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub tool_use_result: Option<&'a RawValue>,
+}
+
+impl Record<'_> {
+    pub fn time(&self) -> Option<Timestamp> {
+        self.timestamp.as_str()?.parse().ok()
+    }
+
+    pub fn is_message(&self) -> bool {
+        matches!(self.sort.as_str(), "user" | "assistant")
+    }
+
+    pub fn is_sidechain(&self) -> bool {
+        self.is_sidechain == Some(true)
+    }
+}
+
+/// An id that can tell one thing from another.
+pub fn usable(id: &Option<String>) -> Option<&str> {
+    id.as_deref().filter(|id| !id.is_empty() && !id.contains(BLANKED_ID))
+}
+
+pub fn parse<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
+    serde_json::from_str(raw?.get()).ok()
+}
+
+pub fn is_bookkeeping(sort: &str) -> bool {
+    sort.starts_with("api-request")
+        || sort.starts_with("file-history-")
+        || matches!(
+            sort,
+            "agent-color"
+                | "agent-name"
+                | "agent-setting"
+                | "ai-title"
+                | "atis-latch"
+                | "attribution-snapshot"
+                | "bridge-session"
+                | "call-started"
+                | "cost-state"
+                | "custom-title"
+                | "last-prompt"
+                | "mode"
+                | "permission-mode"
+                | "pr-link"
+                | "progress"
+                | "queue-operation"
+                | "summary"
+                | "tag"
+                | "tools-used"
+                | "worktree-state"
+        )
+}
+
+#[derive(Deserialize)]
+pub struct Message {
+    pub content: Blocks<Block>,
+    pub model: Option<String>,
+    pub stop_reason: Option<String>,
+    pub usage: Option<Usage>,
+}
+
+#[derive(Deserialize)]
+pub struct Usage {
+    input_tokens: Option<usize>,
+    cache_creation_input_tokens: Option<usize>,
+    cache_read_input_tokens: Option<usize>,
+}
+
+impl Usage {
+    pub fn request_size(&self) -> usize {
+        let counts =
+            [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
+        counts.into_iter().flatten().fold(0, usize::saturating_add)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Block {
+    #[serde(rename = "type")]
+    pub sort: String,
+    pub text: Option<String>,
+    pub thinking: Option<String>,
+    pub id: Option<String>,
+    pub name: Option<String>,
+    pub input: Value,
+    pub tool_use_id: Option<String>,
+    pub content: Blocks<Block>,
+    pub is_error: Option<bool>,
+    tool_name: Option<String>,
+    source: Value,
+}
+
+impl From<String> for Block {
+    fn from(text: String) -> Self {
+        Self { sort: "text".into(), text: Some(text), ..Self::default() }
+    }
+}
+
+impl Block {
+    /// The text or file that this block holds, if it is of a sort that holds one.
+    pub fn into_part(self) -> Option<Part> {
+        let source = |key: &str| self.source[key].as_str();
+        match self.sort.as_str() {
+            "text" => self.text.map(Part::text),
+            "tool_reference" => self.tool_name.map(Part::text),
+            "image" | "document" => match source("type")? {
+                "base64" => Some(blocks::base64_media(source("media_type"), source("data")?)),
+                "text" => source("data").map(Part::text),
+                "url" => source("url").map(Part::text),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+/// Just the subagent that a result or a progress report is about.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AboutAgent {
+    agent_id: Option<String>,
+}
+
+pub fn agent_in(raw: Option<&RawValue>) -> Option<String> {
+    // Searching is much faster than parsing, and few records are about an agent.
+    memchr::memmem::find(raw?.get().as_bytes(), b"\"agentId\"")?;
+    usable(&parse::<AboutAgent>(raw)?.agent_id).map(str::to_owned)
+}

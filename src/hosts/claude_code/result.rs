@@ -1,0 +1,74 @@
+//! A tool's result, with the side file that the host spilled it to.
+
+use std::path::Path;
+
+use serde_json::value::RawValue;
+
+use super::record::Block;
+use crate::conversation::{Content, Entry, Event, Part};
+use crate::hosts::files;
+
+pub struct ToolResult {
+    pub entry: Entry,
+    /// What the host appended to the tool's own words.
+    pub reminder: String,
+    pub understood: bool,
+}
+
+/// `details` is the host's structured copy of the result.
+pub fn read(
+    block: Block,
+    details: Option<&RawValue>,
+    side_files: &Path,
+    events: &mut Vec<Event>,
+) -> ToolResult {
+    let blocks = block.content.0.len();
+    let mut parts: Vec<Part> = block.content.0.into_iter().filter_map(Block::into_part).collect();
+    let understood = parts.len() == blocks;
+    let reminder = match parts.last_mut() {
+        Some(Part { content: Content::Text(text), .. }) => split_off_reminder(text, details),
+        _ => String::new(),
+    };
+    parts.retain(|part| part.as_text() != Some(""));
+    let mut entry = Entry::tool_result(block.tool_use_id, parts, block.is_error == Some(true));
+    let spilled = entry.texts().find_map(spill_name).map(|name| side_files.join(name));
+    entry.cut_by_host = spilled.is_some() || entry.texts().any(was_truncated);
+    if let Some(path) = spilled {
+        let bytes = files::side_file(&path, events).filter(|bytes| !bytes.is_empty());
+        entry.parts.extend(bytes.map(Part::original));
+    }
+    ToolResult { entry, reminder, understood }
+}
+
+/// A tool may print a reminder of its own, from a file or a log. Then the structured copy has it too.
+fn split_off_reminder(text: &mut String, details: Option<&RawValue>) -> String {
+    const OPENING: &str = "<system-reminder>";
+    if !text.trim_end().ends_with("</system-reminder>") {
+        return String::new();
+    }
+    let Some(start) = text.rfind(&format!("\n{OPENING}")) else { return String::new() };
+    let from_host = match details {
+        Some(details) => !details.get().contains(OPENING),
+        None => text[start..].contains("Whenever you read a file"),
+    };
+    if from_host { text.split_off(start) } else { String::new() }
+}
+
+/// Only the base name is taken: the path may be another machine's, or made up.
+fn spill_name(text: &str) -> Option<&str> {
+    if !text.starts_with("<persisted-output>") && !text.starts_with("Error: result (") {
+        return None;
+    }
+    let line = text.lines().take(3).find_map(|line| line.split_once("saved to"))?.1;
+    let name = line.rsplit(['/', '\\', ':']).next()?.split_whitespace().next()?;
+    Some(name.trim_end_matches('.')).filter(|name| !name.is_empty())
+}
+
+/// Looks for a line such as `... [560 lines truncated] ...`.
+fn was_truncated(text: &str) -> bool {
+    memchr::memmem::find_iter(text.as_bytes(), " truncated] ...").any(|end| {
+        let line = text[..end].rsplit('\n').next().unwrap_or_default();
+        line.strip_prefix("... [")
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    })
+}

@@ -1,0 +1,160 @@
+//! Tells what a person typed from what the host wrote in the user's role.
+//!
+//! A prompt is logged as an item and confirmed by an event, in either order, and either may be
+//! missing. Whichever comes first is taken. So a prompt that looks like the host's text is not lost:
+//! its event brings it.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::record::Item;
+use super::step::Step;
+use crate::conversation::{Entry, Kind, Part};
+use crate::hosts::markup;
+use crate::hosts::tracker::{Stage, fingerprint, remember};
+
+/// The ways in which one prompt may be logged.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Form {
+    Item,
+    Event,
+    CompletedItem,
+}
+
+/// The prompts since the model last acted, with the forms that each has been seen in.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Prompts(VecDeque<(u32, Vec<Form>)>);
+
+impl Prompts {
+    fn is_new(&mut self, text: &str, form: Form) -> bool {
+        const MOST: usize = 32;
+        let text = fingerprint(text);
+        match self.0.iter_mut().find(|(seen, forms)| *seen == text && !forms.contains(&form)) {
+            Some((_, forms)) => {
+                forms.push(form);
+                false
+            }
+            None => {
+                remember(&mut self.0, (text, vec![form]), MOST);
+                true
+            }
+        }
+    }
+
+    pub fn forget(&mut self) {
+        self.0.clear();
+    }
+}
+
+impl Step<'_> {
+    pub fn developer_message(&mut self, item: Item) -> Option<()> {
+        let kinds = item.labels.and_then(|labels| labels.content_item_kinds).unwrap_or_default();
+        for (index, block) in item.content.0.into_iter().enumerate() {
+            let text = block.text?;
+            let kind = kinds.get(index).map(String::as_str).or(markup::opening(&text));
+            let kind = kind.unwrap_or("developer").to_owned();
+            self.sink.inject(&kind, text);
+        }
+        Some(())
+    }
+
+    pub fn user_message(&mut self, item: Item) -> Option<()> {
+        let kinds = item.labels.and_then(|labels| labels.content_item_kinds).unwrap_or_default();
+        let (mut typed, mut media, mut understood) = (String::new(), Vec::new(), Some(()));
+        let has_images = item.content.0.iter().any(|block| block.text.is_none());
+        for (index, mut block) in item.content.0.into_iter().enumerate() {
+            let Some(text) = block.text.take() else {
+                match block.into_part() {
+                    Some(part) => media.push(part),
+                    None => understood = None,
+                }
+                continue;
+            };
+            let kind = match kinds.get(index) {
+                Some(kind) => Some(kind.as_str()).filter(|kind| !kind.starts_with("user.")),
+                None => context_kind(&text),
+            };
+            match kind.map(str::to_owned) {
+                Some(kind) => self.not_typed(&kind, text),
+                None if has_images && is_image_tag(&text) => {}
+                None => typed.push_str(&text),
+            }
+        }
+        if typed.is_empty() || !self.memory.prompts.is_new(&typed, Form::Item) {
+            typed.clear();
+        }
+        self.prompt(typed, media);
+        understood
+    }
+
+    pub fn confirm_prompt(&mut self, text: String) {
+        self.confirm(text, Form::Event);
+    }
+
+    pub fn confirm_item(&mut self, text: String) {
+        self.confirm(text, Form::CompletedItem);
+    }
+
+    fn confirm(&mut self, text: String, form: Form) {
+        if self.memory.prompts.is_new(&text, form) {
+            self.prompt(text, Vec::new());
+        }
+    }
+
+    fn prompt(&mut self, text: String, media: Vec<Part>) {
+        if text.is_empty() {
+            return self.sink.say(Kind::Human, media);
+        }
+        if !self.memory.in_task {
+            self.end_unclosed_turn();
+        }
+        let opens_turn = self.sink.stage() == Stage::BetweenTurns;
+        let answer = opens_turn.then(|| self.memory.review.answer(&text, self.home, &self.sink));
+        self.sink.say(Kind::Human, std::iter::once(Part::text(text)).chain(media).collect());
+        self.sink.events.extend(answer.into_iter().flatten());
+    }
+
+    fn not_typed(&mut self, kind: &str, text: String) {
+        let field = |name| markup::inside(&text, name).map(|field| field.trim_matches('\n'));
+        match (markup::wrapper(&text), field("command")) {
+            (Some("user_shell_command"), Some(command)) => {
+                self.sink.say(Kind::Human, vec![Part::text(format!("!{command}"))]);
+                let output = field("result").map(Part::text).into_iter().collect();
+                self.sink.entry(Entry::tool_result(None, output, false));
+            }
+            (Some(tag @ "subagent_notification"), _) => {
+                self.sink.entry(report(field(tag).unwrap_or(&text)));
+            }
+            _ => self.sink.inject(kind, text),
+        }
+    }
+}
+
+/// For logs that do not label their blocks. An unknown tag is the host's if it is in its style.
+fn context_kind(text: &str) -> Option<&str> {
+    if text.starts_with("# AGENTS.md instructions") && text.trim_end().ends_with("</INSTRUCTIONS>")
+    {
+        return Some("agents_md");
+    }
+    if text.starts_with("Warning: apply_patch was requested via")
+        || text.starts_with("Warning: The maximum number of unified exec processes")
+    {
+        return Some("warning");
+    }
+    markup::wrapper(text).filter(|tag| tag.contains('_') || *tag == "skill")
+}
+
+fn is_image_tag(text: &str) -> bool {
+    text == "</image>" || (markup::opening(text) == Some("image") && text.ends_with('>'))
+}
+
+/// A notification is JSON, with the agent's last words under the name of its status.
+fn report(notification: &str) -> Entry {
+    let fields: Value = serde_json::from_str(notification).unwrap_or_default();
+    let words = fields["status"]["completed"].as_str().filter(|words| !words.is_empty());
+    let agent = fields["agent_path"].as_str().or(fields["agent_id"].as_str());
+    Entry::of_text(Kind::Report, words.unwrap_or(notification))
+        .labelled(agent.unwrap_or("subagent"))
+}

@@ -1,0 +1,152 @@
+//! The shapes of a log's records. A payload is parsed only once its sort is known to matter.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::conversation::Part;
+use crate::hosts::blocks;
+use crate::hosts::content::Blocks;
+
+pub struct Record<'a> {
+    pub sort: String,
+    pub time: Option<Timestamp>,
+    pub ordinal: Option<u64>,
+    pub payload: &'a str,
+}
+
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    #[serde(rename = "type")]
+    sort: Option<String>,
+    #[serde(default)]
+    timestamp: Value,
+    ordinal: Option<u64>,
+    record_type: Option<String>,
+    #[serde(borrow)]
+    payload: Option<&'a RawValue>,
+}
+
+impl<'a> Record<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let envelope: Envelope = serde_json::from_str(text).ok()?;
+        let time = envelope.timestamp.as_str().and_then(|time| time.parse().ok());
+        let (sort, payload) = match (envelope.sort, envelope.payload) {
+            (Some(sort), Some(payload)) => (sort, payload.get()),
+            // The earliest logs have no envelope: a header, bare items and notes of state.
+            (Some(_), None) => ("response_item".into(), text),
+            (None, _) if time.is_some() => ("session_meta".into(), text),
+            (None, _) => (envelope.record_type?, text),
+        };
+        Some(Self { sort, time, ordinal: envelope.ordinal, payload })
+    }
+
+    pub fn payload<T: Deserialize<'a>>(&self) -> Option<T> {
+        serde_json::from_str(self.payload).ok()
+    }
+
+    pub fn payload_sort(&self) -> &'a str {
+        sort_of(self.payload)
+    }
+}
+
+/// The `type` of a JSON object, which is nearly always its first key.
+pub fn sort_of(object: &str) -> &str {
+    #[derive(Deserialize)]
+    struct Sorted<'a> {
+        #[serde(rename = "type")]
+        sort: &'a str,
+    }
+    match object.strip_prefix(r#"{"type":""#).and_then(|rest| rest.split_once('"')) {
+        Some((sort, _)) => sort,
+        None => serde_json::from_str::<Sorted>(object).map_or("", |sorted| sorted.sort),
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Meta {
+    pub id: String,
+    pub timestamp: Option<String>,
+    pub cwd: Option<String>,
+    pub git: Value,
+    pub history_base: Option<Pointer>,
+    pub subagent_history_start_ordinal: Option<u64>,
+    source: Value,
+    forked_from_id: Option<String>,
+    parent_thread_id: Option<String>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Pointer {
+    /// A thread's id or a segment's.
+    pub thread_id: String,
+    pub end_ordinal_exclusive: u64,
+}
+
+impl Meta {
+    pub fn parent(&self) -> Option<&str> {
+        let spawner = self.source["subagent"]["thread_spawn"]["parent_thread_id"].as_str();
+        let parent =
+            self.parent_thread_id.as_deref().or(spawner).or(self.forked_from_id.as_deref());
+        parent.filter(|&parent| parent != self.id && !parent.contains("REDACTED"))
+    }
+
+    pub fn is_subagent(&self) -> bool {
+        self.parent_thread_id.is_some() || self.source.get("subagent").is_some()
+    }
+
+    pub fn has_copy(&self) -> bool {
+        self.parent().is_some()
+            && (self.forked_from_id.is_some() || self.subagent_history_start_ordinal.is_some())
+    }
+}
+
+/// What the model sent or received.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Item {
+    #[serde(rename = "type")]
+    pub sort: String,
+    pub role: Option<String>,
+    pub author: Option<String>,
+    pub content: Blocks<Block>,
+    pub summary: Blocks<Block>,
+    pub name: Option<String>,
+    pub namespace: Option<String>,
+    pub call_id: Option<String>,
+    pub arguments: Value,
+    pub input: Value,
+    pub action: Value,
+    pub output: Blocks<Block>,
+    #[serde(rename = "internal_chat_message_metadata_passthrough")]
+    pub labels: Option<Labels>,
+}
+
+#[derive(Deserialize)]
+pub struct Labels {
+    pub content_item_kinds: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Block {
+    /// Some versions logged a result as an object, with its text under `content`.
+    #[serde(alias = "content")]
+    pub text: Option<String>,
+    pub encrypted_content: Option<String>,
+    image_url: Option<String>,
+}
+
+impl From<String> for Block {
+    fn from(text: String) -> Self {
+        Self { text: Some(text), ..Self::default() }
+    }
+}
+
+impl Block {
+    pub fn into_part(self) -> Option<Part> {
+        self.text.map(Part::text).or_else(|| self.image_url.as_deref().map(blocks::url_media))
+    }
+}

@@ -1,0 +1,199 @@
+//! What a reader must remember to turn a flat log into turns, rewinds and facts.
+
+use std::collections::VecDeque;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
+use crate::tokens;
+
+/// How many turns back a rewind is recognised, and how many subagents are remembered.
+const MEMORY: usize = 200;
+/// Outside this range, a first request says more about its prompt than about the fixed header.
+const PLAUSIBLE_HEADER: std::ops::RangeInclusive<usize> = 500..=100_000;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stage {
+    #[default]
+    BetweenTurns,
+    /// Something was asked, and the model has not begun.
+    Asked,
+    Working,
+    /// The model's last step was text, so the turn may be over.
+    Replied,
+}
+
+/// The part of a reader's state that is the same for every host.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Tracker {
+    stage: Stage,
+    /// The anchors of the latest turns that still stand, oldest first.
+    turns: VecDeque<Option<u64>>,
+    subagents: VecDeque<u32>,
+    /// Tokens of conversation before the first request was measured.
+    opening: usize,
+    measured: bool,
+    model: String,
+    branch: String,
+    planning: bool,
+}
+
+/// Where the events of one record go.
+pub struct Sink<'a> {
+    pub events: &'a mut Vec<Event>,
+    tracker: &'a mut Tracker,
+    time: Option<Timestamp>,
+    anchor: Option<u64>,
+}
+
+impl Tracker {
+    /// `anchor` is how the host would later point at this record to rewind to it.
+    pub fn sink<'a>(
+        &'a mut self,
+        events: &'a mut Vec<Event>,
+        time: Option<Timestamp>,
+        anchor: Option<u64>,
+    ) -> Sink<'a> {
+        Sink { events, tracker: self, time, anchor }
+    }
+}
+
+impl Sink<'_> {
+    pub fn stage(&self) -> Stage {
+        self.tracker.stage
+    }
+
+    pub fn is_planning(&self) -> bool {
+        self.tracker.planning
+    }
+
+    pub fn entry(&mut self, entry: Entry) {
+        if entry.kind.is_spoken() {
+            self.advance(entry.kind);
+            entry.texts().for_each(|text| self.count_as_conversation(text));
+        }
+        self.events.push(entry.at(self.time).into());
+    }
+
+    /// An entry of these parts, if any of them holds something.
+    pub fn say(&mut self, kind: Kind, mut parts: Vec<Part>) {
+        parts.retain(|part| part.as_text() != Some(""));
+        if !parts.is_empty() {
+            self.entry(Entry::new(kind, parts));
+        }
+    }
+
+    pub fn inject(&mut self, kind: &str, text: impl Into<String>) {
+        let text = text.into();
+        if !text.trim().is_empty() {
+            self.entry(Entry::injected(kind, text));
+        }
+    }
+
+    /// Says that a subagent started, unless that was already said.
+    pub fn subagent(&mut self, name: String) {
+        let seen = fingerprint(&name);
+        if !self.tracker.subagents.contains(&seen) {
+            remember(&mut self.tracker.subagents, seen, MEMORY);
+            self.entry(Entry::new(Kind::Subagent, Vec::new()).labelled(name));
+        }
+    }
+
+    pub fn end_turn(&mut self, outcome: Outcome) {
+        if std::mem::take(&mut self.tracker.stage) != Stage::BetweenTurns {
+            self.events.push(Event::TurnEnd(outcome));
+        }
+    }
+
+    /// Ends a turn that the host left unclosed. A request that has no answer yet stays open.
+    pub fn end_unclosed_turn(&mut self) {
+        match self.stage() {
+            Stage::Replied => self.end_turn(Outcome::Completed),
+            Stage::Working => self.end_turn(Outcome::Interrupted),
+            Stage::Asked | Stage::BetweenTurns => {}
+        }
+    }
+
+    /// Abandons the oldest remembered turn whose anchor is `abandoned`, and all after it.
+    pub fn rewind_to(&mut self, abandoned: impl Fn(u64) -> bool) {
+        let turns = &self.tracker.turns;
+        if let Some(first) = turns.iter().position(|anchor| anchor.is_some_and(&abandoned)) {
+            self.rewind(turns.len() - first);
+        }
+    }
+
+    pub fn rewind(&mut self, turns: usize) {
+        self.end_unclosed_turn();
+        self.end_turn(Outcome::Interrupted);
+        self.tracker.turns.truncate(self.tracker.turns.len().saturating_sub(turns));
+        self.events.push(Event::Rewind { turns });
+    }
+
+    pub fn model(&mut self, model: &str) {
+        if replace(&mut self.tracker.model, model) {
+            self.events.push(Event::Fact(Fact::Model(model.to_owned())));
+        }
+    }
+
+    pub fn branch(&mut self, branch: &str) {
+        if replace(&mut self.tracker.branch, branch) {
+            self.events.push(Event::Fact(Fact::Branch(branch.to_owned())));
+        }
+    }
+
+    pub fn planning(&mut self, planning: bool) {
+        if std::mem::replace(&mut self.tracker.planning, planning) != planning {
+            self.events.push(Event::Fact(Fact::Planning(planning)));
+        }
+    }
+
+    /// Keeps `text` out of the estimate of the fixed header.
+    pub fn count_as_conversation(&mut self, text: &str) {
+        if !self.tracker.measured {
+            self.tracker.opening += tokens::estimate(text);
+        }
+    }
+
+    /// The size of a request. The first, less the conversation in it, is the fixed header.
+    pub fn request_size(&mut self, tokens: usize) {
+        if tokens > 0 && !std::mem::replace(&mut self.tracker.measured, true) {
+            let header = tokens.saturating_sub(self.tracker.opening);
+            if PLAUSIBLE_HEADER.contains(&header) {
+                self.events.push(Event::Fact(Fact::SystemTokens(header)));
+            }
+        }
+    }
+
+    fn advance(&mut self, kind: Kind) {
+        if self.stage() == Stage::BetweenTurns {
+            remember(&mut self.tracker.turns, self.anchor, MEMORY);
+        }
+        self.tracker.stage = match (kind, self.stage()) {
+            (Kind::Human | Kind::Report, Stage::BetweenTurns | Stage::Asked) => Stage::Asked,
+            (Kind::Assistant, _) => Stage::Replied,
+            _ => Stage::Working,
+        };
+    }
+}
+
+/// Stands in for an id or a text where only a few hundred are ever compared.
+pub fn fingerprint(text: &str) -> u32 {
+    crc32fast::hash(text.as_bytes())
+}
+
+/// Adds to a list that holds only its newest `limit` items.
+pub fn remember<T>(list: &mut VecDeque<T>, item: T, limit: usize) {
+    if list.len() >= limit {
+        list.pop_front();
+    }
+    list.push_back(item);
+}
+
+fn replace(known: &mut String, new: &str) -> bool {
+    let changed = !new.is_empty() && known != new;
+    if changed {
+        new.clone_into(known);
+    }
+    changed
+}
