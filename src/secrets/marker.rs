@@ -12,7 +12,7 @@ pub fn marker(kind: &str) -> String {
 }
 
 /// Where the markers in `text` stand.
-pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
+pub fn markers(text: &str) -> impl Iterator<Item = Range<usize>> {
     occurrences!(text, OPENING).filter_map(|start| {
         let kind = start + OPENING.len();
         let end = run_end(text, kind, |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
@@ -44,19 +44,20 @@ pub(super) fn replace(text: &mut String, hits: &[Hit], earlier: Vec<Secret>) -> 
     secrets
 }
 
-/// Puts back what [`Redactor::redact`](super::Redactor::redact) took out. A secret whose marker is
-/// not where it says is left out.
+/// Puts back what [`Redactor::redact`](super::Redactor::redact) took out.
 pub fn reveal(redacted: &str, secrets: &[Secret]) -> String {
     let mut original = String::with_capacity(redacted.len());
     let mut copied = 0;
     for secret in secrets {
         let marker = marker(&secret.kind);
-        if let Some(before) = redacted.get(copied..secret.at)
-            && redacted[secret.at..].starts_with(&marker)
-        {
-            original.push_str(before);
-            original.push_str(&secret.value);
-            copied = secret.at + marker.len();
+        let is_there = |at: &usize| {
+            *at >= copied && redacted.get(*at..).is_some_and(|rest| rest.starts_with(&marker))
+        };
+        // Removing a value later moves the markers that follow it, but keeps their order.
+        let next = || redacted[copied..].find(&marker).map(|at| copied + at);
+        if let Some(at) = Some(secret.at).filter(is_there).or_else(next) {
+            original.extend([&redacted[copied..at], &secret.value]);
+            copied = at + marker.len();
         }
     }
     original + &redacted[copied..]
@@ -65,7 +66,7 @@ pub fn reveal(redacted: &str, secrets: &[Secret]) -> String {
 /// Whether `redacted` is `original` with nothing but markers in place of some of its text.
 /// This holds whichever patterns were in force when it was redacted.
 pub fn could_be(redacted: &str, original: &str) -> bool {
-    let mut markers = find(redacted);
+    let mut markers = markers(redacted);
     let Some(mut previous) = markers.next() else { return redacted == original };
     let Some(mut rest) = original.strip_prefix(&redacted[..previous.start]) else { return false };
     for marker in markers {

@@ -13,6 +13,7 @@ macro_rules! occurrences {
 }
 
 mod assignments;
+mod fingerprint;
 mod marker;
 mod names;
 mod private_keys;
@@ -26,7 +27,8 @@ use std::ops::Range;
 
 use regex::Regex;
 
-pub use self::marker::{could_be, marker, reveal};
+pub use self::fingerprint::Fingerprint;
+pub use self::marker::{could_be, marker, markers, reveal};
 use crate::error::{Error, ErrorKind, Result};
 
 /// A secret that was taken out of a text.
@@ -50,13 +52,19 @@ pub struct Hit {
 pub struct Redactor {
     patterns: Vec<Regex>,
     allowed: Vec<Regex>,
+    removed: Vec<Fingerprint>,
 }
 
 impl Redactor {
     /// `patterns` are the user's own regular expressions; a value matching one of `allowed` stays.
     /// Of a pattern with a group named `secret`, only that group is taken out.
     pub fn new(patterns: &[String], allowed: &[String]) -> Result<Self> {
-        Ok(Self { patterns: compile(patterns)?, allowed: compile(allowed)? })
+        Ok(Self { patterns: compile(patterns)?, allowed: compile(allowed)?, removed: Vec::new() })
+    }
+
+    /// Also finds the values that were removed from the archive by hand.
+    pub fn with_removed(self, removed: Vec<Fingerprint>) -> Self {
+        Self { removed, ..self }
     }
 
     /// Replaces each secret in `text` with a marker, and returns them in order.
@@ -71,6 +79,10 @@ impl Redactor {
         loop {
             let hits = self.find_in_field(name, text);
             if hits.is_empty() {
+                // What was removed by hand is not to be kept anywhere.
+                let is_removed =
+                    |text: &str| self.removed.iter().any(|value| value.find(text).next().is_some());
+                secrets.retain(|secret: &Secret| !is_removed(&secret.value));
                 return secrets;
             }
             secrets = marker::replace(text, &hits, secrets);
@@ -94,11 +106,13 @@ impl Redactor {
             let secret = found.name("secret").or(found.get(0)).filter(|part| !part.is_empty());
             hits.extend(secret.map(|part| Hit { kind: "custom", range: part.range() }));
         }
+        let removed = self.removed.iter().flat_map(|value| value.find(text));
+        hits.extend(removed.map(|range| Hit { kind: "removed", range }));
         if hits.is_empty() {
             return hits;
         }
 
-        let markers: Vec<_> = marker::find(text).collect();
+        let markers: Vec<_> = markers(text).collect();
         hits.retain(|Hit { range, .. }| {
             let next = markers.partition_point(|marker| marker.end <= range.start);
             markers.get(next).is_none_or(|marker| marker.start >= range.end)

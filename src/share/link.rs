@@ -4,7 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::project::ProjectName;
+use super::PATIENCE;
+use super::address::{Address, without_credentials};
+use super::exchange::Tally;
+use super::project::{self, ProjectName};
+use super::remote::{Listing, Remote};
 use crate::error::{Error, Result};
 use crate::store::{Id, Store, refs};
 
@@ -32,10 +36,86 @@ impl Link {
         })
     }
 
-    pub(super) fn save(&self, store: &Store, remote_refs: &Refs) -> Result<()> {
-        remember(store, remote_refs)?;
-        store.write_local(LINK, self)
+    /// What follows `Project:` in a notice.
+    pub fn project_line(&self) -> String {
+        format!("{} · {}", self.project.slug, self.project.key)
     }
+}
+
+/// The link as it is shown, with what has changed here since the remote was last reached.
+#[derive(Debug, Serialize)]
+pub struct Standing {
+    pub remote: String,
+    pub project: ProjectName,
+    pub unpushed: Tally,
+}
+
+/// `None` if no remote is linked. It asks nothing of the network.
+pub fn standing(store: &Store) -> Result<Option<Standing>> {
+    let Some(Link { url, project }) = Link::of(store)? else { return Ok(None) };
+    let (ours, theirs) = (local_refs(store)?, last_seen(store));
+    let unpushed = ours.iter().filter(|(name, id)| theirs.get(*name) != Some(id));
+    let unpushed = Tally::of(unpushed.map(|(name, _)| name));
+    Ok(Some(Standing { remote: without_credentials(&url), project, unpushed }))
+}
+
+/// Links `target`, an address or the name of one of the project's remotes, in place of any other.
+/// A remote that cannot be reached now is linked all the same, with a warning.
+pub fn link(store: &Store, target: &str, key: Option<&str>, attended: bool) -> Result<Vec<String>> {
+    if target.is_empty() || target.starts_with('-') || target.contains(char::is_control) {
+        return Err(Error::usage(format!("{target:?} is not the address of a remote")));
+    }
+    let (remotes, worktree) = (project::remotes(store), &store.project().worktree);
+    let (url, base) = match remotes.iter().find(|(name, _)| name == target) {
+        Some((_, url)) => (url.as_str(), worktree.as_path()),
+        None => (target, store.environment().directory()),
+    };
+    let address = Address::parse(url, base);
+    let url = match &address {
+        Address::Local(path) if !path.exists() && !url.contains(['/', '\\', '.']) => {
+            return Err(Error::usage(format!("the project has no remote called {url}"))
+                .with_hint("give a URL, a path, or a name that `git remote` lists"));
+        }
+        // Later commands may run in any directory.
+        Address::Local(path) if !url.contains("://") => path.to_string_lossy().into_owned(),
+        _ => url.to_owned(),
+    };
+    let mut warnings = Vec::new();
+    if remotes
+        .iter()
+        .any(|(_, own)| Address::parse(own, worktree).normalised() == address.normalised())
+    {
+        warnings.push("this is the project's own remote: whoever can read the code will be able to read the conversations".to_owned());
+    }
+    let mut project = ProjectName::of(store).unwrap_or_else(|| {
+        warnings.extend(key.is_none().then(|| {
+            "the project has no remote and no commit to be known by, so it shares one archive with \
+             any other such project on this remote; --project keeps it apart"
+                .to_owned()
+        }));
+        ProjectName::nameless(&address)
+    });
+    if let Some(key) = key {
+        project = project.with_key(key)?;
+    }
+
+    let link = Link { url, project };
+    drop(store.lock(PATIENCE)?);
+    let remote = Remote::new(store, &link, attended)?;
+    let listing = remote.list().unwrap_or_else(|error| {
+        warnings.push(format!("the remote cannot be reached now: {error}"));
+        Listing::default()
+    });
+    if listing.refs.is_empty() && !listing.others.is_empty() {
+        warnings.push(format!(
+            "the remote has no archive of this project yet, only of {}; if one of those is this \
+             project under another address, link again with --project KEY",
+            Vec::from_iter(listing.others).join(", ")
+        ));
+    }
+    remember(store, &listing.refs)?;
+    store.write_local(LINK, &link)?;
+    Ok(warnings)
 }
 
 pub(super) fn local_refs(store: &Store) -> Result<Refs> {

@@ -1,15 +1,26 @@
 //! Shares an archive through any git remote.
 
 mod address;
+mod adopt;
+mod check;
+pub mod exchange;
 mod git;
-mod link;
+pub mod link;
+mod merge;
 mod project;
 mod remote;
+pub mod removal;
+pub mod scan;
+
+use std::time::Duration;
 
 pub use self::link::Link;
 use self::remote::Remote;
 use crate::error::Result;
 use crate::store::{Id, Store};
+
+/// How long to wait for another writer. An import of months of logs can take this long.
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Fetches all that the linked remote holds, without relying on any local object, and lends it to
 /// `mend` as a store with the remote's refs under their local names. `None` if no remote is linked.

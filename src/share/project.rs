@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::address::Address;
 use super::git::Git;
 use crate::chapter::names;
+use crate::error::{Error, Result};
 use crate::store::Store;
 
 const KEY_DIGITS: usize = 12;
@@ -42,7 +43,22 @@ impl ProjectName {
         Some(Self::from(&first_commit(&store)?, &store.project().worktree.to_string_lossy()))
     }
 
-    pub fn at(address: &Address) -> Self {
+    /// For a project with neither. All that its clones have in common is the archive's remote, and
+    /// even that they may reach by different routes.
+    pub fn nameless(remote: &Address) -> Self {
+        Self::from("", &remote.normalised())
+    }
+
+    pub fn with_key(self, key: &str) -> Result<Self> {
+        let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+        if (1..=64).contains(&key.len()) && key.bytes().all(is_plain) {
+            return Ok(Self { key: key.to_owned(), ..self });
+        }
+        Err(Error::usage(format!("{key:?} cannot be a project's key"))
+            .with_hint("use up to 64 lowercase letters, digits and dashes"))
+    }
+
+    fn at(address: &Address) -> Self {
         let normalised = address.normalised();
         Self::from(&normalised, &normalised)
     }

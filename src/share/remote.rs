@@ -1,6 +1,6 @@
 //! The three things done to a remote: list its refs, fetch objects aside, and move its refs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
@@ -21,7 +21,7 @@ const FIRST_ANSWER: Duration = Duration::from_secs(30);
 /// A transfer reports progress, but a server may check a large push in silence.
 const TRANSFER_PAUSE: Duration = Duration::from_secs(120);
 /// Keeps a command line within what any system allows.
-const ARGUMENT_BYTES: usize = if cfg!(windows) { 28_000 } else { 120_000 };
+const MOVES_AT_ONCE: usize = 100;
 
 pub struct Remote<'a> {
     store: &'a Store,
@@ -96,40 +96,50 @@ impl<'a> Remote<'a> {
 
     /// Moves each ref on the remote, provided that it is still at `from` there. Returns the
     /// updates that were turned down, each with the reason.
-    pub fn push<'u>(&self, updates: &'u [Update]) -> Result<Vec<(&'u Update, String)>> {
-        let mut rejected = Vec::new();
-        let mut rest = updates;
-        while !rest.is_empty() {
-            let (mut leases, mut refspecs, mut bytes) = (Vec::new(), Vec::new(), 0);
-            for Update { name, from, to } in rest {
-                let [from, to] =
-                    [from, to].map(|id| id.map(|id| id.to_string()).unwrap_or_default());
-                let name = self.name_there(name);
-                // Without force, git itself keeps a new ref from replacing anyone's work.
-                let lease = (!from.is_empty()).then(|| format!("--force-with-lease={name}:{from}"));
-                let refspec = format!("{to}:{name}");
-                bytes += refspec.len() + lease.as_ref().map_or(0, String::len);
-                if bytes > ARGUMENT_BYTES && !refspecs.is_empty() {
-                    break;
-                }
-                leases.extend(lease);
-                refspecs.push(refspec);
-            }
-            let batch;
-            (batch, rest) = rest.split_at(refspecs.len());
-            rejected.extend(self.push_batch(batch, &leases, &refspecs)?);
+    pub fn push(&self, updates: &[Update]) -> Result<Vec<(Update, String)>> {
+        if updates.is_empty() {
+            return Ok(Vec::new());
         }
-        Ok(rejected)
+        let aside = self.store.aside()?;
+        aside.borrow_objects()?;
+        // git takes quadratic time over refs that are named one by one, so the new ones, which may
+        // be thousands, go by a pattern. They need no lease: without force they replace nothing.
+        let new = updates.iter().filter(|update| update.from.is_none());
+        aside.stage(new.filter_map(|update| Some((self.name_there(&update.name), update.to?))))?;
+        let mut pattern = Some(format!("{PROJECTS}*:{PROJECTS}*"));
+        let moves: Vec<_> =
+            updates.iter().filter_map(|update| Some((update, update.from?))).collect();
+        let mut batches = moves.chunks(MOVES_AT_ONCE);
+        let mut reasons = HashMap::new();
+        while let batch = batches.next().unwrap_or_default()
+            && (pattern.is_some() || !batch.is_empty())
+        {
+            let (mut leases, mut refspecs) = (Vec::new(), Vec::from_iter(pattern.take()));
+            for (Update { name, to, .. }, from) in batch {
+                let (name, to) = (self.name_there(name), to.map(|id| id.to_string()));
+                leases.push(format!("--force-with-lease={name}:{from}"));
+                refspecs.push(format!("{}:{name}", to.unwrap_or_default()));
+            }
+            reasons.extend(self.push_once(&aside, &leases, &refspecs)?);
+        }
+        let reason = |update: &Update| reasons.remove(&self.name_there(&update.name));
+        Ok(updates
+            .iter()
+            .cloned()
+            .zip(updates.iter().map(reason))
+            .filter_map(|(update, reason)| Some((update, reason?)))
+            .collect())
     }
 
-    fn push_batch<'u>(
+    /// The refs that were turned down, by their names on the remote.
+    fn push_once(
         &self,
-        batch: &'u [Update],
+        aside: &Aside,
         leases: &[String],
         refspecs: &[String],
-    ) -> Result<Vec<(&'u Update, String)>> {
+    ) -> Result<Vec<(String, String)>> {
         let output = self
-            .git(self.store.git_dir(), TRANSFER_PAUSE)
+            .git(aside.git_dir(), TRANSFER_PAUSE)
             .args(["push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags"])
             .args(["--no-signed", "--recurse-submodules=no"])
             .args(leases)
@@ -140,8 +150,7 @@ impl<'a> Remote<'a> {
         let rejection = |line: &str| {
             let (refspec, reason) = line.strip_prefix("!\t")?.split_once('\t')?;
             let (_, name) = refspec.split_once(':')?;
-            let update = batch.iter().find(|update| self.name_there(&update.name) == name)?;
-            Some((update, format!("{} {}", one_line(reason), output.complaint)))
+            Some((name.to_owned(), format!("{} {}", one_line(reason), output.complaint)))
         };
         let rejected: Vec<_> = output.text.lines().filter_map(rejection).collect();
         if rejected.is_empty() && !output.succeeded {

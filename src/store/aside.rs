@@ -48,6 +48,13 @@ impl Aside {
         &self.git_dir
     }
 
+    /// Gives it these refs and no others, so that one pattern can push any number of them.
+    pub fn stage(&self, refs: impl Iterator<Item = (String, Id)>) -> Result<()> {
+        let path = self.git_dir.join("packed-refs");
+        let lines: String = refs.map(|(name, id)| format!("{id} {name}\n")).collect();
+        fs::write(&path, lines).or_cannot("write", &path)
+    }
+
     /// Lets it read the store's objects, so that a fetch brings only what the store lacks.
     pub fn borrow_objects(&self) -> Result<()> {
         let path = self.git_dir.join("objects/info/alternates");

@@ -55,10 +55,7 @@ pub(super) fn encode(
     time: Timestamp,
     record: &Record,
 ) -> String {
-    let mut out = format!("tree {tree}\n");
-    out.extend(parents.iter().map(|parent| format!("parent {parent}\n")));
-    let signature = format!("{author} {} +0000", time.as_second().max(0));
-    out.push_str(&format!("author {signature}\ncommitter {signature}\n\n"));
+    let mut out = header(tree, parents, author, time);
     let Ok(Value::Object(mut fields)) = serde_json::to_value(record) else {
         unreachable!("a record is an object of plain data")
     };
@@ -75,6 +72,23 @@ pub(super) fn encode(
     out.extend(summary.map(|summary| summary + "\n\n"));
     out.push_str(&format!("format: {FORMAT}\n"));
     out + &crate::fields::write(&fields)
+}
+
+fn header(tree: Id, parents: &[Id], author: &str, time: Timestamp) -> String {
+    let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
+    let signature = format!("{author} {} +0000", time.as_second().max(0));
+    format!("tree {tree}\n{parents}author {signature}\ncommitter {signature}\n\n")
+}
+
+/// Refuses a commit from elsewhere that `git fsck` or a terminal could object to.
+pub(super) fn check_header(commit: &Commit, bytes: &[u8]) -> Result<()> {
+    let Commit { id, tree, parents, author, time, .. } = commit;
+    let is_plain = |text: &str| text.split('\n').all(|line| !line.contains(char::is_control));
+    let is_ours = bytes.starts_with(header(*tree, parents, author, *time).as_bytes())
+        && str::from_utf8(bytes).is_ok_and(is_plain)
+        && author.matches(['<', '>', '\n']).count() == 2
+        && !author.starts_with(' ');
+    if is_ours { Ok(()) } else { Err(Error::input(format!("commit {id} has a foreign header"))) }
 }
 
 fn fields(message: &str) -> Option<Map<String, Value>> {

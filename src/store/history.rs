@@ -33,6 +33,11 @@ impl Store {
         Ok(lines)
     }
 
+    /// Whether a tombstone names `session`, which is then never archived again.
+    pub fn is_forgotten(&self, session: &SessionKey) -> Result<bool> {
+        Ok(!self.refs(&format!("{}{}", refs::FORGOTTEN, session.digest()))?.is_empty())
+    }
+
     pub fn notice(&self, id: &str) -> Result<Option<Commit>> {
         self.resolve(&refs::notice(id))?.map(|commit| self.commit(commit)).transpose()
     }

@@ -16,6 +16,7 @@ mod pack;
 mod project;
 pub mod record;
 pub mod refs;
+mod replay;
 mod setup;
 mod shared_settings;
 mod transaction;
@@ -35,6 +36,7 @@ pub use self::history::Line;
 pub use self::id::Id;
 pub use self::lock::Lock;
 pub use self::project::Project;
+pub use self::replay::{Reviser, Revision};
 pub use self::transaction::{Tip, Transaction};
 pub use self::vault::Hidden;
 use crate::Environment;
@@ -65,6 +67,11 @@ impl Store {
         };
         store.check_format()?;
         Ok(store)
+    }
+
+    /// The same store, with no memory of which packs it had.
+    pub fn reopened(&self) -> Self {
+        Self { objects: OnceCell::new(), ..self.clone() }
     }
 
     pub fn project(&self) -> &Project {

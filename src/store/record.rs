@@ -51,6 +51,9 @@ pub struct ChapterRecord {
     pub bytes: usize,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub subagent: bool,
+    /// The chapter was removed on request, and its file only says so.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub forgotten: bool,
     /// On a session's first chapter: where the session came from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
@@ -255,5 +258,54 @@ impl Record {
             Self::Rule(rule) => vec![&rule.file],
             Self::Join(_) | Self::Tombstone(_) => Vec::new(),
         }
+    }
+
+    /// The same files, to change.
+    pub(super) fn stored_files_mut(&mut self) -> Vec<&mut StoredFile> {
+        match self {
+            Self::Chapter(chapter) => {
+                let plans = chapter.plans.iter_mut().flat_map(|event| match event {
+                    PlanEvent::Proposed { text, document, .. } => vec![text, document],
+                    PlanEvent::Judged { .. } => Vec::new(),
+                });
+                [&mut chapter.file].into_iter().chain(&mut chapter.artifacts).chain(plans).collect()
+            }
+            Self::Notice(notice) => {
+                [&mut notice.file].into_iter().chain(&mut notice.volumes).collect()
+            }
+            Self::Rule(rule) => vec![&mut rule.file],
+            Self::Join(_) | Self::Tombstone(_) => Vec::new(),
+        }
+    }
+
+    /// Every field whose words come from the conversation. Tombstones count on this order.
+    pub fn prose_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Chapter(chapter) => {
+                let plans = chapter.plans.iter_mut().filter_map(|event| match event {
+                    PlanEvent::Proposed { title, .. } => Some(title),
+                    PlanEvent::Judged { .. } => None,
+                });
+                let stopped = chapter.unfinished.as_mut().and_then(|turn| turn.stopped.as_mut());
+                let facts = [&mut chapter.facts.title, &mut chapter.facts.branch];
+                [&mut chapter.title, &mut chapter.summary]
+                    .into_iter()
+                    .chain(plans)
+                    .chain(&mut chapter.plot)
+                    .chain(stopped)
+                    .chain(&mut chapter.files)
+                    .chain(facts.into_iter().flatten())
+                    .collect()
+            }
+            Self::Notice(NoticeRecord { title, .. })
+            | Self::Join(JoinRecord { title, .. })
+            | Self::Rule(RuleRecord { title, .. }) => vec![title],
+            Self::Tombstone(_) => Vec::new(),
+        }
+    }
+
+    /// Those fields, each starting a line.
+    pub fn prose(&self) -> String {
+        self.clone().prose_mut().into_iter().map(std::mem::take).collect::<Vec<_>>().join("\n")
     }
 }

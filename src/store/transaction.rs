@@ -42,6 +42,11 @@ impl Transaction<'_> {
         self.updates.lock().expect("pushing cannot panic").push(Update { name, from, to });
     }
 
+    /// Makes the objects durable, for a caller that moves the refs itself.
+    pub fn write_objects(self) -> Result<()> {
+        self.pack.publish().map(drop)
+    }
+
     /// Makes the objects durable, and then the refs.
     pub fn finish(self, store: &Store) -> Result<()> {
         let updates = self.updates.into_inner().expect("pushing cannot panic");

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 /// git's own default limit on a chain of deltas.
 const LONGEST_CHAIN: usize = 50;
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Tree {
     /// `None` once changed.
     id: Option<Id>,
@@ -20,16 +20,19 @@ pub struct Tree {
     last_written: Option<Written>,
 }
 
+#[derive(Clone)]
 struct Child {
     name: Box<[u8]>,
     node: Node,
 }
 
+#[derive(Clone)]
 enum Node {
     File(Id),
     Folder(Box<Tree>),
 }
 
+#[derive(Clone)]
 struct Written {
     id: Id,
     content: Vec<u8>,

@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use crate::chapter::names;
-use crate::error::Result;
-use crate::secrets::Secret;
+use crate::error::{IoContext, Result};
+use crate::secrets::{Fingerprint, Secret};
+
+const REMOVED: &str = "vault/removed.json";
 
 /// The secrets of one part of one entry. A file that is not a chapter has a single part.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -19,6 +21,28 @@ impl Store {
     /// Call before the file is committed, so that no marker ever lacks its original.
     pub fn hide(&self, path: &str, hidden: &[Hidden]) -> Result<()> {
         if hidden.is_empty() { Ok(()) } else { self.write_local(&vault_name(path), &hidden) }
+    }
+
+    /// Replaces what the vault holds for a file, even with nothing.
+    pub fn rehide(&self, path: &str, hidden: &[Hidden]) -> Result<()> {
+        let file = self.local_path(&vault_name(path));
+        if hidden.is_empty() && file.exists() {
+            std::fs::remove_file(&file).or_cannot("remove", &file)?;
+        }
+        self.hide(path, hidden)
+    }
+
+    /// The values that were removed on this machine, as far as needed to know them again.
+    pub fn removed_values(&self) -> Result<Vec<Fingerprint>> {
+        Ok(self.read_local(REMOVED)?.unwrap_or_default())
+    }
+
+    pub fn remember_removed(&self, values: &[String]) -> Result<()> {
+        let mut removed = self.removed_values()?;
+        removed.extend(values.iter().map(|value| Fingerprint::of(value)));
+        removed.sort();
+        removed.dedup();
+        self.write_local(REMOVED, &removed)
     }
 
     /// Empty on any machine but the one that archived the file.

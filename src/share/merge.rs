@@ -1,0 +1,104 @@
+//! The union of two sets of refs. It cannot conflict: a line goes only if another holds all of it.
+//!
+//! Where two lines are equal the remote's commit and name win, so that all clones end identical.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::link::Refs;
+use crate::error::Result;
+use crate::store::record::{Record, StoredFile};
+use crate::store::{Id, Store, refs};
+
+/// All that a ref leads to, apart from who committed it and when.
+type Content = BTreeSet<(String, Vec<StoredFile>)>;
+
+/// Refs that compete with each other: the lines of a session, or a single ref of another kind.
+pub fn group(name: &str) -> &str {
+    match name.rfind('/') {
+        Some(slash) if name.starts_with(refs::SESSIONS) => &name[..=slash],
+        _ => name,
+    }
+}
+
+/// The refs that the store is to have, and those of `theirs` that clash with one of `ours`.
+/// Only a notice or a rule can clash, and only if it was tampered with.
+pub fn union(store: &Store, ours: &Refs, theirs: &Refs) -> Result<(Refs, Vec<String>)> {
+    let mut groups: BTreeMap<&str, [Vec<(&String, Id)>; 2]> = BTreeMap::new();
+    for (side, refs) in [ours, theirs].into_iter().enumerate() {
+        for (name, id) in refs {
+            groups.entry(group(name)).or_default()[side].push((name, *id));
+        }
+    }
+    let (mut merged, mut clashes) = (Refs::new(), Vec::new());
+    for (group, [ours, theirs]) in groups {
+        match (&ours[..], &theirs[..]) {
+            (alone, []) | ([], alone @ [_]) => {
+                merged.extend(alone.iter().map(|(name, id)| ((*name).clone(), *id)));
+            }
+            ([(name, id)], _) if ours == theirs => drop(merged.insert((*name).clone(), *id)),
+            _ => {
+                let lines = unite(store, &ours, &theirs)?;
+                if group.starts_with(refs::SESSIONS) || lines.len() == 1 {
+                    merged.extend(lines);
+                } else {
+                    merged.extend(ours.iter().map(|(name, id)| ((*name).clone(), *id)));
+                    clashes.push(group.to_owned());
+                }
+            }
+        }
+    }
+    Ok((merged, clashes))
+}
+
+struct Line {
+    name: String,
+    tip: Id,
+    content: Content,
+}
+
+fn unite(store: &Store, ours: &[(&String, Id)], theirs: &[(&String, Id)]) -> Result<Refs> {
+    let mut kept: Vec<Line> = Vec::new();
+    let sides = theirs.iter().map(|line| (line, false)).chain(ours.iter().map(|line| (line, true)));
+    for (&(name, tip), is_ours) in sides {
+        let content = content(store, tip)?;
+        if kept.iter().any(|line| line.content.is_superset(&content)) {
+            continue;
+        }
+        let is_extended = |line: &Line| content.is_superset(&line.content);
+        if !is_ours {
+            kept.retain(|line| !is_extended(line));
+            kept.push(Line { name: name.clone(), tip, content });
+        } else if let Some(line) = kept.iter_mut().find(|line| is_extended(line)) {
+            (line.tip, line.content) = (tip, content);
+        } else {
+            let is_taken = |name: &str| {
+                theirs.iter().any(|(theirs, _)| *theirs == name)
+                    || kept.iter().any(|line| line.name == name)
+            };
+            let mut names = [name.clone()].into_iter().chain(other_names(store, tip, &kept)?);
+            let name = names.find(|name| !is_taken(name));
+            let name = name.unwrap_or_else(|| format!("{}{tip}", group(ours[0].0)));
+            kept.push(Line { name, tip, content });
+        }
+    }
+    Ok(kept.into_iter().map(|line| (line.name, line.tip)).collect())
+}
+
+/// What the archive calls a line that diverges from `others`.
+fn other_names(store: &Store, tip: Id, others: &[Line]) -> Result<Vec<String>> {
+    let chapters = store.own_chapters(&store.commit(tip)?)?;
+    let is_own = |record: &&Record| !others.iter().any(|line| line.content.contains(&item(record)));
+    let own =
+        chapters.iter().map(|commit| &commit.record).filter(is_own).filter_map(Record::chapter);
+    Ok(own.map(|chapter| refs::line(&chapter.session, &chapter.file.path)).collect())
+}
+
+fn content(store: &Store, tip: Id) -> Result<Content> {
+    let path = store.path_to(&store.commit(tip)?)?;
+    let records = path.iter().map(|commit| &commit.record);
+    Ok(records.filter(|record| !matches!(record, Record::Join(_))).map(item).collect())
+}
+
+fn item(record: &Record) -> (String, Vec<StoredFile>) {
+    (record.title().to_owned(), record.stored_files().into_iter().cloned().collect())
+}

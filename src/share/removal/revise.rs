@@ -1,0 +1,192 @@
+//! What tombstones make of one commit.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::cuts::{self, Gap};
+use super::{Removals, place, record_place, stand_in};
+use crate::chapter::names::FOLDER;
+use crate::error::Result;
+use crate::share::check;
+use crate::store::record::{Record, StoredFile};
+use crate::store::refs::{self, Update};
+use crate::store::{Commit, Id, Lock, Reviser, Revision, Store};
+
+/// Volumes nest far less deeply than this. A forged one could cite itself.
+const DEEPEST_VOLUME: usize = 16;
+
+/// Checks what is new, and applies removals to everything.
+pub struct Remover<'a> {
+    removals: &'a Removals,
+    /// The files that a revision changed or dropped, as they were before.
+    pub replaced: BTreeSet<StoredFile>,
+}
+
+impl Reviser for Remover<'_> {
+    fn changes_history(&self) -> bool {
+        !self.removals.is_empty()
+    }
+
+    fn admit(&self, source: &Store, commit: &Commit, parents: &[Commit]) -> Result<()> {
+        check::commit(source, commit, parents, self.removals)
+    }
+
+    fn revise(
+        &mut self,
+        source: &Store,
+        commit: &Commit,
+        parents: &[Commit],
+    ) -> Result<Option<Revision>> {
+        let mut revision = match &commit.record {
+            _ if self.removals.is_empty() => return Ok(None),
+            Record::Chapter(old) if self.removals.replaces(&old.file.path) => {
+                stand_in::chapter(old)
+            }
+            record => self.edited(source, record, parents)?,
+        };
+        let before = commit.record.stored_files();
+        revision.contents.retain(|path, content| {
+            let blob = Id::of_blob(content.as_bytes());
+            !before.iter().any(|file| file.path == *path && file.blob == blob)
+        });
+        let after = revision.record.stored_files();
+        let is_replaced = |file: &&StoredFile| {
+            revision.contents.contains_key(&file.path) || !after.contains(file)
+        };
+        self.replaced.extend(before.into_iter().filter(is_replaced).cloned());
+        Ok((revision.record != commit.record || !revision.contents.is_empty()).then_some(revision))
+    }
+}
+
+impl<'a> Remover<'a> {
+    pub fn new(removals: &'a Removals) -> Self {
+        Self { removals, replaced: BTreeSet::new() }
+    }
+
+    /// Pinned files follow suit: cuts are made in them, and one that a forgotten chapter cited goes.
+    pub fn revise_pins(&mut self, store: &Store, lock: &Lock) -> Result<Vec<Update>> {
+        let (transaction, mut updates) = (store.begin(lock), Vec::new());
+        for file in store.pinned_files()? {
+            let to = match self.cut_file(store, &file)? {
+                Some(content) => Some(transaction.add_blob(content.as_bytes())?),
+                None => Some(file.blob).filter(|_| !self.replaced.contains(&file)),
+            };
+            if to != Some(file.blob) {
+                let name = format!("{}{}", refs::PINNED, file.path);
+                updates.push(Update { name, from: Some(file.blob), to });
+                self.replaced.insert(file);
+            }
+        }
+        transaction.write_objects()?;
+        Ok(updates)
+    }
+
+    fn edited(&self, source: &Store, old: &Record, parents: &[Commit]) -> Result<Revision> {
+        let (mut record, mut contents) = (old.clone(), BTreeMap::new());
+        if let Some(gaps) = self.removals.gaps.get(&record_place(old)) {
+            let mut first_line = 0;
+            for text in record.prose_mut() {
+                *text = cut_lines(text, first_line, gaps);
+                first_line += text.split('\n').count();
+            }
+        }
+        let parent = parents.first().map(|parent| &parent.record);
+        let follows_forgotten = parent.is_some_and(|parent| match parent {
+            Record::Chapter(chapter) => self.removals.replaces(&chapter.file.path),
+            _ => parent.session().is_some_and(|key| self.removals.sessions.contains(key)),
+        });
+        for file in old.stored_files() {
+            let content = match old {
+                Record::Notice(notice) if self.removals.replaces(&file.path) => {
+                    Some(stand_in::notice(notice))
+                }
+                Record::Notice(notice) => {
+                    let has_forgotten_title = follows_forgotten && *file == notice.file;
+                    Some(self.listing(source, file, &notice.volumes, has_forgotten_title)?)
+                }
+                _ => self.cut_file(source, file)?,
+            };
+            contents.extend(content.map(|content| (file.path.clone(), content)));
+        }
+        match &mut record {
+            Record::Notice(notice) if follows_forgotten => {
+                notice.title = stand_in::TITLE.to_owned()
+            }
+            Record::Join(join) if follows_forgotten => join.title = stand_in::TITLE.to_owned(),
+            _ => {}
+        }
+        Ok(Revision { record, contents })
+    }
+
+    fn cut_file(&self, source: &Store, file: &StoredFile) -> Result<Option<String>> {
+        let Some(gaps) = self.removals.gaps.get(&place(&file.path)) else { return Ok(None) };
+        Ok(String::from_utf8(source.blob(file.blob)?).ok().map(|text| cut_lines(&text, 0, gaps)))
+    }
+
+    /// A notice or volume, with its cuts made and without what it took from forgotten chapters.
+    fn listing(
+        &self,
+        source: &Store,
+        file: &StoredFile,
+        volumes: &[StoredFile],
+        has_forgotten_title: bool,
+    ) -> Result<String> {
+        let old = source.text(file.blob)?;
+        let cut = self.cut_file(source, file)?;
+        let mut lines = Vec::new();
+        for (old, cut) in old.split('\n').zip(cut.as_deref().unwrap_or(&old).split('\n')) {
+            lines.push(match self.forgotten_citation(source, old, volumes, DEEPEST_VOLUME)? {
+                _ if has_forgotten_title && lines.is_empty() => stand_in::notice_heading(),
+                Some((bullet, citation)) => stand_in::list_line(bullet, citation),
+                None => cut.to_owned(),
+            });
+        }
+        Ok(lines.join("\n"))
+    }
+
+    /// The bullet and citation of a list line that took its words from forgotten text. A volume's
+    /// line takes them from the first line in that volume.
+    fn forgotten_citation<'l>(
+        &self,
+        source: &Store,
+        line: &'l str,
+        volumes: &[StoredFile],
+        depth: usize,
+    ) -> Result<Option<(&'l str, &'l str)>> {
+        // A handoff note may mention a forgotten file too, in words of its own.
+        let is_listed = line.contains("](") || line.contains(" · plan document: ");
+        let Some(bullet) = bullet(line).filter(|_| is_listed && depth > 0) else { return Ok(None) };
+        for citation in line.split(['(', ')', ' ']) {
+            let Some((_, path)) = citation.split_once(FOLDER) else { continue };
+            let path = path.trim_start_matches('/');
+            let is_forgotten = match volumes.iter().find(|volume| volume.path == path) {
+                None => self.removals.replaces(path),
+                Some(volume) => {
+                    let text = source.text(volume.blob)?;
+                    let first = text.lines().find(|line| self::bullet(line).is_some());
+                    let first = first.unwrap_or_default();
+                    self.forgotten_citation(source, first, volumes, depth - 1)?.is_some()
+                }
+            };
+            if is_forgotten {
+                return Ok(Some((bullet, citation)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// What opens a list line: `-` or `12.`.
+fn bullet(line: &str) -> Option<&str> {
+    let (bullet, _) = line.split_once(' ')?;
+    let is_number = bullet.starts_with(|c: char| c.is_ascii_digit()) && bullet.ends_with('.');
+    (bullet == "-" || is_number).then_some(bullet)
+}
+
+fn cut_lines(text: &str, first_line: usize, gaps: &BTreeMap<usize, Vec<Gap>>) -> String {
+    let cut = |(number, line): (usize, &str)| {
+        gaps.get(&number)
+            .and_then(|gaps| cuts::apply(line, gaps))
+            .unwrap_or_else(|| line.to_owned())
+    };
+    (first_line..).zip(text.split('\n')).map(cut).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,121 @@
+//! Clears removed bytes from everywhere that they still lie once no ref leads to them.
+//!
+//! The list of what to clear is on disk before the refs move, and goes last. Each step looks at
+//! what the store holds now, so a sweep can be repeated, and does no harm if the refs never moved.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs;
+use std::io::ErrorKind as IoKind;
+use std::path::Path;
+
+use super::Removals;
+use crate::chapter::names::FOLDER;
+use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::share::git::Git;
+use crate::store::record::StoredFile;
+use crate::store::{Id, Lock, Store, durable};
+use crate::text::counted;
+
+const PENDING: &str = "sweep.json";
+
+pub fn is_pending(store: &Store) -> bool {
+    store.local_path(PENDING).exists()
+}
+
+pub fn schedule(store: &Store, mut replaced: BTreeSet<StoredFile>) -> Result<()> {
+    replaced.extend(store.read_local::<Vec<StoredFile>>(PENDING)?.into_iter().flatten());
+    store.write_local(PENDING, &replaced)
+}
+
+/// Does the sweep that is scheduled, if one is. Returns what the user should know.
+pub fn finish(store: &Store, _lock: &Lock) -> Result<Vec<String>> {
+    let Some(mut replaced) = store.read_local::<Vec<StoredFile>>(PENDING)? else {
+        return Ok(Vec::new());
+    };
+    let live: HashMap<String, Id> =
+        store.stored_files()?.into_iter().map(|file| (file.path, file.blob)).collect();
+    replaced.retain(|file| live.get(&file.path) != Some(&file.blob));
+    let removals = Removals::of(store)?;
+    let folders: Vec<_> = store.project().worktrees().iter().map(|top| top.join(FOLDER)).collect();
+    for StoredFile { path, .. } in &replaced {
+        store.copy_path(path)?;
+        let content = live.get(path).map(|blob| store.blob(*blob)).transpose()?;
+        for folder in folders.iter().filter(|folder| folder.is_dir()) {
+            renew_copy(&folder.join(path), content.as_deref())?;
+        }
+        if content.is_none() || removals.replaces(path) {
+            store.rehide(path, &[])?;
+        }
+    }
+    remove(&store.cache_path(""))?;
+    drop_unreachable_objects(store)?;
+
+    let (holds, live) = (store.holdings()?, HashSet::<Id>::from_iter(live.into_values()));
+    let held =
+        replaced.iter().filter(|file| !live.contains(&file.blob) && holds(file.blob)).count();
+    let warning = (held > 0).then(|| {
+        format!(
+            "{} could not be dropped: a branch, tag, stash or .keep file that was made by hand in {} \
+             still holds the old text; delete it and run `git chapters gc`",
+            counted(held, "file"),
+            store.git_dir().display()
+        )
+    });
+    remove(&store.local_path(PENDING))?;
+    Ok(warning.into_iter().collect())
+}
+
+/// Replaces or deletes a copy, edited or not, and deletes the edits of it that were set aside.
+fn renew_copy(path: &Path, content: Option<&[u8]>) -> Result<()> {
+    let (Some(folder), Some(stem)) = (path.parent(), path.file_stem()) else { return Ok(()) };
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_edit = entry.file_name().as_encoded_bytes().starts_with(stem.as_encoded_bytes());
+        if is_edit && (entry.path() != path || content.is_none()) {
+            remove(&entry.path())?;
+        }
+    }
+    match content {
+        Some(content) => durable::replace(path, content),
+        None => {
+            let family = folder.ancestors().take_while(|folder| !folder.ends_with(FOLDER));
+            family.take_while(|folder| fs::remove_dir(folder).is_ok()).for_each(drop);
+            Ok(())
+        }
+    }
+}
+
+fn drop_unreachable_objects(store: &Store) -> Result<()> {
+    // What git keeps for a person who ran it by hand in the store would keep old objects too.
+    for leftover in ["index", "logs", "objects/info/commit-graph", "objects/info/commit-graphs"] {
+        remove(&store.git_dir().join(leftover))?;
+    }
+    let repack = ["repack", "-a", "-d", "-q", "-n", "--no-write-bitmap-index"];
+    for arguments in [&repack[..], &["prune", "--expire=now"]] {
+        let git = Git::at(store.environment(), store.git_dir()).args(arguments);
+        let complaint = match git.run("") {
+            Ok(output) if output.succeeded => continue,
+            Ok(output) => output.complaint,
+            Err(cause) => cause.to_string(),
+        };
+        let message = format!("the removed text is still in the store's packs: {complaint}");
+        return Err(Error::new(ErrorKind::Io, message)
+            .with_hint("mend the cause and run the command again, which finishes the job"));
+    }
+    // A killed writer leaves packs that git does not see.
+    let packs = store.git_dir().join("objects/pack");
+    for entry in fs::read_dir(&packs).or_cannot("read", &packs)?.flatten() {
+        let is_temporary =
+            entry.file_name().to_string_lossy().starts_with(durable::TEMPORARY_PREFIX);
+        if is_temporary || !entry.path().with_extension("idx").exists() {
+            remove(&entry.path())?;
+        }
+    }
+    durable::sync_folder(&packs)
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(cause) if cause.kind() == IoKind::NotFound => Ok(()),
+        removed => removed.or_cannot("remove", path),
+    }
+}

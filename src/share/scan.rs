@@ -1,0 +1,77 @@
+//! Looks for secrets, with today's patterns, in what is already committed.
+
+use std::collections::HashSet;
+
+use super::git::Git;
+use crate::error::Result;
+use crate::secrets::Redactor;
+use crate::store::record::StoredFile;
+use crate::store::{Commit, Id, Store};
+
+pub struct Finding {
+    /// `path:line`, or a commit.
+    pub place: String,
+    pub kind: &'static str,
+    pub value: String,
+}
+
+struct Scan<'a> {
+    store: &'a Store,
+    redactor: &'a Redactor,
+    seen: HashSet<Id>,
+    findings: Vec<Finding>,
+}
+
+/// In all that `tips` lead to and `known` do not.
+pub fn between(
+    store: &Store,
+    redactor: &Redactor,
+    known: impl Iterator<Item = Id>,
+    tips: impl Iterator<Item = Id>,
+) -> Result<Vec<Finding>> {
+    let range: String =
+        tips.map(|id| format!("{id}\n")).chain(known.map(|id| format!("^{id}\n"))).collect();
+    let git = Git::at(store.environment(), store.git_dir());
+    let commits = git.args(["rev-list", "--ignore-missing", "--stdin"]).step("scan", &range)?;
+    let mut scan = Scan { store, redactor, seen: HashSet::new(), findings: Vec::new() };
+    for id in commits.lines().rev().filter_map(|id| id.parse().ok()) {
+        scan.commit(&store.commit(id)?)?;
+    }
+    Ok(scan.findings)
+}
+
+pub fn everything(store: &Store, redactor: &Redactor) -> Result<Vec<Finding>> {
+    let mut scan = Scan { store, redactor, seen: HashSet::new(), findings: Vec::new() };
+    store.each_commit(|commit| scan.commit(&commit))?;
+    store.pinned_files()?.iter().try_for_each(|file| scan.file(file))?;
+    Ok(scan.findings)
+}
+
+impl Scan<'_> {
+    fn commit(&mut self, commit: &Commit) -> Result<()> {
+        commit.record.stored_files().into_iter().try_for_each(|file| self.file(file))?;
+        self.text(&commit.record.prose(), |_| {
+            format!("the message of commit {:.10}", commit.id.to_string())
+        });
+        Ok(())
+    }
+
+    fn file(&mut self, file: &StoredFile) -> Result<()> {
+        if self.seen.insert(file.blob)
+            && let Ok(text) = String::from_utf8(self.store.blob(file.blob)?)
+        {
+            self.text(&text, |line| format!("{}:{line}", file.path));
+        }
+        Ok(())
+    }
+
+    fn text(&mut self, text: &str, place: impl Fn(usize) -> String) {
+        let (mut line, mut counted) = (1, 0);
+        for hit in self.redactor.find(text) {
+            line += text[counted..hit.range.start].matches('\n').count();
+            counted = hit.range.start;
+            let value = text[hit.range].to_owned();
+            self.findings.push(Finding { place: place(line), kind: hit.kind, value });
+        }
+    }
+}
