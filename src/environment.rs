@@ -1,6 +1,7 @@
 //! What the caller knows about its surroundings. The library reads no environment itself.
 
 use std::collections::BTreeMap;
+use std::env::consts::EXE_EXTENSION;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -52,6 +53,14 @@ impl Environment {
     /// The folder that `variable` names, else `default` under the home directory.
     pub(crate) fn folder(&self, variable: &str, default: &str) -> Option<PathBuf> {
         self.path(variable).or_else(|| Some(self.home()?.join(default)))
+    }
+
+    /// Where a shell would find `program`, which is a name or a path.
+    pub(crate) fn find_program(&self, program: &str) -> Option<PathBuf> {
+        let folders = std::env::split_paths(self.value("PATH").unwrap_or_default());
+        let paths = folders.map(|folder| self.directory.join(folder).join(program));
+        let mut files = paths.flat_map(|path| [path.with_extension(EXE_EXTENSION), path]);
+        files.find(|file| file.is_file())
     }
 
     /// A child process that sees these surroundings and no others.

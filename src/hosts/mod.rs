@@ -9,6 +9,7 @@ mod content;
 mod dsh;
 mod files;
 mod gemini;
+pub mod integration;
 mod markup;
 mod messages;
 mod opencode;
@@ -24,6 +25,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use self::integration::Integration;
 pub use self::messages::to_messages;
 pub use self::reader::{Mark, Place, Reader, Source};
 use crate::Environment;
@@ -86,6 +88,11 @@ pub trait Host: Sync {
     fn default_window(&self) -> Window {
         Window::UNKNOWN
     }
+
+    /// The way into the running agent. A mere log format has none.
+    fn integration(&self) -> Option<&dyn Integration> {
+        None
+    }
 }
 
 /// A context window and the fixed header that every request spends of it, in tokens.
@@ -103,6 +110,19 @@ pub fn named(name: &str) -> Result<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.name() == name).ok_or_else(|| {
         Error::usage(format!("there is no host named {name:?}"))
             .with_hint(format!("name one of {}", names()))
+    })
+}
+
+/// The hosts that are agents, and not only log formats.
+pub fn agents() -> impl Iterator<Item = &'static dyn Host> {
+    ALL.iter().copied().filter(|host| host.integration().is_some())
+}
+
+pub fn integration_of(host: &'static dyn Host) -> Result<&'static dyn Integration> {
+    host.integration().ok_or_else(|| {
+        let agents: Vec<_> = agents().map(Host::name).collect();
+        Error::usage(format!("{} is a log format, not an agent", host.name()))
+            .with_hint(format!("name one of {}", agents.join(", ")))
     })
 }
 

@@ -3,6 +3,7 @@
 mod attachment;
 mod find;
 mod header;
+mod integration;
 mod plan;
 mod prompt;
 mod queue;
@@ -18,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Host, Mark, Reader, Source, Window, files};
+use super::{Host, Integration, Mark, Reader, Source, Window, files};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -79,5 +80,9 @@ impl Host for ClaudeCode {
 
     fn default_window(&self) -> Window {
         Window { size: 200_000, system: 25_000 }
+    }
+
+    fn integration(&self) -> Option<&dyn Integration> {
+        Some(self)
     }
 }

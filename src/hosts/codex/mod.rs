@@ -1,7 +1,9 @@
 //! Codex: `~/.codex/sessions/YYYY/MM/DD/rollout-<time>-<thread id>[_<segment id>].jsonl`.
 
+mod app_server;
 mod find;
 mod history;
+mod integration;
 mod item;
 mod plan;
 mod prompt;
@@ -10,13 +12,14 @@ mod record;
 mod step;
 #[cfg(test)]
 mod tests;
+mod trust;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use self::find::Home;
-use super::{Host, Mark, Reader, Source, Window, files};
+use super::{Host, Integration, Mark, Reader, Source, Window, files};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -75,5 +78,9 @@ impl Host for Codex {
 
     fn default_window(&self) -> Window {
         Window { size: 258_400, system: 15_000 }
+    }
+
+    fn integration(&self) -> Option<&dyn Integration> {
+        Some(self)
     }
 }

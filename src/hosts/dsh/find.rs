@@ -48,7 +48,7 @@ fn log_in(project: &Path, id: &str) -> Option<PathBuf> {
     Opening::of(&log).is_ok_and(|opening| opening.id == id).then_some(log)
 }
 
-fn current_log(session: &Path) -> Option<PathBuf> {
+pub fn current_log(session: &Path) -> Option<PathBuf> {
     let logs = files::children(session).into_iter().filter_map(|log| Some((version(&log)?, log)));
     logs.max().map(|(_, log)| log)
 }
@@ -63,7 +63,7 @@ fn version(log: &Path) -> Option<u32> {
 }
 
 /// A session's id as the name of its folder.
-fn escape(id: &str) -> String {
+pub fn escape(id: &str) -> String {
     let only_dots = matches!(id, "." | "..");
     let unit = |unit: u16| match u8::try_from(unit) {
         Ok(byte) if !only_dots && (byte.is_ascii_alphanumeric() || b"._-".contains(&byte)) => {

@@ -3,9 +3,11 @@
 mod content;
 mod find;
 mod header;
+mod integration;
 mod plan;
 mod read;
 mod record;
+mod seed;
 mod side_files;
 #[cfg(test)]
 mod tests;
@@ -16,7 +18,7 @@ use serde_json::Value;
 
 use self::header::Opening;
 use self::read::Log;
-use super::{Host, Mark, Reader, Source, Window, translate};
+use super::{Host, Integration, Mark, Reader, Source, Window, translate};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -73,5 +75,9 @@ impl Host for Dsh {
 
     fn default_window(&self) -> Window {
         Window { size: 1_000_000, system: 6_000 }
+    }
+
+    fn integration(&self) -> Option<&dyn Integration> {
+        Some(self)
     }
 }

@@ -2,6 +2,7 @@
 
 mod content;
 mod find;
+mod integration;
 mod read;
 #[cfg(test)]
 mod tests;
@@ -12,7 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::read::Chat;
-use super::{Host, Mark, Reader, Source, Window, time, translate};
+use super::{Host, Integration, Mark, Reader, Source, Window, time, translate};
 use crate::Environment;
 use crate::conversation::{Header, SessionKey};
 use crate::error::{Error, Result};
@@ -90,6 +91,10 @@ impl Host for Gemini {
 
     fn default_window(&self) -> Window {
         Window { size: 1_048_576, system: 13_000 }
+    }
+
+    fn integration(&self) -> Option<&dyn Integration> {
+        Some(self)
     }
 }
 

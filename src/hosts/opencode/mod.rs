@@ -1,6 +1,7 @@
 //! opencode: its SQLite database, or the JSON of `opencode export`.
 
 mod database;
+mod integration;
 mod parts;
 mod read;
 #[cfg(test)]
@@ -13,7 +14,7 @@ use serde_json::Value;
 
 use self::database::Database;
 use self::read::Conversation;
-use super::{Host, Mark, Reader, Source, Window, files, time, translate};
+use super::{Host, Integration, Mark, Reader, Source, Window, files, time, translate};
 use crate::Environment;
 use crate::conversation::{Header, SessionKey};
 use crate::error::{Error, Result};
@@ -112,6 +113,10 @@ impl Host for Opencode {
 
     fn default_window(&self) -> Window {
         Window { size: 128_000, system: 10_000 }
+    }
+
+    fn integration(&self) -> Option<&dyn Integration> {
+        Some(self)
     }
 }
 

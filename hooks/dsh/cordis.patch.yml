@@ -1,0 +1,5 @@
+- insert:
+    - id: git-chapters
+      name: "./plugin/index.js"
+      config:
+        program: "git-chapters"

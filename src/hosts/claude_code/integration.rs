@@ -1,0 +1,110 @@
+//! Living inside Claude Code.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::ClaudeCode;
+use crate::Environment;
+use crate::error::{Error, Result};
+use crate::hosts::integration::{
+    Arrival, Change, Child, Edit, HANDOFF_COMMANDS, Integration, Seed, Site, no_home, read_json,
+};
+
+const HOOKS: &str = include_str!("../../../hooks/claude-code/hooks.json");
+const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
+
+impl Integration for ClaudeCode {
+    fn program(&self) -> &'static str {
+        "claude"
+    }
+
+    fn home(&self, environment: &Environment) -> Option<PathBuf> {
+        environment.folder("CLAUDE_CONFIG_DIR", ".claude")
+    }
+
+    fn edits(&self, site: &Site) -> Result<Vec<Edit>> {
+        // `.mcp.json` is for committing. A project's private servers are kept in the user's state.
+        let state = site.environment.folder("CLAUDE_CONFIG_DIR", "").ok_or_else(no_home)?;
+        let servers = ["projects", &site.root.to_string_lossy(), "mcpServers"].map(str::to_owned);
+        let mut edits = vec![
+            site.edit(LOCAL_SETTINGS, [site.hooks(HOOKS)]),
+            Edit::new(
+                state.join(".claude.json"),
+                [Change::JsonServer(servers.into(), site.mcp_server())],
+            ),
+        ];
+        edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
+            let file = command.markdown("disable-model-invocation: true\n");
+            site.edit(&format!(".claude/commands/{}.md", command.name), [file])
+        }));
+        Ok(edits)
+    }
+
+    fn advice(&self) -> &'static [&'static str] {
+        &[
+            "Claude Code asks once whether you trust this folder, and before it first uses each chapters tool.",
+            "Restart it, then hand over with /chapters-continue or /chapters-fork.",
+        ]
+    }
+
+    fn obstacles(&self, site: &Site) -> Vec<Error> {
+        let project =
+            [LOCAL_SETTINGS, ".claude/settings.json"].map(|file| site.worktree.join(file));
+        let user = self.home(site.environment).map(|home| home.join("settings.json"));
+        let decisive = (project.into_iter().chain(user))
+            .find_map(|file| Some((read_json(&file)["disableAllHooks"].as_bool()?, file)));
+        let Some((true, file)) = decisive else { return Vec::new() };
+        let message = format!("{} switches off all hooks", file.display());
+        vec![Error::input(message).with_hint("remove `disableAllHooks` there")]
+    }
+
+    fn context_cap(&self, _installed: bool) -> Option<usize> {
+        Some(10_000)
+    }
+
+    /// `Read` is left alone, because an edit must quote what was read.
+    fn arrival(&self, payload: &Value) -> Result<Option<Arrival>> {
+        let mut response = payload["tool_response"].clone();
+        let field = match payload["tool_name"].as_str().unwrap_or_default() {
+            "Bash" if response["isImage"] != true => return shell_output(&response).map(Some),
+            "Grep" => "content",
+            "WebFetch" => "result",
+            tool if tool.starts_with("mcp__") => {
+                let text =
+                    response.as_str().map(str::to_owned).or_else(|| Arrival::text_of(&response));
+                return Ok(
+                    text.map(|text| Arrival { whole: text.into(), stubbed: Box::new(Value::from) })
+                );
+            }
+            _ => return Ok(None),
+        };
+        let Some(text) = response[field].as_str() else { return Ok(None) };
+        let whole = text.into();
+        let stubbed = move |stub: String| {
+            response[field] = stub.into();
+            response
+        };
+        Ok(Some(Arrival { whole, stubbed: Box::new(stubbed) }))
+    }
+
+    fn child(&self, _environment: &Environment, seed: &Seed) -> Result<Child> {
+        let mode = seed.if_planning(&["--permission-mode", "plan"]);
+        let command = [&["claude", "-n", seed.title], mode].concat();
+        Ok(seed.started_by(&command, &[&command[..], &["-p"]].concat()))
+    }
+}
+
+fn shell_output(response: &Value) -> Result<Arrival> {
+    let stream = |name: &str| response[name].as_str().unwrap_or_default();
+    let mut whole = match response["persistedOutputPath"].as_str() {
+        Some(path) => Arrival::spilled(path)?,
+        None => stream("stdout").into(),
+    };
+    if !stream("stderr").is_empty() {
+        whole.extend(format!("\n{}", stream("stderr")).bytes());
+    }
+    let interrupted = response["interrupted"] == true;
+    let stubbed = move |stub: String| json!({"stdout": stub, "stderr": "", "interrupted": interrupted, "isImage": false});
+    Ok(Arrival { whole, stubbed: Box::new(stubbed) })
+}

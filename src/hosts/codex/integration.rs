@@ -1,0 +1,72 @@
+//! Living inside Codex.
+
+use std::path::PathBuf;
+
+use super::{Codex, app_server, trust};
+use crate::Environment;
+use crate::error::{Error, Result};
+use crate::hosts::integration::{Change, Child, Edit, HANDOFF_COMMANDS, Integration, Seed, Site};
+
+const HOOKS: &str = include_str!("../../../hooks/codex/hooks.json");
+pub(super) const HOOKS_FILE: &str = ".codex/hooks.json";
+
+impl Integration for Codex {
+    fn program(&self) -> &'static str {
+        "codex"
+    }
+
+    fn home(&self, environment: &Environment) -> Option<PathBuf> {
+        environment.folder("CODEX_HOME", ".codex")
+    }
+
+    fn edits(&self, site: &Site) -> Result<Vec<Edit>> {
+        let mut edits = vec![
+            site.edit(HOOKS_FILE, [site.hooks(HOOKS)]),
+            site.edit(".codex/config.toml", [Change::TomlServer(site.program.to_owned())]),
+        ];
+        edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
+            let file = command.markdown(&format!("name: {}\n", command.name));
+            site.edit(&format!(".codex/skills/{}/SKILL.md", command.name), [file])
+        }));
+        Ok(edits)
+    }
+
+    fn advice(&self) -> &'static [&'static str] {
+        &[
+            "Start `codex` here. It asks whether you trust this folder, then says \"Hooks need review\". Until you accept both it skips the hooks without a word, in `codex exec` too.",
+            "Hand over with $chapters-continue or $chapters-fork.",
+        ]
+    }
+
+    fn obstacles(&self, site: &Site) -> Vec<Error> {
+        let settings = self.home(site.environment).unwrap_or_default().join("config.toml");
+        trust::obstacles(&settings, site)
+    }
+
+    /// The installed hook lifts the cap.
+    fn context_cap(&self, installed: bool) -> Option<usize> {
+        (!installed).then_some(10_000)
+    }
+
+    /// Codex has no flag for a title or for plan mode, so a child that needs one is made first.
+    fn child(&self, environment: &Environment, seed: &Seed) -> Result<Child> {
+        let mut plain = seed.started_by(&["codex"], &["codex", "exec", "-"]);
+        if !seed.planning && !seed.titled {
+            return Ok(plain);
+        }
+        match app_server::make_thread(environment, seed) {
+            Ok(id) => {
+                let resumed = seed
+                    .started_by(&["codex", "resume", &id], &["codex", "exec", "resume", &id, "-"]);
+                Ok(Child { id: Some(id), ..resumed })
+            }
+            Err(cause) => {
+                let remedy = if seed.planning { "/rename and /plan" } else { "/rename" };
+                plain.warnings.push(format!(
+                    "`codex app-server` could not set the child up ({cause}); use {remedy} in it"
+                ));
+                Ok(plain)
+            }
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Living inside dsh, whose settings belong to profiles and never to a project.
+//!
+//! So the plugin gets two profiles of its own, which every project that opts in shares.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::{Dsh, seed};
+use crate::Environment;
+use crate::error::Result;
+use crate::hosts::files;
+use crate::hosts::integration::{Arrival, Change, Child, Edit, Integration, Seed, Site, no_home};
+
+const ROW: &str = include_str!("../../../hooks/dsh/cordis.patch.yml");
+const PLUGIN: [(&str, &str); 3] = [
+    ("package.json", include_str!("../../../hooks/dsh/plugin/package.json")),
+    ("index.js", include_str!("../../../hooks/dsh/plugin/index.js")),
+    ("client.js", include_str!("../../../hooks/dsh/plugin/client.js")),
+];
+
+/// Each profile's name, and the bundle that makes it like the standard one.
+const PROFILES: [(&str, &str); 2] =
+    [("chapters", "@deepseek-ai/dsh-web-app"), ("chapters-headless", "@deepseek-ai/dsh-headless")];
+
+/// Tools whose results the model needs whole: files to edit, instructions, and what was said.
+const NEVER_STUBBED: [&str; 6] =
+    ["read", "str_replace_editor", "skill", "exit_plan_mode", "ask_user_question", "subagent"];
+
+impl Integration for Dsh {
+    fn program(&self) -> &'static str {
+        "dsh"
+    }
+
+    fn home(&self, environment: &Environment) -> Option<PathBuf> {
+        environment.folder("DSH_HOME", ".dsh")
+    }
+
+    fn edits(&self, site: &Site) -> Result<Vec<Edit>> {
+        let profiles = self.home(site.environment).ok_or_else(no_home)?.join("profiles");
+        let plugin = profiles.join("chapters/plugin");
+        let mut edits: Vec<_> = (PLUGIN.iter())
+            .map(|&(name, text)| Edit::new(plugin.join(name), [Change::File(text.to_owned())]))
+            .collect();
+        let row = (site.with_program(ROW)).replace(
+            "\"./plugin/index.js\"",
+            &json!(plugin.join("index.js").to_string_lossy()).to_string(),
+        );
+        for (name, bundle) in PROFILES {
+            let profile = json!({"profile": {"bundles": ["@deepseek-ai/dsh-base", bundle]}});
+            let manifest =
+                json!({"name": format!("dsh-profile-{name}"), "private": true, "dsh": profile});
+            let file = |file: &str, change| Edit::new(profiles.join(name).join(file), [change]);
+            edits.extend([
+                file("package.json", Change::Starter(format!("{manifest:#}\n"))),
+                file("cordis.patch.yml", Change::Row(row.clone())),
+                file("cordis.yml", Change::Byproduct),
+            ]);
+        }
+
+        // The last project to leave takes the profiles with it.
+        let root = site.root.to_string_lossy();
+        let claims = plugin.join("projects");
+        let claim = claims.join(&crate::text::hex(&Sha256::digest(root.as_bytes()))[..16]);
+        let shared = files::children(&claims).iter().any(|other| *other != claim);
+        edits.iter_mut().for_each(|edit| edit.shared = shared);
+        edits.push(Edit::new(claim, [Change::Starter(format!("{root}\n"))]));
+        Ok(edits)
+    }
+
+    fn advice(&self) -> &'static [&'static str] {
+        &[
+            "dsh asks nothing. Start `dsh --profile chapters` for its web page, or `dsh --profile chapters-headless TASK`; your other profiles are as they were.",
+            "Hand over with the buttons above the conversation, /chapters-continue or /chapters-fork.",
+        ]
+    }
+
+    fn clears(&self) -> bool {
+        false
+    }
+
+    fn arrival(&self, payload: &Value) -> Result<Option<Arrival>> {
+        let tool = payload["tool_name"].as_str().unwrap_or_default();
+        let response = &payload["tool_response"];
+        let text = response.as_str().map(str::to_owned).or_else(|| Arrival::text_of(response));
+        let spared = NEVER_STUBBED.iter().any(|name| tool.starts_with(name));
+        let Some(text) = text.filter(|_| !spared) else { return Ok(None) };
+
+        // The shell tool has already cut each long stream down to its tail.
+        let (mut whole, mut rest) = (Vec::new(), text.as_str());
+        for stream in payload["streams"].as_array().into_iter().flatten() {
+            let field = |name: &str| stream[name].as_str().unwrap_or_default();
+            let cut = format!(
+                "{}\n[output truncated; full output: {}]",
+                field("text"),
+                field("spillPath")
+            );
+            if let Some((before, after)) = rest.split_once(&cut) {
+                whole.extend(before.bytes().chain(Arrival::spilled(field("spillPath"))?));
+                rest = after;
+            }
+        }
+        whole.extend(rest.bytes());
+
+        // Only this line says that a command failed.
+        let status = text.lines().next_back().filter(|line| line.starts_with("[exit code: "));
+        let status = status.map(|line| format!("\n{line}")).unwrap_or_default();
+        let stubbed = move |stub: String| json!([{"type": "text", "text": stub + &status}]);
+        Ok(Some(Arrival { whole, stubbed: Box::new(stubbed) }))
+    }
+
+    fn child(&self, environment: &Environment, seed: &Seed) -> Result<Child> {
+        let id = seed::write(environment, seed)?;
+        let profiles = self.home(environment).ok_or_else(no_home)?.join("profiles");
+        let [web, headless] = profiles_to_use(&profiles);
+        Ok(Child {
+            command: format!("dsh --profile {web}"),
+            headless: format!("dsh --profile {headless} --session-id {id} 'Go on.'"),
+            id: Some(id),
+            launch: Vec::new(),
+            warnings: Vec::new(),
+        })
+    }
+}
+
+fn profiles_to_use(folder: &Path) -> [&'static str; 2] {
+    let ours = PROFILES.map(|(name, _)| name);
+    let installed = ours.iter().all(|name| folder.join(name).join("package.json").exists());
+    if installed { ours } else { ["web", "headless"] }
+}

@@ -1,0 +1,63 @@
+//! Living inside Gemini CLI.
+
+use std::path::PathBuf;
+
+use super::Gemini;
+use crate::Environment;
+use crate::error::{Error, Result};
+use crate::hosts::integration::{
+    Change, Child, Edit, HANDOFF_COMMANDS, Integration, Seed, Site, read_json,
+};
+
+const HOOKS: &str = include_str!("../../../hooks/gemini/hooks.json");
+const SETTINGS: &str = ".gemini/settings.json";
+
+impl Integration for Gemini {
+    fn program(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn home(&self, environment: &Environment) -> Option<PathBuf> {
+        Some(environment.folder("GEMINI_CLI_HOME", "")?.join(".gemini"))
+    }
+
+    fn edits(&self, site: &Site) -> Result<Vec<Edit>> {
+        let server = Change::JsonServer(vec!["mcpServers".into()], site.mcp_server());
+        let mut edits = vec![site.edit(SETTINGS, [site.hooks(HOOKS), server])];
+        edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
+            site.edit(&format!(".gemini/commands/{}.toml", command.name), [command.toml()])
+        }));
+        Ok(edits)
+    }
+
+    fn advice(&self) -> &'static [&'static str] {
+        &[
+            "Gemini CLI asks whether you trust this folder, and warns once about the project's new hooks.",
+            "Restart it, then hand over with /chapters-continue or /chapters-fork.",
+        ]
+    }
+
+    fn obstacles(&self, site: &Site) -> Vec<Error> {
+        let home = self.home(site.environment).unwrap_or_default();
+        let mut obstacles = Vec::new();
+        let decisive = [site.worktree.join(SETTINGS), home.join("settings.json")]
+            .into_iter()
+            .find_map(|file| Some((read_json(&file)["hooksConfig"]["enabled"].as_bool()?, file)));
+        if let Some((false, file)) = decisive {
+            let message = format!("{} switches off all hooks", file.display());
+            obstacles.push(Error::input(message).with_hint("remove `hooksConfig.enabled` there"));
+        }
+        let folders = read_json(&home.join("trustedFolders.json"));
+        let nearest = site.worktree.ancestors().find_map(|folder| folders.get(folder.to_str()?));
+        if nearest.is_some_and(|trust| trust == "DO_NOT_TRUST") {
+            let error = Error::input("this folder is untrusted, so Gemini CLI ignores its hooks");
+            obstacles.push(error.with_hint("start `gemini` here and use /permissions"));
+        }
+        obstacles
+    }
+
+    fn child(&self, _environment: &Environment, seed: &Seed) -> Result<Child> {
+        let command = [&["gemini"], seed.if_planning(&["--approval-mode", "plan"])].concat();
+        Ok(seed.started_by(&[&command[..], &["-i"]].concat(), &command))
+    }
+}

@@ -1,0 +1,162 @@
+//! What a host tells a hook, and what the hook answers. All hosts use one layout for both.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+use crate::chapter::names::FOLDER;
+use crate::error::{Error, IoContext, Result};
+use crate::hosts::records::mend_surrogates;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    Started,
+    /// A new session took the place of one that the user cleared.
+    Cleared,
+    Prompted,
+    ToolAnswered,
+    TurnEnded,
+    Compacting,
+    Compacted,
+    /// The user is clearing this session.
+    Clearing,
+    Ended,
+    Other,
+}
+
+#[derive(Debug)]
+pub struct HookCall {
+    /// The host's name for the event.
+    pub event: String,
+    pub moment: Moment,
+    pub session: String,
+    pub log: Option<PathBuf>,
+    pub directory: Option<PathBuf>,
+    pub window: Option<usize>,
+    pub payload: Value,
+}
+
+impl HookCall {
+    pub fn parse(mut input: Vec<u8>) -> Result<Self> {
+        let refusal = |cause: String| {
+            Error::input(format!("the hook's input {cause}"))
+                .with_hint("`hook` is for agents to run; see `git chapters install`")
+        };
+        mend_surrogates(&mut input);
+        let payload: Value = serde_json::from_str(&String::from_utf8_lossy(&input))
+            .map_err(|cause| refusal(format!("is not JSON: {cause}")))?;
+        let text = |key: &str| payload[key].as_str().filter(|text| !text.is_empty());
+        let event = text("hook_event_name").ok_or_else(|| refusal("names no event".into()))?;
+        let moment = match (event, text("source").or(text("reason"))) {
+            // These come with the parent's id, whose checkpoint is not the subagent's.
+            ("SessionStart" | "PreCompact", _) if text("agent_id").is_some() => Moment::Other,
+            ("SessionStart", Some("clear")) => Moment::Cleared,
+            ("SessionStart", Some("compact")) => Moment::Compacted,
+            ("SessionStart", _) => Moment::Started,
+            ("UserPromptSubmit" | "BeforeAgent", _) => Moment::Prompted,
+            ("PostToolUse", _) => Moment::ToolAnswered,
+            ("Stop" | "StopFailure" | "Interrupt" | "AfterAgent", _) => Moment::TurnEnded,
+            ("PreCompact", _) => Moment::Compacting,
+            ("SessionEnd", Some("clear")) => Moment::Clearing,
+            ("SessionEnd", _) => Moment::Ended,
+            _ => Moment::Other,
+        };
+        let window = payload["context_window"]["context_window_size"].as_u64();
+        Ok(Self {
+            event: event.to_owned(),
+            moment,
+            session: text("session_id").unwrap_or_default().to_owned(),
+            log: text("transcript_path").map(PathBuf::from),
+            directory: text("cwd").map(PathBuf::from),
+            window: window.and_then(|size| size.try_into().ok()).filter(|&size| size > 0),
+            payload,
+        })
+    }
+}
+
+/// A tool result on its way to the model.
+pub struct Arrival {
+    /// All of it, though the host may have cut what it would show.
+    pub whole: Vec<u8>,
+    /// The result with a stub for its text, in the shape that the host wants for that tool.
+    pub stubbed: Box<dyn FnOnce(String) -> Value>,
+}
+
+impl Arrival {
+    /// Whether a call reads the archive. A stub for the answer would lead the agent in a circle.
+    pub fn is_from_archive(payload: &Value) -> bool {
+        let tool = payload["tool_name"].as_str().unwrap_or_default();
+        let command = payload["tool_input"]["command"].as_str().unwrap_or_default();
+        let runs_us = |step: &str| {
+            let mut words = step.split_whitespace();
+            match words.next().and_then(|program| program.rsplit('/').next()) {
+                Some("git") => words.take(3).any(|word| word == "chapters"),
+                program => program == Some(super::PROGRAM),
+            }
+        };
+        tool.contains("__chapters_")
+            || command.contains(FOLDER)
+            || command.split(['|', '&', ';', '\n']).any(runs_us)
+    }
+
+    /// The text of a list of content blocks, unless one of them is something else.
+    pub fn text_of(blocks: &Value) -> Option<String> {
+        let texts: Option<Vec<_>> = blocks.as_array()?.iter().map(|b| b["text"].as_str()).collect();
+        Some(texts?.join("\n"))
+    }
+
+    /// The file in which the host kept the whole of an output.
+    pub fn spilled(path: &str) -> Result<Vec<u8>> {
+        fs::read(path).or_cannot("read the whole result from", Path::new(path))
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct HookReply {
+    /// For the model.
+    pub context: Option<String>,
+    /// What takes the place of a tool result.
+    pub result: Option<Value>,
+    /// For the person.
+    pub warnings: Vec<String>,
+}
+
+impl HookReply {
+    pub fn to_json(&self, event: &str) -> Value {
+        let mut reply = Map::new();
+        if !self.warnings.is_empty() {
+            let lines: Vec<_> =
+                self.warnings.iter().map(|w| format!("git-chapters: {w}")).collect();
+            reply.insert("systemMessage".into(), lines.join("\n").into());
+        }
+        let context = self.context.as_ref().map(|text| ("additionalContext", json!(text)));
+        let result = self.result.clone().map(|result| ("updatedToolOutput", result));
+        if let Some((key, value)) = context.or(result) {
+            reply.insert("hookSpecificOutput".into(), json!({"hookEventName": event, key: value}));
+        }
+        reply.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_cut_inside_an_emoji_is_still_read() {
+        let input = br#"{"hook_event_name":"PostToolUse","transcript_path":"","x":"\ud83d"}"#;
+        let call = HookCall::parse(input.to_vec()).unwrap();
+        assert_eq!((call.moment, call.log), (Moment::ToolAnswered, None));
+        assert_eq!(call.payload["x"], "\u{fffd}");
+    }
+
+    #[test]
+    fn only_commands_that_read_the_archive_count_as_its_own() {
+        let own = |command| Arrival::is_from_archive(&json!({"tool_input": {"command": command}}));
+        assert!(own("cd src && git chapters search retry"));
+        assert!(own("/opt/bin/git-chapters artifact read 8f3c"));
+        assert!(own("cat .dsh-chapters/root/chapters/001-start-7f3a9c.md"));
+        assert!(!own("cargo test -p git-chapters"));
+    }
+}

@@ -1,0 +1,64 @@
+//! Living inside a host: what to install, what its hooks say, and how a child starts in it.
+
+mod hook;
+mod setup;
+mod start;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+pub use self::hook::{Arrival, HookCall, HookReply, Moment};
+pub use self::setup::{Change, Edit, HANDOFF_COMMANDS, PROGRAM, Site, read_json};
+pub use self::start::{Child, Seed};
+use crate::Environment;
+use crate::error::{Error, Result};
+
+pub trait Integration: Sync {
+    /// The name of the host's executable.
+    fn program(&self) -> &'static str;
+
+    /// Where the host keeps the user's settings.
+    fn home(&self, environment: &Environment) -> Option<PathBuf>;
+
+    /// Everything that installing into one worktree changes.
+    fn edits(&self, site: &Site) -> Result<Vec<Edit>>;
+
+    /// What follows an installation: the host's trust prompts, and how to use it.
+    fn advice(&self) -> &'static [&'static str];
+
+    /// Reasons for which the host would skip hooks that are in place.
+    fn obstacles(&self, _site: &Site) -> Vec<Error> {
+        Vec::new()
+    }
+
+    /// The most bytes of context that a hook can give whole. `installed` says that the hook
+    /// runs with the settings that `install` writes.
+    fn context_cap(&self, _installed: bool) -> Option<usize> {
+        None
+    }
+
+    /// Whether the host has a `/clear` after which a hook can give context.
+    fn clears(&self) -> bool {
+        true
+    }
+
+    /// The tool result in a hook's payload, if the host lets a stub replace it.
+    fn arrival(&self, _payload: &Value) -> Result<Option<Arrival>> {
+        Ok(None)
+    }
+
+    /// Makes the child, or as much of it as can be made before the host runs.
+    fn child(&self, environment: &Environment, seed: &Seed) -> Result<Child>;
+
+    /// Whether the host is on this machine.
+    fn is_found(&self, environment: &Environment) -> bool {
+        environment.find_program(self.program()).is_some()
+            || self.home(environment).as_deref().is_some_and(Path::is_dir)
+    }
+}
+
+pub fn no_home() -> Error {
+    Error::usage("the home directory is unknown, and the host keeps its files there")
+        .with_hint("set HOME")
+}
