@@ -1,10 +1,30 @@
 //! Titles and summaries, extracted from what a chapter holds.
+//!
+//! Every request, commit subject, heading and remark is a candidate. The title is the one that best
+//! combines a telling source with the words that the chapter keeps using and earlier titles do not.
+//! The summary is the one that adds most to the title, followed by the files that were changed.
 
-use std::collections::HashSet;
+mod candidates;
+mod fit;
+mod phrase;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use crate::conversation::{Entry, Kind};
-use crate::text::{one_line, shorten};
+use self::candidates::Candidate;
+use self::fit::fit;
+use self::words::Weights;
+use crate::conversation::{Entry, Kind, actions};
+use crate::text::one_line;
+use crate::tokens;
+
+/// Lengths in estimated tokens. With its link, a line of a notice then averages under 80.
+const TITLE: usize = 19;
+const SUMMARY: usize = 25;
+const FILES: usize = 9;
 
 pub struct Label {
     pub title: String,
@@ -25,47 +45,131 @@ pub struct Subject<'a> {
 }
 
 pub fn label(chapter: &Subject<'_>) -> Label {
-    let said = |kind| {
-        chapter.entries.iter().filter(move |entry| entry.kind == kind).flat_map(Entry::texts)
+    let mut candidates = candidates::gather(chapter);
+    let mut weights = Weights::of(candidates.iter().map(|c| c.text.as_str()), chapter.titles_taken);
+    let titles = rank(&candidates, &weights, TITLE, Candidate::as_title);
+    let title = unused(chapter, titles);
+
+    weights.spend(&title);
+    candidates.retain(|candidate| !candidate.text.starts_with(title.trim_end_matches('…')));
+    let files = file_list(chapter);
+    let room = SUMMARY - tokens::estimate(&files).min(FILES + 3);
+    let outcome = rank(&candidates, &weights, room, Candidate::as_summary).into_iter().next();
+    let summary = match (outcome, files.is_empty()) {
+        (Some(outcome), true) => outcome,
+        (Some(outcome), false) => format!("{outcome} · {files}"),
+        (None, false) => files,
+        (None, true) => candidates::last_resort(chapter.entries, SUMMARY),
     };
-    let request = chapter.open_request.into_iter().flat_map(Entry::texts);
-    let candidates = chapter.plan.map(plan_title).into_iter();
-    let mut candidates = candidates.chain(
-        said(Kind::Human)
-            .chain(said(Kind::Assistant))
-            .chain(request)
-            .map(|text| shorten(&one_line(text), 60)),
-    );
-    let title = candidates
-        .find(|title| !chapter.titles_taken.contains(title))
-        .unwrap_or_else(|| "Tool calls".to_owned());
-    let summary =
-        said(Kind::Assistant).last().map(|text| shorten(&one_line(text), 70)).unwrap_or_default();
     Label { title, summary }
+}
+
+/// The candidates that say something, each cut to `room`, best first.
+fn rank(
+    candidates: &[Candidate],
+    weights: &Weights,
+    room: usize,
+    promise: fn(&Candidate) -> f32,
+) -> Vec<String> {
+    let shown: Vec<_> = candidates.iter().map(|c| fit(&c.text, room)).collect();
+    let worths: Vec<_> = shown.iter().map(|text| weights.worth(text)).collect();
+    let most = worths.iter().map(|worth| worth.weight).fold(f32::MIN_POSITIVE, f32::max);
+    let mut scored = Vec::new();
+    for ((candidate, text), worth) in candidates.iter().zip(shown).zip(worths) {
+        let substance = [0.0, 0.2, 0.65, 0.9].get(worth.words).unwrap_or(&1.0);
+        let wholeness = if text.ends_with('…') { 0.8 } else { 1.0 };
+        let score = promise(candidate) * substance * wholeness * (0.4 + 0.6 * worth.weight / most);
+        if score > 0.0 {
+            scored.push((score, text));
+        }
+    }
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.into_iter().map(|(_, text)| text).collect()
+}
+
+/// The first title that the path does not have yet. A number is the last resort.
+fn unused(chapter: &Subject<'_>, ranked: Vec<String>) -> String {
+    let plan = chapter.plan.map(plan_title).filter(|title| words::count(title) > 0);
+    let plan = plan.map(|title| match title.to_lowercase().contains("plan") {
+        true => fit(&title, TITLE),
+        false => fit(&format!("Plan: {title}"), TITLE),
+    });
+    let mut titles: Vec<_> = plan.into_iter().chain(ranked).collect();
+    let best = titles.first().cloned().unwrap_or_else(|| "A short exchange".to_owned());
+    titles.push(best.clone());
+    let numbered = (2..).map(|number| format!("{best} ({number})"));
+    let mut titles = titles.into_iter().chain(numbered);
+    titles.find(|title| !chapter.titles_taken.contains(title)).expect("numbers do not run out")
 }
 
 /// A plan's first heading, else its first line.
 pub fn plan_title(plan: &str) -> String {
-    let lines = || plan.lines().map(str::trim).filter(|line| !line.is_empty());
-    let line = lines()
-        .find(|line| line.starts_with('#'))
-        .or_else(|| lines().next())
-        .unwrap_or("Untitled plan");
-    shorten(&one_line(line.trim_start_matches('#')), 80)
+    const LONGEST: usize = 23;
+    let lines = || plan.lines().filter(|line| !phrase::plain(line).is_empty());
+    let line = lines().find(|line| line.trim_start().starts_with('#')).or_else(|| lines().next());
+    fit(&phrase::plain(line.unwrap_or("Untitled plan")), LONGEST)
 }
 
+/// The files that calls changed, in order of name, and relative to `directory` where they are in it.
 pub fn files_changed(entries: &[Entry], directory: Option<&Path>) -> Vec<String> {
-    let paths = entries.iter().filter_map(|entry| entry.argument("file_path")).map(Path::new);
-    let relative = |path: &Path| {
-        directory
-            .and_then(|base| path.strip_prefix(base).ok())
-            .unwrap_or(path)
-            .display()
-            .to_string()
+    // Paths are compared as text, since the log may come from another kind of system.
+    let directory = directory.map(Path::to_string_lossy);
+    let relative = |path: String| {
+        let base = directory.as_deref().map(|base| base.trim_end_matches(['/', '\\']));
+        let inside = base.and_then(|base| path.strip_prefix(base)?.strip_prefix(['/', '\\']));
+        inside.or(path.strip_prefix("./")).unwrap_or(&path).to_owned()
     };
-    paths.map(relative).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    let mut files: Vec<_> = amounts_changed(entries).into_keys().map(relative).collect();
+    files.sort();
+    files.dedup();
+    files
 }
 
+fn amounts_changed(entries: &[Entry]) -> BTreeMap<String, usize> {
+    let mut amounts = BTreeMap::new();
+    for edit in actions::successful_calls(entries).flat_map(actions::edits) {
+        *amounts.entry(edit.path).or_default() += edit.old.len() + edit.new.len();
+    }
+    amounts
+}
+
+/// `edits retry.rs, clock.rs +3`, the most changed first.
+fn file_list(chapter: &Subject<'_>) -> String {
+    let mut files: Vec<_> = amounts_changed(chapter.entries).into_iter().collect();
+    // A plan's draft has a made-up name, and the title already tells of it.
+    files.retain(|(path, _)| chapter.plan.is_none() || !path.contains("/plans/"));
+    files.sort_by_key(|&(_, amount)| std::cmp::Reverse(amount));
+    let (mut names, mut size) = (Vec::new(), 0);
+    for (path, _) in &files {
+        let name = fit(&one_line(&phrase::without_markers(phrase::file_name(path))), FILES + 3);
+        size += tokens::estimate(&name) + 1;
+        if size > FILES && !names.is_empty() {
+            break;
+        }
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    match files.len() - names.len() {
+        _ if files.is_empty() => String::new(),
+        0 => format!("edits {}", names.join(", ")),
+        more => format!("edits {} +{more}", names.join(", ")),
+    }
+}
+
+/// Whether a prompt stands on its own, where most lean on the reply before them.
 pub fn starts_new_subject(prompt: &Entry) -> bool {
-    prompt.kind == Kind::Human && prompt.texts().any(|text| text.len() > 80)
+    const LEANING: [&str; 20] = [
+        "also", "and", "but", "continue", "hmm", "it", "no", "nope", "or", "so", "still", "that",
+        "these", "this", "those", "wait", "why", "yeah", "yep", "yes",
+    ];
+    let Some(text) = prompt.texts().next().filter(|_| prompt.kind == Kind::Human) else {
+        return false;
+    };
+    let opening = tokens::head(text, 60).to_lowercase();
+    match opening.split(|c: char| !c.is_alphanumeric()).find(|word| !matches!(*word, "" | "ok")) {
+        Some("next" | "now" | "new" | "separately" | "unrelated") => words::count(&opening) >= 2,
+        Some(first) => !LEANING.contains(&first) && words::count(&opening) >= 4,
+        None => false,
+    }
 }

@@ -1,0 +1,163 @@
+//! The phrases of a chapter that could stand for it, and how much each source promises.
+
+use super::fit::fit;
+use super::{Subject, phrase, words};
+use crate::conversation::{Entry, Kind, actions};
+use crate::text::counted;
+
+pub struct Candidate {
+    pub text: String,
+    source: Source,
+    /// Less than one for a phrase that is deep in its message, or a sentence that leans on another.
+    prominence: f32,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    /// With the share of the chapter that answers it.
+    Request(f32),
+    Commit,
+    /// A reply that ends a turn.
+    Answer,
+    /// What the model said between calls about what it found.
+    Finding,
+    /// What it said that it would do, in a remark, a thought's heading or a call's description.
+    Intent,
+    /// The request of an earlier chapter, a thought, a report, or a bare file name or command.
+    Background,
+}
+
+impl Candidate {
+    pub fn as_title(&self) -> f32 {
+        self.prominence
+            * match self.source {
+                Source::Request(share) => 0.9 + 1.3 * share,
+                Source::Commit => 1.8,
+                Source::Intent => 0.95,
+                Source::Answer => 0.9,
+                Source::Finding => 0.8,
+                Source::Background => 0.3,
+            }
+    }
+
+    pub fn as_summary(&self) -> f32 {
+        self.prominence
+            * match self.source {
+                Source::Request(share) => 0.8 + 1.2 * share,
+                Source::Commit => 1.8,
+                Source::Answer => 1.3,
+                Source::Finding => 1.0,
+                Source::Intent => 0.8,
+                Source::Background => 0.3,
+            }
+    }
+}
+
+pub fn gather(chapter: &Subject<'_>) -> Vec<Candidate> {
+    let spoken: Vec<_> = chapter.entries.iter().filter(|entry| entry.kind.is_spoken()).collect();
+    let effort =
+        |entries: &[&Entry]| entries.iter().map(|entry| effort(entry)).sum::<usize>() as f32;
+    let whole = effort(&spoken);
+    let mut found = Candidates::default();
+    for exchange in spoken.chunk_by(|_, next| next.kind != Kind::Human) {
+        for (at, entry) in exchange.iter().enumerate() {
+            let goes_on = exchange.get(at + 1).is_some_and(|next| next.kind == Kind::Call);
+            match entry.kind {
+                Kind::Human => found.message(entry, Source::Request(effort(exchange) / whole)),
+                Kind::Assistant if goes_on => found.message(entry, Source::Finding),
+                Kind::Assistant => found.message(entry, Source::Answer),
+                Kind::Reasoning => found.thought(entry),
+                Kind::Report => found.message(entry, Source::Background),
+                _ => {}
+            }
+        }
+    }
+    actions::successful_calls(chapter.entries).for_each(|call| found.call(call));
+    if let Some(request) = chapter.open_request {
+        found.message(request, Source::Background);
+    }
+    found.0
+}
+
+/// Roughly how much of a chapter an entry takes.
+fn effort(entry: &Entry) -> usize {
+    match entry.kind {
+        Kind::Call | Kind::Result => 400,
+        _ => 50 + entry.texts().map(str::len).sum::<usize>().min(4000),
+    }
+}
+
+#[derive(Default)]
+struct Candidates(Vec<Candidate>);
+
+impl Candidates {
+    fn add(&mut self, text: &str, source: Source, prominence: f32) {
+        let text = phrase::plain(text);
+        let prominence = prominence * phrase::fluency(crate::tokens::head(&text, super::SUMMARY));
+        if !text.is_empty() {
+            self.0.push(Candidate { text: phrase::capitalised(&text), source, prominence });
+        }
+    }
+
+    fn message(&mut self, entry: &Entry, source: Source) {
+        const MOST: usize = 6;
+        let sentences = entry.texts().flat_map(phrase::sentences);
+        let telling = sentences.filter(|sentence| words::count(sentence) > 0);
+        for (depth, sentence) in telling.take(MOST).enumerate() {
+            let (gist, intends) = phrase::gist(&sentence);
+            let source = match source {
+                Source::Finding | Source::Answer if intends => Source::Intent,
+                other => other,
+            };
+            let standing = match source {
+                _ if phrase::leans(gist) => 0.7,
+                Source::Request(_) if is_remark(gist) => 0.8,
+                _ => 1.0,
+            };
+            self.add(gist, source, standing / (1.0 + 0.15 * depth as f32));
+        }
+    }
+
+    fn thought(&mut self, entry: &Entry) {
+        let Some(line) = entry.texts().next().and_then(|text| text.lines().next()) else { return };
+        if line.starts_with("**") && line.ends_with("**") {
+            self.add(line, Source::Intent, 0.9);
+        } else if let Some(sentence) = phrase::sentences(line).next() {
+            self.add(phrase::gist(&sentence).0, Source::Background, 1.0);
+        }
+    }
+
+    fn call(&mut self, call: &Entry) {
+        for command in actions::commands(call) {
+            for subject in actions::commit_subjects(&command) {
+                self.add(subject, Source::Commit, 1.0);
+            }
+            let line = command.lines().next().unwrap_or_default();
+            self.add(&format!("Run {}", crate::tokens::head(line, 40)), Source::Background, 0.8);
+        }
+        let purpose =
+            ["subject", "description", "query"].iter().find_map(|name| call.argument(name));
+        if let Some(sentence) = purpose.and_then(|text| phrase::sentences(text).next()) {
+            self.add(&sentence, Source::Intent, 0.8);
+        }
+        if let (Some(tool), Some(path)) = (&call.label, actions::path(call)) {
+            self.add(&format!("{tool} {}", phrase::file_name(path)), Source::Background, 1.0);
+        }
+    }
+}
+
+/// Whether a sentence neither asks for something nor opens with what it is about.
+fn is_remark(sentence: &str) -> bool {
+    !sentence.ends_with('?') && sentence.split([' ', '\'']).next().is_some_and(words::is_empty)
+}
+
+/// A summary for a chapter in which nothing adds to the title.
+pub fn last_resort(entries: &[Entry], room: usize) -> String {
+    let calls = entries.iter().filter(|entry| entry.kind == Kind::Call).count();
+    let reply = entries.iter().rfind(|entry| entry.kind == Kind::Assistant);
+    match reply.and_then(|reply| reply.texts().flat_map(phrase::sentences).next()) {
+        Some(sentence) => fit(&sentence, room),
+        None if calls > 0 => counted(calls, "tool call"),
+        None => "No reply".to_owned(),
+    }
+}

@@ -1,0 +1,112 @@
+//! Which words of a chapter tell what it is about.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+/// Words that say nothing about a subject: grammar, and the small talk of any coding session.
+const EMPTY: &str = "a about above actual actually after again against ah ahead all already also \
+    am an and another any anything are aren as at back be because been before being below both but \
+    by can cannot complete completed continue correct could couldn current d did didn do does doesn \
+    doing don done down each else enough even every everything exact exactly excellent few final \
+    fine first following for from further get gets getting go going good got great had has have having he \
+    hello her here hey hi him his hmm how i if in instead into is isn it items its itself just keep know \
+    last let lets like ll look looking looks m make makes making may maybe me might more most much \
+    must my need needed needs next no nope not nothing now of off oh ok okay on once one only onto \
+    or other our out over own perfect please proceed question quick re really redacted right s same \
+    see seems she should shouldn since so some something still such summary sure t than thank \
+    thanks that the their them then there these they thing things think this those though through \
+    to too try two under understand until up us use used using ve very via want wants was wasn way \
+    we well were what when where whether which while who why will with without won would wouldn \
+    yeah yep yes yet you your";
+
+/// What an agent does in every chapter. They count as words, and weigh little.
+const ROUTINE: &str = "add build change check clean code commit confirm diff error fail file find \
+    fix focused found function git green implement implementation issue line lint new pass read \
+    repo rerun result run running state status test update user verify wait work";
+
+/// Beyond this many earlier titles, comparing their words would cost more than it tells.
+const LONGEST_PATH_COMPARED: usize = 200;
+
+static EMPTY_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| EMPTY.split_whitespace().collect());
+static ROUTINE_STEMS: LazyLock<HashSet<String>> =
+    LazyLock::new(|| stems(ROUTINE).into_iter().collect());
+
+/// How much each word of a chapter says about it.
+pub struct Weights(HashMap<String, f32>);
+
+pub struct Worth {
+    /// How many of a phrase's words say something.
+    pub words: usize,
+    pub weight: f32,
+}
+
+impl Weights {
+    /// A word gains from each phrase that uses it, and loses from each earlier title that does.
+    pub fn of<'a>(phrases: impl Iterator<Item = &'a str>, titles: &HashSet<String>) -> Self {
+        let uses = tally(phrases);
+        let compared = titles.iter().filter(|_| titles.len() <= LONGEST_PATH_COMPARED);
+        let earlier = tally(compared.map(String::as_str));
+        let weigh = |(stem, uses): (String, f32)| {
+            let routine = if ROUTINE_STEMS.contains(&stem) { 0.25 } else { 1.0 };
+            let worn = 1.0 + 0.4 * earlier.get(&stem).unwrap_or(&0.0);
+            // A square root is exact on every machine, where a logarithm is not.
+            (stem, uses.min(9.0).sqrt() * routine / worn)
+        };
+        Self(uses.into_iter().map(weigh).collect())
+    }
+
+    /// The words of `said` have been said, and add nothing from now on.
+    pub fn spend(&mut self, said: &str) {
+        stems(said).iter().for_each(|stem| drop(self.0.remove(stem)));
+    }
+
+    pub fn worth(&self, phrase: &str) -> Worth {
+        const COUNTED: usize = 5;
+        let mut weights: Vec<f32> =
+            stems(phrase).iter().filter_map(|s| self.0.get(s)).copied().collect();
+        weights.sort_by(|a, b| b.total_cmp(a));
+        // Two routine words say as much as one other.
+        let routine = weights.iter().filter(|&&weight| weight < 0.3).count();
+        Worth { words: weights.len() - routine / 2, weight: weights.iter().take(COUNTED).sum() }
+    }
+}
+
+fn tally<'a>(phrases: impl Iterator<Item = &'a str>) -> HashMap<String, f32> {
+    let mut uses = HashMap::new();
+    phrases.flat_map(stems).for_each(|stem| *uses.entry(stem).or_default() += 1.0);
+    uses
+}
+
+/// How many different words of `text` say something.
+pub fn count(text: &str) -> usize {
+    stems(text).len()
+}
+
+pub fn is_empty(word: &str) -> bool {
+    EMPTY_WORDS.contains(word.to_lowercase().as_str())
+}
+
+fn stems(text: &str) -> Vec<String> {
+    let mut stems = Vec::new();
+    for word in text.to_lowercase().split(|c: char| !c.is_alphanumeric() && c != '_') {
+        if word.chars().any(is_written_unspaced) {
+            let characters: Vec<char> = word.chars().collect();
+            stems.extend(characters.chunks_exact(2).map(String::from_iter));
+        } else if word.chars().nth(1).is_some() && !EMPTY_WORDS.contains(word) {
+            stems.push(stem(word).to_owned());
+        }
+    }
+    stems.sort_unstable();
+    stems.dedup();
+    stems
+}
+
+/// Crude, but it only has to bring `merge`, `merged` and `merging` together.
+fn stem(word: &str) -> &str {
+    let stripped = ["ing", "ed", "es", "s", "e"].iter().filter_map(|end| word.strip_suffix(end));
+    stripped.into_iter().find(|stem| stem.len() >= 3 && !word.ends_with("ss")).unwrap_or(word)
+}
+
+fn is_written_unspaced(character: char) -> bool {
+    matches!(character, '\u{0e00}'..='\u{0eff}' | '\u{3040}'..='\u{9fff}')
+}
