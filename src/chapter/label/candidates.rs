@@ -4,6 +4,7 @@ use super::fit::fit;
 use super::{Subject, phrase, words};
 use crate::conversation::{Entry, Kind, actions};
 use crate::text::counted;
+use crate::tokens;
 
 pub struct Candidate {
     pub text: String,
@@ -92,8 +93,10 @@ struct Candidates(Vec<Candidate>);
 
 impl Candidates {
     fn add(&mut self, text: &str, source: Source, prominence: f32) {
-        let text = phrase::plain(text);
-        let prominence = prominence * phrase::fluency(crate::tokens::head(&text, super::SUMMARY));
+        let text = phrase::plain(text.trim_end_matches(':'));
+        let is_aside = matches!(source, Source::Intent) && phrase::only_looks(&text);
+        let fluency = phrase::fluency(tokens::head(&text, super::SUMMARY));
+        let prominence = prominence * fluency * if is_aside { 0.8 } else { 1.0 };
         if !text.is_empty() {
             self.0.push(Candidate { text: phrase::capitalised(&text), source, prominence });
         }
@@ -111,10 +114,12 @@ impl Candidates {
             };
             let standing = match source {
                 _ if phrase::leans(gist) => 0.7,
+                // It only introduces a list or some code.
+                Source::Answer | Source::Finding if sentence.ends_with(':') => 0.6,
                 Source::Request(_) if is_remark(gist) => 0.8,
                 _ => 1.0,
             };
-            self.add(gist, source, standing / (1.0 + 0.15 * depth as f32));
+            self.add(gist, source, standing / (1.0 + 0.2 * depth as f32));
         }
     }
 
@@ -133,7 +138,7 @@ impl Candidates {
                 self.add(subject, Source::Commit, 1.0);
             }
             let line = command.lines().next().unwrap_or_default();
-            self.add(&format!("Run {}", crate::tokens::head(line, 40)), Source::Background, 0.8);
+            self.add(&format!("Run {}", tokens::head(line, 40)), Source::Background, 0.8);
         }
         let purpose =
             ["subject", "description", "query"].iter().find_map(|name| call.argument(name));
@@ -156,7 +161,7 @@ pub fn last_resort(entries: &[Entry], room: usize) -> String {
     let calls = entries.iter().filter(|entry| entry.kind == Kind::Call).count();
     let reply = entries.iter().rfind(|entry| entry.kind == Kind::Assistant);
     match reply.and_then(|reply| reply.texts().flat_map(phrase::sentences).next()) {
-        Some(sentence) => fit(&sentence, room),
+        Some(sentence) => fit(sentence.trim_end_matches(':'), room),
         None if calls > 0 => counted(calls, "tool call"),
         None => "No reply".to_owned(),
     }

@@ -31,9 +31,8 @@ fn split(line: &str) -> Vec<String> {
         }
     }
     sentences.push(&line[start..]);
-    let trimmed = sentences
-        .iter()
-        .map(|s| s.trim().trim_end_matches(['.', '!', ':', ';', ',', '。', '！', ' ']));
+    let trimmed =
+        sentences.iter().map(|s| s.trim().trim_end_matches(['.', '!', ';', ',', '。', '！', ' ']));
     trimmed.filter(|sentence| !sentence.is_empty()).map(str::to_owned).collect()
 }
 
@@ -91,8 +90,9 @@ pub fn gist(sentence: &str) -> (&str, bool) {
         go ahead and|start by|i think|i see|i've|i have|you're right|good question|great question|\
         here's|here is|actually|also|ah|and|alright|but|done|excellent|finally|first|good|great|hey|\
         hi|hmm|just|maybe|next|no,|now|oh|ok|okay|perfect|quickly|so|sure|thanks|then|wait,|well,|\
-        yeah|yep|yes|got it|noted|right,|question:|short answer|the thing is|the idea is that|\
+        yeah|yep|yes|got it|noted|right,|right —|question:|short answer|the thing is|the idea is that|\
         the issue is that|you can";
+    let sentence = sentence.trim_end_matches(':');
     let (mut rest, mut intends) = (without_command(sentence), false);
     loop {
         if let Some(after) = after_any(rest, INTENTIONS) {
@@ -134,6 +134,13 @@ pub fn after_any<'a>(text: &'a str, openings: &str) -> Option<&'a str> {
 /// Whether a sentence makes sense only after the one before it.
 pub fn leans(sentence: &str) -> bool {
     after_any(sentence, "it|it's|its|this|that|that's|these|those|they|if|or|which").is_some()
+}
+
+/// Whether an intention is only to look at something, on the way to the real work.
+pub fn only_looks(intention: &str) -> bool {
+    const VERBS: &str = "check|checking|find|look|looking|read|reading|rerunning|run|running|search|\
+        see|show|verify|view";
+    after_any(intention, VERBS).is_some()
 }
 
 /// Names from code keep their case.

@@ -105,11 +105,13 @@ pub fn is_bookkeeping(sort: &str) -> bool {
 }
 
 #[derive(Deserialize)]
-pub struct Message {
+pub struct Message<'a> {
     pub content: Blocks<Block>,
     pub model: Option<String>,
     pub stop_reason: Option<String>,
-    pub usage: Option<Usage>,
+    /// Parsed apart, so that an odd count does not cost the message.
+    #[serde(borrow)]
+    pub usage: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]

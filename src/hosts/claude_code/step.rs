@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::plan::Review;
 use super::prompt::{self, Author};
 use super::queue::Queue;
-use super::record::{self, Block, Message, Record, parse};
+use super::record::{self, Block, Message, Record, Usage, parse};
 use super::{attachment, result};
 use crate::conversation::{Event, Fact, Kind, Outcome, Part, SessionKey};
 use crate::hosts::blocks;
@@ -168,7 +168,8 @@ impl Step<'_> {
             return Some(());
         }
         self.sink.model(&model);
-        self.sink.request_size(message.usage.map_or(0, |usage| usage.request_size()));
+        self.sink
+            .request_size(parse::<Usage>(message.usage).map_or(0, |usage| usage.request_size()));
         self.memory.review.goes_on(&mut self.sink);
         let mut understood = Some(());
         for block in message.content.0 {

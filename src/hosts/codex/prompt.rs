@@ -138,9 +138,12 @@ fn context_kind(text: &str) -> Option<&str> {
     {
         return Some("agents_md");
     }
-    if text.starts_with("Warning: apply_patch was requested via")
-        || text.starts_with("Warning: The maximum number of unified exec processes")
-    {
+    const WARNINGS: [&str; 3] = [
+        "Codex could not read the local image at",
+        "Warning: apply_patch was requested via",
+        "Warning: The maximum number of unified exec processes",
+    ];
+    if WARNINGS.iter().any(|warning| text.starts_with(warning)) {
         return Some("warning");
     }
     markup::wrapper(text).filter(|tag| tag.contains('_') || *tag == "skill")

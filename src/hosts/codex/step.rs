@@ -96,7 +96,9 @@ impl Step<'_> {
             "turn_aborted" => self.end_turn(Outcome::Interrupted),
             "error" => self.memory.error = Some(fields()?["message"].as_str()?.to_owned()),
             "thread_rolled_back" => self.sink.rewind(fields()?["num_turns"].as_u64()? as usize),
-            "token_count" => self.usage(record.payload::<TokenCount>()?.info.unwrap_or_default()),
+            "token_count" => self.usage(
+                record.payload::<TokenCount>().and_then(|count| count.info).unwrap_or_default(),
+            ),
             "user_message" => self.confirm_prompt(fields()?["message"].as_str()?.to_owned()),
             "item_completed" => self.completed(record.payload::<Completed>()?.item.get())?,
             "sub_agent_activity" | "collab_agent_spawn_end" => self.spawned(&fields()?),
