@@ -57,7 +57,9 @@ impl Weights {
 
     /// The words of `said` have been said, and add nothing from now on.
     pub fn spend(&mut self, said: &str) {
-        stems(said).iter().for_each(|stem| drop(self.0.remove(stem)));
+        for stem in stems(said) {
+            self.0.remove(&stem);
+        }
     }
 
     pub fn worth(&self, phrase: &str) -> Worth {
