@@ -14,7 +14,8 @@ pub fn sentences(text: &str) -> impl Iterator<Item = String> {
     let lines = lines.take_while(|line| !line.contains("# Continuation:")).filter(move |line| {
         let is_fence = line.starts_with("```") || line.starts_with("~~~");
         in_code ^= is_fence;
-        !(in_code || is_fence || line.starts_with(['|', '{', '}']))
+        let is_tag = line.starts_with('<') && line.find('>') == Some(line.len() - 1);
+        !(in_code || is_fence || is_tag || line.starts_with(['|', '{', '}']))
     });
     lines.flat_map(|line| split(&plain(tokens::head(line, LONGEST_LINE))))
 }
@@ -51,10 +52,7 @@ pub fn plain(line: &str) -> String {
             word.strip_suffix(['.', ')']).is_some_and(|n| n.parse::<u8>().is_ok());
         numbers_an_item || !word.chars().any(char::is_alphanumeric)
     };
-    let is_tag =
-        |word: &&str| word.starts_with('<') && word.ends_with('>') && word.len() == line.len();
-    let words = line.split(' ').skip_while(is_marker).filter(|word| !is_tag(word));
-    words.map(brief).collect::<Vec<_>>().join(" ")
+    line.split(' ').skip_while(is_marker).map(brief).collect::<Vec<_>>().join(" ")
 }
 
 /// The end of a long path or address, which is the part that tells.

@@ -91,6 +91,7 @@ fn no_title_is_injected_text_a_notice_or_a_secret() {
         Entry::injected("compaction-summary", "The billing service was migrated to Postgres"),
         human("# Continuation: Billing service migration\n\n1. Earlier billing chapter"),
         human("[REDACTED:github-token]"),
+        human("<pasted_content id=\"a1\">\n</pasted_content>"),
         human("Continue"),
     ];
     assert_eq!(title(&entries), "A short exchange");

@@ -90,9 +90,14 @@ impl Review {
 }
 
 impl Judgement {
+    /// The verdict on a proposal that the user edited and so replaced. It precedes the result,
+    /// since one entry gives only one verdict.
+    pub fn on_replaced(&self) -> Option<Event> {
+        (self.proposed && self.approved_text.is_some()).then_some(Event::Verdict(Verdict::Rejected))
+    }
+
     pub fn emit(self, sink: &mut Sink) {
         if let Some(text) = self.approved_text {
-            sink.events.extend(self.proposed.then_some(Event::Verdict(Verdict::Rejected)));
             sink.events.extend([Event::Plan(text), Event::Verdict(self.verdict)]);
         } else if self.proposed {
             sink.events.push(Event::Verdict(self.verdict));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::plan::Review;
+use super::plan::{Judgement, Review};
 use super::prompt::{self, Author};
 use super::queue::Queue;
 use super::record::{self, Block, Message, Record, Usage, parse};
@@ -147,6 +147,7 @@ impl Step<'_> {
         let details = self.record.tool_use_result;
         let read = result::read(block, details, &self.session.tool_results, self.sink.events);
         let judgement = self.memory.review.judge(&read.entry, details);
+        self.sink.events.extend(judgement.as_ref().and_then(Judgement::on_replaced));
         self.sink.entry(read.entry);
         judgement.into_iter().for_each(|judgement| judgement.emit(&mut self.sink));
         self.sink.inject("system-reminder", read.reminder);
