@@ -6,6 +6,8 @@ mod conversation;
 mod environment;
 mod error;
 mod fields;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod hosts;
 mod search;
 mod secrets;
