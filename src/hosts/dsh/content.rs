@@ -9,6 +9,7 @@ use super::record::{Block, Message, Origin};
 use super::side_files;
 use crate::conversation::{Entry, Event, Kind, Part};
 use crate::hosts::blocks;
+use crate::hosts::content::Blocks;
 
 pub struct Content<'a> {
     log: &'a Path,
@@ -70,7 +71,7 @@ impl<'a> Content<'a> {
                 (_, Some(file)) => {
                     parts.extend(side_files::attachment(self.log, file, self.events))
                 }
-                _ if block.r#type == "tool-result" => parts.extend(self.parts(block.content)),
+                _ if block.r#type == "tool-result" => parts.extend(self.parts(block.content.0)),
                 _ => self.surprise = Some(block.r#type),
             }
         }
@@ -82,8 +83,8 @@ impl<'a> Content<'a> {
     }
 }
 
-fn required(content: Option<Vec<Block>>) -> serde_json::Result<Vec<Block>> {
-    content.ok_or_else(|| serde_json::Error::missing_field("content"))
+fn required(content: Option<Blocks<Block>>) -> serde_json::Result<Vec<Block>> {
+    content.map(|blocks| blocks.0).ok_or_else(|| serde_json::Error::missing_field("content"))
 }
 
 /// Who is behind a message in the user's role. The set of sources is open.

@@ -10,19 +10,12 @@ pub fn sessions_folder(environment: &Environment) -> Option<PathBuf> {
     Some(environment.folder("DSH_HOME", ".dsh")?.join("sessions"))
 }
 
-pub fn logs(environment: &Environment, worktrees: &[PathBuf]) -> Vec<Source> {
-    // A project's folder name is lossy, and the host may have reached the project through a link,
-    // so only the directory in the header decides.
-    let ran_here = |log: &PathBuf| {
-        let directory = Opening::of(log).ok().and_then(|opening| opening.cwd);
-        directory.is_some_and(|directory| files::is_within(&directory, worktrees))
-    };
+/// Every project's: a folder's name is lossy, so only the directory in a header can decide.
+pub fn logs(environment: &Environment) -> Vec<PathBuf> {
     (sessions_folder(environment).iter())
         .flat_map(|sessions| files::children(sessions))
         .flat_map(|project| files::children(&project))
         .filter_map(|session| current_log(&session))
-        .filter(ran_here)
-        .map(Source::from)
         .collect()
 }
 

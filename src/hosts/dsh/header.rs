@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::hosts::records::{Position, Records};
 use crate::hosts::{time, translate};
 
-pub const END_SEED: &str = "session/end-seed";
+const END_SEED: &str = "session/end-seed";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -19,9 +19,9 @@ pub struct Opening {
     r#type: String,
     pub id: String,
     #[serde(default)]
-    pub version: u64,
+    version: u64,
     created_at: Option<f64>,
-    pub cwd: Option<PathBuf>,
+    cwd: Option<PathBuf>,
     parent_session: Option<String>,
     origin: Option<String>,
     is_seeded: Option<bool>,

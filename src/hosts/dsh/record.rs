@@ -6,6 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::hosts::content::Blocks;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record<'a> {
@@ -52,7 +54,7 @@ impl<'a> Record<'a> {
 #[serde(default, rename_all = "camelCase")]
 pub struct Message {
     pub message: Option<Box<Message>>,
-    pub content: Option<Vec<Block>>,
+    pub content: Option<Blocks<Block>>,
     #[serde(alias = "provenance")]
     pub source: Origin,
     #[serde(alias = "callId")]
@@ -81,8 +83,14 @@ pub struct Block {
     pub arguments: Value,
     pub attachment: Option<Attachment>,
     pub tool_call_id: Option<String>,
-    pub content: Vec<Block>,
+    pub content: Blocks<Block>,
     pub is_error: bool,
+}
+
+impl From<String> for Block {
+    fn from(text: String) -> Self {
+        Self { text: Some(text), ..Self::default() }
+    }
 }
 
 #[derive(Deserialize)]

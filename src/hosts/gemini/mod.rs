@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::read::Chat;
-use super::{Host, Integration, Mark, Reader, Source, Window, time, translate};
+use super::{Host, Integration, Mark, Reader, Source, Window, files, time, translate};
 use crate::Environment;
 use crate::conversation::{Header, SessionKey};
 use crate::error::{Error, Result};
@@ -103,9 +103,9 @@ impl Gemini {
     fn newest_named(&self, id: &str, logs: impl Iterator<Item = PathBuf>) -> Option<Source> {
         let short: String = id.chars().take(8).collect();
         let is_it = |log: &PathBuf| {
-            log.file_name().is_some_and(|name| name.to_string_lossy().contains(&short))
+            files::name(log).contains(&short)
                 && self.header(&log.clone().into()).is_ok_and(|header| header.key.id == id)
         };
-        super::files::newest(logs.filter(is_it)).map(Source::from)
+        files::newest(logs.filter(is_it)).map(Source::from)
     }
 }

@@ -7,13 +7,11 @@ mod read;
 mod tests;
 mod write;
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use self::read::{Chat, Document};
 pub use self::write::messages as to_messages;
-use super::{Host, Mark, Reader, Source, translate};
+use super::{Host, Mark, Reader, Source, files, translate};
 use crate::conversation::{Header, Kind, SessionKey};
 use crate::error::Result;
 
@@ -52,7 +50,7 @@ impl Host for Messages {
             Some((document.id(), messages.find_map(|message| time(message.get()))))
         };
         let (id, started) = translate::first(&source.path, opening)?.unwrap_or_default();
-        let id = id.unwrap_or_else(|| name_of(&source.path));
+        let id = id.unwrap_or_else(|| files::stem(&source.path).to_owned());
         Ok(Header { started, ..Header::new(SessionKey::new(NAME, id)) })
     }
 
@@ -62,17 +60,4 @@ impl Host for Messages {
             None => translate::open(&source.path, Chat::default()),
         }
     }
-}
-
-/// Compressing a file, or laying it out another way, does not make it another session.
-fn name_of(file: &Path) -> String {
-    let mut name = file;
-    for extensions in [["gz", "zst", "zstd"], ["json", "jsonl", "ndjson"]] {
-        let known =
-            |actual: &std::ffi::OsStr| extensions.iter().any(|e| actual.eq_ignore_ascii_case(e));
-        if name.extension().is_some_and(known) {
-            name = Path::new(name.file_stem().unwrap_or_default());
-        }
-    }
-    name.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

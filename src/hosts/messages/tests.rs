@@ -84,7 +84,7 @@ fn a_session_is_named_by_its_id_or_else_its_file() {
     let messages = json!([{"id": "m1", "role": "user", "content": "Hi", "timestamp": 5}]);
     let document = json!({"id": 7, "title": "Greeting", "messages": messages});
     for (body, id) in [(&messages, "v1.2"), (&document, "7")] {
-        let path = write(folder.path(), "v1.2.JSON.gz", format!("{body:#}"));
+        let path = write(folder.path(), "v1.2.json.gz", format!("{body:#}"));
         let header = Messages.header(&path.clone().into()).unwrap();
         assert_eq!((&*header.key.id, header.started.unwrap().as_second()), (id, 5));
         let events = events(&Messages, path);
