@@ -28,7 +28,9 @@ pub enum Stage {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Tracker {
     stage: Stage,
-    /// The anchors of the latest turns that still stand, oldest first.
+    /// Whether a person has spoken in the open turn. A rewind counts only such turns.
+    prompted: bool,
+    /// The anchors of the latest prompted turns that still stand, oldest first.
     turns: VecDeque<Option<u64>>,
     subagents: VecDeque<u32>,
     /// Tokens of conversation before the first request was measured.
@@ -101,6 +103,7 @@ impl Sink<'_> {
     }
 
     pub fn end_turn(&mut self, outcome: Outcome) {
+        self.tracker.prompted = false;
         if std::mem::take(&mut self.tracker.stage) != Stage::BetweenTurns {
             self.events.push(Event::TurnEnd(outcome));
         }
@@ -166,7 +169,7 @@ impl Sink<'_> {
     }
 
     fn advance(&mut self, kind: Kind) {
-        if self.stage() == Stage::BetweenTurns {
+        if kind == Kind::Human && !std::mem::replace(&mut self.tracker.prompted, true) {
             remember(&mut self.tracker.turns, self.anchor, MEMORY);
         }
         self.tracker.stage = match (kind, self.stage()) {

@@ -143,7 +143,15 @@ fn turns_end_however_the_host_left_them() {
 #[test]
 fn a_prompt_with_an_earlier_prompts_parent_rewinds_to_it() {
     let turn = |words, parent| [with(user(words), json!({"parentUuid": parent})), answer("ok")];
-    let log = [turn("a", "0"), turn("b", "1"), turn("c", "2"), turn("d", "1"), turn("e", "1")];
+    let unprompted = [answer("more"), answer("and more")];
+    let log = [
+        turn("a", "0"),
+        turn("b", "1"),
+        unprompted,
+        turn("c", "2"),
+        turn("d", "1"),
+        turn("e", "1"),
+    ];
     let mut seen = read(&log.concat());
     seen.retain(|line| line.starts_with("Human") || line.starts_with("Rewind"));
     assert_eq!(
