@@ -4,6 +4,8 @@ use std::fmt;
 use std::io;
 use std::path::Path;
 
+use crate::budget::Budget;
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, broadly.
@@ -37,11 +39,12 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     hint: Option<String>,
+    budget: Option<Box<Budget>>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
+        Self { kind, message: message.into(), hint: None, budget: None }
     }
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {
@@ -61,6 +64,15 @@ impl Error {
         Self::new(ErrorKind::Store, message).with_hint("run `git chapters verify --repair`")
     }
 
+    pub(crate) fn over_budget(message: String, budget: Budget) -> Self {
+        Self { budget: Some(Box::new(budget)), ..Self::new(ErrorKind::OverBudget, message) }
+    }
+
+    /// Says what was being done: `<subject>: <cause>`.
+    pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
+        Self { message: format!("{subject}: {}", self.message), ..self }
+    }
+
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
@@ -69,6 +81,11 @@ impl Error {
     /// The broad kind, which also decides a command's exit code.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// The numbers behind a refusal.
+    pub fn budget(&self) -> Option<&Budget> {
+        self.budget.as_deref()
     }
 
     /// What to do next.

@@ -1,6 +1,8 @@
 //! Archives coding-agent conversations verbatim in git, and continues them from a short notice.
 
+mod archive;
 mod artifact;
+mod budget;
 mod chapter;
 mod conversation;
 mod environment;
@@ -9,13 +11,16 @@ mod fields;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod hosts;
+mod notice;
 mod search;
 mod secrets;
+mod settings;
 mod share;
 mod store;
 mod text;
 mod text_file;
 mod tokens;
 
+pub use budget::{Budget, Section};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind};

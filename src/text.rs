@@ -40,6 +40,16 @@ pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// The lines of `text` that are outside code fences, and so are said rather than quoted.
+pub fn unfenced_lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut fenced = false;
+    text.lines().filter(move |line| {
+        let is_fence = line.trim_start().starts_with("```");
+        fenced ^= is_fence;
+        !fenced && !is_fence
+    })
+}
+
 /// `5750` as `5,750`.
 pub fn grouped(number: usize) -> String {
     match number / 1000 {

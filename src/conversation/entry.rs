@@ -113,6 +113,21 @@ impl Part {
 }
 
 impl Content {
+    /// Edits text, or bytes as if each were a character. `None` if the content is elsewhere.
+    pub fn edit_as_text<T>(&mut self, edit: impl FnOnce(&mut String) -> T) -> Option<T> {
+        match self {
+            Self::Text(text) => Some(edit(text)),
+            Self::Bytes(bytes) => {
+                let mut text = bytes.iter().copied().map(char::from).collect();
+                let result = edit(&mut text);
+                *bytes =
+                    text.chars().map(|character| u8::try_from(character).unwrap_or(b'?')).collect();
+                Some(result)
+            }
+            Self::Cited(_) | Self::LeftOut(_) => None,
+        }
+    }
+
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
         String::from_utf8(bytes).map_or_else(|error| Self::Bytes(error.into_bytes()), Self::Text)
     }
@@ -163,6 +178,21 @@ impl Entry {
 
     pub fn at(self, time: Option<Timestamp>) -> Self {
         Self { time, ..self }
+    }
+
+    /// Moves the entry out, and leaves an empty one of the same kind.
+    pub fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::new(self.kind, Vec::new()))
+    }
+
+    /// The size of the content that the entry itself holds.
+    pub fn bytes(&self) -> usize {
+        let size = |part: &Part| match &part.content {
+            Content::Text(text) => text.len(),
+            Content::Bytes(bytes) => bytes.len(),
+            Content::Cited(_) | Content::LeftOut(_) => 0,
+        };
+        self.parts.iter().map(size).sum()
     }
 
     /// The inline text of a message or result, part by part.

@@ -33,12 +33,23 @@ impl From<Entry> for Event {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
     Completed,
     Interrupted,
     /// With the host's words for why.
     Failed(String),
+}
+
+impl Outcome {
+    /// Words to follow "The turn", unless it was completed.
+    pub fn why_it_stopped(&self) -> Option<String> {
+        match self {
+            Self::Completed => None,
+            Self::Interrupted => Some("was interrupted".to_owned()),
+            Self::Failed(why) => Some(format!("failed: {}", why.trim().trim_end_matches('.'))),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

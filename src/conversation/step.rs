@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Fact, Outcome, Verdict};
+use super::{Entry, Fact, Kind, Outcome, Verdict};
 
 #[derive(Debug, Clone)]
 pub struct Step {
@@ -18,6 +18,8 @@ pub struct Step {
     /// Part of a copy of the parent's history, by the host's own account.
     pub copied: bool,
     pub ends_turn: Option<Outcome>,
+    /// A verdict on an earlier plan that the log gave just before this step.
+    pub earlier_verdict: Option<Verdict>,
     pub plan: Option<String>,
     pub verdict: Option<Verdict>,
     /// How many of the turns before it this step abandons.
@@ -26,6 +28,11 @@ pub struct Step {
 }
 
 impl Step {
+    /// A chapter of nothing but injected context and remarks would be hollow.
+    pub fn is_worth_a_chapter(&self) -> bool {
+        self.entry.kind.is_spoken() || self.entry.kind == Kind::Raw
+    }
+
     pub fn new(entry: Entry) -> Self {
         Self {
             entry,
@@ -34,6 +41,7 @@ impl Step {
             tokens: 0,
             copied: false,
             ends_turn: None,
+            earlier_verdict: None,
             plan: None,
             verdict: None,
             rewinds: 0,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::record::StoredFile;
-use super::{Id, Lock, Store, durable, refs};
+use super::{Id, Store, Transaction, durable, refs};
 use crate::error::{Error, IoContext, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -66,7 +66,7 @@ impl Store {
     /// Every file in the archive, by path.
     pub fn stored_files(&self) -> Result<Vec<StoredFile>> {
         let mut files: BTreeMap<_, _> =
-            self.pinned_files()?.into_iter().map(|file| (file.path, file.blob)).collect();
+            self.pinned_files("")?.into_iter().map(|file| (file.path, file.blob)).collect();
         self.each_commit(|commit| {
             files.extend(
                 commit.record.stored_files().into_iter().map(|file| (file.path.clone(), file.blob)),
@@ -87,25 +87,26 @@ impl Store {
         Ok(files.len())
     }
 
-    /// Keeps files that no commit holds, on this machine only.
-    pub fn pin(&self, lock: &Lock, files: &[(&str, &[u8])]) -> Result<()> {
-        let transaction = self.begin(lock);
-        for (path, content) in BTreeMap::from_iter(files.iter().copied()) {
-            self.write_copy(path, content)?;
-            let name = format!("{}{path}", refs::PINNED);
-            if self.resolve(&name)?.is_none() {
-                transaction.move_ref(name, None, Some(transaction.add_blob(content)?));
-            }
+    /// Keeps a file that no commit holds, on this machine only.
+    pub fn pin(&self, transaction: &Transaction<'_>, path: &str, content: &[u8]) -> Result<()> {
+        self.write_copy(path, content)?;
+        if self.pinned(path)?.is_none() {
+            transaction.move_ref(
+                format!("{}{path}", refs::PINNED),
+                None,
+                Some(transaction.add_blob(content)?),
+            );
         }
-        transaction.finish(self)
+        Ok(())
     }
 
     pub fn pinned(&self, path: &str) -> Result<Option<Id>> {
         self.resolve(&format!("{}{path}", refs::PINNED))
     }
 
-    pub fn pinned_files(&self) -> Result<Vec<StoredFile>> {
-        let pins = self.refs(refs::PINNED)?.into_iter();
+    /// The pinned files whose paths start with `prefix`.
+    pub fn pinned_files(&self, prefix: &str) -> Result<Vec<StoredFile>> {
+        let pins = self.refs(&format!("{}{prefix}", refs::PINNED))?.into_iter();
         Ok(pins
             .map(|(name, blob)| StoredFile { path: name[refs::PINNED.len()..].to_owned(), blob })
             .collect())

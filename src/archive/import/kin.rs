@@ -1,0 +1,183 @@
+//! Relatives that name no stored parent: forks known only by their opening, and orphans.
+//!
+//! Both are found through caches, which are rebuilt from the sessions' tips when absent.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::Write;
+use std::sync::OnceLock;
+
+use super::session::Done;
+use crate::archive::Archive;
+use crate::chapter::names;
+use crate::conversation::SessionKey;
+use crate::error::Result;
+use crate::store::record::{ChapterRecord, Depth, JoinRecord, Parent, Record};
+use crate::store::{Commit, Line, Lock, Tip, durable};
+
+/// A line for each session: a hash of its opening, and its key.
+const OPENINGS: &str = "openings";
+const ORPHANS: &str = "orphans.json";
+
+/// The sessions in the store by their first message, read once for a transaction.
+#[derive(Default)]
+pub struct Openings(OnceLock<Result<String>>);
+
+impl Openings {
+    pub fn sessions(&self, archive: &Archive, opening: &str) -> Result<Vec<SessionKey>> {
+        let table =
+            self.0.get_or_init(|| archive.openings_table()).as_ref().map_err(Clone::clone)?;
+        let lead = lead(opening);
+        let rows = memchr::memmem::find_iter(table.as_bytes(), &lead)
+            .filter_map(|at| table[at + lead.len()..].lines().next());
+        Ok(rows.filter_map(|key| serde_json::from_str(key).ok()).collect())
+    }
+}
+
+/// Starts with a newline, so that a torn row cannot spoil the next.
+fn lead(opening: &str) -> String {
+    format!("\n{} ", &names::sha256(opening)[..16])
+}
+
+fn row(opening: &str, key: &SessionKey) -> String {
+    lead(opening) + &serde_json::to_string(key).expect("a key is plain data")
+}
+
+impl Archive {
+    /// Call after sessions came into the store other than from logs, as by a pull.
+    pub(crate) fn find_new_kin(&self, lock: &Lock) -> Result<()> {
+        for cache in [OPENINGS, ORPHANS] {
+            fs::remove_file(self.store.cache_path(cache)).ok();
+        }
+        self.join_orphans(lock)
+    }
+
+    /// Call before the sessions are committed: a row too many is harmless, and one too few is not.
+    pub(super) fn note_kin(&self, sessions: &[Done]) -> Result<()> {
+        let new = sessions
+            .iter()
+            .filter(|done| done.is_new)
+            .filter_map(|done| done.report.tip.as_ref()?.record.chapter());
+        let rows: String = new
+            .clone()
+            .filter_map(|chapter| Some(row(chapter.opening.as_ref()?, &chapter.session)))
+            .collect();
+        let path = self.store.cache_path(OPENINGS);
+        if !rows.is_empty()
+            && fs::File::options()
+                .append(true)
+                .open(&path)
+                .and_then(|mut file| file.write_all(rows.as_bytes()))
+                .is_err()
+        {
+            fs::remove_file(path).ok();
+        }
+        let new_orphans: Vec<_> = new
+            .filter_map(|chapter| Some((chapter.session.clone(), chapter.awaits.clone()?)))
+            .collect();
+        if !new_orphans.is_empty() {
+            self.store.write_cache(ORPHANS, &[self.orphans()?, new_orphans].concat());
+        }
+        Ok(())
+    }
+
+    /// Joins each session that was archived without its parent to that parent, if it has arrived.
+    pub(super) fn join_orphans(&self, lock: &Lock) -> Result<()> {
+        let (transaction, orphans) = (self.store.begin(lock), self.orphans()?);
+        let mut waiting = Vec::new();
+        for (key, parent) in orphans.iter().cloned().collect::<HashMap<_, _>>() {
+            let Some(anchor) = self.arrived(&parent, &key)? else {
+                waiting.push((key, parent));
+                continue;
+            };
+            for line in
+                self.store.lines_of(&key)?.into_iter().filter(|line| {
+                    line.tip.record.chapter().is_some_and(|tip| tip.awaits.is_some())
+                })
+            {
+                let (Some((root, own)), Some((_, above))) =
+                    (line.tip.record.position(), anchor.record.position())
+                else {
+                    continue;
+                };
+                let depth = Depth {
+                    chapters: above.chapters + own.chapters,
+                    plans: above.plans + own.plans,
+                };
+                let title = format!("Join {key} to its parent");
+                let record = JoinRecord {
+                    title,
+                    session: key.clone(),
+                    parent: parent.clone(),
+                    root: root.to_owned(),
+                    depth,
+                };
+                let mut tip = Tip::new(&self.store, &transaction, Some(&line.tip));
+                tip.merge(&anchor)?;
+                let join = tip.commit(Record::Join(record), line.tip.time)?;
+                transaction.move_ref(line.name, Some(line.tip.id), Some(join.id));
+                self.observer.note(&format!("Joined {key} to its parent, which has now arrived."));
+            }
+        }
+        transaction.finish(&self.store)?;
+        if waiting.len() != orphans.len() {
+            self.store.write_cache(ORPHANS, &waiting);
+        }
+        Ok(())
+    }
+
+    fn arrived(&self, parent: &Parent, child: &SessionKey) -> Result<Option<Commit>> {
+        match parent {
+            Parent::Notice(id) => self.store.notice(id),
+            Parent::Session(key) => {
+                let Some(line) = self.store.lines_of(key)?.into_iter().next() else {
+                    return Ok(None);
+                };
+                let Some(own) = self.store.lines_of(child)?.into_iter().next() else {
+                    return Ok(None);
+                };
+                let started = self.store.own_chapters(&own.tip)?.first().map(|first| first.time);
+                Ok(Some(self.anchor(&line, child, started)?.0))
+            }
+        }
+    }
+
+    fn orphans(&self) -> Result<Vec<(SessionKey, Parent)>> {
+        if let Some(orphans) = self.store.read_cache(ORPHANS) {
+            return Ok(orphans);
+        }
+        let awaited = |line: Line| Some((line.session, line.tip.record.chapter()?.awaits.clone()?));
+        let orphans: Vec<_> = self.store.lines()?.into_iter().filter_map(awaited).collect();
+        self.store.write_cache(ORPHANS, &orphans);
+        Ok(orphans)
+    }
+
+    fn openings_table(&self) -> Result<String> {
+        let path = self.store.cache_path(OPENINGS);
+        if let Ok(table) = fs::read_to_string(&path) {
+            return Ok(table);
+        }
+        let mut table = String::new();
+        for line in self.store.lines()? {
+            table.extend(
+                self.last_chapter(&line.tip)?
+                    .and_then(|chapter| Some(row(&chapter.opening?, &line.session))),
+            );
+        }
+        durable::replace(&path, &table).ok();
+        Ok(table)
+    }
+
+    /// The newest chapter at or before `tip`.
+    pub(in crate::archive) fn last_chapter(
+        &self,
+        tip: &Commit,
+    ) -> Result<Option<Box<ChapterRecord>>> {
+        for commit in self.store.back_from(tip) {
+            if let Record::Chapter(chapter) = commit?.record {
+                return Ok(Some(chapter));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,126 @@
+//! What archiving did, and what it left.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::archive::Archive;
+use crate::conversation::{Facts, Outcome, SessionKey, Step};
+use crate::error::Error;
+use crate::store::Commit;
+use crate::text::{counted, grouped};
+use crate::tokens;
+
+/// The outcome of archiving some logs.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Archived {
+    /// Each session that was read, whether or not it had anything new.
+    pub sessions: Vec<ArchivedSession>,
+    /// Each log that could not be archived.
+    #[serde(skip)]
+    pub failures: Vec<Error>,
+}
+
+/// What was added to one session.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct ArchivedSession {
+    /// The name by which other operations know the session.
+    pub id: String,
+    /// The format of its log.
+    pub host: String,
+    /// The commit that the session now ends on, if it has any.
+    pub commit: Option<String>,
+    /// The new chapters only.
+    pub chapters: Vec<ArchivedChapter>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) left: Option<Left>,
+    #[serde(skip)]
+    pub(crate) key: SessionKey,
+    #[serde(skip)]
+    pub(crate) tip: Option<Commit>,
+    /// As of the end of the log, which may be later than the last chapter.
+    #[serde(skip)]
+    pub(crate) facts: Facts,
+    #[serde(skip)]
+    pub(crate) ending: Option<Outcome>,
+}
+
+/// A chapter that was committed.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct ArchivedChapter {
+    /// Its place on its path, from 1.
+    pub number: usize,
+    /// One line.
+    pub title: String,
+    /// One line.
+    pub summary: String,
+    /// Its readable copy, from the top of the project.
+    pub path: String,
+    /// The git id of its content.
+    pub blob: String,
+    /// The commit that added it.
+    pub commit: String,
+    /// Its human and assistant messages.
+    pub messages: usize,
+}
+
+impl ArchivedChapter {
+    pub(crate) fn of(commit: &Commit) -> Option<Self> {
+        let chapter = commit.record.chapter()?;
+        Some(Self {
+            number: chapter.depth.chapters,
+            title: chapter.title.clone(),
+            summary: chapter.summary.clone(),
+            path: Archive::shown(&chapter.file.path),
+            blob: chapter.file.blob.to_string(),
+            commit: commit.id.to_string(),
+            messages: chapter.messages,
+        })
+    }
+}
+
+/// The end of a log that is not archived yet.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Left {
+    pub entries: usize,
+    pub tokens: usize,
+    /// Where in the log it begins.
+    pub from: String,
+    /// Each plan in it, with its place in the log.
+    #[serde(skip)]
+    pub plans: Vec<(String, String)>,
+}
+
+impl Left {
+    pub(super) fn add(left: &mut Option<Self>, step: &Step, unit: &str) {
+        if !step.is_worth_a_chapter() {
+            return;
+        }
+        let place = || format!("{unit} {}", step.place);
+        let left = left.get_or_insert_with(|| Self { from: place(), ..Self::default() });
+        left.entries += 1;
+        left.tokens += step
+            .entry
+            .parts
+            .iter()
+            .filter_map(|part| part.as_text())
+            .map(tokens::estimate)
+            .sum::<usize>();
+        left.plans.extend(step.plan.iter().map(|plan| (plan.clone(), place())));
+    }
+}
+
+impl fmt::Display for Left {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} (~{} tokens) from {}",
+            counted(self.entries, "entry"),
+            grouped(self.tokens),
+            self.from
+        )
+    }
+}

@@ -1,0 +1,369 @@
+//! Commits one chapter after another onto a session's line.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+
+use super::artifacts::Shelf;
+use super::prepare::to_the_second;
+use super::session::Job;
+use super::start::Place;
+use super::{ArchivedChapter, Range};
+use crate::archive::{Archive, rules};
+use crate::chapter::label::{self, Label, Subject};
+use crate::chapter::{self, Chapter, FrontMatter, names};
+use crate::conversation::{Copied, Entry, Facts, Kind, Outcome, SessionKey, Step};
+use crate::error::Result;
+use crate::store::record::{
+    ChapterRecord, Depth, Location, Origin, Parent, PlanEvent, Record, Unfinished,
+};
+use crate::store::{Commit, Tip};
+use crate::text::{counted, grouped, one_line, unfenced_lines};
+use crate::tokens;
+
+/// How far back along the path a title is checked against earlier runs' titles.
+const TITLES_RECALLED: usize = 48;
+
+pub struct Scribe<'a> {
+    archive: &'a Archive,
+    job: &'a Job<'a>,
+    tip: Tip<'a>,
+    root: String,
+    depth: Depth,
+    pub next_entry: usize,
+    origin: Option<Origin>,
+    awaits: Option<Parent>,
+    /// The prompts of the turn that is open, and the first of them.
+    requests: Vec<Location>,
+    open_request: Option<Entry>,
+    titles: HashSet<String>,
+    written: Written,
+}
+
+pub struct Written {
+    pub tip: Option<Commit>,
+    pub first_path: Option<String>,
+    pub chapters: Vec<ArchivedChapter>,
+    pub subagents: Vec<String>,
+    /// The session rules that were typed.
+    pub rules: Vec<String>,
+    /// How many of the log's steps are now archived.
+    pub position: usize,
+    pub facts: Facts,
+}
+
+impl Archive {
+    pub(super) fn next_entry_number(&self, key: &SessionKey, place: &Place) -> Result<usize> {
+        let copied = place.origin.as_ref().map_or(0, |origin| origin.copied);
+        Ok(self.previous_chapter(key, place)?.map_or(copied, |previous| previous.to) + 1)
+    }
+
+    fn previous_chapter(
+        &self,
+        key: &SessionKey,
+        place: &Place,
+    ) -> Result<Option<Box<ChapterRecord>>> {
+        let own = place.base.as_ref().filter(|base| base.record.session() == Some(key));
+        Ok(own.map(|base| self.last_chapter(base)).transpose()?.flatten())
+    }
+
+    /// The entry that begins at `location`, which is at or before `tip`.
+    pub(in crate::archive) fn entry_at(
+        &self,
+        tip: &Commit,
+        location: &Location,
+    ) -> Result<Option<Entry>> {
+        for commit in self.store.back_from(tip) {
+            if let Some(record) =
+                commit?.record.chapter().filter(|record| record.file.path == location.path)
+            {
+                let (chapter, lines) = self.parsed(record)?;
+                return Ok(chapter
+                    .entries
+                    .into_iter()
+                    .zip(lines)
+                    .find(|(_, line)| *line == location.line)
+                    .map(|(entry, _)| entry));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl<'a> Scribe<'a> {
+    pub fn new(
+        archive: &'a Archive,
+        job: &'a Job<'a>,
+        place: &Place,
+        position: usize,
+    ) -> Result<Self> {
+        let header = &job.log.header;
+        let previous = archive.previous_chapter(&header.key, place)?;
+        let inherited = place.base.as_ref().and_then(|base| base.record.position());
+        let (root, depth) = inherited.map_or_else(
+            || (names::root(&header.key, header.started), Depth::default()),
+            |(root, depth)| (root.to_owned(), depth),
+        );
+        let open_turn = previous
+            .as_ref()
+            .and_then(|previous| previous.unfinished.clone())
+            .filter(|turn| turn.stopped.is_none());
+        let own_base = place
+            .base
+            .as_ref()
+            .and_then(|base| base.record.chapter())
+            .filter(|base| base.session == header.key);
+        Ok(Self {
+            archive,
+            job,
+            tip: Tip::new(&archive.store, job.transaction, place.base.as_ref()),
+            root,
+            depth,
+            next_entry: archive.next_entry_number(&header.key, place)?,
+            origin: place.origin.clone(),
+            awaits: own_base.map_or(&place.awaits, |base| &base.awaits).clone(),
+            requests: open_turn.map(|turn| turn.requests).unwrap_or_default(),
+            open_request: None,
+            titles: HashSet::new(),
+            written: Written {
+                tip: place.base.clone(),
+                first_path: None,
+                chapters: Vec::new(),
+                subagents: Vec::new(),
+                rules: Vec::new(),
+                position,
+                facts: previous.map(|previous| previous.facts).unwrap_or_default(),
+            },
+        })
+    }
+
+    pub fn finish(self) -> Written {
+        self.written
+    }
+
+    /// Commits `steps` as a chapter, and returns how many of the log's steps are then archived.
+    pub fn write(
+        &mut self,
+        mut steps: Vec<Step>,
+        unit: &str,
+        range: Option<&Range>,
+    ) -> Result<usize> {
+        let (archive, header) = (self.archive, &self.job.log.header);
+        self.recall()?;
+        let times = || {
+            steps
+                .iter()
+                .filter(|step| step.entry.kind.is_spoken())
+                .filter_map(|step| step.entry.time)
+        };
+        let (started, ended) = (times().min().map(to_the_second), times().max().map(to_the_second));
+        let hidden = archive.prepare(&mut steps)?;
+        let mut entries: Vec<_> = steps.iter_mut().map(|step| step.entry.take()).collect();
+        let (first, last) = (&steps[0], &steps[steps.len() - 1]);
+
+        let Label { title, summary } = self.label(&entries, &steps, range);
+        let files = label::files_changed(&entries, header.directory.as_deref());
+        if !header.subagent {
+            self.written.rules.extend(entries.iter().flat_map(rules::typed_in).map(str::to_owned));
+        }
+        self.depth.chapters += 1;
+        let mut shelf = Shelf { archive, tip: &mut self.tip, root: &self.root, stored: Vec::new() };
+        entries.iter_mut().try_for_each(|entry| shelf.defer_large_parts(entry))?;
+        let artifacts = shelf.stored;
+        let plans = self.store_plans(&steps)?;
+
+        let secrets: usize = hidden.iter().map(|hidden| hidden.secrets.len()).sum();
+        let format = header.format.iter().map(|format| format!(" ({format})")).collect::<String>();
+        let front = FrontMatter {
+            title: title.clone(),
+            summary: summary.clone(),
+            chapter: self.depth.chapters,
+            session: header.key.name(),
+            host: header.key.host.clone(),
+            model: last.facts.model.clone(),
+            branch: last.facts.branch.clone(),
+            log: format!("{unit} {}-{}{format}", first.place, last.place),
+            started,
+            ended,
+            messages: chapter::count_messages(&entries),
+            files: files.clone(),
+            artifacts: artifacts.iter().map(|artifact| names::stem(&artifact.path).to_owned()).collect(),
+            redacted: (secrets > 0).then(|| format!("{}; `git chapters show --reveal` restores them on the machine that archived this", counted(secrets, "secret"))),
+        };
+        let chapter = Chapter { front, entries };
+        let (markdown, lines) = chapter::render(&chapter);
+        let path = names::chapter(&self.root, self.depth.chapters, &title, &markdown);
+        archive.store.hide(&path, &hidden)?;
+        let file = self.tip.add_with_copy(path, &markdown)?;
+        self.warn_of_long_messages(&steps, &file.path, &lines);
+
+        let of_kind = |kind| chapter.entries.iter().filter(move |entry| entry.kind == kind);
+        let spoken = chapter.entries.iter().filter(|entry| entry.kind.is_spoken()).count();
+        let record = ChapterRecord {
+            unfinished: self.follow_turns(&steps, &chapter.entries, &file.path, &lines),
+            title,
+            summary,
+            session: header.key.clone(),
+            file,
+            depth: self.depth,
+            from: self.next_entry,
+            to: self.next_entry + spoken - 1,
+            messages: chapter.front.messages,
+            requests: of_kind(Kind::Human).count(),
+            bytes: markdown.len(),
+            subagent: header.subagent,
+            origin: self.origin.take(),
+            opening: if let Copied::Unmarked { opening } = &header.copied {
+                Some(opening.clone())
+            } else {
+                None
+            },
+            awaits: self.awaits.clone(),
+            facts: Facts::clone(&last.facts),
+            plot: of_kind(Kind::Assistant)
+                .flat_map(Entry::texts)
+                .flat_map(unfenced_lines)
+                .filter(|line| line.starts_with("PLOT:"))
+                .last()
+                .map(str::to_owned),
+            plans,
+            subagents: of_kind(Kind::Subagent).filter_map(|entry| entry.label.clone()).collect(),
+            files,
+            artifacts,
+        };
+        let time =
+            ended.or(header.started).or_else(|| self.job.log.last_written()).unwrap_or_default();
+        self.commit(record, time)?;
+        self.written.position = last.index + 1;
+        Ok(self.written.position)
+    }
+
+    fn commit(&mut self, record: ChapterRecord, time: Timestamp) -> Result<()> {
+        self.next_entry = record.to + 1;
+        self.titles.insert(record.title.clone());
+        self.written.first_path.get_or_insert_with(|| record.file.path.clone());
+        self.written.subagents.extend(record.subagents.iter().cloned());
+        let commit = self.tip.commit(Record::Chapter(Box::new(record)), time)?;
+        self.written.chapters.extend(ArchivedChapter::of(&commit));
+        self.written.tip = Some(commit);
+        (self.job.tick)();
+        Ok(())
+    }
+
+    /// Left until there is a chapter to write, because most runs of a hook have none.
+    fn recall(&mut self) -> Result<()> {
+        let is_first_chapter = self.written.chapters.is_empty();
+        let Some(base) = self.written.tip.as_ref().filter(|_| is_first_chapter) else {
+            return Ok(());
+        };
+        for commit in self.archive.store.back_from(base).take(TITLES_RECALLED) {
+            self.titles.extend(commit?.record.chapter().map(|chapter| chapter.title.clone()));
+        }
+        self.open_request = self
+            .requests
+            .first()
+            .map(|request| self.archive.entry_at(base, request))
+            .transpose()?
+            .flatten();
+        Ok(())
+    }
+
+    fn label(&self, entries: &[Entry], steps: &[Step], range: Option<&Range>) -> Label {
+        let extracted = label::label(&Subject {
+            entries,
+            plan: steps.iter().rev().find_map(|step| step.plan.as_deref()),
+            open_request: self.open_request.as_ref(),
+            directory: self.job.log.header.directory.as_deref(),
+            titles_taken: &self.titles,
+        });
+        let choose = |given: Option<&String>, extracted: String| {
+            let given = given
+                .map(|given| one_line(&self.archive.redacted(given)))
+                .filter(|given| !given.is_empty());
+            given.unwrap_or_else(|| one_line(&extracted))
+        };
+        Label {
+            title: choose(range.map(|range| &range.title), extracted.title),
+            summary: choose(range.map(|range| &range.summary), extracted.summary),
+        }
+    }
+
+    fn store_plans(&mut self, steps: &[Step]) -> Result<Vec<PlanEvent>> {
+        let mut events = Vec::new();
+        for (at, step) in steps.iter().enumerate() {
+            let requests_after =
+                || steps[at + 1..].iter().filter(|step| step.entry.kind == Kind::Human).count();
+            let judged = |verdict| PlanEvent::Judged { verdict, requests_after: requests_after() };
+            events.extend(step.earlier_verdict.map(judged));
+            if let Some(plan) = &step.plan {
+                self.depth.plans += 1;
+                let (mut plan, archive) = (plan.clone(), self.archive);
+                let secrets = archive.redact(&mut plan);
+                let text =
+                    Shelf { archive, tip: &mut self.tip, root: &self.root, stored: Vec::new() }
+                        .store(&plan)?;
+                archive.hide_in_file(&text.path, secrets)?;
+                let title = label::plan_title(&plan);
+                let content = chapter::render_plan(
+                    &title,
+                    &self.job.log.header.key,
+                    self.depth.chapters,
+                    &plan,
+                );
+                let document = self.tip.add_with_copy(
+                    names::plan(&self.root, self.depth.plans, &title, &content),
+                    &content,
+                )?;
+                events.push(PlanEvent::Proposed {
+                    title,
+                    tokens: tokens::estimate(&plan),
+                    text,
+                    document,
+                });
+            }
+            events.extend(step.verdict.map(judged));
+        }
+        Ok(events)
+    }
+
+    /// Keeps track of the open turn's prompts, and describes the last turn unless it was completed.
+    fn follow_turns(
+        &mut self,
+        steps: &[Step],
+        entries: &[Entry],
+        path: &str,
+        lines: &[usize],
+    ) -> Option<Unfinished> {
+        let mut unfinished = None;
+        for ((step, entry), line) in steps.iter().zip(entries).zip(lines) {
+            if entry.kind == Kind::Human {
+                self.open_request.get_or_insert_with(|| entry.clone());
+                self.requests.truncate(1);
+                self.requests.push(Location { path: path.to_owned(), line: *line });
+            }
+            if entry.kind.is_spoken() {
+                unfinished = Some(Unfinished {
+                    stopped: None,
+                    requests: self.requests.clone(),
+                    last_step: *line,
+                });
+            }
+            if let Some(outcome) = &step.ends_turn {
+                let stopped = outcome.why_it_stopped().map(|why| self.archive.redacted(&why));
+                unfinished = unfinished
+                    .filter(|_| *outcome != Outcome::Completed)
+                    .map(|turn| Unfinished { stopped, ..turn });
+                (self.requests, self.open_request) = (Vec::new(), None);
+            }
+        }
+        unfinished
+    }
+
+    fn warn_of_long_messages(&self, steps: &[Step], path: &str, lines: &[usize]) {
+        let limit = 2 * self.archive.settings.sizes().target.max(4000);
+        for (step, line) in steps.iter().zip(lines).filter(|(step, _)| step.tokens > limit) {
+            let (size, path) = (grouped(step.tokens), Archive::shown(path));
+            self.archive.observer.warn(&format!("{path}:{line} is one message of about {size} tokens; it is archived whole, so read it in pages"));
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The operations. Commands, MCP tools and hooks all come through [`Archive`].
+
+pub mod copies;
+pub mod handoff;
+pub mod import;
+mod post_archive;
+pub mod reading;
+pub mod rules;
+pub mod select;
+pub mod stub;
+mod transcript;
+mod window;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::Environment;
+use crate::chapter::names::FOLDER;
+use crate::error::Result;
+use crate::secrets::{Redactor, Secret};
+use crate::settings::{self, Settings};
+use crate::store::{Lock, Store, durable};
+use crate::text::counted;
+
+/// Hears what an operation has to say while it runs. The library itself prints nothing.
+pub trait Observer: Send + Sync {
+    /// Something was skipped, cut, changed or left undone, and the user should know.
+    fn warn(&self, message: &str);
+
+    /// A choice that was made for the user, or a step that was taken.
+    fn note(&self, _message: &str) {}
+
+    /// `done` of `total` logs are archived. Also called, with the same figures, as a long log advances.
+    fn progress(&self, _done: usize, _total: usize) {}
+}
+
+/// A project's archive of conversations. Cheap to clone; each thread needs its own.
+#[derive(Clone)]
+pub struct Archive {
+    environment: Environment,
+    store: Store,
+    settings: Arc<Settings>,
+    /// Made even when redaction is off, because a push still scans.
+    redactor: Arc<Redactor>,
+    observer: Arc<dyn Observer>,
+    /// How long to wait for another writer.
+    patience: Duration,
+}
+
+impl Archive {
+    /// Opens the archive of the project around the environment's directory. If there is none yet,
+    /// the first operation that writes will make it.
+    pub fn open(environment: Environment, observer: Arc<dyn Observer>) -> Result<Self> {
+        let store = Store::open(&environment)?;
+        // An archive that cannot be written, or is damaged, must still open for reading and repair.
+        match store.attach() {
+            Ok(0) => {}
+            Ok(written) => observer
+                .note(&format!("Wrote {} into {FOLDER}/.", counted(written, "readable copy"))),
+            Err(cause) => observer.warn(&format!("{FOLDER}/ is incomplete: {cause}")),
+        }
+        let shared = store.share_settings();
+        let user_file = environment
+            .folder("XDG_CONFIG_HOME", ".config")
+            .map(|folder| folder.join("git-chapters/config.toml"));
+        let settings = Settings::load(user_file.into_iter().chain([store.settings_file()]))?;
+        if let Err(cause) = shared {
+            observer.warn(&format!("settings are not shared between worktrees: {cause}"));
+        }
+        let redactor = Redactor::new(&settings.secret_patterns, &settings.secret_allow_list)?;
+        Ok(Self {
+            environment,
+            store,
+            settings: Arc::new(settings),
+            redactor: Arc::new(redactor),
+            observer,
+            patience: Duration::from_secs(600),
+        })
+    }
+
+    /// For a caller that must not keep the user waiting.
+    pub(crate) fn waiting_at_most(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// Makes the store and a settings file. Returns the file, and whether it is new.
+    pub(crate) fn init(&self) -> Result<(PathBuf, bool)> {
+        let _lock = self.lock()?;
+        let path = self.store.settings_file();
+        let is_new = !path.exists();
+        if is_new {
+            durable::replace(&path, settings::TEMPLATE)?;
+            self.store.share_settings()?;
+        }
+        Ok((path, is_new))
+    }
+
+    /// A stored file's path as it opens from the top of the project.
+    pub(crate) fn shown(path: &str) -> String {
+        format!("{FOLDER}/{path}")
+    }
+
+    /// A path that the user gave, made absolute.
+    pub(crate) fn locate(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.environment.directory().join(path)
+    }
+
+    fn lock(&self) -> Result<Lock> {
+        self.store.lock(self.patience)
+    }
+
+    fn redact(&self, text: &mut String) -> Vec<Secret> {
+        if self.settings.redact_secrets { self.redactor.redact(text) } else { Vec::new() }
+    }
+
+    fn redacted(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        self.redact(&mut text);
+        text
+    }
+}

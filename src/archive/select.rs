@@ -1,0 +1,224 @@
+//! Works out which session the user means.
+
+use std::collections::BTreeSet;
+
+use super::Archive;
+use super::import::Log;
+use crate::conversation::SessionKey;
+use crate::error::{Error, Result};
+use crate::hosts;
+use crate::store::{Commit, Line};
+use crate::text::{one_line, shorten};
+
+/// How many candidates an error lists.
+const LISTED: usize = 15;
+
+#[derive(Clone)]
+pub struct Session {
+    pub key: SessionKey,
+    /// `None` if its log is not on this machine.
+    pub log: Option<Log>,
+    /// The line that the user named with `@`.
+    pub line: Option<String>,
+}
+
+impl From<Log> for Session {
+    fn from(log: Log) -> Self {
+        Self { key: log.header.key.clone(), log: Some(log), line: None }
+    }
+}
+
+impl Line {
+    /// What follows `@` to name this line.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or_default()
+    }
+}
+
+impl Archive {
+    /// `name` is a log's path, or `[HOST:]ID[@LINE]` with any unique start of the id. Without one it
+    /// is the calling session, else the latest that ran in this worktree.
+    pub(crate) fn session(&self, name: Option<&str>) -> Result<Session> {
+        let Some(name) = name else { return self.default_session() };
+        let path = self.locate(name);
+        if path.is_file() {
+            let mut logs = Log::detect(&path)?;
+            let keys: Vec<_> = logs.iter().map(|log| log.header.key.clone()).collect();
+            return if logs.len() == 1 {
+                Ok(logs.remove(0).into())
+            } else {
+                Err(self.choose_among(format!("{name} does not hold just one session"), &keys))
+            };
+        }
+        let (mut keys, mut line) = (self.keys_named(name)?, None);
+        if let Some((id, suffix)) = name.rsplit_once('@').filter(|_| keys.is_empty()) {
+            (keys, line) = (self.keys_named(id)?, Some(suffix.to_owned()));
+        }
+        match &keys[..] {
+            [key] => Ok(Session {
+                log: self.log_of(key).filter(|_| line.is_none()),
+                key: key.clone(),
+                line,
+            }),
+            [] => Err(Error::not_found(format!("there is no session or log named {name:?}"))
+                .with_hint("`git chapters log` lists the sessions")),
+            _ => Err(self.choose_among(format!("{name:?} names more than one session"), &keys)),
+        }
+    }
+
+    /// The commit that a session ends on in the store.
+    pub(crate) fn tip_of(&self, session: &Session) -> Result<Commit> {
+        let mut lines = self.store.lines_of(&session.key)?;
+        let all = lines.clone();
+        if let Some(name) = &session.line {
+            lines.retain(|line| line.short_name().starts_with(name));
+        } else if let Some(log) = session.log.as_ref().filter(|_| lines.len() != 1) {
+            // A log with no line of its own may still be a copy of its parent, or start from a notice.
+            match self.line_matching(log)? {
+                Some(tip) => return Ok(tip),
+                None if all.is_empty() => {}
+                None => lines.clear(),
+            }
+        }
+        if let [line] = &lines[..] {
+            return Ok(line.tip.clone());
+        }
+        if all.is_empty() {
+            return Err(Error::not_found(format!("{} has no chapters", session.key))
+                .with_hint("`git chapters archive --unfinished` archives all that its log holds"));
+        }
+        let describe = |line: &Line| {
+            format!(
+                "\n  {}@{}  {}  {}  {}",
+                line.session.name(),
+                line.short_name(),
+                day(&line.tip),
+                line.tip.author,
+                line.tip.record.title()
+            )
+        };
+        let choices: String = all.iter().map(describe).collect();
+        Err(Error::usage(format!("{} has diverged, and its lines end in:{choices}", session.key))
+            .with_hint("name one of them"))
+    }
+
+    fn keys_named(&self, name: &str) -> Result<Vec<SessionKey>> {
+        let qualified = name.split_once(':').filter(|(host, _)| hosts::named(host).is_ok());
+        let (only_host, id) = qualified.map_or((None, name), |(host, id)| (Some(host), id));
+        let mut exact = Vec::new();
+        for host in hosts::ALL
+            .iter()
+            .map(|host| host.name())
+            .filter(|host| only_host.is_none_or(|only| only == *host))
+        {
+            let key = SessionKey::new(host, id);
+            exact.extend((!self.store.lines_of(&key)?.is_empty()).then_some(key));
+        }
+        if !exact.is_empty() || id.is_empty() {
+            return Ok(exact);
+        }
+
+        let stored = self.store.lines()?.into_iter().map(|line| line.session);
+        let read = self.sessions_read_here().into_iter().map(|(key, ..)| key);
+        let logged = self.project_logs().0.into_iter().map(|log| log.header.key);
+        let elsewhere = hosts::ALL
+            .iter()
+            .filter(|host| host.find_session(&self.environment, id).is_some())
+            .map(|host| SessionKey::new(host.name(), id));
+        let mut keys: BTreeSet<_> = stored.chain(read).chain(logged).chain(elsewhere).collect();
+        // A subagent shares its parent's id, so only a name that reaches its own part means it.
+        keys.retain(|key| match &key.agent {
+            _ if only_host.is_some_and(|only| only != key.host) => false,
+            Some(agent) => {
+                id.len() > key.id.len() && key.name().starts_with(id) || agent.starts_with(id)
+            }
+            None => key.id.starts_with(id),
+        });
+        if keys.iter().any(|key| key.name() == id) {
+            keys.retain(|key| key.name() == id);
+        }
+        Ok(keys.into_iter().collect())
+    }
+
+    fn default_session(&self) -> Result<Session> {
+        let with_log = |key: SessionKey| Session { log: self.log_of(&key), key, line: None };
+        let callers = hosts::ALL.iter().filter_map(|host| {
+            Some(SessionKey::new(host.name(), host.calling_session(&self.environment)?))
+        });
+        // One agent can run inside another, and the inner one has written to its log last.
+        let caller = callers
+            .map(with_log)
+            .max_by_key(|session| session.log.as_ref().and_then(Log::last_written));
+        if let Some(session) = caller {
+            self.observer.note(&format!("Using {}, the calling session.", session.key));
+            return Ok(session);
+        }
+
+        let project = self.store.project();
+        let worktrees = project.worktrees();
+        // A linked worktree may lie inside this one.
+        let ran_here = |directory: &std::path::Path| {
+            let directory = directory.canonicalize().unwrap_or_else(|_| directory.to_owned());
+            worktrees
+                .iter()
+                .filter(|top| directory.starts_with(top))
+                .max_by_key(|top| top.as_os_str().len())
+                == Some(&project.worktree)
+        };
+        let logs = self.logs_in(&worktrees[..1]).0.into_iter().filter(|log| {
+            !log.header.subagent && log.header.directory.as_deref().is_none_or(ran_here)
+        });
+        let logged = logs.map(|log| (log.last_written(), log.header.key));
+        let read = self
+            .sessions_read_here()
+            .into_iter()
+            .filter(|(_, directory, _)| directory.as_deref().is_some_and(ran_here));
+        if let Some((_, key)) = logged.chain(read.map(|(key, _, active)| (active, key))).max() {
+            self.observer.note(&format!("Using {key}, the latest in this worktree."));
+            return Ok(with_log(key));
+        }
+
+        let mut lines = self.store.lines()?;
+        lines.sort_by_key(|line| std::cmp::Reverse(line.tip.time));
+        let keys: Vec<_> =
+            lines.into_iter().map(|line| line.session).filter(|key| key.agent.is_none()).collect();
+        if keys.is_empty() {
+            return Err(Error::not_found(
+                "no agent session has run in this worktree, and the archive is empty",
+            )
+            .with_hint("give the path of a log"));
+        }
+        Err(self
+            .choose_among("no session has run in this worktree on this machine".to_owned(), &keys))
+    }
+
+    fn choose_among(&self, problem: String, keys: &[SessionKey]) -> Error {
+        let describe = |key: &SessionKey| {
+            let tip = self
+                .store
+                .lines_of(key)
+                .ok()
+                .and_then(|lines| lines.into_iter().next())
+                .map(|line| line.tip);
+            let about = tip.map_or_else(
+                || "not archived yet".to_owned(),
+                |tip| format!("{}  {}", day(&tip), shorten(tip.record.title(), 60)),
+            );
+            format!("\n  {}:{}  {about}", key.host, one_line(&key.name()))
+        };
+        let more = if keys.len() > LISTED {
+            format!("\n  and {} more, which `git chapters log` lists", keys.len() - LISTED)
+        } else {
+            String::new()
+        };
+        Error::usage(format!(
+            "{problem}; the candidates are:{}{more}",
+            keys.iter().take(LISTED).map(describe).collect::<String>()
+        ))
+        .with_hint("name one of them")
+    }
+}
+
+fn day(commit: &Commit) -> String {
+    commit.time.strftime("%Y-%m-%d").to_string()
+}

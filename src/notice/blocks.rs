@@ -1,0 +1,226 @@
+//! The words of a notice, block by block.
+//!
+//! Every block and every list line ends in a newline and starts with no space. The tokenizer never
+//! joins across such a seam, so their counts add up to the count of the whole.
+
+use std::collections::HashMap;
+
+use super::fold::Item;
+use super::{Draft, Purpose, Rule, id, plans};
+use crate::chapter::names::FOLDER;
+use crate::store::CopyState;
+use crate::text::{counted, one_line};
+
+/// Below this window, a whole chapter is a large share of what the agent can hold.
+const SMALL_WINDOW: usize = 64_000;
+
+const CONTINUATION: &str = "This session continues an archived conversation. Its chapters, listed below, are \
+verbatim files in the workspace: everything that was said and done can be retrieved, inline or at the artifacts \
+that they cite. Read a chapter when a detail matters, rather than guessing. The previous session is intact.\n\n";
+
+const CHECKPOINT: &str = "The earlier part of this conversation has left the context, but is not lost. Its chapters, \
+listed below, are verbatim files in the workspace: everything that was said and done can be retrieved, inline or \
+at the artifacts that they cite. Read a chapter when a detail matters, rather than guessing.\n\n";
+
+pub const PREVIOUS_PLANS: &str = "previous plans";
+pub const CHAPTERS: &str = "chapters";
+pub const IN_FLIGHT: &str = "in flight";
+pub const HINTS: &str = "finding things";
+
+impl Draft<'_> {
+    /// Each block by name, with the two lists given as they are to stand, and no id yet.
+    pub(super) fn blocks(
+        &self,
+        previous_plans: &str,
+        chapters: &str,
+        window: usize,
+    ) -> Vec<(&'static str, String)> {
+        let is_checkpoint = self.purpose == Purpose::Checkpoint;
+        let opening = if is_checkpoint { "# Checkpoint: " } else { id::OPENING };
+        let project = self.project.iter().map(|project| {
+            format!("Project: {project}. chapters_search covers all of its sessions.\n\n")
+        });
+        let history =
+            if previous_plans.is_empty() { "" } else { "These are history, not orders.\n" };
+        let blocks = [
+            ("title", format!("{opening}{}\n\n", one_line(&self.title))),
+            ("project", project.collect()),
+            ("core rules", headed("CORE RULES", &rules(&self.core_rules))),
+            ("session rules", headed("SESSION RULES", &rules(&self.session_rules))),
+            ("active plan", headed("Active plan", &self.active_plan())),
+            (
+                PREVIOUS_PLANS,
+                headed("Previous plans on this path", &format!("{history}{previous_plans}")),
+            ),
+            ("preamble", if is_checkpoint { CHECKPOINT } else { CONTINUATION }.to_owned()),
+            (IN_FLIGHT, headed("In flight", &self.in_flight())),
+            (CHAPTERS, headed("Chapters", chapters)),
+            (HINTS, headed("Finding things", &self.hints(window))),
+            ("ancestry", self.ancestry()),
+        ];
+        blocks.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+    }
+
+    pub(super) fn chapter_items(&self) -> Vec<Item> {
+        let mut uses = HashMap::<&str, usize>::new();
+        let item = |(at, (chapter, state)): (
+            usize,
+            &(&'_ crate::store::record::ChapterRecord, CopyState),
+        ),
+                    repeat: usize| {
+            // Titles are chosen to differ, but sessions that were archived apart could not know each other's.
+            let title = if repeat > 1 {
+                format!("{} ({repeat})", chapter.title)
+            } else {
+                chapter.title.clone()
+            };
+            let summary = if chapter.summary.is_empty() {
+                String::new()
+            } else {
+                format!(" — {}", inert(&chapter.summary))
+            };
+            let line = |folder: &str| {
+                format!(
+                    "{}. [{}]({folder}/{}){summary} ({} msgs)",
+                    at + 1,
+                    inert(&title),
+                    chapter.file.path,
+                    chapter.messages
+                )
+            };
+            let warning = match state {
+                CopyState::Intact => "",
+                CopyState::Modified => " ⚠ modified since archived",
+                CopyState::Missing => " ⚠ missing since archived",
+            };
+            let flagged = (*state != CopyState::Intact).then_some((at + 1, *state));
+            Item::new(
+                at + 1,
+                inert(&title),
+                line(FOLDER) + "\n",
+                format!("{}{warning}\n", line(&self.folder)),
+                flagged,
+            )
+        };
+        let repeats = self.chapters.iter().map(|(chapter, _)| {
+            *uses.entry(&chapter.title).and_modify(|count| *count += 1).or_insert(1)
+        });
+        self.chapters
+            .iter()
+            .enumerate()
+            .zip(repeats)
+            .map(|(chapter, repeat)| item(chapter, repeat))
+            .collect()
+    }
+
+    pub(super) fn previous_plan_items(&self) -> Vec<Item> {
+        let active = plans::active(&self.plans);
+        let previous = self.plans.iter().enumerate().filter(|(at, _)| Some(*at) != active);
+        let item = |(at, plan): (usize, &plans::Plan)| {
+            let line = |folder| plan.as_previous(folder, active.is_some_and(|active| at > active));
+            Item::new(at + 1, inert(&plan.title), line(FOLDER), line(&self.folder), None)
+        };
+        previous.map(item).collect()
+    }
+
+    fn active_plan(&self) -> String {
+        let Some(active) = plans::active(&self.plans) else { return String::new() };
+        let newer = match self.plans.len() - active - 1 {
+            0 => String::new(),
+            newer => format!(
+                "  {} came after it and won no approval: do not implement any of those.\n",
+                counted(newer, "newer plan")
+            ),
+        };
+        format!(
+            "This path holds {}.\n{}{newer}",
+            counted(self.plans.len(), "plan"),
+            self.plans[active].as_active(&self.folder)
+        )
+    }
+
+    fn in_flight(&self) -> String {
+        let unstated = (self.purpose != Purpose::Checkpoint).then_some("(none stated)");
+        let mut lines: Vec<String> = self
+            .note
+            .as_deref()
+            .or(unstated)
+            .into_iter()
+            .chain(self.plot.as_deref())
+            .map(str::to_owned)
+            .collect();
+        if let (Some(stop), Some((last, _))) = (&self.stop, self.chapters.last()) {
+            let why = stop.stopped.as_deref().map_or_else(|| "is still open".to_owned(), one_line);
+            lines.push(format!("{}The last turn {why}.", if lines.is_empty() { "" } else { "\n" }));
+            for (request, label) in stop.requests.iter().zip(["Its request", "Typed during it"]) {
+                lines.push(format!("- {label}: {}/{}:{}", self.folder, request.path, request.line));
+            }
+            lines.push(format!(
+                "- Its last step: {}/{}:{}",
+                self.folder, last.file.path, stop.last_step
+            ));
+        }
+        lines.extend(
+            self.unarchived
+                .iter()
+                .map(|size| format!("- Not archived, only in the parent's log: {size}")),
+        );
+        lines.extend(
+            self.request.iter().map(|request| format!("\nThe request, as typed:\n{request}")),
+        );
+        lines.iter().flat_map(|line| [line, "\n"]).collect()
+    }
+
+    fn hints(&self, window: usize) -> String {
+        if !self.hints {
+            return String::new();
+        }
+        let paging = if window < SMALL_WINDOW {
+            " The window is small, so read in pages: `git chapters artifact read PATH`."
+        } else {
+            ""
+        };
+        let moved = if self.folder == FOLDER {
+            String::new()
+        } else {
+            format!(" Inside one, {FOLDER}/ means {}/.", self.folder)
+        };
+        format!(
+            "- A chapter: read its path. The last one ends where the work stopped.{moved}{paging}\n\
+             - A deferred result: chapters_artifact (toc, search, read) by path or hash, or `git chapters artifact toc|search|read`.\n\
+             - Anything else in the project: chapters_search, or `git chapters search QUERY`.\n"
+        )
+    }
+
+    fn ancestry(&self) -> String {
+        let parent = one_line(&self.parent);
+        let root = self
+            .chapters
+            .first()
+            .map_or_else(|| parent.clone(), |(first, _)| one_line(&first.session.name()));
+        match self.purpose {
+            Purpose::Checkpoint => format!(
+                "Ancestry: root {root}; this session {parent}; archive under {}/.\n",
+                self.folder
+            ),
+            Purpose::HandOff { .. } => format!(
+                "Ancestry: root {root}; parent {parent}; archive under {}{}",
+                self.folder,
+                id::placeholder()
+            ),
+        }
+    }
+}
+
+fn headed(heading: &str, body: &str) -> String {
+    if body.is_empty() { String::new() } else { format!("## {heading}\n{body}\n") }
+}
+
+fn rules(rules: &[Rule]) -> String {
+    rules.iter().flat_map(|rule| ["- ", &rule.text, "\n"]).collect()
+}
+
+/// Text that cannot end its line or its link, start another link, or pass for a warning.
+fn inert(text: &str) -> String {
+    one_line(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('⚠', "!")
+}

@@ -1,0 +1,188 @@
+//! Checks a draft against its budget. It fits, it is folded until it fits, or it is refused.
+
+use super::blocks::{CHAPTERS, HINTS, IN_FLIGHT, PREVIOUS_PLANS};
+use super::fold::{Binder, Cost, Item, List, Volume};
+use super::{Draft, Purpose, id};
+use crate::budget::{Budget, Section};
+use crate::error::{Error, Result};
+use crate::text::grouped;
+use crate::tokens::Tokenizer;
+
+pub struct Limits {
+    /// With nothing used yet.
+    pub budget: Budget,
+    pub tokenizer: Tokenizer,
+    pub rule_tokens: usize,
+    pub page_tokens: usize,
+    pub may_fold: bool,
+    /// A host's cap in bytes. Folding aims under it, but missing it is the caller's to handle.
+    pub cap: Option<usize>,
+}
+
+pub struct Notice {
+    pub text: String,
+    /// A checkpoint has none.
+    pub id: Option<String>,
+    /// The byte at which the handoff note begins.
+    pub note_at: usize,
+    pub volumes: Vec<Volume>,
+    pub budget: Budget,
+}
+
+pub fn fit(draft: &Draft<'_>, limits: &Limits) -> Result<Notice> {
+    let list = |items: Vec<Item>| List {
+        items: items.into_iter().map(|item| item.counted(limits.tokenizer)).collect(),
+        volumes: Vec::new(),
+    };
+    let builder = Builder {
+        draft,
+        limits,
+        plans: list(draft.previous_plan_items()),
+        chapters: list(draft.chapter_items()),
+    };
+    let whole = builder.assemble(&builder.plans, &builder.chapters);
+    let rule_tokens: usize = whole.budget.rules.iter().map(|rule| rule.tokens).sum();
+    if rule_tokens > limits.rule_tokens {
+        let [used, cap, over] =
+            [rule_tokens, limits.rule_tokens, rule_tokens - limits.rule_tokens].map(grouped);
+        let message = format!(
+            "refused: the rules take {used} tokens, {over} over their cap of {cap}, and a rule is never clipped"
+        );
+        let hint = format!(
+            "revoke one with `git chapters rules revoke ID`, or set coreRulesBudgetTokens = {rule_tokens}"
+        );
+        return Err(Error::over_budget(message, whole.budget).with_hint(hint));
+    }
+
+    let allowed = Cost { tokens: limits.budget.allowance, bytes: usize::MAX };
+    let capped = Cost { bytes: limits.cap.unwrap_or(usize::MAX), ..allowed };
+    if whole.cost().fits(if limits.may_fold { capped } else { allowed }) {
+        return Ok(whole);
+    }
+    let folded = builder.fold(&whole, capped);
+    match (limits.may_fold, folded.cost().fits(allowed)) {
+        (true, true) => Ok(folded),
+        (true, false) => Err(refusal(folded.budget, None)),
+        (false, fits) => Err(refusal(whole.budget, fits.then_some(folded.budget.used))),
+    }
+}
+
+impl Notice {
+    fn cost(&self) -> Cost {
+        Cost { tokens: self.budget.used, bytes: self.text.len() }
+    }
+}
+
+struct Builder<'a> {
+    draft: &'a Draft<'a>,
+    limits: &'a Limits,
+    plans: List,
+    chapters: List,
+}
+
+impl Builder<'_> {
+    fn fold(&self, whole: &Notice, limit: Cost) -> Notice {
+        let Limits { page_tokens, tokenizer, .. } = *self.limits;
+        let binder = |subject| Binder {
+            subject,
+            root: self.draft.root,
+            folder: &self.draft.folder,
+            page_tokens,
+            tokenizer,
+        };
+        // The blank line after each list may cost a token more once its last line has changed.
+        let slack = Cost { tokens: 2, bytes: 0 };
+        let room =
+            limit.less(whole.cost().less(self.plans.cost()).less(self.chapters.cost())).less(slack);
+        // Chapters matter more than old plans, which get a quarter unless the chapters leave more.
+        let spare = room.less(self.chapters.cost());
+        let share = Cost {
+            tokens: spare.tokens.max(room.tokens / 4),
+            bytes: spare.bytes.max(room.bytes / 4),
+        };
+        let plans = binder("Plans").fold(&self.plans, share);
+        self.assemble(&plans, &binder("Chapters").fold(&self.chapters, room.less(plans.cost())))
+    }
+
+    fn assemble(&self, plans: &List, chapters: &List) -> Notice {
+        let (draft, tokenizer, mut budget) =
+            (self.draft, self.limits.tokenizer, self.limits.budget.clone());
+        // The lists' lines are counted already, so their blocks are counted with the last line alone.
+        let ((last_plan, plan_tokens), (last_chapter, chapter_tokens)) =
+            (plans.last_line(), chapters.last_line());
+        for (name, text) in draft.blocks(last_plan, last_chapter, budget.window) {
+            let counted = match name {
+                PREVIOUS_PLANS => plan_tokens,
+                CHAPTERS => chapter_tokens,
+                _ => 0,
+            };
+            budget
+                .sections
+                .push(Section { name: name.to_owned(), tokens: counted + tokenizer.count(&text) });
+        }
+        budget.used = budget.sections.iter().map(|section| section.tokens).sum();
+        let rules = draft.core_rules.iter().chain(&draft.session_rules);
+        budget.rules = rules
+            .map(|rule| Section { name: rule.id.clone(), tokens: tokenizer.count(&rule.text) })
+            .collect();
+
+        let (mut text, mut note_at) = (String::new(), 0);
+        for (name, block) in draft.blocks(&plans.text(), &chapters.text(), budget.window) {
+            if name == IN_FLIGHT {
+                note_at = text.len() + block.find('\n').map_or(0, |heading| heading + 1);
+            }
+            text.push_str(&block);
+        }
+        let id = match draft.purpose {
+            Purpose::Checkpoint => None,
+            Purpose::HandOff { fork, retires_plans, planning } => {
+                text.truncate(text.len() - id::placeholder().len());
+                Some(id::of(&text, [fork, retires_plans, planning]))
+            }
+        };
+        text.extend(id.as_deref().map(id::ending));
+        Notice {
+            text,
+            id,
+            note_at,
+            volumes: [plans.volumes.clone(), chapters.volumes.clone()].concat(),
+            budget,
+        }
+    }
+}
+
+/// Names only the remedies that would be enough.
+fn refusal(budget: Budget, if_folded: Option<usize>) -> Error {
+    let over = budget.used - budget.allowance;
+    let tokens_of = |names: &[&str]| -> usize {
+        budget
+            .sections
+            .iter()
+            .filter(|section| names.contains(&&*section.name))
+            .map(|section| section.tokens)
+            .sum()
+    };
+    // What an "In flight" block costs with no note in it.
+    const BARE_NOTE: usize = 8;
+    let window = budget.system + (budget.used as f64 / budget.ratio).ceil() as usize;
+    let ratio =
+        (budget.used as f64 / (budget.window - budget.system) as f64 * 100.0).ceil() / 100.0;
+    let remedies = [
+        if_folded.map(|used| {
+            format!("pass --fold, with which it would fit in {} tokens", grouped(used))
+        }),
+        (tokens_of(&[IN_FLIGHT]) >= over + BARE_NOTE)
+            .then(|| format!("shorten the note by {}", crate::text::counted(over, "token"))),
+        (tokens_of(&["active plan", PREVIOUS_PLANS]) >= over)
+            .then(|| "pass --no-plan if the plan is finished".to_owned()),
+        (tokens_of(&[HINTS]) >= over).then(|| "set retrievalHints = false".to_owned()),
+        (ratio <= 1.0).then(|| format!("set continuationBudgetRatio = {ratio}")),
+        Some(format!("hand off to a window of at least {} tokens", grouped(window))),
+    ];
+    let message = format!(
+        "refused: the notice is {} over budget, at {budget}",
+        crate::text::counted(over, "token")
+    );
+    Error::over_budget(message, budget)
+        .with_hint(remedies.into_iter().flatten().collect::<Vec<_>>().join("; or "))
+}

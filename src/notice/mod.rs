@@ -1,0 +1,56 @@
+//! The notice that starts a child, and the checkpoint that follows a compaction. One builder writes
+//! both, from commit records alone.
+
+mod blocks;
+mod fit;
+mod fold;
+pub mod id;
+pub mod plans;
+
+pub use self::fit::{Limits, Notice, fit};
+pub use self::fold::Volume;
+use crate::store::CopyState;
+use crate::store::record::{ChapterRecord, Unfinished};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The flags are those of the notice's commit, and go into its id.
+    HandOff {
+        fork: bool,
+        retires_plans: bool,
+        planning: bool,
+    },
+    Checkpoint,
+}
+
+/// Everything that a notice says.
+pub struct Draft<'a> {
+    pub purpose: Purpose,
+    pub title: String,
+    /// `<slug> · <key>`, when a remote is linked.
+    pub project: Option<String>,
+    pub core_rules: Vec<Rule>,
+    pub session_rules: Vec<Rule>,
+    pub plans: Vec<plans::Plan>,
+    pub note: Option<String>,
+    pub plot: Option<String>,
+    /// The words of the request that is still open.
+    pub request: Option<String>,
+    pub stop: Option<Unfinished>,
+    /// The size of what the parent's log holds beyond the last chapter.
+    pub unarchived: Option<String>,
+    /// The ancestor path, root first.
+    pub chapters: Vec<(&'a ChapterRecord, CopyState)>,
+    pub parent: String,
+    /// The family's folder, where volumes go.
+    pub root: &'a str,
+    /// The folder of copies, as seen from where the child runs.
+    pub folder: String,
+    pub hints: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Rule {
+    pub id: String,
+    pub text: String,
+}

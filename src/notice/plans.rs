@@ -1,0 +1,159 @@
+//! The plans on a path, each with the verdict that it last received.
+
+use serde::Serialize;
+
+use crate::conversation::Verdict;
+use crate::store::Commit;
+use crate::store::record::{PlanEvent, Record, StoredFile};
+use crate::text::{counted, one_line};
+
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub title: String,
+    pub verdict: Verdict,
+    pub kept: Kept,
+    /// The requests that have followed its verdict.
+    pub requests_since: usize,
+    /// A fork or `--no-plan` came after it, so it can never be active again.
+    pub retired: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum Kept {
+    Archived(Archived),
+    /// It is in an open turn, at this place in the parent's log.
+    InLog(String),
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Archived {
+    pub chapter: usize,
+    pub judged_in: usize,
+    pub tokens: usize,
+    pub text: StoredFile,
+    pub document: StoredFile,
+}
+
+/// Oldest first.
+pub fn along(path: &[Commit]) -> Vec<Plan> {
+    let (mut plans, mut number) = (Vec::<Plan>::new(), 0);
+    for commit in path {
+        let chapter = match &commit.record {
+            Record::Chapter(chapter) => chapter,
+            Record::Notice(notice) if notice.retires_plans => {
+                plans.iter_mut().for_each(|plan| plan.retired = true);
+                continue;
+            }
+            _ => continue,
+        };
+        number += 1;
+        plans.iter_mut().for_each(|plan| plan.requests_since += chapter.requests);
+        for event in chapter.plans.iter().cloned() {
+            match event {
+                PlanEvent::Proposed { title, tokens, text, document } => {
+                    let kept = Kept::Archived(Archived {
+                        chapter: number,
+                        judged_in: number,
+                        tokens,
+                        text,
+                        document,
+                    });
+                    plans.push(Plan {
+                        title,
+                        verdict: Verdict::Pending,
+                        kept,
+                        requests_since: 0,
+                        retired: false,
+                    });
+                }
+                PlanEvent::Judged { verdict, requests_after } => {
+                    if let Some(plan @ Plan { retired: false, .. }) = plans.last_mut() {
+                        (plan.verdict, plan.requests_since) = (verdict, requests_after);
+                        if let Kept::Archived(archived) = &mut plan.kept {
+                            archived.judged_in = number;
+                        }
+                    }
+                }
+            }
+        }
+    }
+    plans
+}
+
+/// The newest approved plan, else the newest.
+pub fn active(plans: &[Plan]) -> Option<usize> {
+    let approved =
+        plans.iter().rposition(|plan| !plan.retired && plan.verdict == Verdict::Approved);
+    approved.or_else(|| plans.iter().rposition(|plan| !plan.retired))
+}
+
+impl Plan {
+    pub fn verdict_name(&self) -> String {
+        format!("{:?}", self.verdict).to_uppercase()
+    }
+
+    pub(super) fn as_active(&self, folder: &str) -> String {
+        let advice = match (self.verdict, self.requests_since) {
+            (Verdict::Approved, 0) => {
+                "Read it in full before implementing; do not plan again from memory.".to_owned()
+            }
+            (Verdict::Approved, requests) => format!(
+                "Read it in full before implementing; do not plan again from memory. {} followed its approval, so check first whether it is already done.",
+                counted(requests, "request")
+            ),
+            _ => format!(
+                "This plan is not approved: do not implement it{}. Read it in full before planning further.",
+                self.feedback()
+            ),
+        };
+        format!(
+            "- ACTIVE PLAN: \"{}\" — {} ({})\n  {advice}\n",
+            one_line(&self.title),
+            self.verdict_name(),
+            self.whereabouts(folder)
+        )
+    }
+
+    pub(super) fn as_previous(&self, folder: &str, newer_than_active: bool) -> String {
+        let newer = if newer_than_active { "newer than the active plan; " } else { "" };
+        let (verdict, whereabouts) = (self.verdict_name(), self.whereabouts(folder));
+        let standing = match (self.verdict, &self.kept) {
+            (Verdict::Approved, _) => format!("{verdict} ({whereabouts})"),
+            (_, Kept::InLog(_)) => {
+                format!("{verdict} ({whereabouts}) — {newer}not approved: do not implement it")
+            }
+            _ => format!(
+                "{verdict} — {newer}not approved: do not implement it{} ({whereabouts})",
+                self.feedback()
+            ),
+        };
+        format!("- \"{}\" — {standing}\n", one_line(&self.title))
+    }
+
+    fn feedback(&self) -> String {
+        match (&self.kept, self.verdict) {
+            (Kept::Archived(archived), Verdict::Rejected) => {
+                format!("; the user's feedback is in ch. {}", archived.judged_in)
+            }
+            _ => String::new(),
+        }
+    }
+
+    fn whereabouts(&self, folder: &str) -> String {
+        match &self.kept {
+            Kept::InLog(place) => format!("NOT ARCHIVED — parent log {place} only"),
+            Kept::Archived(Archived { chapter, tokens, text, document, .. }) => {
+                let size = if *tokens < 1000 {
+                    tokens.to_string()
+                } else {
+                    format!("{:.1}K", *tokens as f64 / 1000.0)
+                };
+                format!(
+                    "ch. {chapter} · full text: {folder}/{} · plan document: {folder}/{} · ~{size} tok",
+                    text.path, document.path
+                )
+            }
+        }
+    }
+}
