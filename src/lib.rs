@@ -4,6 +4,7 @@ mod archive;
 mod artifact;
 mod budget;
 mod chapter;
+mod cli;
 mod conversation;
 mod environment;
 mod error;
@@ -21,6 +22,10 @@ mod text;
 mod text_file;
 mod tokens;
 
+pub use archive::handoff::{HandOff, HandedOff};
+pub use archive::import::{Archived, ArchivedChapter, ArchivedSession, Reach};
+pub use archive::{Archive, Observer};
 pub use budget::{Budget, Section};
+pub use cli::run;
 pub use environment::Environment;
 pub use error::{Error, ErrorKind};

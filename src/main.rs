@@ -1,1 +1,5 @@
-fn main() {}
+//! The `git-chapters` program.
+
+fn main() -> std::process::ExitCode {
+    git_chapters::run()
+}

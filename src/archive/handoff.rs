@@ -9,10 +9,9 @@ use super::Archive;
 use super::import::{Archived, Left, Options, Range, Reach};
 use super::select::Session;
 use crate::budget::Budget;
-use crate::chapter::{label, names};
-use crate::conversation::{Facts, Outcome, SessionKey, Verdict};
+use crate::chapter::names;
+use crate::conversation::{Facts, Outcome, SessionKey};
 use crate::error::{Error, Result};
-use crate::notice::plans::{self, Kept, Plan};
 use crate::notice::{self, Draft, Limits, Notice, Purpose};
 use crate::secrets::Secret;
 use crate::store::record::{ChapterRecord, NoticeRecord, Record, StoredFile, Unfinished};
@@ -305,7 +304,11 @@ impl Archive {
             } else {
                 self.session_rules(&parent.key, &parent.path)?
             },
-            plans: if request.fork || request.no_plan { Vec::new() } else { self.plans_of(parent) },
+            plans: if request.fork || request.no_plan {
+                Vec::new()
+            } else {
+                self.plans_along(&parent.path, parent.left.as_ref())
+            },
             note: None,
             plot: None,
             request: None,
@@ -317,17 +320,6 @@ impl Archive {
             folder: self.store.project().folder_from(self.environment.directory()),
             hints: self.settings.retrieval_hints,
         })
-    }
-
-    fn plans_of(&self, parent: &Parent) -> Vec<Plan> {
-        let in_log = parent.left.iter().flat_map(|left| &left.plans).map(|(text, place)| Plan {
-            title: label::plan_title(&self.redacted(text)),
-            verdict: Verdict::Pending,
-            kept: Kept::InLog(place.clone()),
-            requests_since: 0,
-            retired: false,
-        });
-        plans::along(&parent.path).into_iter().chain(in_log).collect()
     }
 
     fn limits(&self, parent: &Parent, request: &HandOff, fold: bool) -> Result<Limits> {

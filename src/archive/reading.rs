@@ -2,13 +2,14 @@
 
 use std::path::{Component, Path};
 
+use super::import::Left;
 use super::select::Session;
 use super::{Archive, transcript};
 use crate::chapter::names::{self, FOLDER};
 use crate::chapter::{self};
 use crate::conversation::{Content, Entry, Part, Slot};
 use crate::error::{Error, Result};
-use crate::notice::plans::{self, Plan};
+use crate::notice::plans::{self, Kept, Plan};
 use crate::store::record::{ChapterRecord, StoredFile};
 use crate::store::{Commit, Line};
 
@@ -25,8 +26,27 @@ impl Archive {
         self.store.path_to(&self.tip_of(session)?)
     }
 
+    /// The plans on a session's path, and then those that only its log holds so far.
     pub(crate) fn plans(&self, session: &Session) -> Result<Vec<Plan>> {
-        Ok(plans::along(&self.path_of(session)?))
+        let left = session.log.as_ref().map(|log| self.unarchived(log)).transpose()?.flatten();
+        let path = match self.path_of(session) {
+            Err(error) if error.kind() == crate::ErrorKind::NotFound && left.is_some() => {
+                Vec::new()
+            }
+            path => path?,
+        };
+        Ok(self.plans_along(&path, left.as_ref()))
+    }
+
+    pub(super) fn plans_along(&self, path: &[Commit], left: Option<&Left>) -> Vec<Plan> {
+        let in_log = left.iter().flat_map(|left| &left.plans).map(|(text, place, verdict)| Plan {
+            title: chapter::label::plan_title(&self.redacted(text)),
+            verdict: *verdict,
+            kept: Kept::InLog(place.clone()),
+            requests_since: 0,
+            retired: false,
+        });
+        plans::along(path).into_iter().chain(in_log).collect()
     }
 
     /// The stored file that `name` means: its path, or the start of its hash, blob id or commit id.

@@ -28,6 +28,15 @@ impl From<Log> for Session {
     }
 }
 
+impl Session {
+    pub fn log_or_error(self) -> Result<Log> {
+        self.log.ok_or_else(|| {
+            Error::not_found(format!("the log of {} is not on this machine", self.key))
+                .with_hint("give the path of a log")
+        })
+    }
+}
+
 impl Line {
     /// What follows `@` to name this line.
     pub fn short_name(&self) -> &str {

@@ -43,7 +43,7 @@ pub fn between(
 pub fn everything(store: &Store, redactor: &Redactor) -> Result<Vec<Finding>> {
     let mut scan = Scan { store, redactor, seen: HashSet::new(), findings: Vec::new() };
     store.each_commit(|commit| scan.commit(&commit))?;
-    store.pinned_files()?.iter().try_for_each(|file| scan.file(file))?;
+    store.pinned_files("")?.iter().try_for_each(|file| scan.file(file))?;
     Ok(scan.findings)
 }
 

@@ -30,7 +30,8 @@ impl Log {
 
     /// The sessions in the file at `path`, whatever its format.
     pub fn detect(path: &Path) -> Result<Vec<Self>> {
-        Ok(vec![Self::of(hosts::detect(path)?, path.to_owned().into())?])
+        let (host, sources) = hosts::sessions(path)?;
+        sources.into_iter().map(|source| Self::of(host, source)).collect()
     }
 }
 

@@ -88,10 +88,11 @@ impl Archive {
             let lock = self.lock()?;
             let transaction = self.store.begin(&lock);
             let (kin, done) = (kin::Openings::default(), AtomicUsize::new(finished));
+            let observer = &self.observer;
             let results = self.in_parallel(&wave, |archive, log| {
                 let ranges =
                     options.ranges.as_deref().filter(|_| Some(&log.source) == ranged.as_ref());
-                let tick = || archive.observer.progress(done.load(Ordering::Relaxed), total);
+                let tick = || observer.progress(done.load(Ordering::Relaxed), total);
                 let job = session::Job {
                     log,
                     options,

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::archive::Archive;
-use crate::conversation::{Facts, Outcome, SessionKey, Step};
+use crate::conversation::{Facts, Outcome, SessionKey, Step, Verdict};
 use crate::error::Error;
 use crate::store::Commit;
 use crate::text::{counted, grouped};
@@ -89,9 +89,9 @@ pub struct Left {
     pub tokens: usize,
     /// Where in the log it begins.
     pub from: String,
-    /// Each plan in it, with its place in the log.
+    /// Each plan in it, with its place in the log and its verdict.
     #[serde(skip)]
-    pub plans: Vec<(String, String)>,
+    pub plans: Vec<(String, String, Verdict)>,
 }
 
 impl Left {
@@ -109,7 +109,15 @@ impl Left {
             .filter_map(|part| part.as_text())
             .map(tokens::estimate)
             .sum::<usize>();
-        left.plans.extend(step.plan.iter().map(|plan| (plan.clone(), place())));
+        left.judge(step.earlier_verdict);
+        left.plans.extend(step.plan.iter().map(|plan| (plan.clone(), place(), Verdict::Pending)));
+        left.judge(step.verdict);
+    }
+
+    fn judge(&mut self, verdict: Option<Verdict>) {
+        if let (Some(verdict), Some(plan)) = (verdict, self.plans.last_mut()) {
+            plan.2 = verdict;
+        }
     }
 }
 

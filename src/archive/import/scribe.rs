@@ -212,6 +212,7 @@ impl<'a> Scribe<'a> {
             requests: of_kind(Kind::Human).count(),
             bytes: markdown.len(),
             subagent: header.subagent,
+            forgotten: Default::default(),
             origin: self.origin.take(),
             opening: if let Copied::Unmarked { opening } = &header.copied {
                 Some(opening.clone())

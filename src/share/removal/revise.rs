@@ -65,7 +65,7 @@ impl<'a> Remover<'a> {
     /// Pinned files follow suit: cuts are made in them, and one that a forgotten chapter cited goes.
     pub fn revise_pins(&mut self, store: &Store, lock: &Lock) -> Result<Vec<Update>> {
         let (transaction, mut updates) = (store.begin(lock), Vec::new());
-        for file in store.pinned_files()? {
+        for file in store.pinned_files("")? {
             let to = match self.cut_file(store, &file)? {
                 Some(content) => Some(transaction.add_blob(content.as_bytes())?),
                 None => Some(file.blob).filter(|_| !self.replaced.contains(&file)),

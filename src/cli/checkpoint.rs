@@ -1,0 +1,27 @@
+use super::Context;
+use super::hand_off::{self, Window};
+use crate::error::Result;
+
+/// Archive a session, and print what it needs to go on after a compaction
+///
+/// The checkpoint holds the rules, the active plan, the working plot, the open request and the chapters.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git chapters checkpoint --window 32000")]
+pub struct Checkpoint {
+    /// An id, a unique start of one, or a log [default: the current session]
+    session: Option<String>,
+
+    #[command(flatten)]
+    window: Window,
+}
+
+impl Checkpoint {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let archive = context.archive()?;
+        hand_off::present(
+            context,
+            &archive
+                .checkpoint(&archive.session(self.session.as_deref())?, &self.window.request())?,
+        )
+    }
+}

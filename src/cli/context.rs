@@ -1,0 +1,140 @@
+//! What every command is given: the archive, and a way to present its result.
+
+use std::cell::RefCell;
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::console::Console;
+use crate::archive::Archive;
+use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::text::printable;
+use crate::{Environment, text_file};
+
+pub struct Context {
+    directory: PathBuf,
+    pub json: bool,
+    pub console: Arc<Console>,
+    /// The work that succeeded, to stand beside the error in JSON.
+    partial: RefCell<Map<String, Value>>,
+}
+
+impl Context {
+    pub fn new(directory: Option<PathBuf>, json: bool) -> Self {
+        Self {
+            directory: directory.unwrap_or_else(|| ".".into()),
+            json,
+            console: Arc::new(Console::new()),
+            partial: RefCell::default(),
+        }
+    }
+
+    pub fn environment(&self) -> Result<Environment> {
+        let directory = std::path::absolute(&self.directory).or_cannot("enter", &self.directory)?;
+        Ok(Environment::new(directory, std::env::vars_os()))
+    }
+
+    pub fn archive(&self) -> Result<Archive> {
+        Archive::open(self.environment()?, self.console.clone())
+    }
+
+    /// A small file that the user named, where `-` is standard input.
+    pub fn read_text(&self, path: &Path) -> Result<String> {
+        if path != "-" {
+            return text_file::read(&self.directory.join(path));
+        }
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes).or_cannot("read", Path::new("standard input"))?;
+        text_file::decode(bytes, "standard input")
+    }
+
+    /// Fails unless a person at a terminal answers yes.
+    pub fn confirm(&self, question: &str) -> Result<()> {
+        let (stdin, mut answer) = (io::stdin(), String::new());
+        if !stdin.is_terminal() {
+            return Err(Error::usage("this needs a person's answer, and there is no terminal")
+                .with_hint("run it at a terminal, or pass --yes"));
+        }
+        self.console.say(&format!("{question} [y/N]"));
+        stdin.read_line(&mut answer).or_cannot("read", Path::new("standard input"))?;
+        let agreed = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
+        if agreed { Ok(()) } else { Err(Error::input("the answer was no, so nothing was changed")) }
+    }
+
+    /// Prints `result` as JSON if that was asked for, else the text.
+    pub fn present(&self, result: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        if self.json { self.print_json(fields(result)) } else { self.print(text().as_bytes()) }
+    }
+
+    /// The same for work that partly succeeded, after which the command returns its error.
+    pub fn present_partial(
+        &self,
+        result: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> Result<()> {
+        self.partial.replace(fields(result));
+        if self.json { Ok(()) } else { self.print(text().as_bytes()) }
+    }
+
+    /// Byte for byte into a pipe or a file. A terminal gets control sequences spelled out.
+    pub fn print(&self, bytes: &[u8]) -> Result<()> {
+        if io::stdout().is_terminal() {
+            self.print_trusted(printable(&String::from_utf8_lossy(bytes)).as_bytes())
+        } else {
+            self.print_trusted(bytes)
+        }
+    }
+
+    /// For output in which every control sequence is our own.
+    pub fn print_trusted(&self, bytes: &[u8]) -> Result<()> {
+        self.console.clear_bar();
+        let mut stdout = io::stdout().lock();
+        match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+            // The reader has seen all that it wanted.
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.or_cannot("write", Path::new("standard output")),
+        }
+    }
+
+    pub fn fail(&self, error: &Error) -> ExitCode {
+        self.console.say(&format!("error: {error}"));
+        if let Some(budget) = error.budget() {
+            self.console.show_shares(budget);
+        }
+        if let Some(hint) = error.hint() {
+            self.console.say(&format!("hint: {hint}"));
+        }
+        if self.json {
+            let mut result = self.partial.take();
+            result.insert(
+                "error".into(),
+                json!({"kind": error.kind(), "message": error.to_string(), "hint": error.hint()}),
+            );
+            result.extend(error.budget().map(|budget| ("budget".into(), json!(budget))));
+            self.print_json(result).ok();
+        }
+        ExitCode::from(match error.kind() {
+            ErrorKind::Usage | ErrorKind::Settings => 2,
+            ErrorKind::OverBudget => 3,
+            ErrorKind::Remote => 4,
+            _ => 1,
+        })
+    }
+
+    fn print_json(&self, mut result: Map<String, Value>) -> Result<()> {
+        let warnings = self.console.warnings();
+        result.extend((!warnings.is_empty()).then(|| ("warnings".into(), warnings.into())));
+        self.print(format!("{}\n", Value::Object(result)).as_bytes())
+    }
+}
+
+fn fields(result: &impl Serialize) -> Map<String, Value> {
+    match serde_json::to_value(result) {
+        Ok(Value::Object(fields)) => fields,
+        other => unreachable!("every result is an object of plain data, not {other:?}"),
+    }
+}

@@ -1,0 +1,24 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::Context;
+use crate::error::Result;
+
+/// Show how readable copies differ from what was committed
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git chapters diff")]
+pub struct Diff {
+    /// Files or folders under .dsh-chapters/ [default: all]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Diff {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let differences = context.archive()?.diff(&self.paths)?;
+        context.present(&json!({"files": differences}), || {
+            differences.iter().map(|file| file.diff.as_str()).collect()
+        })
+    }
+}

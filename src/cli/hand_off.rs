@@ -1,0 +1,145 @@
+use std::path::PathBuf;
+
+use super::Context;
+use crate::archive::handoff::{HandOff, HandedOff};
+use crate::error::Result;
+use crate::text::counted;
+
+/// Archive a session, and print the notice that starts its continuation
+///
+/// The child inherits the chapters, the plans and the rules. A notice over budget is refused.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  git chapters continue --note 'The retry fix is in; the docs are next.'"
+)]
+pub struct Continue {
+    #[command(flatten)]
+    arguments: Arguments,
+}
+
+/// Archive a session, and print the notice that starts a branch beside it
+///
+/// The child inherits the chapters and the project's rules, but no plan and no session rule.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git chapters fork --at 3 --title 'Try it with a queue'")]
+pub struct Fork {
+    #[command(flatten)]
+    arguments: Arguments,
+}
+
+#[derive(clap::Args)]
+struct Arguments {
+    /// An id, a unique start of one, or a log [default: the current session]
+    session: Option<String>,
+
+    /// The child's title [default: the parent's]
+    #[arg(long, allow_hyphen_values = true)]
+    title: Option<String>,
+
+    /// What is in flight, passed on byte for byte
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    note: Option<String>,
+
+    /// Read the note from FILE, or from standard input if it is -
+    #[arg(long, value_name = "FILE", conflicts_with = "note")]
+    note_file: Option<PathBuf>,
+
+    /// Start from this chapter of the path, not from its last
+    #[arg(long, value_name = "CHAPTER")]
+    at: Option<usize>,
+
+    /// Also archive calls that have no result yet
+    #[arg(long)]
+    unfinished: bool,
+
+    #[command(flatten)]
+    window: Window,
+
+    /// Move the oldest lines into volume pages if the notice would not fit
+    #[arg(long)]
+    fold: bool,
+
+    /// Retire the plans so far, because they are finished
+    #[arg(long)]
+    no_plan: bool,
+
+    /// Archive, and show the notice and its budget, but commit no notice
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Window {
+    /// The context window that must hold it, in tokens
+    #[arg(long, value_name = "N")]
+    window: Option<usize>,
+
+    /// What the system prompt and tool schemas take of that window
+    #[arg(long, value_name = "N")]
+    system_tokens: Option<usize>,
+}
+
+impl Window {
+    pub fn request(&self) -> HandOff {
+        HandOff { window: self.window, system_tokens: self.system_tokens, ..HandOff::default() }
+    }
+}
+
+impl Continue {
+    pub fn run(self, context: &Context) -> Result<()> {
+        self.arguments.run(context, false)
+    }
+}
+
+impl Fork {
+    pub fn run(self, context: &Context) -> Result<()> {
+        self.arguments.run(context, true)
+    }
+}
+
+impl Arguments {
+    fn run(self, context: &Context, fork: bool) -> Result<()> {
+        let Self {
+            session,
+            title,
+            note,
+            note_file,
+            at,
+            unfinished,
+            window,
+            fold,
+            no_plan,
+            dry_run,
+        } = self;
+        let note = note_file.map(|path| context.read_text(&path)).transpose()?.or(note);
+        let request = HandOff {
+            fork,
+            title,
+            note,
+            at,
+            unfinished,
+            fold,
+            no_plan,
+            dry_run,
+            ..window.request()
+        };
+        let handed_off = context.archive()?.hand_off(session.as_deref(), &request)?;
+        present(context, &handed_off)?;
+        if dry_run {
+            context.console.show_shares(&handed_off.budget);
+            context.console.say("This was a dry run: no notice was committed.");
+        }
+        Ok(())
+    }
+}
+
+/// The notice on standard output, and its budget on standard error.
+pub fn present(context: &Context, handed_off: &HandedOff) -> Result<()> {
+    context.present(handed_off, || handed_off.notice.clone())?;
+    let chapters = handed_off.archived.sessions.iter().map(|session| session.chapters.len()).sum();
+    if chapters > 0 {
+        context.console.say(&format!("Archived {}.", counted(chapters, "new chapter")));
+    }
+    context.console.say(&format!("Budget: {}.", handed_off.budget));
+    Ok(())
+}

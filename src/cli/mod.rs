@@ -1,0 +1,108 @@
+//! The command line. One file a command: parse the request, call one operation, present the result.
+
+mod archive;
+mod checkpoint;
+mod console;
+mod context;
+mod diff;
+mod export;
+mod hand_off;
+mod init;
+mod log;
+mod plans;
+mod restore;
+mod rules;
+mod segment;
+mod show;
+mod status;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::context::Context;
+use crate::error::{Error, Result};
+
+/// Archive coding-agent conversations verbatim in git, and continue them from a short notice
+#[derive(Parser)]
+#[command(name = "git-chapters", bin_name = "git chapters", version, max_term_width = 100)]
+struct Cli {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    directory: Option<PathBuf>,
+
+    /// Print the result, or the error, as JSON
+    #[arg(long, global = true)]
+    json: bool,
+
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Init),
+    Archive(archive::Archive),
+    Segment(segment::Segment),
+    Continue(hand_off::Continue),
+    Fork(hand_off::Fork),
+    Checkpoint(checkpoint::Checkpoint),
+
+    Status(status::Status),
+    Diff(diff::Diff),
+    Restore(restore::Restore),
+
+    Log(log::Log),
+    Show(show::Show),
+    Plans(plans::Plans),
+    Export(export::Export),
+
+    Rules(rules::Rules),
+}
+
+impl Command {
+    fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Init(command) => command.run(context),
+            Self::Archive(command) => command.run(context),
+            Self::Segment(command) => command.run(context),
+            Self::Continue(command) => command.run(context),
+            Self::Fork(command) => command.run(context),
+            Self::Checkpoint(command) => command.run(context),
+
+            Self::Status(command) => command.run(context),
+            Self::Diff(command) => command.run(context),
+            Self::Restore(command) => command.run(context),
+
+            Self::Log(command) => command.run(context),
+            Self::Show(command) => command.run(context),
+            Self::Plans(command) => command.run(context),
+            Self::Export(command) => command.run(context),
+
+            Self::Rules(command) => command.run(context),
+        }
+    }
+}
+
+/// Runs the command line with this process's arguments, environment and standard streams.
+pub fn run() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error)
+            if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") =>
+        {
+            let message = error.to_string();
+            let cause =
+                message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+            return Context::new(None, true)
+                .fail(&Error::usage(cause).with_hint("run the command with -h"));
+        }
+        Err(error) => error.exit(),
+    };
+    let context = Context::new(cli.directory, cli.json);
+    match cli.command.unwrap_or(Command::Status(status::Status {})).run(&context) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => context.fail(&error),
+    }
+}

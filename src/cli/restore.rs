@@ -1,0 +1,32 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::Context;
+use crate::archive::copies::Restored;
+use crate::error::Result;
+
+/// Put readable copies back as they were committed
+///
+/// An edited copy is kept beside the restored one.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git chapters restore")]
+pub struct Restore {
+    /// Files or folders under .dsh-chapters/ [default: all]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Restore {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let restored = context.archive()?.restore(&self.paths)?;
+        let row = |Restored { path, kept }: &Restored| match kept {
+            Some(kept) => format!("Restored {path}; the edited copy is now {kept}\n"),
+            None => format!("Restored {path}\n"),
+        };
+        context.present(&json!({"restored": restored}), || match restored.is_empty() {
+            true => "Every copy matches its commit.\n".to_owned(),
+            false => restored.iter().map(row).collect(),
+        })
+    }
+}

@@ -1,0 +1,123 @@
+use serde_json::json;
+
+use super::Context;
+use crate::archive::rules::{Rule, Scope, Status};
+use crate::error::Result;
+
+/// Keep standing instructions that every notice carries
+///
+/// A project rule binds only on a machine where a person approved its exact text. A session rule
+/// binds at once, and passes to continuations and subagents but never to a fork.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git chapters rules add 'Run the tests before every commit.'")]
+pub struct Rules {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Propose a project rule, or add a session rule
+    #[command(after_help = "Example:\n  git chapters rules add 'Never push to main.'")]
+    Add {
+        /// The rule, which notices will carry word for word
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// Bind this session only; with no value, the current one
+        #[arg(long)]
+        session: Option<Option<String>>,
+    },
+    /// List every rule and whether it binds
+    #[command(after_help = "Example:\n  git chapters rules list")]
+    List {
+        /// Leave out the session rules that do not reach this session
+        #[arg(long)]
+        session: Option<String>,
+    },
+    /// List the rules that bind, those most relevant to a task first
+    #[command(after_help = "Example:\n  git chapters rules for 'add a database migration'")]
+    For {
+        /// What is about to be done
+        task: String,
+        /// Whose session rules to include [default: the current session's]
+        #[arg(long)]
+        session: Option<String>,
+    },
+    /// Make a rule bind on this machine
+    #[command(after_help = "Example:\n  git chapters rules approve 3f9a")]
+    Approve {
+        /// The rule's id, or a unique start of it
+        id: String,
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Stop a rule from binding on this machine
+    #[command(after_help = "Example:\n  git chapters rules revoke 3f9a")]
+    Revoke {
+        /// The rule's id, or a unique start of it
+        id: String,
+        /// Accepted for symmetry with approve; revoking never asks
+        #[arg(long, short)]
+        yes: bool,
+    },
+}
+
+impl Rules {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let archive = context.archive()?;
+        let rule = match self.action {
+            Action::Add { text, session } => archive.add_rule(
+                &text,
+                session.map(|name| archive.session(name.as_deref())).transpose()?.as_ref(),
+            )?,
+            Action::Approve { id, yes } => {
+                let rule = archive.rule(&id)?;
+                context.console.say(&format!("Rule {} reads:\n\n{}\n", rule.id, rule.text));
+                if !yes {
+                    context.confirm("Should every agent on this machine follow it?")?;
+                }
+                archive.approve_rule(&rule)?
+            }
+            Action::Revoke { id, .. } => archive.revoke_rule(&archive.rule(&id)?)?,
+            Action::List { session } => {
+                let rules = archive.rules(
+                    session.map(|name| archive.session(Some(&name))).transpose()?.as_ref(),
+                )?;
+                let none = || {
+                    "There are no rules. `git chapters rules add TEXT` proposes one.\n".to_owned()
+                };
+                return context.present(&json!({"rules": rules}), || {
+                    if rules.is_empty() { none() } else { rules.iter().map(row).collect() }
+                });
+            }
+            Action::For { task, session } => {
+                let session = if session.is_some() {
+                    Some(archive.session(session.as_deref())?)
+                } else {
+                    archive.session(None).ok()
+                };
+                let ranked = archive.rules_for(&task, session.as_ref())?;
+                return context.present(&ranked, || ranked.to_string());
+            }
+        };
+        context.present(&rule, || row(&rule))?;
+        if rule.status == Status::Proposed {
+            context.console.say(&format!(
+                "It binds once a person runs `git chapters rules approve {}`.",
+                rule.id
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn row(rule: &Rule) -> String {
+    let scope = if rule.scope == Scope::Project { "project" } else { "session" };
+    format!(
+        "{}  {scope}  {:<8}  {}\n",
+        rule.id,
+        format!("{:?}", rule.status).to_lowercase(),
+        rule.text.replace('\n', "\n    ")
+    )
+}
