@@ -82,9 +82,7 @@ impl Store {
 
     /// Applies every update or none. The objects that they name must be on disk already.
     pub fn move_refs(&self, _lock: &Lock, updates: &[Update]) -> Result<()> {
-        self.refs
-            .force_refresh_packed_buffer()
-            .map_err(|cause| unreadable("packed-refs", cause))?;
+        self.reread_packed()?;
         for Update { name, from, .. } in updates {
             if self.resolve(name)? != *from {
                 return Err(Error::new(
@@ -125,9 +123,7 @@ impl Store {
             let lines: String =
                 packed.iter().flat_map(|(name, id)| [id, " ", name, "\n"]).collect();
             self.replace_as_git_does(&path, &format!("# pack-refs with: sorted \n{lines}"))?;
-            self.refs
-                .force_refresh_packed_buffer()
-                .map_err(|cause| unreadable("packed-refs", cause))
+            self.reread_packed()
         };
 
         let loose: Vec<_> =
@@ -184,6 +180,14 @@ impl Store {
             .inspect_err(|_| drop(fs::remove_file(&lock)))
             .or_cannot("write", path)?;
         durable::sync_folder(folder)
+    }
+
+    /// gix goes by the file's time, which can stand still between two quick writes.
+    fn reread_packed(&self) -> Result<()> {
+        if !self.git_dir().join("packed-refs").exists() {
+            return Ok(());
+        }
+        self.refs.force_refresh_packed_buffer().map_err(|cause| unreadable("packed-refs", cause))
     }
 
     fn advance_generation(&self) -> Result<()> {
