@@ -12,6 +12,7 @@ mod fields;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod hosts;
+mod mcp;
 mod notice;
 mod search;
 mod secrets;

@@ -1,6 +1,8 @@
 //! The operations. Commands, MCP tools and hooks all come through [`Archive`].
 
+mod caller;
 pub mod copies;
+mod finding;
 pub mod handoff;
 pub mod import;
 mod post_archive;

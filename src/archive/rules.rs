@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Archive;
 use super::select::Session;
-use crate::chapter::names;
+use crate::chapter::names::{self, SESSION_RULES};
 use crate::conversation::{Entry, Kind, SessionKey};
 use crate::error::{Error, ErrorKind, Result};
 use crate::notice;
@@ -17,7 +17,6 @@ use crate::text::{one_line, shorten, unfenced_lines};
 use crate::tokens;
 
 const DECISIONS: &str = "rules.json";
-const SESSION_FOLDER: &str = "session-rules";
 const ID_DIGITS: usize = 10;
 
 #[derive(Debug, Clone, Serialize)]
@@ -168,7 +167,7 @@ impl Archive {
     /// Every project rule, then the session rules: those that reach `session`, or all.
     pub(crate) fn rules(&self, session: Option<&Session>) -> Result<Vec<Rule>> {
         let own = match session {
-            None => self.pinned_rules(&format!("{SESSION_FOLDER}/"))?,
+            None => self.pinned_rules(&format!("{SESSION_RULES}/"))?,
             Some(session) => match self.tip_of(session) {
                 Ok(tip) => self.inherited_rules(&session.key, &self.store.path_to(&tip)?)?,
                 Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -307,7 +306,7 @@ impl Archive {
             }
         }
         keys.dedup();
-        let all = self.pinned_rules(&format!("{SESSION_FOLDER}/"))?;
+        let all = self.pinned_rules(&format!("{SESSION_RULES}/"))?;
         let of_session = |key: &SessionKey| {
             let folder = Self::shown(&session_folder(key));
             all.iter().filter(move |rule| rule.path.starts_with(&folder)).cloned()
@@ -369,5 +368,5 @@ fn id_in(path: &str) -> &str {
 }
 
 fn session_folder(key: &SessionKey) -> String {
-    format!("{SESSION_FOLDER}/{}/", key.digest())
+    format!("{SESSION_RULES}/{}/", key.digest())
 }

@@ -13,7 +13,6 @@ use serde::Serialize;
 
 pub use self::find::pattern;
 pub use self::lines::{Cursor, excerpt};
-pub use self::page::cost;
 use self::page::{Row, Sheet};
 use crate::error::{Error, Result};
 

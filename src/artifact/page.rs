@@ -76,7 +76,7 @@ impl Sheet {
 
 /// A cautious count of tokens. Loading the tokenizer would take a hundred times as long as the
 /// page does, and a count by length alone lets hashes and tables run to twice the limit.
-pub fn cost(text: &str) -> usize {
+fn cost(text: &str) -> usize {
     weights(text).map(|(_, weight)| weight).sum::<usize>().div_ceil(10)
 }
 

@@ -8,6 +8,9 @@ use crate::conversation::SessionKey;
 /// The folder of readable copies, at the top of the project.
 pub const FOLDER: &str = ".dsh-chapters";
 
+/// The folder of the rules that bind one session, on this machine only.
+pub const SESSION_RULES: &str = "session-rules";
+
 /// How many digits of its SHA-256 name an artifact, unless another has the same.
 pub const ARTIFACT_DIGITS: usize = 16;
 

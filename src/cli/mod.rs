@@ -1,6 +1,7 @@
 //! The command line. One file a command: parse the request, call one operation, present the result.
 
 mod archive;
+mod artifact;
 mod checkpoint;
 mod console;
 mod context;
@@ -9,9 +10,11 @@ mod export;
 mod hand_off;
 mod init;
 mod log;
+mod mcp;
 mod plans;
 mod restore;
 mod rules;
+mod search;
 mod segment;
 mod show;
 mod status;
@@ -58,6 +61,10 @@ enum Command {
     Plans(plans::Plans),
     Export(export::Export),
 
+    Search(search::Search),
+    Artifact(artifact::Artifact),
+    Mcp(mcp::Mcp),
+
     Rules(rules::Rules),
 }
 
@@ -79,6 +86,10 @@ impl Command {
             Self::Show(command) => command.run(context),
             Self::Plans(command) => command.run(context),
             Self::Export(command) => command.run(context),
+
+            Self::Search(command) => command.run(context),
+            Self::Artifact(command) => command.run(context),
+            Self::Mcp(command) => command.run(context),
 
             Self::Rules(command) => command.run(context),
         }

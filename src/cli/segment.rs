@@ -2,7 +2,6 @@ use serde_json::json;
 
 use super::Context;
 use crate::error::Result;
-use crate::text::grouped;
 
 /// List the turns that are not archived yet, with the numbers that --chapters takes
 #[derive(clap::Args)]
@@ -17,15 +16,7 @@ impl Segment {
         let archive = context.archive()?;
         let turns = archive.segment(&archive.session(self.session.as_deref())?.log_or_error()?)?;
         context.present(&json!({"turns": turns}), || {
-            let rows = turns.iter().map(|turn| {
-                let open = if turn.finished { "" } else { " (open)" };
-                format!(
-                    "{:>11}  {:>7} tokens  {}{open}\n",
-                    format!("{}–{}", turn.from, turn.to),
-                    grouped(turn.tokens),
-                    turn.request
-                )
-            });
+            let rows = turns.iter().map(|turn| format!("{turn}\n"));
             if turns.is_empty() { "Every turn is archived.\n".to_owned() } else { rows.collect() }
         })
     }

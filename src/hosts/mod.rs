@@ -23,7 +23,7 @@ mod translate;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use self::integration::Integration;
 pub use self::messages::to_messages;
@@ -79,6 +79,11 @@ pub trait Host: Sync {
         None
     }
 
+    /// What the `_meta` of an MCP call says of the session that made it, if this host sent it.
+    fn mcp_caller(&self, _meta: &Map<String, Value>) -> Option<Caller> {
+        None
+    }
+
     /// Whether a file that is met in a folder of logs is a known side file, and so no log.
     fn is_side_file(&self, _path: &Path) -> bool {
         false
@@ -93,6 +98,13 @@ pub trait Host: Sync {
     fn integration(&self) -> Option<&dyn Integration> {
         None
     }
+}
+
+pub enum Caller {
+    /// By its id.
+    Session(String),
+    /// Whichever session's log holds the tool call with this id.
+    ToolCall(String),
 }
 
 /// A context window and the fixed header that every request spends of it, in tokens.

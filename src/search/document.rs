@@ -107,6 +107,15 @@ pub fn files(record: &Record) -> Vec<(&StoredFile, Option<Kind>)> {
     record.stored_files().into_iter().map(|file| (file, kind(file))).collect()
 }
 
+/// The kind of a file that is kept on this machine only, if it is searched.
+pub fn pinned_kind(path: &str) -> Option<Kind> {
+    path.split('/').find_map(|folder| match folder {
+        "artifacts" => Some(Kind::Artifact),
+        chapter::names::SESSION_RULES => Some(Kind::Rule),
+        _ => None,
+    })
+}
+
 /// A blob as text to search. Images and the like have none.
 pub fn text_of(file: &StoredFile, blob: Vec<u8>) -> String {
     let is_text_file = file.path.ends_with(".txt") || file.path.ends_with(".md");

@@ -54,7 +54,8 @@ impl<'a> Searcher<'a> {
         })
     }
 
-    pub fn ranked(mut self) -> Outcome<Found> {
+    /// Gives the hits, and a warning for each blob that could not be read.
+    pub fn ranked(mut self) -> Outcome<(Found, Vec<String>)> {
         let Request { query: typed, filter, limit, .. } = self.request;
         let query = Query::new(self.index, typed)?;
         let admitted: Option<HashSet<_>> = match filter.admits_every_source() {
@@ -93,7 +94,7 @@ impl<'a> Searcher<'a> {
                 );
             }
         }
-        Ok(Found { hits, more: matching > *limit, warnings: self.warnings })
+        Ok((Found { hits, more: matching > *limit }, self.warnings))
     }
 
     /// The index knows no case, punctuation or endings. Where a query has any of the first two,
@@ -121,7 +122,7 @@ impl<'a> Searcher<'a> {
     }
 
     /// Reads the documents themselves, newest first, until there are enough hits.
-    pub fn matching(mut self, pattern: &Regex) -> Outcome<Found> {
+    pub fn matching(mut self, pattern: &Regex) -> Outcome<(Found, Vec<String>)> {
         let (mut hits, mut more) = (Vec::new(), false);
         for document in self.newest_first(&self.request.filter)? {
             if !self.admits_kind(document) {
@@ -139,7 +140,7 @@ impl<'a> Searcher<'a> {
                 hits.push(located.hit(&text, found.start()));
             }
         }
-        Ok(Found { hits, more, warnings: self.warnings })
+        Ok((Found { hits, more }, self.warnings))
     }
 
     fn admits_kind(&self, document: Document) -> bool {

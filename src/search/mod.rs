@@ -36,7 +36,6 @@ pub struct Found {
     pub hits: Vec<Hit>,
     /// The limit left some out.
     pub more: bool,
-    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -57,7 +56,7 @@ pub struct Hit {
 }
 
 /// Paths in the hits are the store's own.
-pub fn search(store: &Store, request: &Request) -> Result<Found> {
+pub fn search(store: &Store, request: &Request, warn: &dyn Fn(&str)) -> Result<Found> {
     if request.query.trim().is_empty() {
         return Err(Error::usage("the query is empty").with_hint("give the text to look for"));
     }
@@ -76,24 +75,24 @@ pub fn search(store: &Store, request: &Request) -> Result<Found> {
     } else {
         None
     };
-    let mut found = index::with(store, Need::Words, &mut warnings, |index| {
+    let (found, unread) = index::with(store, Need::Words, &mut warnings, |index| {
         let searcher = Searcher::new(store, index, request)?;
         match &pattern {
             Some(pattern) => searcher.matching(pattern),
             None => searcher.ranked(),
         }
     })?;
-    found.warnings.splice(..0, warnings);
+    warnings.iter().chain(&unread).for_each(|warning| warn(warning));
     Ok(found)
 }
 
-/// The stored files whose names start with `prefix`, without a walk through every commit.
-pub fn files_named(store: &Store, prefix: &str) -> Result<Vec<StoredFile>> {
+/// The stored files whose names are `name` and an extension, found without a walk through every commit.
+pub fn files_named(store: &Store, name: &str) -> Result<Vec<StoredFile>> {
     if !store.exists() {
         return Ok(Vec::new());
     }
     // How the index was kept up makes no difference to a look-up.
-    index::with(store, Need::Names, &mut Vec::new(), |index| index.files_named(prefix))
+    index::with(store, Need::Names, &mut Vec::new(), |index| index.files_named(name))
 }
 
 fn not_searched(what: &str) -> String {

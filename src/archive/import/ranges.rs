@@ -1,5 +1,7 @@
 //! Chapters whose bounds and labels were chosen by the user or a model.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::feed::Feed;
@@ -10,7 +12,7 @@ use super::{Log, Reach};
 use crate::archive::Archive;
 use crate::conversation::{Kind, Step};
 use crate::error::{Error, Result};
-use crate::text::{one_line, shorten};
+use crate::text::{grouped, one_line, shorten};
 
 /// Spoken entries `from` to `to`, both included, counted from 1 through the session.
 #[derive(Debug, Clone, Deserialize)]
@@ -34,6 +36,14 @@ pub struct Turn {
     pub finished: bool,
     /// How its prompt begins.
     pub request: String,
+}
+
+impl fmt::Display for Turn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (span, open) =
+            (format!("{}–{}", self.from, self.to), if self.finished { "" } else { " (open)" });
+        write!(f, "{span:>11}  {:>7} tokens  {}{open}", grouped(self.tokens), self.request)
+    }
 }
 
 impl Range {

@@ -17,9 +17,9 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{Host, Integration, Mark, Reader, Source, Window, files};
+use super::{Caller, Host, Integration, Mark, Reader, Source, Window, files};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -72,6 +72,11 @@ impl Host for ClaudeCode {
 
     fn calling_session(&self, environment: &Environment) -> Option<String> {
         environment.text("CLAUDE_CODE_SESSION_ID").map(str::to_owned)
+    }
+
+    /// The server's environment names only the session that started it, and `/clear` ends that.
+    fn mcp_caller(&self, meta: &Map<String, Value>) -> Option<Caller> {
+        Some(Caller::ToolCall(meta.get("claudecode/toolUseId")?.as_str()?.to_owned()))
     }
 
     fn is_side_file(&self, path: &Path) -> bool {

@@ -16,10 +16,10 @@ mod trust;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use self::find::Home;
-use super::{Host, Integration, Mark, Reader, Source, Window, files};
+use super::{Caller, Host, Integration, Mark, Reader, Source, Window, files};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -70,6 +70,10 @@ impl Host for Codex {
 
     fn calling_session(&self, environment: &Environment) -> Option<String> {
         environment.text("CODEX_THREAD_ID").map(str::to_owned)
+    }
+
+    fn mcp_caller(&self, meta: &Map<String, Value>) -> Option<Caller> {
+        Some(Caller::Session(meta.get("threadId")?.as_str()?.to_owned()))
     }
 
     fn is_side_file(&self, path: &Path) -> bool {

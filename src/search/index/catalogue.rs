@@ -39,7 +39,7 @@ impl Index {
             left.extend(before);
             match name.strip_prefix(refs::PINNED) {
                 Some(path) => {
-                    let kind = path.contains("/artifacts/").then_some(Kind::Artifact);
+                    let kind = document::pinned_kind(path);
                     let file = StoredFile { path: path.to_owned(), blob: id };
                     self.add_source(&name, &Source::default(), vec![(&file, kind)])?;
                 }
@@ -114,7 +114,9 @@ impl Index {
         let stem = names::stem(name);
         self.run("DELETE FROM files WHERE name = ? AND source = ?", params![stem, source])?;
         self.run("DELETE FROM sources WHERE id = ?", [source])?;
-        if self.listings("name = ?", [stem])?.iter().all(|listing| listing.document.is_none()) {
+        let is_held =
+            self.listings("name = ?", [stem])?.iter().any(|other| other.document.is_some());
+        if document::pinned_kind(name).is_some() && !is_held {
             return Err(Fault::Outdated);
         }
         Ok(())
@@ -154,9 +156,8 @@ impl Index {
         self.listings("document = ?", [document])
     }
 
-    /// The files whose names start with `prefix`.
-    pub fn files_named(&self, prefix: &str) -> Outcome<Vec<StoredFile>> {
-        let listings = self.listings("name >= ?1 AND name < ?1 || char(1114111)", [prefix])?;
+    pub fn files_named(&self, name: &str) -> Outcome<Vec<StoredFile>> {
+        let listings = self.listings("name = ?", [name])?;
         Ok(listings.into_iter().map(|listing| listing.file).collect())
     }
 

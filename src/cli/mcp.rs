@@ -1,0 +1,15 @@
+use super::Context;
+use crate::error::Result;
+
+/// Serve the archive's tools to an agent, over standard input and output
+///
+/// `git chapters install` tells each host to start this.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git chapters -C path/to/project mcp")]
+pub struct Mcp {}
+
+impl Mcp {
+    pub fn run(self, context: &Context) -> Result<()> {
+        crate::mcp::serve(context.environment()?)
+    }
+}

@@ -1,0 +1,67 @@
+use jiff::civil::Date;
+
+use super::Context;
+use crate::error::Result;
+use crate::search::{Filter, Kind, Request};
+
+/// Search the chapters, artifacts, plans and rules of every session
+///
+/// Takes a plain question, a "quoted phrase", a path, an identifier or an error message.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  git chapters search why did we drop the retry queue\n  \
+    git chapters search --kind artifact 'connection refused'")]
+pub struct Search {
+    /// What to look for; put -- before it if it starts with a dash
+    #[arg(required = true)]
+    query: Vec<String>,
+
+    /// Only chapter, artifact, plan or rule; may be repeated
+    #[arg(long, value_name = "K", value_delimiter = ',')]
+    kind: Vec<Kind>,
+
+    /// Only this session: an id, a unique start of one, or a log
+    #[arg(long, value_name = "S")]
+    session: Option<String>,
+
+    /// Only this host's sessions
+    #[arg(long)]
+    host: Option<String>,
+
+    /// Only chapters that changed this file or folder, and what they cite
+    #[arg(long, value_name = "PATH")]
+    file: Option<String>,
+
+    /// Only from this day on, as YYYY-MM-DD in UTC
+    #[arg(long, value_name = "DATE")]
+    since: Option<Date>,
+
+    /// Only up to and including this day
+    #[arg(long, value_name = "DATE")]
+    until: Option<Date>,
+
+    /// Take the query as a regular expression, and list the newest first
+    #[arg(long)]
+    regex: bool,
+
+    /// The most hits to show
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    limit: usize,
+}
+
+impl Search {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let Self { query, kind: kinds, session, host, file, since, until, regex, limit } = self;
+        let filter = Filter { kinds, session: None, host, file, since, until };
+        let archive = context.archive()?;
+        let request = Request { query: query.join(" "), regex, filter, limit };
+        let found = archive.search(request, session.as_deref())?;
+        context.present(&found, || archive.list_hits(&found.hits))?;
+        if found.more {
+            context.console.say("More match: raise --limit, or narrow the search.");
+        } else if found.hits.is_empty() {
+            let advice = if regex { "" } else { " --regex also finds text inside words." };
+            context.console.say(&format!("Nothing matches.{advice}"));
+        }
+        Ok(())
+    }
+}

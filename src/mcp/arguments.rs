@@ -1,0 +1,40 @@
+//! A call's arguments. Models send `"5"` for 5 and `null` or `""` for nothing; each is understood.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+use rmcp::model::JsonObject;
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+
+pub struct Arguments(pub JsonObject);
+
+impl Arguments {
+    pub fn optional<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
+        let text = match self.0.get(name) {
+            None | Some(Value::Null) => return Ok(None),
+            Some(Value::String(text)) if text.is_empty() => return Ok(None),
+            Some(Value::String(text)) => text.clone(),
+            Some(other) => other.to_string(),
+        };
+        text.parse().map(Some).map_err(|cause| {
+            Error::usage(format!("{name} cannot be {text:?}: {cause}"))
+                .with_hint("mend it and call again")
+        })
+    }
+
+    pub fn required<T: FromStr<Err: Display>>(&self, name: &str) -> Result<T> {
+        self.optional(name)?.ok_or_else(|| {
+            Error::usage(format!("{name} is missing")).with_hint("call again with it")
+        })
+    }
+
+    pub fn text(&self, name: &str) -> Result<Option<String>> {
+        self.optional(name)
+    }
+
+    pub fn flag(&self, name: &str) -> Result<bool> {
+        Ok(self.optional(name)?.unwrap_or(false))
+    }
+}

@@ -1,0 +1,173 @@
+//! Each tool: read the arguments, call one operation, word the result for a model.
+
+use rmcp::model::JsonObject;
+
+use super::arguments::Arguments;
+use crate::archive::Archive;
+use crate::archive::handoff::HandOff;
+use crate::archive::import::Range;
+use crate::archive::rules::Status;
+use crate::archive::select::Session;
+use crate::artifact::{self, Action, Cursor, PAGE_TOKENS, Paging};
+use crate::error::{Error, ErrorKind, Result};
+use crate::search::{Filter, Request};
+
+/// A model's window is small, and hosts clip a large result without asking.
+const HITS: usize = 5;
+const MOST_HITS: usize = 40;
+const MOST_TOKENS: usize = 8000;
+
+pub struct Call {
+    pub archive: Archive,
+    pub meta: JsonObject,
+    pub arguments: Arguments,
+}
+
+impl Call {
+    pub fn search(&self) -> Result<String> {
+        let given = &self.arguments;
+        let filter = Filter {
+            kinds: given.optional("kind")?.into_iter().collect(),
+            session: None,
+            host: given.text("host")?,
+            file: given.text("file")?,
+            since: given.optional("since")?,
+            until: given.optional("until")?,
+        };
+        let limit = given.optional("limit")?.unwrap_or(HITS).min(MOST_HITS);
+        let request =
+            Request { query: given.required("query")?, regex: given.flag("regex")?, filter, limit };
+        let found = self.archive.search(request, given.text("session")?.as_deref())?;
+        let closing = match () {
+            () if found.more && limit < MOST_HITS => {
+                "More match: raise limit, or narrow the search."
+            }
+            () if found.more => "More match than one result can hold: narrow the search.",
+            () if found.hits.is_empty() => "Nothing matches.",
+            () => "",
+        };
+        Ok(self.archive.list_hits(&found.hits) + closing)
+    }
+
+    pub fn artifact(&self) -> Result<String> {
+        let given = &self.arguments;
+        let action = match given.required::<String>("action")?.as_str() {
+            "toc" => Action::Toc,
+            "read" => Action::Read,
+            "search" => Action::Search {
+                query: given.required("query")?,
+                regex: given.flag("regex")?,
+                context: given.optional("context")?.unwrap_or(1),
+            },
+            other => {
+                return Err(Error::usage(format!("there is no action {other:?}"))
+                    .with_hint("use toc, search or read"));
+            }
+        };
+        let inside = self.archive.look_inside(
+            &given.required::<String>("path")?,
+            &action,
+            self.paging()?,
+        )?;
+        Ok(inside.page.render(go_on))
+    }
+
+    pub fn rules(&self) -> Result<String> {
+        // The project's rules bind even when no session can be told.
+        let session = match self.arguments.text("session")? {
+            Some(_) => Some(self.session()?),
+            None => self.session().ok(),
+        };
+        let task = self.arguments.text("task")?.unwrap_or_default();
+        Ok(self.archive.rules_for(&task, session.as_ref())?.to_string())
+    }
+
+    pub fn propose_rule(&self) -> Result<String> {
+        let rule = self.archive.add_rule(&self.arguments.required::<String>("text")?, None)?;
+        Ok(match rule.status {
+            Status::Approved => format!("That is rule {} already, and it binds.", rule.id),
+            _ => format!(
+                "Proposed as rule {0}. It does not bind until a person approves it: tell the user \
+                 of `git chapters rules approve {0}`, and do not run that yourself.",
+                rule.id
+            ),
+        })
+    }
+
+    pub fn segment(&self) -> Result<String> {
+        let turns = self.archive.segment(&self.session()?.log_or_error()?)?;
+        if turns.is_empty() {
+            return Ok("Every turn is archived.".to_owned());
+        }
+        let rows: String = turns.iter().map(|turn| format!("{turn}\n")).collect();
+        let page = artifact::answer(&rows, &Action::Read, self.paging()?)?;
+        Ok(page.render(go_on)
+            + "To choose the chapters, give chapters_continue ranges that cover these numbers in \
+               order, with no gap. Without them it chooses.")
+    }
+
+    pub fn hand_off(&self, fork: bool) -> Result<String> {
+        let given = &self.arguments;
+        let ranges =
+            given.text("ranges")?.map(|json| Range::parse_list(&json, "ranges")).transpose()?;
+        let request = HandOff {
+            fork,
+            title: given.text("title")?,
+            note: given.text("note")?,
+            at: given.optional("at")?,
+            unfinished: given.flag("unfinished")?,
+            host: given.text("to")?,
+            window: given.optional("window")?,
+            system_tokens: given.optional("system_tokens")?,
+            fold: given.flag("fold")?,
+            no_plan: given.flag("no_plan")?,
+            dry_run: given.flag("dry_run")?,
+            ranges: ranges.filter(|ranges| !ranges.is_empty()),
+            ..HandOff::default()
+        };
+        let handed_off = self
+            .archive
+            .hand_off_session(&self.session()?, &request)
+            .map_err(flags_as_arguments)?;
+        // The notice is for the child. Here it would only fill the window that is being left.
+        let outcome = match &handed_off.path {
+            Some(path) => {
+                format!("The notice is {path}. Tell the user to start a new session with it.")
+            }
+            None => "This was a dry run: no notice was committed.".to_owned(),
+        };
+        Ok(format!("{outcome}\nBudget: {}.", handed_off.budget))
+    }
+
+    fn session(&self) -> Result<Session> {
+        match self.arguments.text("session")? {
+            Some(name) => self.archive.session(Some(&name)),
+            None => self.archive.caller(&self.meta),
+        }
+    }
+
+    fn paging(&self) -> Result<Paging> {
+        Ok(Paging {
+            from: self.arguments.optional("from")?.unwrap_or(Cursor::START),
+            to: self.arguments.optional("to")?,
+            tokens: self.arguments.optional("tokens")?.unwrap_or(PAGE_TOKENS).min(MOST_TOKENS),
+        })
+    }
+}
+
+fn go_on(next: Cursor) -> String {
+    format!("from=\"{next}\"")
+}
+
+/// The remedies for a refusal are worded for the command line.
+fn flags_as_arguments(error: Error) -> Error {
+    match error.hint() {
+        Some(hint) if matches!(error.kind(), ErrorKind::OverBudget | ErrorKind::Usage) => {
+            let hint = format!(
+                "{hint} (this tool takes a flag as an argument: no_plan for --no-plan, session for a name)"
+            );
+            error.with_hint(hint)
+        }
+        _ => error,
+    }
+}
