@@ -10,6 +10,7 @@ use super::Archive;
 use super::import::Left;
 use crate::chapter::names;
 use crate::error::{Error, IoContext, Result};
+use crate::share::link::{self, Standing};
 use crate::store::record::StoredFile;
 use crate::store::{CopyState, Id, durable};
 
@@ -22,6 +23,8 @@ pub struct Status {
     pub unarchived: Vec<Unarchived>,
     /// The sessions that have more than one line.
     pub diverged: Vec<String>,
+    /// `None` unless a remote is linked.
+    pub link: Option<Standing>,
 }
 
 #[derive(Debug, Serialize)]
@@ -67,6 +70,7 @@ impl Archive {
         Ok(Status {
             sessions: versions.len(),
             chapters,
+            link: link::standing(&self.store)?,
             modified: paths(CopyState::Modified),
             missing: paths(CopyState::Missing),
             unarchived: self.unarchived_sessions(),

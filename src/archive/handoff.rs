@@ -14,6 +14,7 @@ use crate::conversation::{Facts, Outcome, SessionKey};
 use crate::error::{Error, Result};
 use crate::notice::{self, Draft, Limits, Notice, Purpose};
 use crate::secrets::Secret;
+use crate::share::Link;
 use crate::store::record::{ChapterRecord, NoticeRecord, Record, StoredFile, Unfinished};
 use crate::store::{Commit, CopyState, Tip, refs};
 use crate::text::{counted, one_line, shorten};
@@ -297,7 +298,7 @@ impl Archive {
         Ok(Draft {
             purpose,
             title: titles.into_iter().find(|title| !title.is_empty()).unwrap_or_default(),
-            project: None,
+            project: Link::of(&self.store)?.map(|link| link.project_line()),
             core_rules: self.core_rules()?,
             session_rules: if request.fork {
                 Vec::new()

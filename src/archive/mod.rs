@@ -3,12 +3,14 @@
 mod caller;
 pub mod copies;
 mod finding;
+pub mod forget;
 pub mod handoff;
 pub mod import;
 mod post_archive;
 pub mod reading;
 pub mod rules;
 pub mod select;
+pub mod sharing;
 pub mod stub;
 mod transcript;
 mod window;
@@ -70,7 +72,8 @@ impl Archive {
         if let Err(cause) = shared {
             observer.warn(&format!("settings are not shared between worktrees: {cause}"));
         }
-        let redactor = Redactor::new(&settings.secret_patterns, &settings.secret_allow_list)?;
+        let redactor = Redactor::new(&settings.secret_patterns, &settings.secret_allow_list)?
+            .with_removed(store.removed_values()?);
         Ok(Self {
             environment,
             store,

@@ -7,6 +7,7 @@ use super::import::Log;
 use crate::conversation::SessionKey;
 use crate::error::{Error, Result};
 use crate::hosts;
+use crate::share::removal::Removals;
 use crate::store::{Commit, Line};
 use crate::text::{one_line, shorten};
 
@@ -92,7 +93,9 @@ impl Archive {
         if let [line] = &lines[..] {
             return Ok(line.tip.clone());
         }
-        if all.is_empty() {
+        if all.is_empty() && self.store.is_forgotten(&session.key)? {
+            return Err(Error::not_found(format!("{} was forgotten", session.key)));
+        } else if all.is_empty() {
             return Err(Error::not_found(format!("{} has no chapters", session.key))
                 .with_hint("`git chapters archive --unfinished` archives all that its log holds"));
         }
@@ -135,6 +138,7 @@ impl Archive {
             .filter(|host| host.find_session(&self.environment, id).is_some())
             .map(|host| SessionKey::new(host.name(), id));
         let mut keys: BTreeSet<_> = stored.chain(read).chain(logged).chain(elsewhere).collect();
+        keys.extend(Removals::of(&self.store)?.sessions().cloned());
         // A subagent shares its parent's id, so only a name that reaches its own part means it.
         keys.retain(|key| match &key.agent {
             _ if only_host.is_some_and(|only| only != key.host) => false,

@@ -87,6 +87,7 @@ fn listing(archived: &Archived) -> String {
     }
     out + &match (grown.iter().map(|session| session.chapters.len()).sum(), archived.sessions.len())
     {
+        (_, 0) if !archived.forgotten.is_empty() => "Nothing was written.\n".to_owned(),
         (_, 0) => "No logs were found for this project, so nothing was written.\n".to_owned(),
         (0, read) => {
             format!("Nothing new in {}, so nothing was written.\n", counted(read, "session"))

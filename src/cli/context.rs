@@ -52,6 +52,11 @@ impl Context {
         text_file::decode(bytes, "standard input")
     }
 
+    /// Whether a person could answer if git asked for a password.
+    pub fn is_attended(&self) -> bool {
+        io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
     /// Fails unless a person at a terminal answers yes.
     pub fn confirm(&self, question: &str) -> Result<()> {
         let (stdin, mut answer) = (io::stdin(), String::new());

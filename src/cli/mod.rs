@@ -7,17 +7,21 @@ mod console;
 mod context;
 mod diff;
 mod export;
+mod forget;
 mod hand_off;
 mod init;
+mod link;
 mod log;
 mod mcp;
 mod plans;
+mod redact;
 mod restore;
 mod rules;
 mod search;
 mod segment;
 mod show;
 mod status;
+mod sync;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -66,6 +70,13 @@ enum Command {
     Mcp(mcp::Mcp),
 
     Rules(rules::Rules),
+
+    Link(link::Link),
+    Push(sync::Push),
+    Pull(sync::Pull),
+    Sync(sync::Sync),
+    Forget(forget::Forget),
+    Redact(redact::Redact),
 }
 
 impl Command {
@@ -92,6 +103,13 @@ impl Command {
             Self::Mcp(command) => command.run(context),
 
             Self::Rules(command) => command.run(context),
+
+            Self::Link(command) => command.run(context),
+            Self::Push(command) => command.run(context),
+            Self::Pull(command) => command.run(context),
+            Self::Sync(command) => command.run(context),
+            Self::Forget(command) => command.run(context),
+            Self::Redact(command) => command.run(context),
         }
     }
 }

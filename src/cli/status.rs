@@ -34,6 +34,7 @@ impl Status {
                     "Diverged, with both versions kept (`git chapters log` shows them)",
                     status.diverged.iter().map(|id| one_line(id)),
                 ),
+                status.link.as_ref().map(super::link::waiting).unwrap_or_default(),
             ]
             .concat()
         })

@@ -58,8 +58,9 @@ pub fn commit(
         format!("commit {id} does not fit its place in the history")
     })?;
     let fields = serde_json::to_value(record).unwrap_or_default();
-    let has_range =
-        record.chapter().is_none_or(|chapter| chapter.from <= chapter.to.saturating_add(1));
+    let has_range = record
+        .chapter()
+        .is_none_or(|chapter| (1..=chapter.to.saturating_add(1)).contains(&chapter.from));
     require(has_range && has_sane_counts(&fields), || {
         format!("commit {id} has impossible counts")
     })?;
@@ -72,11 +73,17 @@ pub fn commit(
         };
         source.check_size(file.blob)?;
         let content = source.blob(file.blob)?;
+        // A path keeps its name through a removal.
+        let is_named_after = |content: &[u8]| {
+            names::sha256(content).starts_with(digits) || removals.may_have_changed(path)
+        };
         let is_true_to_name = match (role, record) {
             (Role::Notice, Record::Notice(notice)) => digits == notice.id,
-            (Role::Rule, Record::Rule(rule)) => digits == rule.id,
-            // A path keeps its name through a removal.
-            _ => names::sha256(&content).starts_with(digits) || removals.may_have_changed(path),
+            (Role::Rule, Record::Rule(rule)) => {
+                let text = content.strip_suffix(b"\n").unwrap_or(&content);
+                digits == rule.id && is_named_after(text)
+            }
+            _ => is_named_after(&content),
         };
         let is_readable = match (role, str::from_utf8(&content)) {
             (Role::Artifact, _) => true,

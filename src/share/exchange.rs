@@ -17,8 +17,8 @@ use super::removal::{Removals, sweep};
 use super::{PATIENCE, scan};
 use crate::error::{Error, Result};
 use crate::secrets::Redactor;
-use crate::store::Store;
 use crate::store::refs::{self, Update};
+use crate::store::{Lock, Store};
 use crate::text::{counted, one_line};
 
 /// Someone wins every race that we lose, so this allows for as many writers on one session.
@@ -32,6 +32,8 @@ pub struct Request<'a> {
     pub only: Option<HashSet<String>>,
     pub redactor: &'a Redactor,
     pub attended: bool,
+    /// Runs once new sessions are in, before anything is pushed.
+    pub settle: &'a dyn Fn(&Lock) -> Result<()>,
 }
 
 /// What a pull, push or sync did.
@@ -42,6 +44,7 @@ pub struct Exchange {
     pub pushed: Tally,
     /// The sessions that came to have more than one line.
     pub diverged: Vec<String>,
+    #[serde(skip)]
     pub warnings: Vec<String>,
 }
 
@@ -82,10 +85,14 @@ impl std::fmt::Display for Tally {
 }
 
 /// Fills in `report` as it goes, so that a failure still shows the work that succeeded.
-pub fn exchange(store: &Store, request: &Request, report: &mut Exchange) -> Result<()> {
-    let link = Link::required(store)?;
+pub fn exchange(
+    store: &Store,
+    link: &Link,
+    request: &Request,
+    report: &mut Exchange,
+) -> Result<()> {
     report.remote = without_credentials(&link.url);
-    let remote = Remote::new(store, &link, request.attended)?;
+    let remote = Remote::new(store, link, request.attended)?;
     if sweep::is_pending(store) {
         report.warnings.extend(sweep::finish(store, &store.lock(PATIENCE)?)?);
     }
@@ -107,7 +114,7 @@ pub fn exchange(store: &Store, request: &Request, report: &mut Exchange) -> Resu
         link::remember(store, &theirs)?;
         let ours = local_refs(store)?;
         let offered = if request.pull { theirs.clone() } else { needed(store, &ours, &theirs)? };
-        let adopted = take_in(store, &remote, ours, &offered)?;
+        let adopted = take_in(store, &remote, request, ours, &offered)?;
         pulled.extend(adopted.changed.iter().filter(|name| offered.contains_key(*name)).cloned());
         report.pulled = Tally::of(&pulled);
         report.warnings.extend(adopted.warnings.iter().cloned());
@@ -154,7 +161,13 @@ fn needed(store: &Store, ours: &Refs, theirs: &Refs) -> Result<Refs> {
     Ok(needed.map(|(name, id)| (name.clone(), *id)).collect())
 }
 
-fn take_in(store: &Store, remote: &Remote, ours: Refs, offered: &Refs) -> Result<Adopted> {
+fn take_in(
+    store: &Store,
+    remote: &Remote,
+    request: &Request,
+    ours: Refs,
+    offered: &Refs,
+) -> Result<Adopted> {
     if ours == *offered {
         return Ok(Adopted { refs: ours, ..Adopted::default() });
     }
@@ -165,7 +178,12 @@ fn take_in(store: &Store, remote: &Remote, ours: Refs, offered: &Refs) -> Result
     // Only now, so that a slow network never keeps a hook from archiving.
     let lock = store.lock(PATIENCE)?;
     let store = store.reopened();
-    adopt(&store, &lock, &store.seen_through(&aside)?, offered)
+    let mut adopted = adopt(&store, &lock, &store.seen_through(&aside)?, offered)?;
+    if !adopted.changed.is_empty() {
+        (request.settle)(&lock)?;
+        adopted.refs = local_refs(&store)?;
+    }
+    Ok(adopted)
 }
 
 fn outgoing(request: &Request, offered: &Refs, adopted: &Adopted) -> Vec<Update> {

@@ -31,15 +31,17 @@ impl Link {
     }
 
     pub fn required(store: &Store) -> Result<Self> {
-        Self::of(store)?.ok_or_else(|| {
-            Error::usage("no remote is linked").with_hint("run `git chapters link URL`")
-        })
+        Self::of(store)?.ok_or_else(unlinked)
     }
 
     /// What follows `Project:` in a notice.
     pub fn project_line(&self) -> String {
         format!("{} · {}", self.project.slug, self.project.key)
     }
+}
+
+pub fn unlinked() -> Error {
+    Error::usage("no remote is linked").with_hint("run `git chapters link URL`")
 }
 
 /// The link as it is shown, with what has changed here since the remote was last reached.

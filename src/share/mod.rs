@@ -4,6 +4,7 @@ mod address;
 mod adopt;
 mod check;
 pub mod exchange;
+pub mod family;
 mod git;
 pub mod link;
 mod merge;
@@ -16,6 +17,7 @@ use std::time::Duration;
 
 pub use self::link::Link;
 use self::remote::Remote;
+pub use self::remote::take_turn;
 use crate::error::Result;
 use crate::store::{Id, Store};
 

@@ -39,7 +39,7 @@ pub struct Listing {
 }
 
 /// Waits until no other exchange or removal is under way in this store. Archiving is not held up.
-pub(super) fn take_turn(store: &Store) -> Result<File> {
+pub fn take_turn(store: &Store) -> Result<File> {
     let path = store.git_dir().join("sharer");
     let file = File::options().create(true).append(true).open(&path);
     file.and_then(|file| file.lock().map(|()| file)).or_cannot("lock", &path)

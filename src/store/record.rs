@@ -189,6 +189,12 @@ pub struct TombstoneRecord {
     pub files: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cuts: Vec<Cut>,
+    /// For a host whose forks do not mark what they copied: a digest of the family's first message
+    /// id, and the second of each prompt. They tell a later fork's copy from its own turns.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opening: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prompts: Vec<i64>,
 }
 
 /// Bytes that a marker replaces, counted in the line as it was first archived.

@@ -2,6 +2,7 @@
 //!
 //! This is only a cache. Without it, the log is compared with the chapters themselves.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -96,6 +97,15 @@ impl Bookmark {
             && self.seen.still_holds(&log.source.path, quick)
     }
 
+    /// A database may keep its newest rows in another file, so its size and time tell nothing.
+    fn is_settled(&self) -> bool {
+        let Ok(file) = fs::metadata(&self.source.path) else { return true };
+        self.waiting_tokens == 0
+            && self.source.part.is_none()
+            && file.len() == self.seen.bytes
+            && file.modified().ok().and_then(|time| time.try_into().ok()) == self.active
+    }
+
     pub fn writer() -> String {
         WRITER.to_owned()
     }
@@ -143,11 +153,29 @@ impl Archive {
     pub(in crate::archive) fn sessions_read_here(
         &self,
     ) -> Vec<(SessionKey, Option<PathBuf>, Option<Timestamp>)> {
+        self.bookmarks()
+            .map(|bookmark| (bookmark.key, bookmark.directory, bookmark.active))
+            .collect()
+    }
+
+    /// The project's logs and those that were archived by hand, less any that is known to be
+    /// archived whole and has not been written to since.
+    pub(in crate::archive) fn logs_with_news(&self) -> Vec<Log> {
+        let (settled, unsettled): (Vec<_>, Vec<_>) =
+            self.bookmarks().partition(Bookmark::is_settled);
+        let settled: HashSet<_> = settled.into_iter().map(|bookmark| bookmark.source).collect();
+        let (mut logs, failures) = self.project_logs();
+        failures.iter().for_each(|failure| self.observer.warn(&failure.to_string()));
+        logs.extend(unsettled.iter().filter_map(|bookmark| self.log_of(&bookmark.key)));
+        logs.retain(|log| !settled.contains(&log.source));
+        logs
+    }
+
+    fn bookmarks(&self) -> impl Iterator<Item = Bookmark> {
         let files = fs::read_dir(self.store.cache_path("logs")).into_iter().flatten().flatten();
-        let bookmarks = files.filter_map(|file| {
-            self.store.read_cache::<Bookmark>(&format!("logs/{}", file.file_name().to_str()?))
-        });
-        bookmarks.map(|bookmark| (bookmark.key, bookmark.directory, bookmark.active)).collect()
+        files.filter_map(|file| {
+            self.store.read_cache(&format!("logs/{}", file.file_name().to_str()?))
+        })
     }
 }
 

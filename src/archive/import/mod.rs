@@ -6,6 +6,7 @@
 mod artifacts;
 mod bookmark;
 mod feed;
+mod forgotten;
 mod gather;
 mod kin;
 mod matching;
@@ -86,6 +87,7 @@ impl Archive {
             let wave = next_wave(&mut waiting);
             let total = finished + wave.len() + waiting.len();
             let lock = self.lock()?;
+            let wave = self.unforgotten(wave, &mut archived)?;
             let transaction = self.store.begin(&lock);
             let (kin, done) = (kin::Openings::default(), AtomicUsize::new(finished));
             let observer = &self.observer;

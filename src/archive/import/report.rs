@@ -17,6 +17,9 @@ use crate::tokens;
 pub struct Archived {
     /// Each session that was read, whether or not it had anything new.
     pub sessions: Vec<ArchivedSession>,
+    /// The sessions whose logs were left out because they are forgotten.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub forgotten: Vec<String>,
     /// Each log that could not be archived.
     #[serde(skip)]
     pub failures: Vec<Error>,

@@ -118,6 +118,9 @@ impl Archive {
 
     /// What a log holds that the store does not.
     pub(in crate::archive) fn unarchived(&self, log: &Log) -> Result<Option<Left>> {
+        if self.is_forgotten(&log.header)? {
+            return Ok(None);
+        }
         let (mut feed, mut left) = (self.start(log, false, &Openings::default())?.feed, None);
         while let Some(step) = feed.next()? {
             Left::add(&mut left, &step, feed.unit());

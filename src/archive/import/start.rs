@@ -114,6 +114,12 @@ impl Archive {
 
     /// Where a session's first chapter hangs.
     fn first_place(&self, log: &Log, openings: &Openings) -> Result<(Feed<'_>, Place)> {
+        let (mut feed, mut place) = self.place_among_kin(log, openings)?;
+        self.skip_forgotten_copy(&log.header, &mut feed, &mut place)?;
+        Ok((feed, place))
+    }
+
+    fn place_among_kin(&self, log: &Log, openings: &Openings) -> Result<(Feed<'_>, Place)> {
         let Header { key, parent, copied, subagent, .. } = &log.header;
         let candidates = match (parent, copied) {
             (Some(parent), _) => vec![parent.clone()],

@@ -30,6 +30,8 @@ use crate::text::counted;
 pub struct Removals {
     sessions: BTreeSet<SessionKey>,
     files: HashSet<String>,
+    /// A session with this opening was forgotten, and had a prompt in this second.
+    prompts: HashMap<(String, i64), SessionKey>,
     /// By place, then by line.
     gaps: HashMap<String, BTreeMap<usize, Vec<Gap>>>,
 }
@@ -48,6 +50,10 @@ impl Removals {
     pub fn add(&mut self, tombstone: &TombstoneRecord) {
         self.sessions.extend(tombstone.session.clone());
         self.files.extend(tombstone.files.iter().cloned());
+        if let (Some(opening), Some(session)) = (&tombstone.opening, &tombstone.session) {
+            let prompt = |second: &i64| ((opening.clone(), *second), session.clone());
+            self.prompts.extend(tombstone.prompts.iter().map(prompt));
+        }
         for cut in &tombstone.cuts {
             let gaps = self.gaps.entry(cut.place.clone()).or_default().entry(cut.line).or_default();
             let gap = Gap::new(cut.start..cut.end, &tombstone.id);
@@ -63,6 +69,11 @@ impl Removals {
 
     pub fn sessions(&self) -> impl Iterator<Item = &SessionKey> {
         self.sessions.iter()
+    }
+
+    /// The forgotten session that opened with `opening` and had a prompt at `time`.
+    pub fn prompted(&self, opening: &str, time: Timestamp) -> Option<&SessionKey> {
+        self.prompts.get(&(place(opening), time.as_second()))
     }
 
     /// Whether a stand-in takes the place of the file at `path`.
@@ -121,7 +132,8 @@ fn record_place(record: &Record) -> String {
 /// session's digest, so that [`Store::is_forgotten`] reads no object.
 pub fn tombstone_id(tombstone: &TombstoneRecord) -> String {
     let subject = tombstone.session.as_ref().map_or_else(|| "value".to_owned(), SessionKey::digest);
-    let content = serde_json::json!([tombstone.files, tombstone.cuts]);
+    let content =
+        serde_json::json!([tombstone.files, tombstone.cuts, tombstone.opening, tombstone.prompts]);
     format!("{subject}-{}", &names::sha256(content.to_string())[..12])
 }
 

@@ -62,20 +62,43 @@ impl<'a> Remover<'a> {
         Self { removals, replaced: BTreeSet::new() }
     }
 
-    /// Pinned files follow suit: cuts are made in them, and one that a forgotten chapter cited goes.
+    /// Pinned files follow suit. Cuts are made in them, and those go that came out of forgotten
+    /// chapters: the originals of stubs, and the rules that were typed there.
     pub fn revise_pins(&mut self, store: &Store, lock: &Lock) -> Result<Vec<Update>> {
         let (transaction, mut updates) = (store.begin(lock), Vec::new());
-        for file in store.pinned_files("")? {
-            let to = match self.cut_file(store, &file)? {
+        let pins = store.pinned_files("")?;
+        let is_volume = |file: &StoredFile| file.path.contains("/volumes/");
+        let volumes: Vec<_> = pins.iter().filter(|file| is_volume(file)).cloned().collect();
+        let replaced: Vec<Id> = self.replaced.iter().map(|file| file.blob).collect();
+        let was_typed = |file: &StoredFile| -> Result<bool> {
+            if self.removals.sessions().any(|session| file.path.contains(&session.digest())) {
+                let rule = store.blob(file.blob)?;
+                for blob in &replaced {
+                    if memchr::memmem::find(&store.blob(*blob)?, rule.trim_ascii()).is_some() {
+                        return Ok(true);
+                    }
+                }
+            }
+            Ok(false)
+        };
+        let mut gone = Vec::new();
+        for file in pins {
+            let content = match is_volume(&file) {
+                true => Some(self.listing(store, &file, &volumes, false)?),
+                false => self.cut_file(store, &file)?,
+            };
+            let to = match content {
+                _ if was_typed(&file)? => None,
                 Some(content) => Some(transaction.add_blob(content.as_bytes())?),
-                None => Some(file.blob).filter(|_| !self.replaced.contains(&file)),
+                None => Some(file.blob).filter(|blob| !replaced.contains(blob)),
             };
             if to != Some(file.blob) {
                 let name = format!("{}{}", refs::PINNED, file.path);
                 updates.push(Update { name, from: Some(file.blob), to });
-                self.replaced.insert(file);
+                gone.push(file);
             }
         }
+        self.replaced.extend(gone);
         transaction.write_objects()?;
         Ok(updates)
     }

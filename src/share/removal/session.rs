@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::{bury, place, stand_in};
-use crate::conversation::SessionKey;
+use crate::chapter;
+use crate::conversation::{Kind, SessionKey};
 use crate::error::Result;
+use crate::share::family::{all_commits, origins, with_subagents};
 use crate::store::record::{Parent, PlanEvent, Record, TombstoneRecord};
 use crate::store::{Commit, Lock, Store};
 
@@ -27,11 +29,7 @@ pub struct Forgetting {
 
 impl Forgetting {
     pub fn plan(store: &Store, session: &SessionKey) -> Result<Self> {
-        let mut commits = Vec::new();
-        store.each_commit(|commit| {
-            commits.push(commit);
-            Ok(())
-        })?;
+        let commits = all_commits(store)?;
         let sessions = with_subagents(&commits, session);
         let mut plan =
             Self { sessions: sessions.iter().map(SessionKey::name).collect(), ..Self::default() };
@@ -77,14 +75,19 @@ impl Forgetting {
             list.sort();
             list.dedup();
         }
-        let tombstone = |(session, files): (&SessionKey, BTreeSet<String>)| TombstoneRecord {
-            title: "Forget a session".to_owned(),
-            session: Some(session.clone()),
-            files: files.into_iter().collect(),
-            ..TombstoneRecord::default()
-        };
-        plan.tombstones = files.into_iter().map(tombstone).collect();
+        // Even a session with no chapters gets one, which keeps its log from being archived.
+        if !store.is_forgotten(session)? {
+            files.entry(session).or_default();
+        }
+        for (session, files) in files {
+            plan.tombstones.push(tombstone(store, &commits, session, files)?);
+        }
         Ok(plan)
+    }
+
+    /// Whether it is all forgotten already.
+    pub fn is_done(&self) -> bool {
+        self.tombstones.is_empty()
     }
 
     pub fn carry_out(&self, store: &Store, lock: &Lock) -> Result<Vec<String>> {
@@ -92,23 +95,26 @@ impl Forgetting {
     }
 }
 
-/// A subagent was told what to do by its parent, and so repeats it.
-pub fn with_subagents(commits: &[Commit], session: &SessionKey) -> Vec<SessionKey> {
-    let mut sessions = vec![session.clone()];
-    while let Some((child, ..)) = origins(commits).find(|(child, is_subagent, parent)| {
-        *is_subagent
-            && matches!(parent, Parent::Session(parent) if sessions.contains(parent))
-            && !sessions.contains(child)
-    }) {
-        sessions.push(child.clone());
+fn tombstone(
+    store: &Store,
+    commits: &[Commit],
+    session: &SessionKey,
+    files: BTreeSet<String>,
+) -> Result<TombstoneRecord> {
+    let (mut opening, mut prompts) = (None, BTreeSet::new());
+    let chapters = commits.iter().filter_map(|commit| commit.record.chapter());
+    for own in chapters.filter(|own| own.session == *session && own.opening.is_some()) {
+        opening = own.opening.as_deref().map(place);
+        let entries = chapter::parse(&store.text(own.file.blob)?)?.0.entries;
+        let typed = entries.iter().filter(|entry| entry.kind == Kind::Human);
+        prompts.extend(typed.filter_map(|entry| Some(entry.time?.as_second())));
     }
-    sessions
-}
-
-/// Each session that has a parent, whether it is a subagent, and that parent.
-fn origins(commits: &[Commit]) -> impl Iterator<Item = (&SessionKey, bool, &Parent)> {
-    commits.iter().filter_map(|commit| commit.record.chapter()).filter_map(|chapter| {
-        let parent = chapter.origin.as_ref().map(|origin| &origin.parent);
-        Some((&chapter.session, chapter.subagent, parent.or(chapter.awaits.as_ref())?))
+    Ok(TombstoneRecord {
+        title: "Forget a session".to_owned(),
+        session: Some(session.clone()),
+        files: files.into_iter().collect(),
+        opening,
+        prompts: prompts.into_iter().collect(),
+        ..TombstoneRecord::default()
     })
 }

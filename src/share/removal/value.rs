@@ -18,6 +18,7 @@ const SHORTEST_FRAGMENT: usize = 6;
 
 /// What taking values out changes.
 #[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Redaction {
     /// How often they occur, by file.
     pub files: BTreeMap<String, usize>,
@@ -78,6 +79,10 @@ impl Redaction {
         removals.add(&plan.tombstone);
         chapters.iter().try_for_each(|commit| check_still_parses(store, &removals, commit))?;
         Ok(Self { values, ..plan })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.tombstone.cuts.is_empty() && self.vaulted == 0
     }
 
     pub fn carry_out(&self, store: &Store, lock: &Lock) -> Result<Vec<String>> {

@@ -1,0 +1,45 @@
+use super::Context;
+use crate::error::Result;
+use crate::share::exchange::Tally;
+use crate::share::link::Standing;
+
+/// Choose the git remote through which this archive is shared
+///
+/// Any git remote will do, and several projects can share one. Nothing is sent until a push or a
+/// sync. With no URL, the current link is shown.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git chapters link git@forge.example:team/chapters.git")]
+pub struct Link {
+    /// A URL, a path, or the name of one of the project's remotes
+    url: Option<String>,
+
+    /// File the archive under KEY, for clones that would not arrive at the same key by themselves
+    #[arg(long, value_name = "KEY", requires = "url")]
+    project: Option<String>,
+}
+
+impl Link {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let archive = context.archive()?;
+        if let Some(url) = &self.url {
+            archive.link(url, self.project.as_deref(), context.is_attended())?;
+        }
+        let standing = archive.standing()?;
+        context.present(&standing, || {
+            let Standing { remote, project, .. } = &standing;
+            format!(
+                "Linked to {remote} as {} · {}. `git chapters sync` exchanges the archive.\n",
+                project.slug, project.key
+            )
+        })
+    }
+}
+
+/// What `status` says about the link.
+pub fn waiting(Standing { remote, unpushed, .. }: &Standing) -> String {
+    if *unpushed == Tally::default() {
+        format!("\nNothing waits to be pushed to {remote}.\n")
+    } else {
+        format!("\nUnpushed: {unpushed} (`git chapters sync` sends that to {remote}).\n")
+    }
+}

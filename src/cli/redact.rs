@@ -1,0 +1,58 @@
+use std::path::Path;
+
+use super::Context;
+use super::forget::Removal;
+use crate::archive::Archive;
+use crate::error::Result;
+use crate::share::removal::value::Redaction;
+use crate::text::counted;
+
+/// Take a secret out of what is already archived, here and, from their next sync, everywhere
+///
+/// A marker replaces it in every chapter, artifact, notice, rule and commit message, and it leaves
+/// the vault too. Without --yes this only shows where it is. If it was ever pushed, change it as well.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  git chapters redact\n  git chapters redact - --yes < secret.txt"
+)]
+pub struct Redact {
+    /// The exact text, or - to read it from standard input and keep it out of the shell's history.
+    /// Left out, it is whatever today's patterns find
+    value: Option<String>,
+
+    /// Really remove it. This cannot be undone
+    #[arg(long)]
+    yes: bool,
+}
+
+impl Redact {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let value = match self.value {
+            Some(dash) if dash == "-" => Some(context.read_text(Path::new("-"))?.trim().to_owned()),
+            value => value,
+        };
+        let plan = context.archive()?.redact_archived(value.as_deref(), self.yes)?;
+        let removal = Removal { dry_run: !self.yes, plan };
+        context.present(&removal, || {
+            let Redaction { files, commits, vaulted, beyond_reach, .. } = &removal.plan;
+            let stays = |path: &String| {
+                format!("It stays in the name or binary content of {}.\n", Archive::shown(path))
+            };
+            let stays: String = beyond_reach.iter().map(stays).collect();
+            if removal.plan.is_empty() {
+                return format!("Found nothing to remove.\n{stays}");
+            }
+            let mut out = format!(
+                "{} it from {}, {} and {}.\n",
+                if self.yes { "Removed" } else { "Would remove" },
+                counted(files.len(), "file"),
+                counted(*commits, "commit message"),
+                counted(*vaulted, "vault entry"),
+            );
+            out.extend(files.iter().map(|(path, count)| {
+                format!("  {} ({})\n", Archive::shown(path), counted(*count, "time"))
+            }));
+            out + &stays + &removal.closing()
+        })
+    }
+}
