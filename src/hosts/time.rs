@@ -21,11 +21,6 @@ const WRITTEN_OUT: &[&str] = &[
     "%I:%M %p on %d %B, %Y",
 ];
 
-/// Zero stands for an unknown time.
-pub fn from_milliseconds(milliseconds: Option<f64>) -> Option<Timestamp> {
-    Timestamp::from_millisecond(milliseconds.filter(|time| *time > 0.0)? as i64).ok()
-}
-
 /// A time with no zone is taken as UTC, so that every machine reads it alike.
 pub fn parse(time: &Value) -> Option<Timestamp> {
     let Some(text) = time.as_str().map(str::trim) else { return from_epoch(time.as_f64()?) };
@@ -45,7 +40,8 @@ pub fn parse(time: &Value) -> Option<Timestamp> {
 /// Seconds, milliseconds, microseconds or nanoseconds: the size tells which.
 fn from_epoch(count: f64) -> Option<Timestamp> {
     let microseconds = match count {
-        0.0..1e11 => count * 1e6,
+        // Zero stands for an unknown time.
+        1.0..1e11 => count * 1e6,
         1e11..1e14 => count * 1e3,
         1e14..1e17 => count,
         1e17..1e20 => count / 1e3,

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::NAME;
-use super::record::{EndSeed, Record};
+use super::record::{EndSeed, Record, count};
 use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::{Error, Result};
 use crate::hosts::records::{Position, Records};
@@ -18,9 +19,10 @@ const END_SEED: &str = "session/end-seed";
 pub struct Opening {
     r#type: String,
     pub id: String,
+    #[serde(default, deserialize_with = "count")]
+    version: Option<u64>,
     #[serde(default)]
-    version: u64,
-    created_at: Option<f64>,
+    created_at: Value,
     cwd: Option<PathBuf>,
     parent_session: Option<String>,
     origin: Option<String>,
@@ -90,9 +92,9 @@ impl From<Opening> for Header {
         let seeded = opening.is_seeded == Some(true) || opening.seed_length > Some(0);
         Self {
             key: SessionKey::new(NAME, opening.id),
-            started: time::from_milliseconds(opening.created_at),
+            started: time::parse(&opening.created_at),
             directory: opening.cwd,
-            format: Some(format!("v{}", opening.version)),
+            format: Some(format!("v{}", opening.version.unwrap_or(0))),
             parent: opening.parent_session.map(|id| SessionKey::new(NAME, id)),
             subagent: opening.origin.as_deref() == Some("subagent"),
             copied: if seeded { Copied::Marked } else { Copied::No },

@@ -81,7 +81,7 @@ impl Translator for Log {
         for event in own {
             match event {
                 Event::Entry(entry) => {
-                    self.add(entry.at(time::from_milliseconds(record.time)), &record, events)
+                    self.add(entry.at(time::parse(&record.time)), &record, events)
                 }
                 other => events.push(other),
             }

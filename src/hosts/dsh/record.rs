@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -13,16 +13,25 @@ use crate::hosts::content::Blocks;
 pub struct Record<'a> {
     #[serde(borrow)]
     pub r#type: Cow<'a, str>,
+    #[serde(default, deserialize_with = "count")]
     pub seq: Option<u64>,
     /// Stands for `seq` in a packed row of stream deltas.
     pub seq0: Option<u64>,
-    pub time: Option<f64>,
+    #[serde(default)]
+    pub time: Value,
     /// Only in the header.
+    #[serde(default, deserialize_with = "count")]
     pub version: Option<u64>,
     #[serde(borrow)]
     surface_op: Option<&'a RawValue>,
     #[serde(borrow)]
     data: Option<&'a RawValue>,
+}
+
+/// A number that another tool has rewritten, as `4.0` or `"4"`, must not cost its record.
+pub fn count<'de, D: Deserializer<'de>>(field: D) -> Result<Option<u64>, D::Error> {
+    let value = Value::deserialize(field)?;
+    Ok(value.as_f64().or_else(|| value.as_str()?.parse().ok()).map(|number| number as u64))
 }
 
 impl<'a> Record<'a> {

@@ -9,7 +9,8 @@ fn log(header: Value, body: &[(&str, Value)]) -> Vec<Value> {
     let mut first = json!({"type": "session", "version": 4, "id": "s", "createdAt": 1000});
     first.as_object_mut().unwrap().extend(header.as_object().unwrap().clone());
     let event = |(seq, (sort, data)): (usize, &(&str, Value))| {
-        let mut event = json!({"type": sort, "seq": seq, "time": 2000, "data": data});
+        let mut event =
+            json!({"type": sort, "seq": seq, "time": 1_800_000_000_000_u64, "data": data});
         if sort.ends_with("/message") || *sort == "tool/result" {
             event["surfaceOp"] = data.get("replace").cloned().unwrap_or(json!("append"));
         }
@@ -85,7 +86,7 @@ fn the_transcript_is_what_was_appended() {
             "TurnEnd(Interrupted)",
         ]
     );
-    assert!(entries(&events).iter().all(|entry| entry.time.unwrap().as_second() == 2));
+    assert!(entries(&events).iter().all(|entry| entry.time.unwrap().as_second() == 1_800_000_000));
 }
 
 #[test]
@@ -98,6 +99,15 @@ fn every_version_of_a_result_reads_alike() {
         ("tool/result", json!({"callId": "c", "content": text("no"), "isError": true})),
     ]);
     assert_eq!(outline(&events), ["Result #c error no"; 3]);
+}
+
+#[test]
+fn numbers_that_another_tool_rewrote_cost_nothing() {
+    let mut records = log(json!({"version": 4.0, "createdAt": "1800000000000"}), &[prompt("a")]);
+    (records[1]["seq"], records[1]["time"]) = (json!("n/a"), json!("2027-01-15T08:00:00Z"));
+    let events = events_as_it_grows(&Dsh, &records);
+    assert_eq!(outline(&events), ["Human a"]);
+    assert_eq!(entries(&events)[0].time.unwrap().as_second(), 1_800_000_000);
 }
 
 #[test]

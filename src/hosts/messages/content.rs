@@ -37,7 +37,7 @@ pub fn bare_item(mut item: Value) -> Option<Value> {
 }
 
 pub fn entries(mut message: Value, events: &mut Vec<Event>) -> Vec<Entry> {
-    let mut speaker = speaker(&mut message);
+    let mut speaker = speaker(&mut message, events);
     let mut entries = Vec::new();
     let thoughts = ["reasoning_content", "reasoning"].map(|key| take(&mut message, key));
     if let Some(thought) = thoughts.into_iter().find(|thought| !thought.is_null()) {
@@ -66,7 +66,7 @@ pub fn entries(mut message: Value, events: &mut Vec<Event>) -> Vec<Entry> {
 }
 
 /// An entry with no parts yet, that holds what the message says about itself.
-fn speaker(message: &mut Value) -> Entry {
+fn speaker(message: &mut Value, events: &mut Vec<Event>) -> Entry {
     let role = take_text(message, "role").unwrap_or_default();
     let marked = MARKED.iter().find(|(_, own, kind)| role == *own && message["kind"] == *kind);
     let (kind, label) = match (marked, role.trim().to_lowercase().as_str()) {
@@ -75,7 +75,10 @@ fn speaker(message: &mut Value) -> Entry {
         (_, "assistant" | "ai" | "model" | "bot") => (Kind::Assistant, None),
         (_, role @ ("system" | "developer")) => (Kind::Injected, Some(role.to_owned())),
         (_, "tool" | "function") => (Kind::Result, None),
-        _ => (Kind::Human, Some(role)),
+        _ => {
+            events.push(Event::Warning(format!("the role {role:?} is taken as a speaker's name")));
+            (Kind::Human, Some(role))
+        }
     };
     let entry = Entry { label, time: time_of(message), ..Entry::new(kind, Vec::new()) };
     described(Entry { rewound: message["rewound"] == true, ..entry }, message)
@@ -87,7 +90,7 @@ fn described(entry: Entry, about: &mut Value) -> Entry {
     Entry {
         label: take_text(about, "name").filter(|name| !name.is_empty()).or(entry.label),
         call: call.or(entry.call),
-        time: about.get("timestamp").map_or(entry.time, |_| time_of(about)),
+        time: time_of(about).or(entry.time),
         error: about["is_error"] == true,
         cut_by_host: about["cut_by_host"] == true,
         ..entry

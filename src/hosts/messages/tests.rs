@@ -72,10 +72,12 @@ fn what_is_not_understood_is_kept_and_named() {
     let events = read(json!([
         {"role": "user", "content": [{"type": "scent"}], "timestamp": "01/02/2026"},
         {"speaker": "A", "text": "Hello"},
+        {"role": "critic", "content": "No"},
     ]));
     let outline = outline(&events);
     assert!(outline[0].contains("01/02/2026"));
     assert_eq!([&outline[2], &outline[4]], ["Raw (scent block)", "Raw (unexpected record)"]);
+    assert!(outline[5].contains("speaker's name") && outline[6] == "Human (critic) No");
 }
 
 #[test]
@@ -102,7 +104,7 @@ fn an_export_reads_back_to_the_same_entries() {
         Entry::of_text(Kind::Human, " Hi\r\n").labelled("A").at(at(1)),
         Entry::new(Kind::Human, vec![Part::media("image/png", vec![1]), Part::text("")]),
         Entry::new(Kind::Human, Vec::new()),
-        Entry::new(Kind::Reasoning, vec![Part::text("one"), Part::text("two")]),
+        Entry::new(Kind::Reasoning, vec![Part::text("one"), Part::text("two")]).at(at(3)),
         Entry::of_text(Kind::Reasoning, "three").at(at(2)),
         Entry::new(Kind::Assistant, vec![Part::text("a"), Part::text("b")]).at(at(3)),
         Entry::tool_call(id(), "patch", json!("{\"a\": 1}")).at(at(4)),

@@ -87,7 +87,7 @@ fn entry_blocks(entry: &Entry, lead: &Entry) -> Vec<Value> {
     };
     if let Some(first) = blocks.first_mut() {
         describe(entry, first);
-        if entry.time != lead.time {
+        if entry.time.is_some() && entry.time != lead.time {
             first["timestamp"] = json!(entry.time);
         }
     }
