@@ -2,3 +2,4 @@
 
 mod archiving;
 mod support;
+mod untidy;
