@@ -1,5 +1,11 @@
 //! Tests of the program as a user runs it: in a scratch project, with an empty home and environment.
 
+mod ancestry;
 mod archiving;
+mod copies;
+mod corpus;
+mod notice;
+mod plans;
+mod rules;
 mod support;
 mod untidy;
