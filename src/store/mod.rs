@@ -22,6 +22,7 @@ mod shared_settings;
 mod transaction;
 mod tree;
 mod vault;
+mod worktrees;
 
 use std::cell::OnceCell;
 use std::path::Path;

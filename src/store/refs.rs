@@ -102,6 +102,7 @@ impl Store {
             _ => self.move_packed(updates)?,
         }
         self.advance_generation().ok();
+        self.tell_other_worktrees(updates);
         Ok(())
     }
 

@@ -76,7 +76,7 @@ impl Store {
         let target = format!("gitdir: {}\n", project::relative(folder, self.git_dir()));
         let holds_store = pointer == self.git_dir();
         if !holds_store && fs::read_to_string(&pointer).is_ok_and(|found| found == target) {
-            return Ok(0);
+            return self.write_incoming_copies().map(|()| 0);
         }
         if let Some(repository) = &self.project.repository {
             exclude_folder(repository)?;
