@@ -98,6 +98,11 @@ impl Error {
         self.budget.as_deref()
     }
 
+    /// The cause and the next step, on one line.
+    pub(crate) fn in_full(&self) -> String {
+        self.hint.as_ref().map_or_else(|| self.to_string(), |hint| format!("{self}; {hint}"))
+    }
+
     /// What to do next.
     pub fn hint(&self) -> Option<&str> {
         self.hint.as_deref()

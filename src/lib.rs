@@ -11,6 +11,7 @@ mod error;
 mod fields;
 #[cfg(fuzzing)]
 pub mod fuzz;
+mod hook;
 mod hosts;
 mod mcp;
 mod notice;

@@ -8,6 +8,7 @@ use similar::TextDiff;
 
 use super::Archive;
 use super::import::Left;
+use super::live::HookFailure;
 use crate::chapter::names;
 use crate::error::{Error, IoContext, Result};
 use crate::share::link::{self, Standing};
@@ -25,6 +26,8 @@ pub struct Status {
     pub diverged: Vec<String>,
     /// `None` unless a remote is linked.
     pub link: Option<Standing>,
+    #[serde(rename = "hookFailures")]
+    pub hook_failures: Vec<HookFailure>,
 }
 
 #[derive(Debug, Serialize)]
@@ -74,6 +77,7 @@ impl Archive {
             modified: paths(CopyState::Modified),
             missing: paths(CopyState::Missing),
             unarchived: self.unarchived_sessions(),
+            hook_failures: self.hook_failures()?,
             diverged: versions
                 .iter()
                 .filter(|lines| lines.len() > 1)

@@ -3,15 +3,17 @@
 use std::thread;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Archive;
 use super::import::{Archived, Left, Options, Range, Reach};
+use super::live::Clear;
 use super::select::Session;
 use crate::budget::Budget;
 use crate::chapter::names;
 use crate::conversation::{Facts, Outcome, SessionKey};
 use crate::error::{Error, Result};
+use crate::hosts::integration::Child;
 use crate::notice::{self, Draft, Limits, Notice, Purpose};
 use crate::secrets::Secret;
 use crate::share::Link;
@@ -21,7 +23,8 @@ use crate::text::{counted, one_line, shorten};
 use crate::{hosts, tokens};
 
 /// How to hand a session off. The default is a plain continuation.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct HandOff {
     /// A fork inherits the chapters, but no plan and no session rule.
@@ -46,6 +49,7 @@ pub struct HandOff {
     pub no_plan: bool,
     /// Archive and check, but commit no notice.
     pub dry_run: bool,
+    #[serde(skip)]
     pub(crate) ranges: Option<Vec<Range>>,
     /// A host's cap in bytes, which folding aims under. The caller checks that it got there.
     pub(crate) cap: Option<usize>,
@@ -71,6 +75,12 @@ pub struct HandedOff {
     pub(crate) parent: SessionKey,
     /// What was archived on the way.
     pub(crate) archived: Archived,
+    /// The child in the host that was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) child: Option<Child>,
+    /// Set if the parent's next `/clear` is to start from the notice.
+    #[serde(skip)]
+    pub(crate) clear: Option<Clear>,
 }
 
 /// The session that a notice is about, up to the commit that the child will hang from.
@@ -150,6 +160,8 @@ impl Archive {
             path,
             parent: parent.key,
             archived: parent.archived,
+            child: None,
+            clear: None,
         })
     }
 
@@ -185,6 +197,8 @@ impl Archive {
             path: None,
             parent: parent.key,
             archived: parent.archived,
+            child: None,
+            clear: None,
         })
     }
 

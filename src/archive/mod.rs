@@ -6,6 +6,8 @@ mod finding;
 pub mod forget;
 pub mod handoff;
 pub mod import;
+pub mod install;
+pub mod live;
 mod post_archive;
 pub mod reading;
 pub mod rules;
@@ -57,12 +59,17 @@ impl Archive {
     /// the first operation that writes will make it.
     pub fn open(environment: Environment, observer: Arc<dyn Observer>) -> Result<Self> {
         let store = Store::open(&environment)?;
+        let is_first_use_here = store.exists() && !store.project().folder.exists();
         // An archive that cannot be written, or is damaged, must still open for reading and repair.
         match store.attach() {
             Ok(0) => {}
             Ok(written) => observer
                 .note(&format!("Wrote {} into {FOLDER}/.", counted(written, "readable copy"))),
             Err(cause) => observer.warn(&format!("{FOLDER}/ is incomplete: {cause}")),
+        }
+        if is_first_use_here && let Err(cause) = install::restore(&store, &environment, &*observer)
+        {
+            observer.warn(&format!("this worktree's hooks are missing: {cause}"));
         }
         let shared = store.share_settings();
         let user_file = environment

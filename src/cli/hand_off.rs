@@ -1,8 +1,10 @@
-use std::path::PathBuf;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use super::Context;
 use crate::archive::handoff::{HandOff, HandedOff};
-use crate::error::Result;
+use crate::error::{IoContext, Result};
 use crate::text::counted;
 
 /// Archive a session, and print the notice that starts its continuation
@@ -63,6 +65,10 @@ struct Arguments {
     #[arg(long)]
     no_plan: bool,
 
+    /// Make or start the child in this agent: claude-code, codex, dsh, gemini or opencode
+    #[arg(long, value_name = "HOST")]
+    to: Option<String>,
+
     /// Archive, and show the notice and its budget, but commit no notice
     #[arg(long)]
     dry_run: bool,
@@ -109,6 +115,7 @@ impl Arguments {
             window,
             fold,
             no_plan,
+            to,
             dry_run,
         } = self;
         let note = note_file.map(|path| context.read_text(&path)).transpose()?.or(note);
@@ -120,17 +127,39 @@ impl Arguments {
             unfinished,
             fold,
             no_plan,
+            host: to,
             dry_run,
             ..window.request()
         };
-        let handed_off = context.archive()?.hand_off(session.as_deref(), &request)?;
+        let archive = context.archive()?;
+        let handed_off = archive.hand_over(&archive.session(session.as_deref())?, &request)?;
         present(context, &handed_off)?;
         if dry_run {
             context.console.show_shares(&handed_off.budget);
             context.console.say("This was a dry run: no notice was committed.");
         }
-        Ok(())
+        let at_a_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
+        match handed_off.child.as_ref().and_then(|child| child.launch.split_first()) {
+            Some((program, arguments)) if at_a_terminal && !context.json => {
+                launch(context.environment()?.command(program).args(arguments))
+                    .map_err(|error| error.with_hint(handed_off.what_next().unwrap_or_default()))
+            }
+            _ => {
+                handed_off.what_next().inspect(|next| context.console.say(next));
+                Ok(())
+            }
+        }
     }
+}
+
+/// Gives the terminal to the child's agent.
+fn launch(agent: &mut Command) -> Result<()> {
+    // In this process's place, so that signals and the exit status are the agent's own.
+    #[cfg(unix)]
+    let ended = Err(std::os::unix::process::CommandExt::exec(agent));
+    #[cfg(not(unix))]
+    let ended = agent.status().map(drop);
+    ended.or_cannot("start", Path::new(agent.get_program()))
 }
 
 /// The notice on standard output, and its budget on standard error.

@@ -6,10 +6,13 @@ mod checkpoint;
 mod console;
 mod context;
 mod diff;
+mod doctor;
 mod export;
 mod forget;
 mod hand_off;
+mod hook;
 mod init;
+mod install;
 mod link;
 mod log;
 mod mcp;
@@ -77,6 +80,11 @@ enum Command {
     Sync(sync::Sync),
     Forget(forget::Forget),
     Redact(redact::Redact),
+
+    Install(install::Install),
+    Uninstall(install::Uninstall),
+    Doctor(doctor::Doctor),
+    Hook(hook::Hook),
 }
 
 impl Command {
@@ -110,6 +118,11 @@ impl Command {
             Self::Sync(command) => command.run(context),
             Self::Forget(command) => command.run(context),
             Self::Redact(command) => command.run(context),
+
+            Self::Install(command) => command.run(context),
+            Self::Uninstall(command) => command.run(context),
+            Self::Doctor(command) => command.run(context),
+            Self::Hook(command) => command.run(context),
         }
     }
 }

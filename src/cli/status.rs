@@ -35,6 +35,10 @@ impl Status {
                     status.diverged.iter().map(|id| one_line(id)),
                 ),
                 status.link.as_ref().map(super::link::waiting).unwrap_or_default(),
+                section(
+                    "Hooks that failed (`git chapters doctor` checks the installation)",
+                    status.hook_failures.iter().map(|failure| one_line(&failure.to_string())),
+                ),
             ]
             .concat()
         })

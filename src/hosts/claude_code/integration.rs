@@ -63,6 +63,10 @@ impl Integration for ClaudeCode {
         Some(10_000)
     }
 
+    fn project_directory(&self, environment: &Environment) -> Option<PathBuf> {
+        environment.path("CLAUDE_PROJECT_DIR")
+    }
+
     /// `Read` is left alone, because an edit must quote what was read.
     fn arrival(&self, payload: &Value) -> Result<Option<Arrival>> {
         let mut response = payload["tool_response"].clone();

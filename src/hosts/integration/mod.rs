@@ -43,6 +43,12 @@ pub trait Integration: Sync {
         true
     }
 
+    /// Where the session began, if the host tells hooks. The agent may since have moved into
+    /// another repository.
+    fn project_directory(&self, _environment: &Environment) -> Option<PathBuf> {
+        None
+    }
+
     /// The tool result in a hook's payload, if the host lets a stub replace it.
     fn arrival(&self, _payload: &Value) -> Result<Option<Arrival>> {
         Ok(None)

@@ -1,0 +1,50 @@
+//! Reading and writing files that belong to a host and its user.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::ErrorKind as IoKind;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use crate::Environment;
+use crate::error::{IoContext, Result};
+use crate::store::durable;
+
+pub fn read(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(cause) if cause.kind() == IoKind::NotFound => Ok(None),
+        read => read.map(Some).or_cannot("read", path),
+    }
+}
+
+/// A link stays a link, and a file keeps its permissions.
+pub fn write(path: &Path, text: &str) -> Result<()> {
+    let Ok(real) = path.canonicalize() else { return durable::replace(path, text) };
+    let permissions = real.metadata().or_cannot("read", path)?.permissions();
+    durable::replace_private(&real, text)?;
+    fs::set_permissions(&real, permissions).or_cannot("write", path)
+}
+
+/// Also removes the folders that this leaves empty, up to one that is to be `kept`.
+pub fn remove(path: &Path, kept: &BTreeSet<PathBuf>) -> Result<()> {
+    fs::remove_file(path).or_cannot("remove", path)?;
+    for folder in path.ancestors().skip(1) {
+        if kept.contains(folder) || fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// The nearest folder that exists above `path`, if there is nothing in it.
+pub fn empty_folder_above(path: &Path) -> Option<PathBuf> {
+    let folder = path.ancestors().skip(1).find(|folder| folder.is_dir())?;
+    fs::read_dir(folder).ok()?.next().is_none().then(|| folder.to_owned())
+}
+
+pub fn is_tracked(environment: &Environment, worktree: &Path, path: &Path) -> bool {
+    let Ok(inside) = path.strip_prefix(worktree) else { return false };
+    let mut git = environment.within(worktree).command("git");
+    git.args(["ls-files", "--error-unmatch", "--"]).arg(inside);
+    git.stdout(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|status| status.success())
+}

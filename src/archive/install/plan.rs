@@ -1,0 +1,196 @@
+//! Works out what installing or uninstalling would change, and then does it.
+
+use std::path::{Path, PathBuf};
+
+use super::files;
+use super::receipt::{Receipt, Undo};
+use crate::Environment;
+use crate::error::{Error, Result};
+use crate::hosts::Host;
+use crate::hosts::integration::{Change, Edit, Integration, PROGRAM, Site};
+use crate::store::Store;
+
+/// One file's text before and after. `None` is no file.
+pub struct Step {
+    pub path: PathBuf,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+pub struct Plan<'a> {
+    store: &'a Store,
+    environment: &'a Environment,
+    host: &'static dyn Host,
+    integration: &'static dyn Integration,
+    receipt: Receipt,
+    pub steps: Vec<Step>,
+    /// The files that have to be left as they are, and why.
+    pub failures: Vec<Error>,
+}
+
+impl<'a> Plan<'a> {
+    /// `program` takes the place of the one that the host runs now.
+    pub fn new(
+        store: &'a Store,
+        environment: &'a Environment,
+        host: &'static dyn Host,
+        program: Option<&str>,
+    ) -> Result<Self> {
+        let fresh = || Receipt { program: PROGRAM.to_owned(), ..Receipt::default() };
+        let mut receipt = Receipt::of(store, host)?.unwrap_or_else(fresh);
+        if let Some(program) = program {
+            receipt.program = program.to_owned();
+        }
+        let integration = crate::hosts::integration_of(host)?;
+        let (steps, failures) = (Vec::new(), Vec::new());
+        Ok(Self { store, environment, host, integration, receipt, steps, failures })
+    }
+
+    pub fn program(&self) -> &str {
+        &self.receipt.program
+    }
+
+    pub fn site<'s>(&'s self, worktree: &'s Path) -> Site<'s> {
+        let repository = self.store.project().repository.as_deref();
+        let main = repository.filter(|path| path.ends_with(".git")).and_then(Path::parent);
+        let root = main.unwrap_or(worktree);
+        Site { environment: self.environment, worktree, root, program: self.program() }
+    }
+
+    /// `tracked` allows changes to files that the project has committed.
+    pub fn install(&mut self, worktrees: &[PathBuf], tracked: bool) -> Result<()> {
+        for (worktree, edit) in self.edits(worktrees)? {
+            let planned = self.plan_edit(&edit, |plan| {
+                !tracked && files::is_tracked(plan.environment, &worktree, &edit.path)
+            });
+            self.failures.extend(planned.err());
+        }
+        self.exclude(true)
+    }
+
+    /// Only makes what is absent from `worktree` itself.
+    pub fn restore(&mut self, worktree: &Path) -> Result<()> {
+        for (_, edit) in self.edits(&[worktree.to_owned()])? {
+            if edit.path.starts_with(worktree) && !edit.path.exists() {
+                self.plan_edit(&edit, |_| false)?;
+            }
+        }
+        self.exclude(true)
+    }
+
+    pub fn uninstall(&mut self) -> Result<()> {
+        for (worktree, edit) in self.edits(&self.store.project().worktrees())? {
+            // What a team committed is not this machine's to take out.
+            let theirs = || {
+                !self.receipt.files.contains_key(&edit.path)
+                    && files::is_tracked(self.environment, &worktree, &edit.path)
+            };
+            if edit.shared || !edit.path.exists() || theirs() {
+                continue;
+            }
+            let undone = files::read(&edit.path).and_then(|before| {
+                let after = self.undone(&edit, before.as_deref())?;
+                self.add(Step { path: edit.path, before, after });
+                Ok(())
+            });
+            self.failures.extend(undone.err());
+        }
+        self.exclude(false)
+    }
+
+    /// The receipt is written first and removed last, so an interrupted run can be undone.
+    pub fn carry_out(&mut self, installing: bool) -> Result<()> {
+        let name = Receipt::name(self.host);
+        if installing {
+            self.store.write_local(&name, &self.receipt)?;
+        }
+        let kept = &self.receipt.empty_folders;
+        self.steps.retain(|step| {
+            let done = match &step.after {
+                Some(text) => files::write(&step.path, text),
+                None => files::remove(&step.path, kept),
+            };
+            done.map_err(|error| self.failures.push(error)).is_ok()
+        });
+        let receipt = self.store.local_path(&name);
+        if !installing && self.failures.is_empty() && receipt.exists() {
+            files::remove(&receipt, kept)?;
+        }
+        Ok(())
+    }
+
+    /// Each file once, with a worktree that it serves.
+    fn edits(&self, worktrees: &[PathBuf]) -> Result<Vec<(PathBuf, Edit)>> {
+        let mut edits: Vec<(PathBuf, Edit)> = Vec::new();
+        for worktree in worktrees.iter().filter(|worktree| worktree.is_dir()) {
+            for edit in self.integration.edits(&self.site(worktree))? {
+                if edits.iter().all(|(_, other)| other.path != edit.path) {
+                    edits.push((worktree.clone(), edit));
+                }
+            }
+        }
+        Ok(edits)
+    }
+
+    fn plan_edit(&mut self, edit: &Edit, is_off_limits: impl Fn(&Self) -> bool) -> Result<()> {
+        let path = edit.path.clone();
+        let before = files::read(&path)?;
+        let after = edit.apply(before.as_deref()).map_err(|cause| unmergeable(&path, &cause))?;
+        let Some(text) = after.as_deref().filter(|_| after != before) else { return Ok(()) };
+        if before.is_some() && is_off_limits(self) {
+            let message = format!("{} is tracked by git, so it was left as it is", path.display());
+            let command = format!("git chapters install {} --tracked", self.host.name());
+            return Err(Error::input(message).with_hint(format!("to change it, run `{command}`")));
+        }
+        let original = self.undone(edit, before.as_deref())?;
+        self.receipt.files.insert(path.clone(), Undo::between(original.as_deref(), text));
+        self.receipt.empty_folders.extend(files::empty_folder_above(&path));
+        self.add(Step { path, before, after });
+        Ok(())
+    }
+
+    /// A file without our changes: byte for byte if nobody has touched it since.
+    fn undone(&self, edit: &Edit, text: Option<&str>) -> Result<Option<String>> {
+        let undo = self.receipt.files.get(&edit.path);
+        if let Some(original) = undo.zip(text).and_then(|(undo, text)| undo.of(text)) {
+            return Ok(original);
+        }
+        let kept = undo.is_some_and(|undo| !undo.created);
+        edit.revert(text, kept).map_err(|cause| unmergeable(&edit.path, &cause))
+    }
+
+    /// Keeps the files that we made out of `git status`.
+    fn exclude(&mut self, installing: bool) -> Result<()> {
+        let project = self.store.project();
+        let Some(repository) = &project.repository else { return Ok(()) };
+        let worktrees = project.worktrees();
+        let pattern = |path: &Path| {
+            let insides = worktrees.iter().filter_map(|worktree| path.strip_prefix(worktree).ok());
+            let inside = insides.min_by_key(|inside| inside.as_os_str().len())?;
+            Some(inside.iter().map(|name| format!("/{}", name.display())).collect::<String>())
+        };
+        let made = self.receipt.files.iter().filter(|(_, undo)| installing && undo.created);
+        let mut lines: Vec<_> = made.filter_map(|(path, _)| pattern(path)).collect();
+        lines.sort();
+        lines.dedup();
+        let name = format!("git chapters install {}", self.host.name());
+        let edit = Edit::new(repository.join("info/exclude"), [Change::Section { name, lines }]);
+        let before = files::read(&edit.path)?;
+        let after =
+            edit.apply(before.as_deref()).map_err(|cause| unmergeable(&edit.path, &cause))?;
+        let after = after.filter(|text| before.is_some() || !text.is_empty());
+        self.add(Step { path: edit.path, before, after });
+        Ok(())
+    }
+
+    fn add(&mut self, step: Step) {
+        if step.before != step.after {
+            self.steps.push(step);
+        }
+    }
+}
+
+fn unmergeable(path: &Path, cause: &str) -> Error {
+    Error::input(format!("{} {cause}; it was left as it is", path.display()))
+        .with_hint("mend that file and run the command again")
+}

@@ -1,0 +1,47 @@
+use serde_json::{Value, json};
+
+use super::Context;
+use crate::archive::install::Checkup;
+use crate::error::{Error, Result};
+use crate::text::counted;
+
+/// Check that each agent's hooks are in place, trusted and working
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git chapters doctor")]
+pub struct Doctor {}
+
+impl Doctor {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let checkups = context.archive()?.doctor()?;
+        let result = json!({"hosts": checkups.iter().map(as_json).collect::<Value>()});
+        let text = || checkups.iter().map(as_text).collect();
+        let verdict = match checkups.iter().map(|checkup| checkup.problems.len()).sum() {
+            0 if checkups.iter().any(|checkup| checkup.installed) => {
+                return context.present(&result, text);
+            }
+            0 => Error::not_found("no hooks are installed in this project")
+                .with_hint("run `git chapters install`"),
+            problems => Error::input(format!("found {}", counted(problems, "problem"))),
+        };
+        context.present_partial(&result, text)?;
+        Err(verdict)
+    }
+}
+
+fn as_json(Checkup { host, found, installed, problems }: &Checkup) -> Value {
+    let problem = |problem: &Error| json!({"message": problem.to_string(), "hint": problem.hint()});
+    let problems: Value = problems.iter().map(problem).collect();
+    json!({"host": host, "found": found, "installed": installed, "problems": problems})
+}
+
+fn as_text(Checkup { host, found, installed, problems }: &Checkup) -> String {
+    let state = match (installed, found) {
+        _ if !problems.is_empty() => "needs attention",
+        (true, _) => "ok",
+        (false, true) => "on this machine, but not installed in this project",
+        (false, false) => return String::new(),
+    };
+    let problems: String =
+        problems.iter().map(|problem| format!("  {}\n", problem.in_full())).collect();
+    format!("{host}: {state}\n{problems}")
+}

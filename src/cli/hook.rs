@@ -1,0 +1,33 @@
+use std::io::{self, Read};
+
+use super::Context;
+use crate::archive::Observer;
+use crate::error::Result;
+use crate::hook::Invocation;
+
+/// Answer an agent's hook, whose JSON is on standard input
+///
+/// Agents run this once `install` has set them up. It exits 0 even if it fails, so that the turn
+/// goes on; the failure is a warning in its reply, and shows in `status`.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git chapters hook claude-code < payload.json")]
+pub struct Hook {
+    /// The agent that is calling [default: told from the input]
+    host: Option<String>,
+
+    /// Do nothing unless `install` was run for that agent in this project
+    #[arg(long)]
+    if_installed: bool,
+}
+
+impl Hook {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let mut input = Vec::new();
+        // Input that breaks off is no JSON, and is reported as that.
+        io::stdin().read_to_end(&mut input).ok();
+        let invocation = Invocation { host: self.host.as_deref(), if_installed: self.if_installed };
+        let answer = invocation.answer(context.environment()?, input);
+        answer.warnings.iter().for_each(|warning| context.console.warn(warning));
+        answer.reply.map_or(Ok(()), |reply| context.print(format!("{reply}\n").as_bytes()))
+    }
+}

@@ -1,0 +1,87 @@
+use std::path::Path;
+
+use serde_json::json;
+
+use super::Context;
+use crate::archive::Observer;
+use crate::archive::install::{self, ChangedFile, Installation};
+use crate::error::{IoContext, Result};
+
+/// Set an agent up to archive this project's conversations by itself
+///
+/// This adds hooks, the MCP server, and commands to continue and fork. Other settings are kept,
+/// other projects are not affected, and it can be run again.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git chapters install claude-code")]
+pub struct Install {
+    /// claude-code, codex, dsh, gemini or opencode [default: each one on this machine]
+    host: Option<String>,
+
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    /// Also change settings files that the project has committed
+    #[arg(long)]
+    tracked: bool,
+}
+
+/// Take out what `install` put in, and keep the archive
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git chapters uninstall codex")]
+pub struct Uninstall {
+    /// The agent [default: each one that is installed]
+    host: Option<String>,
+
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Install {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let Self { host, dry_run, tracked } = self;
+        let executable = std::env::current_exe().or_cannot("find", Path::new("this program"))?;
+        let request = install::Install { executable: &executable, tracked, dry_run };
+        present(context, &context.archive()?.install(host.as_deref(), request)?, dry_run)
+    }
+}
+
+impl Uninstall {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let Self { host, dry_run } = self;
+        present(context, &context.archive()?.uninstall(host.as_deref(), dry_run)?, dry_run)
+    }
+}
+
+fn present(context: &Context, installations: &[Installation], dry_run: bool) -> Result<()> {
+    let here = context.environment()?;
+    let file = |ChangedFile { path, action, diff }: &ChangedFile| {
+        let path = path.strip_prefix(here.directory()).unwrap_or(path);
+        let diff = diff.iter().filter(|_| dry_run).flat_map(|diff| diff.lines());
+        let diff: String = diff.map(|line| format!("      {line}\n")).collect();
+        format!("  {action}  {}\n{diff}", path.display())
+    };
+    let host = |Installation { host, files, advice, failures }: &Installation| {
+        let heading = match (files.is_empty(), failures.is_empty()) {
+            (_, false) => "incomplete",
+            (true, true) => "nothing to change",
+            (false, true) if dry_run => "would change these files",
+            (false, true) => "changed these files",
+        };
+        let advice: String = advice.iter().map(|line| format!("  {line}\n")).collect();
+        format!("{host}: {heading}\n{}{advice}", files.iter().map(file).collect::<String>())
+    };
+    let text = || match installations {
+        [] => "Nothing is installed in this project.\n".to_owned(),
+        _ => installations.iter().map(host).collect::<Vec<_>>().join("\n"),
+    };
+    let result = json!({"hosts": installations, "dryRun": dry_run});
+    let failures: Vec<_> = installations.iter().flat_map(|host| &host.failures).collect();
+    let Some((&last, others)) = failures.split_last() else {
+        return context.present(&result, text);
+    };
+    context.present_partial(&result, text)?;
+    others.iter().for_each(|failure| context.console.warn(&failure.in_full()));
+    Err(last.clone())
+}
