@@ -126,7 +126,7 @@ impl Archive {
                 durable::replace(&copy, content)?;
                 kept = Some(Self::shown(&path));
             } else {
-                self.store.write_copy(&file.path, &content)?;
+                self.store.restore_copy(&file.path, &content)?;
             }
             restored.push(Restored { path: Self::shown(&file.path), kept });
         }

@@ -15,6 +15,7 @@ pub mod select;
 pub mod sharing;
 pub mod stub;
 mod transcript;
+pub mod verify;
 mod window;
 
 use std::path::{Path, PathBuf};

@@ -55,6 +55,13 @@ pub fn stem(path: &str) -> &str {
     name.split('.').next().unwrap_or(name)
 }
 
+/// Whether `path` is named after `content`, and so is a file of the archive's, unedited.
+pub fn is_true_to(path: &str, content: &[u8]) -> bool {
+    let digits = stem(path).rsplit('-').next().unwrap_or_default();
+    let is_set_aside = path.matches('.').count() > 1;
+    digits.len() >= 6 && !is_set_aside && sha256(content).starts_with(digits)
+}
+
 pub fn extension_for(media_type: &str) -> &'static str {
     match media_type {
         "image/png" => "png",

@@ -25,6 +25,7 @@ mod segment;
 mod show;
 mod status;
 mod sync;
+mod verify;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -60,6 +61,7 @@ enum Command {
     Checkpoint(checkpoint::Checkpoint),
 
     Status(status::Status),
+    Verify(verify::Verify),
     Diff(diff::Diff),
     Restore(restore::Restore),
 
@@ -98,6 +100,7 @@ impl Command {
             Self::Checkpoint(command) => command.run(context),
 
             Self::Status(command) => command.run(context),
+            Self::Verify(command) => command.run(context),
             Self::Diff(command) => command.run(context),
             Self::Restore(command) => command.run(context),
 

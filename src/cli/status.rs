@@ -46,7 +46,7 @@ impl Status {
 }
 
 /// A heading and its rows, or nothing if there are none.
-fn section(heading: &str, rows: impl Iterator<Item = String>) -> String {
+pub fn section(heading: &str, rows: impl Iterator<Item = String>) -> String {
     let rows: String = rows.map(|row| format!("  {row}\n")).collect();
     if rows.is_empty() { rows } else { format!("\n{heading}:\n{rows}") }
 }

@@ -2,7 +2,7 @@
 
 mod address;
 mod adopt;
-mod check;
+pub mod check;
 pub mod exchange;
 pub mod family;
 mod git;

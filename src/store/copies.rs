@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::inventory::files_below;
 use super::record::StoredFile;
-use super::{Id, Store, Transaction, durable, refs};
+use super::{Id, Store, Transaction, durable, project, refs};
 use crate::error::{Error, IoContext, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -50,8 +51,14 @@ impl Store {
         }
     }
 
-    /// Writes a copy, unless someone's edit is there. Not synced: `restore` can always write it again.
+    /// Writes the copy of a file that is about to be committed.
     pub fn write_copy(&self, path: &str, content: &[u8]) -> Result<()> {
+        self.note_copy(path, content)?;
+        self.restore_copy(path, content)
+    }
+
+    /// Writes a copy, unless someone's edit is there. Not synced: it can always be written again.
+    pub fn restore_copy(&self, path: &str, content: &[u8]) -> Result<()> {
         let path = self.copy_path(path)?;
         match create(&path, content) {
             Err(cause) if cause.kind() == IoKind::AlreadyExists => {
@@ -61,6 +68,20 @@ impl Store {
             }
             created => created.or_cannot("write", &path),
         }
+    }
+
+    /// The files in a folder of copies that lie where a copy could: by path, with their place on disk.
+    pub fn copies_in(&self, folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+        let families = fs::read_dir(folder).into_iter().flatten().flatten();
+        let families = families.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let mut copies = Vec::new();
+        for family in families.filter(|entry| entry.file_name() != ".git") {
+            let files = files_below(&family.path())?.into_iter();
+            copies.extend(files.map(|file| (project::relative(folder, &file), file)));
+        }
+        copies.retain(|(path, _)| self.copy_path(path).is_ok());
+        copies.sort();
+        Ok(copies)
     }
 
     /// Every file in the archive, by path.
@@ -81,7 +102,7 @@ impl Store {
         for file in &files {
             // One damaged object must not keep the rest from being read; its copy shows as missing.
             if let Ok(content) = self.blob(file.blob) {
-                self.write_copy(&file.path, &content)?;
+                self.restore_copy(&file.path, &content)?;
             }
         }
         Ok(files.len())

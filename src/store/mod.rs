@@ -4,12 +4,15 @@
 //! objects first, synced, and only then the refs that make them part of the archive.
 
 mod aside;
+mod audit;
 mod commit;
 mod copies;
 pub mod durable;
 mod git_config;
 mod history;
 mod id;
+mod inventory;
+mod journal;
 mod local;
 mod lock;
 mod pack;
@@ -21,6 +24,7 @@ mod setup;
 mod shared_settings;
 mod transaction;
 mod tree;
+mod unpack;
 mod vault;
 mod worktrees;
 
@@ -31,10 +35,13 @@ use std::sync::Arc;
 use gix::objs::{Find, Kind};
 
 pub use self::aside::Aside;
+pub use self::audit::{History, RefFiles};
 pub use self::commit::Commit;
 pub use self::copies::CopyState;
 pub use self::history::Line;
 pub use self::id::Id;
+pub use self::inventory::Inventory;
+pub use self::journal::Journal;
 pub use self::lock::Lock;
 pub use self::project::Project;
 pub use self::replay::{Reviser, Revision};

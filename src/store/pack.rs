@@ -18,7 +18,7 @@ use tempfile::NamedTempFile;
 use super::{Id, durable};
 use crate::error::{IoContext, Result};
 
-const HEADER_BYTES: u64 = 12;
+pub const HEADER_BYTES: u64 = 12;
 
 /// Shared by threads, each of which hashes and compresses for itself.
 pub struct Pack {
@@ -126,14 +126,18 @@ fn seal(file: BufWriter<NamedTempFile>, objects: usize) -> io::Result<(NamedTemp
     file.rewind()?;
     file.write_all(&[*b"PACK", 2_u32.to_be_bytes(), (objects as u32).to_be_bytes()].concat())?;
     file.rewind()?;
-    let (mut hasher, mut buffer) = (Sha1::new(), vec![0; 64 << 10]);
-    while let read @ 1.. = file.read(&mut buffer)? {
-        hasher.update(&buffer[..read]);
-    }
-    let checksum: [u8; 20] = hasher.finalize().into();
+    let checksum = checksum(&*file)?;
     file.write_all(&checksum)?;
     file.sync_all()?;
     Ok((temporary, checksum))
+}
+
+pub fn checksum(mut bytes: impl Read) -> io::Result<[u8; 20]> {
+    let (mut hasher, mut buffer) = (Sha1::new(), vec![0; 64 << 10]);
+    while let read @ 1.. = bytes.read(&mut buffer)? {
+        hasher.update(&buffer[..read]);
+    }
+    Ok(hasher.finalize().into())
 }
 
 /// Version 2 of git's pack index.

@@ -92,6 +92,7 @@ impl Store {
                 .with_hint("run the command again"));
             }
         }
+        self.note_deletions(updates)?;
         // Before, in case we die; after, in case a reader looked in between.
         self.advance_generation()?;
         match updates {
@@ -101,6 +102,7 @@ impl Store {
             }
             _ => self.move_packed(updates)?,
         }
+        self.note_moves(updates);
         self.advance_generation().ok();
         self.tell_other_worktrees(updates);
         Ok(())

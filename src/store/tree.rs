@@ -1,6 +1,7 @@
 //! A tree that is edited from commit to commit. Only the folders that are touched are read.
 
 use std::cmp::Ordering;
+use std::convert::Infallible;
 
 use gix::objs::{Kind, TreeRefIter};
 
@@ -93,16 +94,7 @@ impl Tree {
         if let Some(id) = self.id {
             return Ok(id);
         }
-        let mut content = Vec::new();
-        for child in self.children.iter_mut().flatten() {
-            let (mode, id) = match &mut child.node {
-                Node::File(blob) => ("100644 ", *blob),
-                Node::Folder(folder) => ("40000 ", folder.write(pack)?),
-            };
-            for field in [mode.as_bytes(), &child.name, b"\0", id.0.as_bytes()] {
-                content.extend_from_slice(field);
-            }
-        }
+        let content = self.encode(|folder| folder.write(pack))?;
         let (id, chain) = match self
             .last_written
             .take()
@@ -115,6 +107,34 @@ impl Tree {
         };
         (self.id, self.last_written) = (Some(id), Some(Written { id, content, chain }));
         Ok(id)
+    }
+
+    /// The id that `write` would give. The folders that it would write are added to `changed`.
+    pub fn seal(&mut self, changed: &mut Vec<(Id, Vec<u8>)>) -> Id {
+        if let Some(id) = self.id {
+            return id;
+        }
+        let Ok(content) = self.encode(|folder| Ok::<_, Infallible>(folder.seal(changed)));
+        let id = Id::of(Kind::Tree, &content);
+        changed.push((id, content));
+        *self.id.insert(id)
+    }
+
+    fn encode<E>(
+        &mut self,
+        mut folder_id: impl FnMut(&mut Self) -> Result<Id, E>,
+    ) -> Result<Vec<u8>, E> {
+        let mut content = Vec::new();
+        for child in self.children.iter_mut().flatten() {
+            let (mode, id) = match &mut child.node {
+                Node::File(blob) => ("100644 ", *blob),
+                Node::Folder(folder) => ("40000 ", folder_id(folder)?),
+            };
+            for field in [mode.as_bytes(), &child.name, b"\0", id.0.as_bytes()] {
+                content.extend_from_slice(field);
+            }
+        }
+        Ok(content)
     }
 
     fn children(&mut self, store: &Store) -> Result<&mut Vec<Child>> {

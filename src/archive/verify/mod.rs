@@ -1,0 +1,61 @@
+//! A full check of the archive. Nothing here writes, and no fault stops it.
+
+mod contents;
+mod survey;
+
+use serde::Serialize;
+
+use self::survey::Survey;
+use super::Archive;
+use crate::error::{ErrorKind, Result};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Verified {
+    pub commits: usize,
+    pub files: usize,
+    pub damage: Vec<Damage>,
+    /// Copies that differ from their commits. That is not damage: the commits are the truth.
+    pub modified: Vec<String>,
+    pub missing: Vec<String>,
+    /// Copies that an interrupted run wrote and never committed.
+    pub leftovers: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Damage {
+    pub kind: DamageKind,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DamageKind {
+    /// A pack, its index or a loose object is corrupt.
+    Corrupt,
+    /// A commit, tree or blob is nowhere in the store.
+    Missing,
+    /// A ref is lost, unreadable or wrong.
+    Ref,
+    /// A commit or a chapter is not what it says.
+    Malformed,
+    DeadCitation,
+    /// A session's chapters have a gap or an overlap.
+    Coverage,
+    /// A copy is all that is left of a file.
+    Uncommitted,
+}
+
+impl Archive {
+    pub(crate) fn verify(&self) -> Result<Verified> {
+        let verified = Survey::of(&self.store)?.verified;
+        if verified.damage.is_empty() || !self.store.exists() {
+            return Ok(verified);
+        }
+        // A writer at work can look like damage. Only then is it worth keeping writers waiting.
+        match self.lock() {
+            Ok(_lock) => Ok(Survey::of(&self.store)?.verified),
+            Err(cause) if cause.kind() == ErrorKind::Io => Ok(verified),
+            Err(cause) => Err(cause),
+        }
+    }
+}
