@@ -22,7 +22,7 @@ enum Source {
     Answer,
     /// What the model said between calls about what it found.
     Finding,
-    /// What it said that it would do, in a remark, a thought's heading or a call's description.
+    /// What it said that it would do: in a remark, a thought's heading, a to-do or a call.
     Intent,
     /// The request of an earlier chapter, a thought, a report, or a bare file name or command.
     Background,
@@ -36,7 +36,7 @@ impl Candidate {
                 Source::Commit => 1.8,
                 Source::Intent => 0.95,
                 Source::Answer => 0.9,
-                Source::Finding => 0.8,
+                Source::Finding => 0.7,
                 Source::Background => 0.3,
             }
     }
@@ -107,12 +107,14 @@ impl Candidates {
         let sentences = entry.texts().flat_map(phrase::sentences);
         let telling = sentences.filter(|sentence| words::count(sentence) > 0);
         for (depth, sentence) in telling.take(MOST).enumerate() {
-            let (gist, intends) = phrase::gist(&sentence);
+            let ask = phrase::ask_in(&sentence).filter(|_| entry.kind == Kind::Human);
+            let (gist, intends) = phrase::gist(ask.unwrap_or(&sentence));
             let source = match source {
                 Source::Finding | Source::Answer if intends => Source::Intent,
                 other => other,
             };
             let standing = match source {
+                _ if ask.is_some() => 1.2,
                 _ if phrase::leans(gist) => 0.7,
                 // It only introduces a list or some code.
                 Source::Answer | Source::Finding if sentence.ends_with(':') => 0.6,
@@ -145,10 +147,22 @@ impl Candidates {
         if let Some(sentence) = purpose.and_then(|text| phrase::sentences(text).next()) {
             self.add(&sentence, Source::Intent, 0.8);
         }
+        if let Some(task) = task_in_progress(call) {
+            self.add(task, Source::Intent, 1.3);
+        }
         if let (Some(tool), Some(path)) = (&call.label, actions::path(call)) {
             self.add(&format!("{tool} {}", phrase::file_name(path)), Source::Background, 1.0);
         }
     }
+}
+
+/// The item that a call which rewrites the to-do list marks as the current one.
+fn task_in_progress(call: &Entry) -> Option<&str> {
+    [("todos", "content"), ("plan", "step")].into_iter().find_map(|(list, text)| {
+        let field = |index: usize, name: &str| call.argument(&format!("{list}[{index}].{name}"));
+        let mut states = (0..).map_while(|index| field(index, "status"));
+        field(states.position(|state| state == "in_progress")?, text)
+    })
 }
 
 /// Whether a sentence neither asks for something nor opens with what it is about.

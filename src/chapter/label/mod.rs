@@ -22,8 +22,8 @@ use crate::text::one_line;
 use crate::tokens;
 
 /// Lengths in estimated tokens. With its link, a line of a notice then averages under 80.
-const TITLE: usize = 19;
-const SUMMARY: usize = 25;
+const TITLE: usize = 20;
+const SUMMARY: usize = 27;
 const FILES: usize = 9;
 
 pub struct Label {
@@ -112,17 +112,19 @@ pub fn plan_title(plan: &str) -> String {
 
 /// The files that calls changed, in order of name, and relative to `directory` where they are in it.
 pub fn files_changed(entries: &[Entry], directory: Option<&Path>) -> Vec<String> {
-    // Paths are compared as text, since the log may come from another kind of system.
-    let directory = directory.map(Path::to_string_lossy);
-    let relative = |path: String| {
-        let base = directory.as_deref().map(|base| base.trim_end_matches(['/', '\\']));
-        let inside = base.and_then(|base| path.strip_prefix(base)?.strip_prefix(['/', '\\']));
-        inside.or(path.strip_prefix("./")).unwrap_or(&path).to_owned()
-    };
-    let mut files: Vec<_> = amounts_changed(entries).into_keys().map(relative).collect();
+    let changed = amounts_changed(entries);
+    let mut files: Vec<_> =
+        changed.keys().map(|path| relative(path, directory).to_owned()).collect();
     files.sort();
     files.dedup();
     files
+}
+
+/// Paths are compared as text, since the log may come from another kind of system.
+fn relative<'a>(path: &'a str, directory: Option<&Path>) -> &'a str {
+    let base = directory.and_then(Path::to_str).map(|base| base.trim_end_matches(['/', '\\']));
+    let inside = base.and_then(|base| path.strip_prefix(base)?.strip_prefix(['/', '\\']));
+    inside.or(path.strip_prefix("./")).unwrap_or(path)
 }
 
 fn amounts_changed(entries: &[Entry]) -> BTreeMap<String, usize> {
@@ -133,12 +135,13 @@ fn amounts_changed(entries: &[Entry]) -> BTreeMap<String, usize> {
     amounts
 }
 
-/// `edits retry.rs, clock.rs +3`, the most changed first.
+/// `edits retry.rs, clock.rs +3`: the project's files before scratch files, the most changed first.
 fn file_list(chapter: &Subject<'_>) -> String {
     let mut files: Vec<_> = amounts_changed(chapter.entries).into_iter().collect();
     // A plan's draft has a made-up name, and the title already tells of it.
     files.retain(|(path, _)| chapter.plan.is_none() || !path.contains("/plans/"));
-    files.sort_by_key(|&(_, amount)| std::cmp::Reverse(amount));
+    let is_outside = |path: &str| Path::new(relative(path, chapter.directory)).has_root();
+    files.sort_by_key(|(path, amount)| (is_outside(path), std::cmp::Reverse(*amount)));
     let (mut names, mut size) = (Vec::new(), 0);
     for (path, _) in &files {
         let name = fit(&one_line(&phrase::without_markers(phrase::file_name(path))), FILES + 3);

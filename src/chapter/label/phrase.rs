@@ -111,6 +111,14 @@ pub fn gist(sentence: &str) -> (&str, bool) {
     (if is_request { rest.trim_end_matches('?') } else { rest }, intends)
 }
 
+/// The part of a sentence from where it plainly asks for something, if that says enough.
+pub fn ask_in(sentence: &str) -> Option<&str> {
+    const ASKS: &str = "can you|can we|could you|could we|i'd like to|i want to|let's|please";
+    let starts = std::iter::once(0).chain(sentence.match_indices(' ').map(|(at, _)| at + 1));
+    let ask = starts.map(|at| &sentence[at..]).find(|rest| after_any(rest, ASKS).is_some())?;
+    (words::count(ask) >= 3).then_some(ask)
+}
+
 /// A slash command's arguments say more than its name.
 fn without_command(sentence: &str) -> &str {
     match sentence.strip_prefix('/').and_then(|rest| rest.split_once(' ')) {

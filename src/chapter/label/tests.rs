@@ -78,6 +78,19 @@ fn a_long_sentence_loses_its_asides_before_its_point() {
 }
 
 #[test]
+fn what_is_asked_for_or_under_way_outranks_its_surroundings() {
+    let request =
+        human("It grew messy over the years and I'd like to split the importer by format");
+    assert_eq!(title(&[request]), "Split the importer by format");
+    let todos = json!({"todos": [
+        {"content": "Extract the CSV importer", "status": "completed"},
+        {"content": "Extract the XML importer", "status": "in_progress"},
+    ]});
+    let finding = assistant("A helper named parse already exists.");
+    assert_eq!(title(&[finding, call(todos)]), "Extract the XML importer");
+}
+
+#[test]
 fn a_plan_names_its_chapter() {
     let entries = [human("Design the export format for invoices")];
     let titled = |plan| label_after(&[], Some(plan), &entries).title;
