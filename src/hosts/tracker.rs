@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::blocks;
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::tokens;
 
@@ -78,11 +79,12 @@ impl Sink<'_> {
         self.events.push(entry.at(self.time).into());
     }
 
-    /// An entry of these parts, if any of them holds something.
+    /// An entry of these parts, unless they hold only white space.
     pub fn say(&mut self, kind: Kind, mut parts: Vec<Part>) {
         parts.retain(|part| part.as_text() != Some(""));
-        if !parts.is_empty() {
-            self.entry(Entry::new(kind, parts));
+        let entry = Entry::new(kind, parts);
+        if !blocks::is_blank(&entry) {
+            self.entry(entry);
         }
     }
 

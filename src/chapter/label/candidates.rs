@@ -24,7 +24,7 @@ enum Source {
     Finding,
     /// What it said that it would do: in a remark, a thought's heading, a to-do or a call.
     Intent,
-    /// The request of an earlier chapter, a thought, a report, or a bare file name or command.
+    /// An earlier chapter's request, a rewound turn, a thought, a report, a file name or a command.
     Background,
 }
 
@@ -64,6 +64,9 @@ pub fn gather(chapter: &Subject<'_>) -> Vec<Candidate> {
         for (at, entry) in exchange.iter().enumerate() {
             let goes_on = exchange.get(at + 1).is_some_and(|next| next.kind == Kind::Call);
             match entry.kind {
+                _ if entry.rewound && entry.kind != Kind::Result => {
+                    found.message(entry, Source::Background)
+                }
                 Kind::Human => found.message(entry, Source::Request(effort(exchange) / whole)),
                 Kind::Assistant if goes_on => found.message(entry, Source::Finding),
                 Kind::Assistant => found.message(entry, Source::Answer),

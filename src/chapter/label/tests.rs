@@ -91,6 +91,12 @@ fn what_is_asked_for_or_under_way_outranks_its_surroundings() {
 }
 
 #[test]
+fn a_rewound_request_gives_way_to_the_one_that_stands() {
+    let abandoned = Entry { rewound: true, ..human("Rewrite the whole billing scheduler in Go") };
+    assert_eq!(title(&[abandoned, human("Patch the scheduler")]), "Patch the scheduler");
+}
+
+#[test]
 fn a_plan_names_its_chapter() {
     let entries = [human("Design the export format for invoices")];
     let titled = |plan| label_after(&[], Some(plan), &entries).title;

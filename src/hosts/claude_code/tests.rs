@@ -126,6 +126,7 @@ fn turns_end_however_the_host_left_them() {
         [user("d"), refusal],
         [user("e"), retry],
         [user("f"), answer("done")],
+        [assistant(text("\n\n")), answer(" ")],
     ];
     let mut ends = read(&log.concat());
     ends.retain(|line| line.starts_with("TurnEnd"));
