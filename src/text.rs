@@ -58,6 +58,20 @@ pub fn grouped(number: usize) -> String {
     }
 }
 
+/// `512 B`, `41 kB`, `1.2 MB`.
+pub fn size(bytes: usize) -> String {
+    match bytes {
+        0..1000 => format!("{bytes} B"),
+        1000..999_500 => format!("{} kB", (bytes + 500) / 1000),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}
+
+/// The date in UTC. A log without times is committed at the epoch.
+pub fn day(time: jiff::Timestamp) -> String {
+    if time.as_second() > 0 { time.strftime("%Y-%m-%d").to_string() } else { "undated".to_owned() }
+}
+
 /// `1 chapter`, `2 chapters`, `3 entries`.
 pub fn counted(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {

@@ -10,15 +10,16 @@ use crate::chapter::{self};
 use crate::conversation::{Content, Entry, Part, Slot};
 use crate::error::{Error, Result};
 use crate::notice::plans::{self, Kept, Plan};
+use crate::store::Commit;
+use crate::store::family::Member;
 use crate::store::record::{ChapterRecord, StoredFile};
-use crate::store::{Commit, Line};
 
 /// The fewest digits of a hash that name a file.
 const SHORTEST_HASH: usize = 6;
 
 impl Archive {
-    pub(crate) fn lines(&self) -> Result<Vec<Line>> {
-        self.store.lines()
+    pub(crate) fn family_tree(&self) -> Result<Vec<Member>> {
+        self.store.family_tree()
     }
 
     /// Every commit from the root to the end of `session`.

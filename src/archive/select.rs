@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::hosts;
 use crate::share::removal::Removals;
 use crate::store::{Commit, Line};
-use crate::text::{one_line, shorten};
+use crate::text::{day, one_line, shorten};
 
 /// How many candidates an error lists.
 const LISTED: usize = 15;
@@ -35,13 +35,6 @@ impl Session {
             Error::not_found(format!("the log of {} is not on this machine", self.key))
                 .with_hint("give the path of a log")
         })
-    }
-}
-
-impl Line {
-    /// What follows `@` to name this line.
-    pub fn short_name(&self) -> &str {
-        self.name.rsplit('/').next().unwrap_or_default()
     }
 }
 
@@ -104,7 +97,7 @@ impl Archive {
                 "\n  {}@{}  {}  {}  {}",
                 line.session.name(),
                 line.short_name(),
-                day(&line.tip),
+                day(line.tip.time),
                 line.tip.author,
                 line.tip.record.title()
             )
@@ -215,7 +208,7 @@ impl Archive {
                 .map(|line| line.tip);
             let about = tip.map_or_else(
                 || "not archived yet".to_owned(),
-                |tip| format!("{}  {}", day(&tip), shorten(tip.record.title(), 60)),
+                |tip| format!("{}  {}", day(tip.time), shorten(tip.record.title(), 60)),
             );
             format!("\n  {}:{}  {about}", key.host, one_line(&key.name()))
         };
@@ -230,8 +223,4 @@ impl Archive {
         ))
         .with_hint("name one of them")
     }
-}
-
-fn day(commit: &Commit) -> String {
-    commit.time.strftime("%Y-%m-%d").to_string()
 }

@@ -1,29 +1,97 @@
-use serde_json::json;
+use console::Style;
+use serde_json::{Value, json};
 
 use super::Context;
+use super::pager::{Pager, Paint};
+use crate::archive::Archive;
 use crate::error::Result;
-use crate::text::one_line;
+use crate::store::family::{Member, Rail, Relation};
+use crate::text::day;
 
-/// List the sessions in the archive
+/// Draw the family tree of sessions
+///
+/// The family that was last worked in comes first. A continuation stands under its parent; forks,
+/// subagents and diverged lines branch off. Every id that is shown names its session in other commands.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  git chapters log")]
+#[command(after_help = "Examples:\n  git chapters log")]
 pub struct Log {}
 
 impl Log {
     pub fn run(self, context: &Context) -> Result<()> {
-        let mut lines = context.archive()?.lines()?;
-        lines.sort_by_key(|line| line.tip.time);
-        let sessions: Vec<_> = lines.iter().map(|line| json!({"id": line.session.name(), "host": line.session.host, "commit": line.tip.id})).collect();
-        context.present(&json!({"sessions": sessions}), || {
-            let rows = lines.iter().map(|line| {
-                format!(
-                    "{}  {}  {}\n",
-                    line.tip.time.strftime("%Y-%m-%d"),
-                    one_line(&line.session.to_string()),
-                    line.tip.record.title()
-                )
-            });
-            rows.collect()
+        let tree = context.archive()?.family_tree()?;
+        let (sessions, notices): (Vec<_>, Vec<_>) =
+            tree.iter().partition(|member| member.session.is_some());
+        let rows = |members: Vec<&Member>| -> Vec<_> {
+            members.into_iter().map(|member| fields(member, &tree)).collect()
+        };
+        let result = json!({"sessions": rows(sessions), "notices": rows(notices)});
+        if tree.is_empty() {
+            let advice = "The archive is empty. `git chapters archive --all` fills it.\n";
+            return context.present(&result, || advice.to_owned());
+        }
+        Pager::new(context)?.present(&result, |paint| {
+            let families = tree.chunk_by(|_, next| next.parent.is_some());
+            let draw = |family: &[Member]| family.iter().map(|m| row(m, paint)).collect::<String>();
+            families.map(draw).collect::<Vec<_>>().join("\n")
         })
     }
+}
+
+fn fields(member: &Member, tree: &[Member]) -> Value {
+    json!({
+        "id": member.id,
+        "host": member.session.as_ref().map(|session| &session.host),
+        "commit": member.tip.id,
+        "title": member.title(),
+        "parent": member.parent.map(|parent| &tree[parent].id),
+        "relation": member.relation,
+        "afterChapter": member.parent.map(|_| member.inherited),
+        "notice": member.notice_file().map(|file| Archive::shown(&file.path)),
+        "author": member.tip.author,
+        "date": member.tip.time,
+        "chapters": member.chapters.len(),
+        "messages": member.messages(),
+        "bytes": member.bytes(),
+    })
+}
+
+/// Two lines: what it is, and its particulars.
+fn row(member: &Member, paint: Paint) -> String {
+    let draw = |rail: Rail| match rail {
+        Rail::Empty => "  ",
+        Rail::Through => "│ ",
+        Rail::Branch => "├─",
+        Rail::LastBranch => "╰─",
+    };
+    let rails = || member.place.rails.iter().copied();
+    let own = if member.place.has_children { Rail::Through } else { Rail::Empty };
+    let beside: String = rails().map(draw).collect();
+    let below: String = rails().map(Rail::below).chain([own]).map(draw).collect();
+
+    let style = match member.relation {
+        Relation::Root | Relation::Continuation => Style::new().green(),
+        Relation::Fork | Relation::HostFork => Style::new().magenta(),
+        Relation::Subagent => Style::new().cyan(),
+        Relation::Diverged => Style::new().red(),
+    };
+    let node = match (&member.session, member.relation) {
+        (None, _) => "◌",
+        (_, Relation::Subagent) => "○",
+        _ => "●",
+    };
+    let particulars = member.particulars();
+    let origin = member.origin().map(|origin| paint.with(style.clone(), &format!(" ({origin})")));
+    format!(
+        "{}{} {} {}{}\n{}\n",
+        paint.faint(&beside),
+        paint.with(style, node),
+        paint.name(&member.short_id),
+        paint.strong(&member.title()),
+        origin.unwrap_or_default(),
+        paint.faint(&format!(
+            "{below}{} · {particulars} · {}",
+            day(member.tip.time),
+            member.owner()
+        )),
+    )
 }

@@ -16,6 +16,8 @@ mod install;
 mod link;
 mod log;
 mod mcp;
+mod overview;
+mod pager;
 mod plans;
 mod redact;
 mod restore;
@@ -146,7 +148,7 @@ pub fn run() -> ExitCode {
         Err(error) => error.exit(),
     };
     let context = Context::new(cli.directory, cli.json);
-    match cli.command.unwrap_or(Command::Status(status::Status {})).run(&context) {
+    match cli.command.map_or_else(|| overview::run(&context), |command| command.run(&context)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => context.fail(&error),
     }

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::Context;
+use super::pager::{Pager, Paint};
 use crate::archive::Archive;
 use crate::archive::import::ArchivedChapter;
 use crate::error::{Error, Result};
@@ -35,7 +36,7 @@ impl Show {
         if let Some(file) = file {
             let content = archive.content(&file, self.reveal)?;
             if !context.json {
-                return context.print(&content);
+                return Pager::new(context)?.show_archived(&content);
             }
             return context.present(&json!({"path": Archive::shown(&file.path), "blob": file.blob, "text": str::from_utf8(&content).ok()}), String::new);
         }
@@ -46,13 +47,14 @@ impl Show {
             .zip(1..)
             .map(|(chapter, number)| ArchivedChapter { number, ..chapter })
             .collect();
-        let row = |chapter: &ArchivedChapter| {
-            format!(
-                "{}. {} — {} ({} msgs)\n   {}\n",
-                chapter.number, chapter.title, chapter.summary, chapter.messages, chapter.path
-            )
+        let row = |chapter: &ArchivedChapter, paint: Paint| {
+            let ArchivedChapter { number, summary, messages, .. } = chapter;
+            let (title, path) = (paint.strong(&chapter.title), paint.faint(&chapter.path));
+            format!("{number}. {title} — {summary} ({messages} msgs)\n   {path}\n")
         };
-        context.present(&json!({"chapters": chapters}), || chapters.iter().map(row).collect())
+        Pager::new(context)?.present(&json!({"chapters": chapters}), |paint| {
+            chapters.iter().map(|chapter| row(chapter, paint)).collect()
+        })
     }
 
     fn numbered(&self, archive: &Archive, number: usize) -> Result<StoredFile> {

@@ -15,6 +15,13 @@ pub struct Line {
     pub tip: Commit,
 }
 
+impl Line {
+    /// What follows `@` to name this line.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or_default()
+    }
+}
+
 impl Store {
     pub fn lines_of(&self, session: &SessionKey) -> Result<Vec<Line>> {
         self.lines_under(&refs::session(session))

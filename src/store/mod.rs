@@ -8,6 +8,7 @@ mod audit;
 mod commit;
 mod copies;
 pub mod durable;
+pub mod family;
 mod git_config;
 mod history;
 mod id;

@@ -4,6 +4,7 @@ mod ancestry;
 mod archiving;
 mod copies;
 mod corpus;
+mod log;
 mod notice;
 mod plans;
 mod rules;

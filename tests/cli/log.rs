@@ -1,0 +1,155 @@
+//! The family tree, the pager, and the bare command.
+
+use serde_json::{Value, json};
+
+use crate::support::logs::{Host, Log};
+use crate::support::{Run, Sandbox};
+
+/// A session with a continuation, a fork that nobody took up, and a host's fork that diverged.
+pub fn family() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let root = Log::new(Host::ClaudeCode, "root").turn("Fix the retry loop", "Done.");
+    sandbox.archive("root.jsonl", &root);
+    let copy = root.clone().forked_as("copy").turn("Try a token bucket instead", "Done.");
+    sandbox.archive("root.jsonl", root.turn("Document the retry settings", "Done."));
+    sandbox.archive("copy.jsonl", &copy);
+    sandbox.archive("copy.jsonl", copy.clone().turn("Size the bucket by host", "Done."));
+    sandbox.archive("other.jsonl", copy.turn("Size the bucket by route", "Done."));
+    let notice = sandbox.ok(&["continue", "root"]);
+    let child = Log::new(Host::Codex, "child").turn(&notice, "Ready.");
+    sandbox.archive("child.jsonl", child.turn("Add jitter to the backoff", "Done."));
+    sandbox.ok(&["fork", "root", "--title", "Drop retries altogether"]);
+    sandbox
+}
+
+fn kin(rows: &Value) -> Vec<String> {
+    let name = |id: &Value| id.as_str().unwrap_or("-").split('@').next().unwrap().to_owned();
+    let describe = |row: &Value| {
+        format!(
+            "{} {} {} {}",
+            name(&row["id"]),
+            name(&row["relation"]),
+            name(&row["parent"]),
+            row["afterChapter"]
+        )
+    };
+    rows.as_array().unwrap().iter().map(describe).collect()
+}
+
+#[test]
+fn the_tree_shows_every_kind_of_relative() {
+    let sandbox = family();
+    let log = sandbox.json(&["log"]);
+    assert_eq!(
+        kin(&log["sessions"]),
+        [
+            "root root - null",
+            "copy host-fork root 1",
+            "copy diverged copy 2",
+            "child continuation root 2"
+        ]
+    );
+    assert_eq!(log["notices"][0]["title"], "Fork: Drop retries altogether");
+    for session in log["sessions"].as_array().unwrap() {
+        let shown = sandbox.json(&["show", session["id"].as_str().unwrap()]);
+        assert_eq!(
+            shown["chapters"].as_array().unwrap().last().unwrap()["commit"],
+            session["commit"]
+        );
+    }
+    insta::with_settings!({filters => vec![(r"@\w{8}", "@LINE"), (r"◌ \w+", "◌ ID"), (r"\d+ k?B", "SIZE"), (r"[\d-]{10} · a notice", "DATE · a notice")]}, {
+        insta::assert_snapshot!(sandbox.ok(&["log"]), @r"
+        ● root Fix the retry loop
+        │ 2026-03-14 · claude-code · 2 chapters · 4 msgs · SIZE · Test User
+        ├─● copy@LINE Try a token bucket instead (host's fork from ch. 1)
+        │ │ 2026-03-14 · claude-code · 2 chapters · 4 msgs · SIZE · Test User
+        │ ╰─● copy@LINE Size the bucket by route (diverged from ch. 2)
+        │     2026-03-14 · claude-code · 1 chapter · 2 msgs · SIZE · Test User
+        ├─◌ ID Fork: Drop retries altogether (fork from ch. 2)
+        │   DATE · a notice that no archived session has taken up · Test User
+        ● child Add jitter to the backoff (continuation from ch. 2)
+          2026-03-14 · codex · 1 chapter · 3 msgs · SIZE · Test User
+        ");
+    });
+}
+
+#[test]
+fn a_subagent_that_came_first_is_drawn_under_its_parent_once_that_arrives() {
+    let sandbox = Sandbox::new();
+    let source = json!({"subagent": {"thread_spawn": {"parent_thread_id": "lead"}}});
+    let helper = Log::new(Host::Codex, "scout").with_header(|h| h["payload"]["source"] = source);
+    sandbox.archive("scout.jsonl", helper.turn("List the callers of retry", "Three."));
+    assert!(sandbox.ok(&["log"]).contains("(subagent of a session that is not archived)"));
+    sandbox
+        .archive("lead.jsonl", Log::new(Host::Codex, "lead").turn("Fix the retry loop", "Done."));
+    assert_eq!(
+        kin(&sandbox.json(&["log"])["sessions"]),
+        ["lead root - null", "scout subagent lead 1"]
+    );
+}
+
+#[test]
+fn ids_are_cut_only_as_far_as_they_stay_unique() {
+    let sandbox = Sandbox::new();
+    for (host, id) in [
+        (Host::Codex, "01a2acee-93bd-7752"),
+        (Host::Codex, "01a2acee-da9f-77e2"),
+        (Host::Codex, "7f3a9c00-0000-0000"),
+        (Host::Codex, "twin"),
+        (Host::Dsh, "twin"),
+    ] {
+        sandbox.archive("log.jsonl", Log::new(host, id).turn("Fix the retry loop", "Done."));
+    }
+    let log = sandbox.ok(&["log"]);
+    let mut ids: Vec<_> =
+        log.lines().filter_map(|line| line.strip_prefix("● ")?.split(' ').next()).collect();
+    ids.sort();
+    assert_eq!(ids, ["01a2acee-9", "01a2acee-d", "7f3a9c00", "codex:twin", "dsh:twin"]);
+    ids.iter().for_each(|id| drop(sandbox.ok(&["show", id])));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_gets_colour_and_gits_pager() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .archive("a.jsonl", Log::new(Host::Dsh, "a").turn("Ring \x1b]0;bell\x07 twice", "Done."));
+    sandbox.git(&["config", "core.pager", "sed 's/^/paged:/'"]);
+    let at_terminal = |line: &str| {
+        let mut script = sandbox.command("script");
+        Run::of(script.env("TERM", "xterm").args(["-qec", line, "/dev/null"]), "").exits(0).stdout
+    };
+    let log = at_terminal("git chapters log");
+    assert!(log.starts_with("paged:") && log.contains("\x1b[33ma\x1b[0m"), "{log:?}");
+    for plain in [
+        "NO_COLOR=1 git chapters log",
+        "git -c color.ui=never chapters log",
+        "git chapters show 1 --session a",
+    ] {
+        let text = at_terminal(plain);
+        assert!(text.starts_with("paged:") && !text.contains('\x1b'), "{text:?}");
+    }
+    assert!(!at_terminal("git --no-pager chapters log").contains("paged:"));
+    assert!(at_terminal("GIT_PAGER=no-such-pager git chapters log").contains("1 chapter"));
+    assert!(sandbox.ok(&["log"]).starts_with("● a "));
+}
+
+#[test]
+fn the_bare_command_says_what_to_do_next() {
+    let sandbox = Sandbox::new();
+    let empty = sandbox.ok(&[]);
+    assert!(
+        empty.starts_with("Nothing is archived yet.") && empty.contains("git chapters install")
+    );
+    assert!(!sandbox.project.join(".dsh-chapters").exists());
+
+    let log = Log::new(Host::Codex, "a").turn("Fix the retry loop", "Done.");
+    let paths = sandbox.archive("a.jsonl", &log);
+    assert!(!sandbox.ok(&[]).contains("restore"));
+    sandbox.write(&paths[0], "edited");
+    sandbox.write("a.jsonl", log.turn("Add jitter", "Done.").to_string());
+    let text = sandbox.ok(&[]);
+    for words in ["The latest is a Fix the retry loop", "put back 1 modified", "new in 1 session"] {
+        assert!(text.contains(words), "{text}");
+    }
+}
