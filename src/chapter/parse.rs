@@ -46,7 +46,7 @@ impl<'a> Parser<'a> {
         while let Some(line) =
             self.skip_blank_lines().filter(|line| syntax::heading(line).is_none())
         {
-            let part = if line.starts_with('`') {
+            let part = if line.starts_with("```") {
                 Part { slot: Slot::Text, content: self.fenced()? }
             } else if line.starts_with('>') || !syntax::is_prose(entry.kind) {
                 self.introduced_part()?

@@ -103,7 +103,7 @@ impl OpenCalls {
 pub fn is_safe_bare(text: &str) -> bool {
     let trimmed = !text.is_empty() && text.trim() == text;
     let plain = !text.contains(|c: char| c.is_control() && c != '\n' && c != '\t');
-    if !trimmed || !plain || text.starts_with(['>', '`']) {
+    if !trimmed || !plain || text.starts_with('>') || text.starts_with("```") {
         return false;
     }
     let mut fence_indent = None;

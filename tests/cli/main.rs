@@ -5,6 +5,7 @@ mod archiving;
 mod copies;
 mod corpus;
 mod log;
+mod long_path;
 mod notice;
 mod plans;
 mod rules;

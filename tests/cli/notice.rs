@@ -7,7 +7,7 @@ use crate::support::{Sandbox, cited_paths};
 
 const SMALL: [&str; 4] = ["--window", "32000", "--system-tokens", "9000"];
 
-fn tokens(text: &str) -> usize {
+pub fn tokens(text: &str) -> usize {
     tiktoken_rs::o200k_base_singleton().count_ordinary(text)
 }
 
@@ -232,7 +232,7 @@ fn a_checkpoint_carries_the_plot_and_the_open_request() {
 }
 
 /// The chapters that `text` leads to by opening at most `pages` volumes in a row.
-fn reached(sandbox: &Sandbox, text: &str, pages: usize, page_tokens: usize) -> Vec<String> {
+pub fn reached(sandbox: &Sandbox, text: &str, pages: usize, page_tokens: usize) -> Vec<String> {
     let follow = |path: &str| {
         if !path.contains("/volumes/") {
             return vec![path.to_owned()];

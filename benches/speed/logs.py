@@ -1,0 +1,80 @@
+"""Claude Code logs of any size, in which no two results or prompts are the same."""
+
+import itertools
+import json
+import random
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+START = datetime(2026, 3, 14, tzinfo=UTC)
+
+
+class Words:
+    """Made-up words with the skewed frequencies of real ones."""
+
+    def __init__(self) -> None:
+        self.random = random.Random(1)
+        syllables = [consonant + vowel for consonant in "bcdfghklmnprstvz" for vowel in "aeiou"]
+        self.vocabulary = [
+            "".join(self.random.choices(syllables, k=self.random.randint(1, 4)))
+            for _ in range(100_000)
+        ]
+        weights = list(itertools.accumulate(1 / rank for rank in range(1, 100_001)))
+        words = self.random.choices(self.vocabulary, cum_weights=weights, k=1_600_000)
+        self.phrases = [" ".join(words[at : at + 4]) for at in range(0, len(words), 4)]
+
+    def line(self) -> str:
+        return " ".join(self.random.choices(self.phrases, k=3))
+
+    def lines(self, count: int) -> str:
+        phrases = iter(self.random.choices(self.phrases, k=2 * count))
+        return "\n".join(f"{left} {right}" for left, right in zip(phrases, phrases, strict=True))
+
+
+class Session:
+    """A turn has about 70 kB of log and fills a quarter of a chapter, as real ones do."""
+
+    def __init__(self, words: Words, name: str, directory: Path) -> None:
+        self.words, self.name, self.directory = words, name, directory
+        self.records = 0
+
+    def turn(self, calls: int = 6) -> str:
+        return "".join(json.dumps(record) + "\n" for record in self.turn_records(calls))
+
+    def write(self, path: Path, size: int) -> Path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("w") as log:
+            while log.tell() < size:
+                log.write(self.turn())
+        return path
+
+    def turn_records(self, calls: int) -> Iterator[dict[str, Any]]:
+        words = self.words
+        yield self.record("user", words.lines(2))
+        for _ in range(calls):
+            call = f"toolu_{words.random.getrandbits(96):024x}"
+            command = {"command": words.line(), "description": words.line()}
+            yield self.record("assistant", [{"type": "text", "text": words.lines(2)}])
+            yield self.record(
+                "assistant", [{"type": "tool_use", "id": call, "name": "Bash", "input": command}]
+            )
+            output = words.lines(words.random.randint(10, 200))
+            result = [{"type": "tool_result", "tool_use_id": call, "content": output}]
+            yield self.record("user", result) | {"toolUseResult": {"stdout": output}}
+        reply = self.record("assistant", [{"type": "text", "text": words.lines(8)}])
+        reply["message"]["stop_reason"] = "end_turn"
+        yield reply
+
+    def record(self, role: str, content: object) -> dict[str, Any]:
+        self.records += 1
+        return {
+            "parentUuid": f"{self.name}-{self.records - 1}",
+            "cwd": str(self.directory),
+            "sessionId": self.name,
+            "type": role,
+            "message": {"role": role, "content": content},
+            "uuid": f"{self.name}-{self.records}",
+            "timestamp": (START + timedelta(seconds=self.records)).isoformat(),
+        }
