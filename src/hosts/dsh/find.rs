@@ -24,10 +24,14 @@ pub fn session(sessions: &Path, id: &str) -> Option<Source> {
     files::newest(logs).map(Source::from)
 }
 
-/// A child usually runs in its parent's directory, and so is filed beside it.
+/// A child usually runs in its parent's directory, and so is filed beside it. In a copy of the
+/// logs, its folder may have been renamed.
 pub fn subagent(parent: &Path, id: &str) -> Option<Source> {
     let project = parent.parent()?.parent()?;
-    log_in(project, id).map(Source::from).or_else(|| session(project.parent()?, id))
+    let renamed = || files::children(project).iter().find_map(|folder| log_of(folder, id));
+    (log_in(project, id).map(Source::from))
+        .or_else(|| session(project.parent()?, id))
+        .or_else(|| renamed().map(Source::from))
 }
 
 /// Whether the host has migrated this log to a newer one beside it.
@@ -37,7 +41,11 @@ pub fn is_superseded(log: &Path) -> bool {
 }
 
 fn log_in(project: &Path, id: &str) -> Option<PathBuf> {
-    let log = current_log(&project.join(escape(id)))?;
+    log_of(&project.join(escape(id)), id)
+}
+
+fn log_of(session: &Path, id: &str) -> Option<PathBuf> {
+    let log = current_log(session)?;
     Opening::of(&log).is_ok_and(|opening| opening.id == id).then_some(log)
 }
 

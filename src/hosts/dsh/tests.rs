@@ -255,7 +255,7 @@ fn logs_are_found_by_their_recorded_directory_and_highest_version() {
     };
     let old = save("a~0020b/session.jsonl", "a b", "/my proj_é/sub");
     let new = save("a~0020b/session.v4.jsonl", "a b", "/my proj_é/sub");
-    let other = save("c/session.v4.jsonl", "c", "/my proj_é2");
+    let other = save("renamed/session.v4.jsonl", "c", "/my proj_é2");
     let environment = Environment::new("/", [("HOME", home.path())]);
     assert_eq!(Dsh.find_logs(&environment, &["/my proj_é".into()]), [new.clone().into()]);
     assert_eq!(Dsh.find_session(&environment, "a b"), Some(new.clone().into()));
