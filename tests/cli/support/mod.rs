@@ -1,6 +1,7 @@
 //! A scratch project to run the program in, and small logs to give it.
 
 pub mod logs;
+pub mod remotes;
 
 use std::ffi::OsStr;
 use std::fs;
