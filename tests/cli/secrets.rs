@@ -122,6 +122,23 @@ fn a_push_scans_again_with_todays_patterns() {
 }
 
 #[test]
+fn an_argument_is_known_for_a_secret_by_its_name() {
+    let remote = Remote::at_path();
+    let machine = remote.machine();
+    let input = json!({"user": "sam", "password": "swordfish", "db": {"password": 20_417_733}});
+    let log = Log::new(Host::Dsh, "one").prompt("Log in").call("login", input).result("ok", false);
+    machine.archive("a.jsonl", log.reply("Done."));
+    machine.ok(&["push"]);
+    let [plain, revealed] =
+        [&["export", "one"][..], &["export", "one", "--reveal"]].map(|command| machine.ok(command));
+    for value in ["swordfish", "20417733"] {
+        assert!(
+            !remote.objects().contains(value) && !plain.contains(value) && revealed.contains(value)
+        );
+    }
+}
+
+#[test]
 fn with_redaction_off_a_secret_is_archived_but_not_pushed() {
     let remote = Remote::at_path();
     let machine = remote.machine();

@@ -49,7 +49,7 @@ impl Archive {
         let secrets = match &part.slot {
             _ if !self.settings.redact_secrets => None,
             Slot::Media(_) => None,
-            Slot::Argument(name) => {
+            Slot::Argument(name) | Slot::Literal(name) => {
                 part.content.edit_as_text(|text| self.redactor.redact_field(name, text))
             }
             _ => part.content.edit_as_text(|text| self.redactor.redact(text)),

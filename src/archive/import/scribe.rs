@@ -270,9 +270,11 @@ impl<'a> Scribe<'a> {
     }
 
     fn label(&self, entries: &[Entry], steps: &[Step], range: Option<&Range>) -> Label {
+        let plan = steps.iter().rev().find_map(|step| step.plan.as_deref());
+        let plan = plan.map(|plan| self.archive.redacted(plan));
         let extracted = label::label(&Subject {
             entries,
-            plan: steps.iter().rev().find_map(|step| step.plan.as_deref()),
+            plan: plan.as_deref(),
             open_request: self.open_request.as_ref(),
             directory: self.job.log.header.directory.as_deref(),
             titles_taken: &self.titles,
@@ -281,7 +283,8 @@ impl<'a> Scribe<'a> {
             let given = given
                 .map(|given| one_line(&self.archive.redacted(given)))
                 .filter(|given| !given.is_empty());
-            given.unwrap_or_else(|| one_line(&extracted))
+            // Joining lines and dropping markup can put a value next to the name that gives it away.
+            given.unwrap_or_else(|| self.archive.redacted(&one_line(&extracted)))
         };
         Label {
             title: choose(range.map(|range| &range.title), extracted.title),

@@ -106,10 +106,14 @@ fn holds_any(text: &str, values: &[String]) -> bool {
     values.iter().any(|value| text.contains(value))
 }
 
-/// As it is, as a title has it, and as front matter and logged JSON quote it.
-fn spellings(value: &str) -> [String; 3] {
+/// As it is, as a title has it, and as front matter and logged JSON quote it. The lines
+/// of a longer value also turn up alone: numbered, in a diff, or as a title.
+fn spellings(value: &str) -> impl Iterator<Item = String> {
+    let lines = value.lines().map(str::trim).filter(|line| line.len() > SHORTEST_FRAGMENT);
     let quoted = serde_json::Value::from(value).to_string();
     [value.to_owned(), one_line(value), quoted[1..quoted.len() - 1].to_owned()]
+        .into_iter()
+        .chain(lines.map(str::to_owned))
 }
 
 fn is_in_name(path: &str, value: &str) -> bool {
