@@ -125,15 +125,11 @@ impl Call {
             ranges: ranges.filter(|ranges| !ranges.is_empty()),
             ..HandOff::default()
         };
-        let handed_off = self
-            .archive
-            .hand_off_session(&self.session()?, &request)
-            .map_err(flags_as_arguments)?;
+        let handed_off =
+            self.archive.hand_over(&self.session()?, &request).map_err(flags_as_arguments)?;
         // The notice is for the child. Here it would only fill the window that is being left.
-        let outcome = match &handed_off.path {
-            Some(path) => {
-                format!("The notice is {path}. Tell the user to start a new session with it.")
-            }
+        let outcome = match handed_off.what_next() {
+            Some(next) => format!("Tell the user: {next}"),
             None => "This was a dry run: no notice was committed.".to_owned(),
         };
         Ok(format!("{outcome}\nBudget: {}.", handed_off.budget))

@@ -75,6 +75,9 @@ class Session {
     this.program = program;
     this.agent = agent;
     this.header = agent.session.header;
+    // Services cannot be looked up any more by the time that dsh ends its sessions.
+    this.logs = ctx.sessions;
+    this.logPath = ctx.sessionPersistence.locate(this.header)?.path;
   }
 
   /**
@@ -87,13 +90,13 @@ class Session {
     const payload = {
       hook_event_name: event,
       session_id: this.header.id,
+      transcript_path: this.logPath,
       cwd: this.header.cwd,
       context_window: { context_window_size: this.agent.session.requestContext()?.contextWindow },
       ...details,
     };
     try {
-      const transcript_path = this.ctx.sessionPersistence.locate(this.header)?.path;
-      const input = JSON.stringify({ ...payload, transcript_path });
+      const input = JSON.stringify(payload);
       const output = await this.#run(["hook", "dsh", "--if-installed"], input);
       /** @type {HookReply | undefined} */
       const reply = output ? JSON.parse(output) : undefined;
@@ -168,7 +171,7 @@ class Session {
    */
   #run(args, input) {
     const run = async () => {
-      await this.ctx.sessions.flush(this.agent.session);
+      await this.logs.flush(this.agent.session);
       const options = { cwd: this.header.cwd, timeout: TIME_LIMIT_MS, maxBuffer: Infinity };
       return new Promise((resolve, reject) => {
         const child = execFile(this.program, args, options, (error, output) =>
