@@ -7,6 +7,8 @@ mod corpus;
 mod forget;
 mod log;
 mod long_path;
+mod hook;
+mod install;
 mod notice;
 mod plans;
 mod rules;

@@ -117,9 +117,9 @@ class Dsh(Agent):
     def patch(self, *rows: object) -> None:
         """The user's own settings, for every profile."""
         person = {"id": "person", "name": str(Path(__file__).with_name("person.mjs"))}
-        # Otherwise every request carries a copy of the log, beside what the model is to read.
-        private = {"id": "session-log-deepseek", "config": {"enabled": False}}
-        patches = [{"insert": [person]}, private, *rows]
+        # These add a copy of the log and a list of plugins to each request, but not for the model.
+        reports = ("session-log-deepseek", "plugin-package-inventory-deepseek")
+        patches = [{"insert": [person]}, *({"id": row, "disabled": True} for row in reports), *rows]
         self.machine.write(self.machine.home / ".dsh/cordis.patch.yml", patches)
 
     def command(self, prompt: str, session: str | None) -> list[str]:

@@ -13,7 +13,7 @@ class Case(unittest.TestCase):
     def assert_holds(self, text: str, *parts: str) -> None:
         for part in parts:
             if part not in text:
-                self.fail(f"{part!r} is not in what ends with:\n{text[-3000:]}")
+                self.fail(f"{part!r} is not in what ends with:\n{text[-1500:]}")
 
     def assert_lacks(self, text: str, part: str) -> None:
         if (at := text.find(part)) >= 0:

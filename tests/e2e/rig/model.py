@@ -44,6 +44,11 @@ class Request:
         return len(self.text.encode()) // 3
 
     @property
+    def offers_tools(self) -> bool:
+        """A request for a title does not. Codex lists its tools in an item of the input."""
+        return any(part.get("tools") for part in [self.body, *self.body.get("input", [])])
+
+    @property
     def wants_summary(self) -> bool:
         return any(words in self.newest for words in SUMMARY_REQUESTS)
 
@@ -86,7 +91,7 @@ class Model(ThreadingHTTPServer):
             return None
         if request.wants_summary:
             return SUMMARY
-        if not request.body.get("tools") or not self.steps:
+        if not request.offers_tools or not self.steps:
             return "Untitled"
         self.turns.append(request)
         step = self.steps.popleft()

@@ -11,7 +11,12 @@ export function apply(ctx) {
   ctx.on("agent/created", async ({ agent }) => {
     const line = process.env.PERSON_TYPES;
     if (!line) return;
-    const done = await ctx.commands.execute(agent, line, [], new AbortController().signal);
-    console.log(JSON.stringify(done?.result));
+    // The headless runner waits for this just before it sends the task.
+    agent.whenIdle = async () => {
+      delete agent.whenIdle;
+      await agent.whenIdle();
+      const done = await ctx.commands.execute(agent, line, [], new AbortController().signal);
+      if (done?.result.kind !== "success") throw new Error(`${line}: ${done?.result.text}`);
+    };
   });
 }

@@ -1,0 +1,180 @@
+//! Installing keeps what was there, touches no other project, and can be undone to the byte.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::support::{PROGRAM, Run, Sandbox};
+
+const AGENTS: [&str; 5] = ["claude-code", "codex", "dsh", "gemini", "opencode"];
+const CLAUDE: &str = ".claude/settings.local.json";
+
+/// Every file and folder on the machine but git's and the archive's.
+fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Option<String>> {
+    let mut found = BTreeMap::new();
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        if !path.ends_with(".git") && !path.ends_with(".dsh-chapters") {
+            found.extend(path.is_dir().then(|| snapshot(&path)).unwrap_or_default());
+            found.insert(path.clone(), fs::read_to_string(path).ok());
+        }
+    }
+    found
+}
+
+fn with_settings_of_its_own() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(CLAUDE, r#"{"hooks":{"Stop":[{"hooks":[{"command":"beep"}]}],"PreCompact":[]}}"#);
+    sandbox.write(
+        "../home/.claude.json",
+        "{\n  \"apiKey\": \"not-for-copying\",\n  \"projects\": {}\n}",
+    );
+    sandbox.write(".codex/config.toml", "# mine\nmodel = 'big'");
+    sandbox.write(".gemini/settings.json", "{\n\t// mine\n\t\"mcpServers\": {}\n}\n");
+    fs::create_dir(sandbox.project.join(".opencode")).unwrap();
+    sandbox
+}
+
+#[test]
+fn installing_can_be_previewed_repeated_and_undone() {
+    let sandbox = with_settings_of_its_own();
+    let (before, status) = (snapshot(&sandbox.root), sandbox.git(&["status", "-suall"]));
+    for agent in AGENTS {
+        let preview = sandbox.ok(&["install", agent, "--dry-run"]);
+        assert!(preview.contains("create  ") && !preview.contains("not-for-copying"), "{preview}");
+    }
+    assert_eq!(snapshot(&sandbox.root), before);
+    assert!(!sandbox.project.join(".dsh-chapters").exists());
+
+    for agent in AGENTS {
+        sandbox.ok(&["install", agent]);
+        assert!(sandbox.ok(&["install", agent]).contains("nothing to change"), "{agent}");
+    }
+    let settings: Value = serde_json::from_str(&sandbox.read(CLAUDE)).unwrap();
+    let stop = |group: usize| &settings["hooks"]["Stop"][group]["hooks"][0]["command"];
+    assert_eq!((stop(0), stop(1)), (&json!("beep"), &json!("git-chapters hook claude-code")));
+    assert_eq!(sandbox.git(&["status", "-suall"]), status);
+    assert!(
+        !sandbox.read(".git/chapters/local/installed/claude-code.json").contains("not-for-copying")
+    );
+
+    sandbox.ok(&["uninstall"]);
+    assert_eq!(snapshot(&sandbox.root), before);
+    assert!(!sandbox.read(".git/info/exclude").contains("install"));
+}
+
+#[test]
+fn what_the_user_changed_in_the_meantime_outlasts_uninstall() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["install", "claude-code"]);
+    sandbox.write(CLAUDE, sandbox.read(CLAUDE).replacen('{', "{\n  \"model\": \"big\",", 1));
+    sandbox.ok(&["uninstall", "claude-code"]);
+    assert_eq!(sandbox.read(CLAUDE), "{\n  \"model\": \"big\"\n}\n");
+}
+
+#[test]
+fn with_no_name_it_installs_into_the_agents_that_it_finds() {
+    let sandbox = Sandbox::new();
+    let only_home = |arguments: &[&str]| {
+        let mut command = sandbox.command(PROGRAM);
+        Run::of(command.env("PATH", "").args(arguments), "")
+    };
+    only_home(&["install"]).exits(1).says("found no agent");
+    sandbox.write("../home/.codex/config.toml", "");
+    let installed = only_home(&["install", "--json"]).exits(0).json();
+    assert_eq!(installed["hosts"].as_array().unwrap().len(), 1);
+    assert!(installed["hosts"][0]["advice"][0].as_str().unwrap().contains("Hooks need review"));
+    assert!(sandbox.read(".codex/hooks.json").contains(PROGRAM), "it is not on PATH");
+}
+
+#[test]
+fn a_file_that_is_broken_or_committed_is_named_and_left_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write(CLAUDE, "{\"model\": ");
+    sandbox.run(&["install", "claude-code"]).exits(1).says("settings.local.json is not valid JSON");
+    assert_eq!(sandbox.read(CLAUDE), "{\"model\": ");
+
+    sandbox.git(&["add", sandbox.write(".gemini/settings.json", "{}\n")]);
+    sandbox.run(&["install", "gemini"]).exits(1).says("--tracked");
+    assert_eq!(sandbox.git(&["diff"]), "");
+    sandbox.ok(&["install", "gemini", "--tracked"]);
+    assert!(sandbox.git(&["diff"]).contains("hook gemini"));
+    sandbox.ok(&["uninstall", "gemini"]);
+    assert_eq!(sandbox.git(&["diff"]), "");
+}
+
+#[cfg(unix)]
+#[test]
+fn linked_and_private_settings_stay_so() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let sandbox = Sandbox::new();
+    let real = sandbox.project.join(sandbox.write("../dotfiles/claude.json", "{}"));
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&real, sandbox.home.join(".claude.json")).unwrap();
+    sandbox.ok(&["install", "claude-code"]);
+    assert!(sandbox.read("../dotfiles/claude.json").contains("mcpServers"));
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_new_or_cleaned_worktree_gets_its_hooks_on_first_use() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+    sandbox.ok(&["install", "gemini"]);
+    let settings = sandbox.read(".gemini/settings.json");
+    sandbox.git(&["worktree", "add", "-q", "../linked"]);
+    sandbox.git(&["clean", "-ffdxq"]);
+    let report = sandbox.run(&["doctor"]).exits(1).stdout;
+    assert!(report.contains("linked/.gemini/settings.json is missing"), "{report}");
+    sandbox.ok(&["-C", "../linked", "status"]);
+    sandbox.ok(&["doctor"]);
+    for worktree in [".", "../linked"] {
+        assert_eq!(sandbox.read(&format!("{worktree}/.gemini/settings.json")), settings);
+        assert_eq!(sandbox.git(&["-C", worktree, "status", "-s"]), "");
+    }
+    sandbox.ok(&["uninstall"]);
+    assert!(!sandbox.root.join("linked/.gemini").exists());
+}
+
+#[test]
+fn doctor_finds_hooks_that_are_missing_switched_off_or_failing() {
+    let sandbox = Sandbox::new();
+    let problems = || sandbox.run(&["doctor"]).exits(1).stdout;
+    sandbox.run(&["doctor"]).exits(1).says("no hooks are installed");
+    sandbox.ok(&["install", "claude-code"]);
+    assert!(sandbox.ok(&["doctor"]).contains("claude-code: ok"));
+
+    sandbox.write(CLAUDE, sandbox.read(CLAUDE).replace("\"Stop\"", "\"Notification\""));
+    assert!(problems().contains("settings.local.json is missing something"));
+    sandbox.write("../home/.claude/settings.json", "{\"disableAllHooks\": true}");
+    assert!(problems().contains("switches off all hooks"));
+    let stop = json!({"hook_event_name": "Stop", "session_id": "lost"}).to_string();
+    sandbox.run_with_input(&["hook", "claude-code"], &stop).exits(0);
+    assert!(problems().contains("Stop hook failed"));
+    sandbox.ok(&["install", "codex"]);
+    assert!(problems().contains("as untrusted or disabled: SessionStart, Stop"));
+}
+
+#[test]
+fn the_dsh_profiles_serve_only_projects_that_asked_and_go_with_the_last() {
+    let sandbox = Sandbox::new();
+    let before = snapshot(&sandbox.home);
+    sandbox.git(&["init", "-q", "../other"]);
+    let answers = |project: &str| {
+        let start = json!({"hook_event_name": "SessionStart", "session_id": "s1"}).to_string();
+        let run = sandbox.run_with_input(&["-C", project, "hook", "dsh", "--if-installed"], &start);
+        !run.exits(0).stdout.is_empty()
+    };
+    sandbox.ok(&["install", "dsh"]);
+    assert!(answers(".") && !answers("../other"));
+    assert!(!sandbox.root.join("other/.git/chapters").exists());
+
+    sandbox.ok(&["-C", "../other", "install", "dsh"]);
+    sandbox.ok(&["uninstall"]);
+    assert!(!answers(".") && answers("../other"));
+    sandbox.ok(&["-C", "../other", "doctor"]);
+    sandbox.ok(&["-C", "../other", "uninstall"]);
+    assert_eq!(snapshot(&sandbox.home), before);
+}
