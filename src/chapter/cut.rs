@@ -42,7 +42,9 @@ impl Sizes {
             Some(text) if !self.defers(entry.kind, part) => 3 + tokens::estimate(text),
             _ => CITATION + HEAD_TOKENS,
         };
-        HEADING + entry.parts.iter().map(weigh_part).sum::<usize>()
+        // A chapter is held in memory with its artifacts, so huge ones must bring its end nearer.
+        const BYTES_A_TOKEN: usize = 2048;
+        HEADING + entry.bytes() / BYTES_A_TOKEN + entry.parts.iter().map(weigh_part).sum::<usize>()
     }
 
     /// How many of `steps` make the next chapter, or `None` if it still has room for them all.

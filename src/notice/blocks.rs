@@ -203,7 +203,7 @@ impl Draft<'_> {
                 "Ancestry: root {root}; this session {parent}; archive under {}/.\n",
                 self.folder
             ),
-            Purpose::HandOff { .. } => format!(
+            Purpose::HandOff(_) => format!(
                 "Ancestry: root {root}; parent {parent}; archive under {}{}",
                 self.folder,
                 id::placeholder()

@@ -2,7 +2,7 @@
 
 use super::blocks::{CHAPTERS, HINTS, IN_FLIGHT, PREVIOUS_PLANS};
 use super::fold::{Binder, Cost, Item, List, Volume};
-use super::{Draft, Purpose, id};
+use super::{Draft, Inheritance, Purpose, id};
 use crate::budget::{Budget, Section};
 use crate::error::{Error, Result};
 use crate::text::grouped;
@@ -21,6 +21,7 @@ pub struct Limits {
 
 pub struct Notice {
     pub text: String,
+    pub title: String,
     /// A checkpoint has none.
     pub id: Option<String>,
     /// The byte at which the handoff note begins.
@@ -135,7 +136,7 @@ impl Builder<'_> {
         }
         let id = match draft.purpose {
             Purpose::Checkpoint => None,
-            Purpose::HandOff { fork, retires_plans, planning } => {
+            Purpose::HandOff(Inheritance { fork, retires_plans, planning }) => {
                 text.truncate(text.len() - id::placeholder().len());
                 Some(id::of(&text, [fork, retires_plans, planning]))
             }
@@ -143,6 +144,7 @@ impl Builder<'_> {
         text.extend(id.as_deref().map(id::ending));
         Notice {
             text,
+            title: draft.title.clone(),
             id,
             note_at,
             volumes: [plans.volumes.clone(), chapters.volumes.clone()].concat(),

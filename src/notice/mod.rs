@@ -8,19 +8,21 @@ pub mod id;
 pub mod plans;
 
 pub use self::fit::{Limits, Notice, fit};
-pub use self::fold::Volume;
 use crate::store::CopyState;
 use crate::store::record::{ChapterRecord, Unfinished};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    /// The flags are those of the notice's commit, and go into its id.
-    HandOff {
-        fork: bool,
-        retires_plans: bool,
-        planning: bool,
-    },
+    HandOff(Inheritance),
     Checkpoint,
+}
+
+/// What a notice hands down beyond its words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Inheritance {
+    pub fork: bool,
+    pub retires_plans: bool,
+    pub planning: bool,
 }
 
 /// Everything that a notice says.

@@ -5,6 +5,7 @@
 
 use std::ops::Not;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Id;
@@ -57,9 +58,9 @@ pub struct ChapterRecord {
     /// On a session's first chapter: where the session came from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
-    /// The id of the session's first message, for hosts whose forks are known only by that.
+    /// For hosts whose forks are known only by how they open.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub opening: Option<String>,
+    pub opening: Option<Opening>,
     /// Set while the session's parent is absent from the store.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub awaits: Option<Parent>,
@@ -81,6 +82,15 @@ pub struct ChapterRecord {
     pub files: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub artifacts: Vec<StoredFile>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Opening {
+    /// The id of the session's first message, which its forks share.
+    pub message: String,
+    /// When the session began, which tells a fork from its parent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

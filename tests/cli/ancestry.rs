@@ -115,6 +115,18 @@ fn a_hosts_fork_hangs_from_its_parent_and_its_copy_is_skipped() {
     assert_eq!(sandbox.refs().matches("/sessions/").count(), 2);
 }
 
+#[test]
+fn a_hosts_fork_that_came_first_is_joined_and_never_taken_for_the_parent() {
+    let sandbox = Sandbox::new();
+    let shared = Log::new(Host::ClaudeCode, "a").turn("Design the retry policy", "Designed.");
+    let forked_at = json!({"type": "queue-operation", "operation": "dequeue", "sessionId": "b", "timestamp": "2026-03-15T00:00:00Z"});
+    let fork = shared.clone().forked_as("b").turn("Try a queue instead", "Tried.");
+    let fork = sandbox.archive("b.jsonl", format!("{forked_at}\n{fork}"));
+    let parent = sandbox.archive("a.jsonl", shared.turn("Now the parent goes on", "It went on."));
+    assert_eq!(listed(&sandbox.ok(&["continue", "a"])), parent);
+    assert_eq!(listed(&sandbox.ok(&["continue", "b"])), [parent, fork].concat());
+}
+
 fn delegation() -> (Log, Log) {
     let parent = Log::new(Host::Dsh, "parent")
         .prompt("Have someone count the lines")

@@ -7,15 +7,17 @@ use std::fs;
 use std::io::Write;
 use std::sync::OnceLock;
 
+use jiff::Timestamp;
+
 use super::session::Done;
 use crate::archive::Archive;
 use crate::chapter::names;
 use crate::conversation::SessionKey;
 use crate::error::Result;
-use crate::store::record::{ChapterRecord, Depth, JoinRecord, Parent, Record};
+use crate::store::record::{ChapterRecord, Depth, JoinRecord, Opening, Parent, Record};
 use crate::store::{Commit, Line, Lock, Tip, durable};
 
-/// A line for each session: a hash of its opening, and its key.
+/// A line for each session: a hash of its opening, its key and its start.
 const OPENINGS: &str = "openings";
 const ORPHANS: &str = "orphans.json";
 
@@ -24,13 +26,18 @@ const ORPHANS: &str = "orphans.json";
 pub struct Openings(OnceLock<Result<String>>);
 
 impl Openings {
-    pub fn sessions(&self, archive: &Archive, opening: &str) -> Result<Vec<SessionKey>> {
+    /// The sessions that open with `message`, and when each began.
+    pub fn sessions(
+        &self,
+        archive: &Archive,
+        message: &str,
+    ) -> Result<Vec<(SessionKey, Option<Timestamp>)>> {
         let table =
             self.0.get_or_init(|| archive.openings_table()).as_ref().map_err(Clone::clone)?;
-        let lead = lead(opening);
+        let lead = lead(message);
         let rows = memchr::memmem::find_iter(table.as_bytes(), &lead)
             .filter_map(|at| table[at + lead.len()..].lines().next());
-        Ok(rows.filter_map(|key| serde_json::from_str(key).ok()).collect())
+        Ok(rows.filter_map(|row| serde_json::from_str(row).ok()).collect())
     }
 }
 
@@ -39,8 +46,8 @@ fn lead(opening: &str) -> String {
     format!("\n{} ", &names::sha256(opening)[..16])
 }
 
-fn row(opening: &str, key: &SessionKey) -> String {
-    lead(opening) + &serde_json::to_string(key).expect("a key is plain data")
+fn row(opening: &Opening, key: &SessionKey) -> String {
+    lead(&opening.message) + &serde_json::json!([key, opening.started]).to_string()
 }
 
 impl Archive {
@@ -53,7 +60,7 @@ impl Archive {
     }
 
     /// Call before the sessions are committed: a row too many is harmless, and one too few is not.
-    pub(super) fn note_kin(&self, sessions: &[Done]) -> Result<()> {
+    pub(super) fn note_kin(&self, sessions: &[Done], openings: &Openings) -> Result<()> {
         let new = sessions
             .iter()
             .filter(|done| done.is_new)
@@ -72,9 +79,20 @@ impl Archive {
         {
             fs::remove_file(path).ok();
         }
-        let new_orphans: Vec<_> = new
-            .filter_map(|chapter| Some((chapter.session.clone(), chapter.awaits.clone()?)))
-            .collect();
+        let mut new_orphans = Vec::new();
+        for chapter in new {
+            new_orphans
+                .extend(chapter.awaits.clone().map(|parent| (chapter.session.clone(), parent)));
+            // Forks that were archived first could not name their parent, and are known only now.
+            if let Some(Opening { message, started }) = &chapter.opening {
+                let forks = openings
+                    .sessions(self, message)?
+                    .into_iter()
+                    .filter(|(key, began)| began > started && *key != chapter.session);
+                new_orphans
+                    .extend(forks.map(|(key, _)| (key, Parent::Session(chapter.session.clone()))));
+            }
+        }
         if !new_orphans.is_empty() {
             self.store.write_cache(ORPHANS, &[self.orphans()?, new_orphans].concat());
         }
@@ -126,6 +144,12 @@ impl Archive {
         Ok(())
     }
 
+    /// Whether a line has nothing but its own chapters behind it.
+    fn stands_alone(&self, line: &Line) -> Result<bool> {
+        let depth = line.tip.record.position().map_or(0, |(_, depth)| depth.chapters);
+        Ok(self.store.own_chapters(&line.tip)?.len() == depth)
+    }
+
     fn arrived(&self, parent: &Parent, child: &SessionKey) -> Result<Option<Commit>> {
         match parent {
             Parent::Notice(id) => self.store.notice(id),
@@ -136,7 +160,14 @@ impl Archive {
                 let Some(own) = self.store.lines_of(child)?.into_iter().next() else {
                     return Ok(None);
                 };
-                let started = self.store.own_chapters(&own.tip)?.first().map(|first| first.time);
+                let own = self.store.own_chapters(&own.tip)?;
+                let started = own.first().map(|first| {
+                    first
+                        .record
+                        .chapter()
+                        .and_then(|chapter| chapter.opening.as_ref()?.started)
+                        .unwrap_or(first.time)
+                });
                 Ok(Some(self.anchor(&line, child, started)?.0))
             }
         }

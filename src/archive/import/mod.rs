@@ -10,20 +10,23 @@ mod forgotten;
 mod gather;
 mod kin;
 mod matching;
+mod plans;
 mod prepare;
 mod ranges;
 mod report;
 mod scribe;
 mod session;
 mod start;
+mod turns;
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 pub use self::gather::Log;
-pub use self::ranges::{Range, Turn};
+pub use self::ranges::Range;
 pub use self::report::{Archived, ArchivedChapter, ArchivedSession, Left};
 use self::session::Done;
 use super::Archive;
@@ -81,7 +84,8 @@ impl Archive {
         let mut known = HashSet::new();
         waiting.retain(|log| known.insert(log.source.clone()));
         self.add_parents(&mut waiting, &mut known)?;
-        waiting.sort_by_key(|log| log.header.started);
+        // Where a session has several files, the last holds what the others do.
+        waiting.sort_by_key(|log| (log.header.started, Reverse(log.source.path.clone())));
         let mut finished = 0;
         while !waiting.is_empty() {
             let wave = next_wave(&mut waiting);
@@ -111,7 +115,7 @@ impl Archive {
             });
             finished += wave.len();
             let (sessions, failures) = sort_out(&wave, results)?;
-            self.note_kin(&sessions)?;
+            self.note_kin(&sessions, &kin)?;
             transaction.finish(&self.store)?;
             if !options.quick || sessions.iter().any(|done| done.is_new) {
                 self.join_orphans(&lock)?;

@@ -8,18 +8,16 @@ use super::artifacts::Shelf;
 use super::prepare::to_the_second;
 use super::session::Job;
 use super::start::Place;
+use super::turns::OpenTurn;
 use super::{ArchivedChapter, Range};
 use crate::archive::{Archive, rules};
 use crate::chapter::label::{self, Label, Subject};
 use crate::chapter::{self, Chapter, FrontMatter, names};
-use crate::conversation::{Copied, Entry, Facts, Kind, Outcome, SessionKey, Step};
+use crate::conversation::{Copied, Entry, Facts, Kind, SessionKey, Step};
 use crate::error::Result;
-use crate::store::record::{
-    ChapterRecord, Depth, Location, Origin, Parent, PlanEvent, Record, Unfinished,
-};
+use crate::store::record::{ChapterRecord, Depth, Opening, Origin, Parent, Record};
 use crate::store::{Commit, Tip};
 use crate::text::{counted, grouped, one_line, unfenced_lines};
-use crate::tokens;
 
 /// How far back along the path a title is checked against earlier runs' titles.
 const TITLES_RECALLED: usize = 48;
@@ -33,9 +31,7 @@ pub struct Scribe<'a> {
     pub next_entry: usize,
     origin: Option<Origin>,
     awaits: Option<Parent>,
-    /// The prompts of the turn that is open, and the first of them.
-    requests: Vec<Location>,
-    open_request: Option<Entry>,
+    turn: OpenTurn,
     titles: HashSet<String>,
     written: Written,
 }
@@ -66,28 +62,6 @@ impl Archive {
         let own = place.base.as_ref().filter(|base| base.record.session() == Some(key));
         Ok(own.map(|base| self.last_chapter(base)).transpose()?.flatten())
     }
-
-    /// The entry that begins at `location`, which is at or before `tip`.
-    pub(in crate::archive) fn entry_at(
-        &self,
-        tip: &Commit,
-        location: &Location,
-    ) -> Result<Option<Entry>> {
-        for commit in self.store.back_from(tip) {
-            if let Some(record) =
-                commit?.record.chapter().filter(|record| record.file.path == location.path)
-            {
-                let (chapter, lines) = self.parsed(record)?;
-                return Ok(chapter
-                    .entries
-                    .into_iter()
-                    .zip(lines)
-                    .find(|(_, line)| *line == location.line)
-                    .map(|(entry, _)| entry));
-            }
-        }
-        Ok(None)
-    }
 }
 
 impl<'a> Scribe<'a> {
@@ -104,10 +78,6 @@ impl<'a> Scribe<'a> {
             || (names::root(&header.key, header.started), Depth::default()),
             |(root, depth)| (root.to_owned(), depth),
         );
-        let open_turn = previous
-            .as_ref()
-            .and_then(|previous| previous.unfinished.clone())
-            .filter(|turn| turn.stopped.is_none());
         let own_base = place
             .base
             .as_ref()
@@ -122,8 +92,7 @@ impl<'a> Scribe<'a> {
             next_entry: archive.next_entry_number(&header.key, place)?,
             origin: place.origin.clone(),
             awaits: own_base.map_or(&place.awaits, |base| &base.awaits).clone(),
-            requests: open_turn.map(|turn| turn.requests).unwrap_or_default(),
-            open_request: None,
+            turn: OpenTurn::after(previous.as_deref()),
             titles: HashSet::new(),
             written: Written {
                 tip: place.base.clone(),
@@ -169,8 +138,8 @@ impl<'a> Scribe<'a> {
         self.depth.chapters += 1;
         let mut shelf = Shelf { archive, tip: &mut self.tip, root: &self.root, stored: Vec::new() };
         entries.iter_mut().try_for_each(|entry| shelf.defer_large_parts(entry))?;
-        let artifacts = shelf.stored;
-        let plans = self.store_plans(&steps)?;
+        let artifacts = std::mem::take(&mut shelf.stored);
+        let plans = shelf.store_plans(&steps, &header.key, &mut self.depth)?;
 
         let secrets: usize = hidden.iter().map(|hidden| hidden.secrets.len()).sum();
         let format = header.format.iter().map(|format| format!(" ({format})")).collect::<String>();
@@ -199,8 +168,13 @@ impl<'a> Scribe<'a> {
 
         let of_kind = |kind| chapter.entries.iter().filter(move |entry| entry.kind == kind);
         let spoken = chapter.entries.iter().filter(|entry| entry.kind.is_spoken()).count();
+        let placed = steps
+            .iter()
+            .zip(&chapter.entries)
+            .zip(lines)
+            .map(|((step, entry), line)| (step, entry, line));
         let record = ChapterRecord {
-            unfinished: self.follow_turns(&steps, &chapter.entries, &file.path, &lines),
+            unfinished: self.turn.follow(archive, &file.path, placed),
             title,
             summary,
             session: header.key.clone(),
@@ -215,7 +189,7 @@ impl<'a> Scribe<'a> {
             forgotten: Default::default(),
             origin: self.origin.take(),
             opening: if let Copied::Unmarked { opening } = &header.copied {
-                Some(opening.clone())
+                Some(Opening { message: opening.clone(), started: header.started })
             } else {
                 None
             },
@@ -260,13 +234,7 @@ impl<'a> Scribe<'a> {
         for commit in self.archive.store.back_from(base).take(TITLES_RECALLED) {
             self.titles.extend(commit?.record.chapter().map(|chapter| chapter.title.clone()));
         }
-        self.open_request = self
-            .requests
-            .first()
-            .map(|request| self.archive.entry_at(base, request))
-            .transpose()?
-            .flatten();
-        Ok(())
+        self.turn.recall(self.archive, base)
     }
 
     fn label(&self, entries: &[Entry], steps: &[Step], range: Option<&Range>) -> Label {
@@ -275,7 +243,7 @@ impl<'a> Scribe<'a> {
         let extracted = label::label(&Subject {
             entries,
             plan: plan.as_deref(),
-            open_request: self.open_request.as_ref(),
+            open_request: self.turn.request.as_ref(),
             directory: self.job.log.header.directory.as_deref(),
             titles_taken: &self.titles,
         });
@@ -290,77 +258,6 @@ impl<'a> Scribe<'a> {
             title: choose(range.map(|range| &range.title), extracted.title),
             summary: choose(range.map(|range| &range.summary), extracted.summary),
         }
-    }
-
-    fn store_plans(&mut self, steps: &[Step]) -> Result<Vec<PlanEvent>> {
-        let mut events = Vec::new();
-        for (at, step) in steps.iter().enumerate() {
-            let requests_after =
-                || steps[at + 1..].iter().filter(|step| step.entry.kind == Kind::Human).count();
-            let judged = |verdict| PlanEvent::Judged { verdict, requests_after: requests_after() };
-            events.extend(step.earlier_verdict.map(judged));
-            if let Some(plan) = &step.plan {
-                self.depth.plans += 1;
-                let (mut plan, archive) = (plan.clone(), self.archive);
-                let secrets = archive.redact(&mut plan);
-                let text =
-                    Shelf { archive, tip: &mut self.tip, root: &self.root, stored: Vec::new() }
-                        .store(&plan)?;
-                archive.hide_in_file(&text.path, secrets)?;
-                let title = label::plan_title(&plan);
-                let content = chapter::render_plan(
-                    &title,
-                    &self.job.log.header.key,
-                    self.depth.chapters,
-                    &plan,
-                );
-                let document = self.tip.add_with_copy(
-                    names::plan(&self.root, self.depth.plans, &title, &content),
-                    &content,
-                )?;
-                events.push(PlanEvent::Proposed {
-                    title,
-                    tokens: tokens::estimate(&plan),
-                    text,
-                    document,
-                });
-            }
-            events.extend(step.verdict.map(judged));
-        }
-        Ok(events)
-    }
-
-    /// Keeps track of the open turn's prompts, and describes the last turn unless it was completed.
-    fn follow_turns(
-        &mut self,
-        steps: &[Step],
-        entries: &[Entry],
-        path: &str,
-        lines: &[usize],
-    ) -> Option<Unfinished> {
-        let mut unfinished = None;
-        for ((step, entry), line) in steps.iter().zip(entries).zip(lines) {
-            if entry.kind == Kind::Human {
-                self.open_request.get_or_insert_with(|| entry.clone());
-                self.requests.truncate(1);
-                self.requests.push(Location { path: path.to_owned(), line: *line });
-            }
-            if entry.kind.is_spoken() {
-                unfinished = Some(Unfinished {
-                    stopped: None,
-                    requests: self.requests.clone(),
-                    last_step: *line,
-                });
-            }
-            if let Some(outcome) = &step.ends_turn {
-                let stopped = outcome.why_it_stopped().map(|why| self.archive.redacted(&why));
-                unfinished = unfinished
-                    .filter(|_| *outcome != Outcome::Completed)
-                    .map(|turn| Unfinished { stopped, ..turn });
-                (self.requests, self.open_request) = (Vec::new(), None);
-            }
-        }
-        unfinished
     }
 
     fn warn_of_long_messages(&self, steps: &[Step], path: &str, lines: &[usize]) {

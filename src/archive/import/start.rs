@@ -123,9 +123,12 @@ impl Archive {
         let Header { key, parent, copied, subagent, .. } = &log.header;
         let candidates = match (parent, copied) {
             (Some(parent), _) => vec![parent.clone()],
-            (None, Copied::Unmarked { opening }) => {
-                openings.sessions(self, opening)?.into_iter().filter(|other| other != key).collect()
-            }
+            (None, Copied::Unmarked { opening }) => openings
+                .sessions(self, opening)?
+                .into_iter()
+                .filter(|(other, began)| other != key && *began <= log.header.started)
+                .map(|(other, _)| other)
+                .collect(),
             (None, _) => Vec::new(),
         };
         let mut best: Option<(Feed<'_>, Place)> = None;

@@ -104,7 +104,7 @@ fn tombstone(
     let (mut opening, mut prompts) = (None, BTreeSet::new());
     let chapters = commits.iter().filter_map(|commit| commit.record.chapter());
     for own in chapters.filter(|own| own.session == *session && own.opening.is_some()) {
-        opening = own.opening.as_deref().map(place);
+        opening = own.opening.as_ref().map(|opening| place(&opening.message));
         let entries = chapter::parse(&store.text(own.file.blob)?)?.0.entries;
         let typed = entries.iter().filter(|entry| entry.kind == Kind::Human);
         prompts.extend(typed.filter_map(|entry| Some(entry.time?.as_second())));

@@ -1,19 +1,23 @@
 //! Standing instructions. A project rule travels, and binds only where a person approved its exact
 //! text. A session rule stays on this machine, and passes to continuations and subagents.
 
+mod ranking;
+mod session;
+
 use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::session::typed_in;
 use super::Archive;
 use super::select::Session;
 use crate::chapter::names::{self, SESSION_RULES};
-use crate::conversation::{Entry, Kind, SessionKey};
+use crate::conversation::SessionKey;
 use crate::error::{Error, ErrorKind, Result};
 use crate::notice;
-use crate::store::record::{Parent, Record, RuleRecord, StoredFile};
-use crate::store::{Commit, CopyState, Tip, Transaction, refs};
-use crate::text::{one_line, shorten, unfenced_lines};
+use crate::store::record::{Record, RuleRecord, StoredFile};
+use crate::store::{Commit, CopyState, Tip, refs};
+use crate::text::{one_line, shorten};
 use crate::tokens;
 
 const DECISIONS: &str = "rules.json";
@@ -48,58 +52,12 @@ pub enum Status {
     Edited,
 }
 
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Ranked {
-    pub rules: Vec<Rule>,
-    /// How many of the first rules share a word with the task.
-    pub relevant: usize,
-    pub not_binding: usize,
-}
-
-impl std::fmt::Display for Ranked {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (relevant, others) = self.rules.split_at(self.relevant);
-        let heading = if relevant.is_empty() { "Rules that bind" } else { "These bind too" };
-        for (heading, rules) in [("Most relevant", relevant), (heading, others)]
-            .into_iter()
-            .filter(|(_, rules)| !rules.is_empty())
-        {
-            writeln!(f, "{heading}:")?;
-            rules.iter().try_for_each(|rule| writeln!(f, "- [{}] {}", rule.id, rule.text))?;
-        }
-        if self.rules.is_empty() {
-            writeln!(f, "No rule binds here.")?;
-        }
-        match self.not_binding {
-            0 => Ok(()),
-            idle => writeln!(
-                f,
-                "Not shown: {} proposed, revoked or edited; see `git chapters rules list`.",
-                crate::text::counted(idle, "rule")
-            ),
-        }
-    }
-}
-
 /// What people decided on this machine. Project rules are known by the SHA-256 of their text.
 #[derive(Default, Serialize, Deserialize)]
 struct Decisions {
     /// In the order of approval, which is their order in a notice.
     approved: Vec<String>,
     revoked: BTreeSet<String>,
-}
-
-/// The rules that a person typed in a prompt, each on a line that starts `ADD RULE:`.
-pub fn typed_in(entry: &Entry) -> impl Iterator<Item = &str> {
-    let typed = entry
-        .texts()
-        .filter(|_| entry.kind == Kind::Human && !entry.rewound)
-        .flat_map(unfenced_lines);
-    typed
-        .filter_map(|line| line.strip_prefix("ADD RULE:"))
-        .map(str::trim)
-        .filter(|rule| !rule.is_empty())
 }
 
 impl Archive {
@@ -136,34 +94,6 @@ impl Archive {
         self.rule(&id)
     }
 
-    pub(super) fn add_session_rules(
-        &self,
-        transaction: &Transaction<'_>,
-        key: &SessionKey,
-        texts: &[String],
-    ) -> Result<()> {
-        if texts.is_empty() {
-            return Ok(());
-        }
-        let mut ids: HashSet<_> = self
-            .store
-            .pinned_files(&session_folder(key))?
-            .iter()
-            .map(|file| id_in(&file.path).to_owned())
-            .collect();
-        for text in texts {
-            let id = rule_id(Some(key), text);
-            if ids.insert(id.clone()) {
-                self.store.pin(
-                    transaction,
-                    &format!("{}{:04}-{id}.md", session_folder(key), ids.len()),
-                    format!("{text}\n").as_bytes(),
-                )?;
-            }
-        }
-        Ok(())
-    }
-
     /// Every project rule, then the session rules: those that reach `session`, or all.
     pub(crate) fn rules(&self, session: Option<&Session>) -> Result<Vec<Rule>> {
         let own = match session {
@@ -177,31 +107,6 @@ impl Archive {
             },
         };
         Ok([self.project_rules()?, own].concat())
-    }
-
-    /// The rules that bind `session`, all of them, those that share most words with `task` first.
-    pub(crate) fn rules_for(&self, task: &str, session: Option<&Session>) -> Result<Ranked> {
-        let stemmer = rust_stemmers::Stemmer::create(rust_stemmers::Algorithm::English);
-        let stems = |text: &str| -> HashSet<String> {
-            let words = text.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
-            let telling = words.filter(|word| {
-                word.len() > 2
-                    && !["the", "and", "for", "with", "not", "that", "this", "all"]
-                        .contains(&&**word)
-            });
-            telling.map(|word| stemmer.stem(&word).into_owned()).collect()
-        };
-        let rules = if session.is_some() { self.rules(session)? } else { self.project_rules()? };
-        let task = stems(task);
-        let (mut rules, idle): (Vec<_>, Vec<_>) =
-            rules.into_iter().partition(|rule| rule.status == Status::Approved);
-        let shared = |rule: &Rule| stems(&rule.text).intersection(&task).count();
-        rules.sort_by_cached_key(|rule| std::cmp::Reverse(shared(rule)));
-        Ok(Ranked {
-            relevant: rules.partition_point(|rule| shared(rule) > 0),
-            rules,
-            not_binding: idle.len(),
-        })
     }
 
     /// By its id, or a unique start of it.
@@ -280,49 +185,6 @@ impl Archive {
         Ok(rules.into_iter().map(|(_, rule)| rule).collect())
     }
 
-    /// The rules of `key` and of the sessions before it on `path`, back to the last fork.
-    fn inherited_rules(&self, key: &SessionKey, path: &[Commit]) -> Result<Vec<Rule>> {
-        let mut keys = vec![key];
-        // A path that ends in another session's chapter belongs to a host's fork with nothing of its own yet.
-        let is_own = path
-            .last()
-            .is_some_and(|tip| tip.record.session().is_none_or(|session| session == key));
-        for commit in path.iter().rev().filter(|_| is_own) {
-            match &commit.record {
-                Record::Notice(notice) if notice.fork => break,
-                Record::Notice(notice) => keys.push(&notice.parent),
-                Record::Chapter(chapter) => {
-                    keys.push(&chapter.session);
-                    if !chapter.subagent
-                        && chapter
-                            .origin
-                            .as_ref()
-                            .is_some_and(|origin| matches!(origin.parent, Parent::Session(_)))
-                    {
-                        break;
-                    }
-                }
-                _ => {}
-            }
-        }
-        keys.dedup();
-        let all = self.pinned_rules(&format!("{SESSION_RULES}/"))?;
-        let of_session = |key: &SessionKey| {
-            let folder = Self::shown(&session_folder(key));
-            all.iter().filter(move |rule| rule.path.starts_with(&folder)).cloned()
-        };
-        Ok(keys.into_iter().rev().flat_map(of_session).collect())
-    }
-
-    fn pinned_rules(&self, folder: &str) -> Result<Vec<Rule>> {
-        let decisions = self.decisions()?;
-        self.store
-            .pinned_files(folder)?
-            .iter()
-            .map(|file| self.read_rule(file, Scope::Session, &decisions))
-            .collect()
-    }
-
     fn read_rule(&self, file: &StoredFile, scope: Scope, decisions: &Decisions) -> Result<Rule> {
         let (id, text) = (
             id_in(&file.path).to_owned(),
@@ -365,8 +227,4 @@ fn rule_id(session: Option<&SessionKey>, text: &str) -> String {
 
 fn id_in(path: &str) -> &str {
     names::stem(path).rsplit('-').next().unwrap_or_default()
-}
-
-fn session_folder(key: &SessionKey) -> String {
-    format!("{SESSION_RULES}/{}/", key.digest())
 }

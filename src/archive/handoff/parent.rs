@@ -1,0 +1,120 @@
+//! The session that is handing off, archived up to date.
+
+use std::thread;
+
+use jiff::Timestamp;
+
+use super::HandOff;
+use crate::archive::Archive;
+use crate::archive::import::{Archived, Left, Log, Options, Reach};
+use crate::archive::select::Session;
+use crate::conversation::{Facts, SessionKey};
+use crate::error::{Error, Result};
+use crate::hosts;
+use crate::store::Commit;
+use crate::store::record::{ChapterRecord, Unfinished};
+use crate::text::counted;
+
+pub struct Parent {
+    pub key: SessionKey,
+    /// From the root to the commit that the child will hang from.
+    pub path: Vec<Commit>,
+    pub facts: Facts,
+    pub stop: Option<Unfinished>,
+    pub left: Option<Left>,
+    pub archived: Archived,
+}
+
+impl Parent {
+    pub fn base(&self) -> &Commit {
+        self.path.last().expect("a path holds at least its tip")
+    }
+
+    pub fn chapters(&self) -> impl DoubleEndedIterator<Item = &ChapterRecord> {
+        self.path.iter().filter_map(|commit| commit.record.chapter())
+    }
+}
+
+impl Archive {
+    pub(super) fn parent(&self, session: &Session, request: &HandOff) -> Result<Parent> {
+        // Loading takes longer than all the rest, so it starts first, beside it.
+        let tokenizer = self.settings.tokenizer;
+        thread::spawn(move || {
+            tokenizer.load();
+        });
+        request.host.as_deref().map(hosts::named).transpose()?;
+
+        let archived = session
+            .log
+            .as_ref()
+            .map(|log| self.archive_for_child(log, request))
+            .transpose()?
+            .unwrap_or_default();
+        let live = archived.sessions.iter().rfind(|live| live.key == session.key);
+        let tip =
+            live.and_then(|live| live.tip.clone()).map_or_else(|| self.tip_of(session), Ok)?;
+        if session.log.is_none() {
+            self.note_age(&session.key, &tip);
+        }
+        let mut path = self.store.path_to(&tip)?;
+        let is_earlier = request.at.map(|at| end_at(&mut path, at)).transpose()?.unwrap_or(false);
+        let last = path.iter().rev().find_map(|commit| commit.record.chapter());
+        let last = last.ok_or_else(|| Error::damaged("a notice has no chapter before it"))?;
+        let (key, live) = if is_earlier { (&last.session, None) } else { (&session.key, live) };
+
+        let mut stop = last.unfinished.clone();
+        // The turn may have ended after its last entry was archived.
+        if let Some(outcome) =
+            live.filter(|live| live.left.is_none()).and_then(|live| live.ending.as_ref())
+        {
+            stop = stop.and_then(|turn| self.ended(turn, outcome));
+        }
+        let facts = live.map_or(&last.facts, |live| &live.facts).clone();
+        let left = live.and_then(|live| live.left.clone());
+        Ok(Parent { key: key.clone(), path, facts, stop, left, archived })
+    }
+
+    /// Only the session's own log must succeed. A subagent's failure is a warning.
+    fn archive_for_child(&self, log: &Log, request: &HandOff) -> Result<Archived> {
+        let reach = if request.unfinished { Reach::Everything } else { Reach::OpenTurn };
+        let mut archived = Archived::default();
+        // Chosen ranges may stop short, and a child must not start from a stale chapter.
+        for ranges in request.ranges.clone().map(Some).into_iter().chain([None]) {
+            let run =
+                self.archive_logs(vec![log.clone()], &Options { reach, quick: false, ranges })?;
+            if !run.failures.is_empty()
+                && run.sessions.iter().all(|session| session.key != log.header.key)
+            {
+                return Err(Error::several("log", "could not be archived", run.failures));
+            }
+            run.failures.iter().for_each(|failure| self.observer.warn(&failure.to_string()));
+            archived.sessions.extend(run.sessions);
+        }
+        Ok(archived)
+    }
+
+    fn note_age(&self, key: &SessionKey, tip: &Commit) {
+        let days = Timestamp::now().duration_since(tip.time).as_hours().max(0) as usize / 24;
+        let (date, age) = (tip.time.strftime("%Y-%m-%d %H:%M UTC"), counted(days, "day"));
+        self.observer.note(&format!(
+            "The log of {key} is not on this machine. Its last chapter is from {date}, {age} old."
+        ));
+    }
+}
+
+/// Ends `path` at its chapter `number`. False if that was its last anyway.
+fn end_at(path: &mut Vec<Commit>, number: usize) -> Result<bool> {
+    let ends: Vec<_> =
+        (1..=path.len()).filter(|end| path[end - 1].record.chapter().is_some()).collect();
+    let Some(end) = ends.get(number.wrapping_sub(1)) else {
+        let problem = format!(
+            "there is no chapter {number}: the path has {}",
+            counted(ends.len(), "chapter")
+        );
+        return Err(Error::usage(problem).with_hint("`git chapters show SESSION` lists them"));
+    };
+    if number < ends.len() {
+        path.truncate(*end);
+    }
+    Ok(number < ends.len())
+}
