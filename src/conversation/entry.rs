@@ -155,11 +155,6 @@ impl Entry {
         Self { call: id, ..Self::new(Kind::Call, arguments::flatten(input)).labelled(tool) }
     }
 
-    /// A call whose arguments were logged as a string of JSON. Anything else is kept as it stands.
-    pub fn tool_call_from_json(id: Option<String>, tool: impl Into<String>, input: String) -> Self {
-        Self::tool_call(id, tool, serde_json::from_str(&input).unwrap_or(Value::String(input)))
-    }
-
     pub fn tool_result(id: Option<String>, parts: Vec<Part>, error: bool) -> Self {
         Self { call: id, error, ..Self::new(Kind::Result, parts) }
     }

@@ -108,11 +108,11 @@ impl Archive {
                 waiting.push((key, parent));
                 continue;
             };
-            for line in
-                self.store.lines_of(&key)?.into_iter().filter(|line| {
-                    line.tip.record.chapter().is_some_and(|tip| tip.awaits.is_some())
-                })
-            {
+            for line in self.store.lines_of(&key)? {
+                if !self.stands_alone(&line)? {
+                    continue;
+                }
+
                 let (Some((root, own)), Some((_, above))) =
                     (line.tip.record.position(), anchor.record.position())
                 else {

@@ -75,7 +75,7 @@ impl Archive {
         let name = format!("{}{id}", refs::RULES);
         if let Some(session) = session {
             self.add_session_rules(&transaction, &session.key, std::slice::from_ref(&text))?;
-            self.decide(|decisions| drop(decisions.revoked.remove(&id)))?;
+            self.decide(|decisions| _ = decisions.revoked.remove(&id))?;
         } else if self.store.resolve(&name)?.is_none() {
             let mut tip = Tip::new(&self.store, &transaction, None);
             let file = tip.add_with_copy(format!("rules/{id}.md"), &format!("{text}\n"))?;
@@ -140,7 +140,7 @@ impl Archive {
 
     pub(crate) fn revoke_rule(&self, rule: &Rule) -> Result<Rule> {
         let _lock = self.lock()?;
-        self.decide(|decisions| drop(decisions.revoked.insert(rule.id.clone())))?;
+        self.decide(|decisions| _ = decisions.revoked.insert(rule.id.clone()))?;
         self.rule(&rule.id)
     }
 
