@@ -10,6 +10,9 @@ pub struct Mcp {}
 
 impl Mcp {
     pub fn run(self, context: &Context) -> Result<()> {
+        // A host may start this where its hooks are gone, and first use puts them back.
+        // If the archive cannot be opened, each call will say why.
+        context.archive().ok();
         crate::mcp::serve(context.environment()?)
     }
 }

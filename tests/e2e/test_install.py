@@ -12,7 +12,7 @@ class Install(Case):
         codex.install()
         machine.chapters("doctor")
         [request] = codex.turn("After trust", "Noted.")
-        self.assert_holds(request.text, "chapters_search", "chapters-continue")
+        self.assert_holds(request.text, "mcp__chapters", "chapters-continue")
         self.assert_holds(machine.archived(), "After trust")
 
     def test_dsh_leaves_other_projects_alone(self):
