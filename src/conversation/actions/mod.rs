@@ -3,6 +3,8 @@
 mod patch;
 mod script;
 
+use similar::{Algorithm, ChangeTag};
+
 use super::{Entry, Kind, Part, Slot};
 
 const PATHS: [&str; 5] = ["file_path", "filePath", "notebook_path", "target_file", "path"];
@@ -15,7 +17,8 @@ const REPLACEMENTS: [(&str, &str); 4] = [
 const WHOLE_TEXTS: [&str; 4] = ["content", "file_text", "new_source", "insert_text"];
 const COMMANDS: [&str; 2] = ["command", "cmd"];
 
-/// One change to one file. `old` is empty where text is only added or the whole file is written.
+/// One change to one file. Both texts may hold lines that stay as they are. `old` is empty where
+/// the whole file is written, or text is added with nothing around it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Edit {
     /// As the call gives it: absolute, or relative to where the agent ran.
@@ -24,13 +27,47 @@ pub struct Edit {
     pub new: String,
 }
 
+impl Edit {
+    /// Each line of the old and the new text, without its ending, as a diff shows them.
+    pub fn changes(&self) -> Vec<(ChangeTag, &str)> {
+        let [old, new] = [&self.old, &self.new].map(|text| text.lines().collect::<Vec<_>>());
+        let steps = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
+        let changes = steps.iter().flat_map(|step| step.iter_changes(&old, &new));
+        changes.map(|change| (change.tag(), change.value())).collect()
+    }
+}
+
+/// The index of each call among `entries`, with that of its result. Calls that share an id, or have
+/// none, are answered in order.
+pub fn exchanges(entries: &[Entry]) -> Vec<(usize, Option<usize>)> {
+    let (mut exchanges, mut open, mut last_words) = (Vec::new(), Vec::<usize>::new(), 0);
+    for (at, entry) in entries.iter().enumerate() {
+        match entry.kind {
+            Kind::Call => {
+                // A call of an earlier message whose id is used again will never be answered.
+                open.retain(|&call| call >= last_words || entries[call].call != entry.call);
+                open.push(at);
+                exchanges.push((at, None));
+            }
+            Kind::Result => {
+                if let Some(oldest) = open.iter().position(|&call| entries[call].call == entry.call)
+                {
+                    let call = open.remove(oldest);
+                    let exchange = exchanges.partition_point(|(earlier, _)| *earlier < call);
+                    exchanges[exchange].1 = Some(at);
+                }
+            }
+            Kind::Human | Kind::Assistant | Kind::Reasoning => last_words = at + 1,
+            _ => {}
+        }
+    }
+    exchanges
+}
+
 /// The calls among `entries` that were not answered with an error.
 pub fn successful_calls(entries: &[Entry]) -> impl Iterator<Item = &Entry> {
-    let calls = entries.iter().enumerate().filter(|(_, entry)| entry.kind == Kind::Call);
-    calls.filter_map(|(at, call)| {
-        let answers = |later: &&Entry| later.kind == Kind::Result && later.call == call.call;
-        entries[at..].iter().find(answers).is_none_or(|result| !result.error).then_some(call)
-    })
+    let succeeded = |(_, result): &(_, Option<usize>)| result.is_none_or(|at| !entries[at].error);
+    exchanges(entries).into_iter().filter(succeeded).map(|(call, _)| &entries[call])
 }
 
 /// The file that a call reads or writes, if it names just one.
@@ -147,6 +184,14 @@ mod tests {
     }
 
     #[test]
+    fn calls_without_ids_are_answered_in_order() {
+        let (call, words) = (call(json!({})), Entry::of_text(Kind::Human, "stop"));
+        let result = Entry::tool_result(None, Vec::new(), false);
+        let entries = [&call, &words, &call, &call, &result, &result].map(Entry::clone);
+        assert_eq!(exchanges(&entries), [(0, None), (2, Some(4)), (3, Some(5))]);
+    }
+
+    #[test]
     fn edits_are_known_by_their_arguments() {
         assert_eq!(changes(json!({"filePath": "a", "oldString": "x", "newString": ""})), ["a:x>"]);
         assert_eq!(changes(json!({"file_path": "a", "content": PATCH})), [format!("a:>{PATCH}")]);
@@ -166,7 +211,8 @@ mod tests {
             json!(format!("// it's a patch\nawait tools.apply_patch({})", json!(PATCH))),
             json!({"code": format!("await tools.apply_patch(`{PATCH}`)")}),
         ] {
-            let expected = ["a.rs:one\n>\"two\"\n", "a.rs:>three\n", "b.rs:>new\n", "c.rs:>"];
+            let expected =
+                ["a.rs:keep\none\n>keep\n\"two\"\n", "a.rs:>three\n", "b.rs:>new\n", "c.rs:>"];
             assert_eq!(changes(input.clone()), expected, "{input}");
         }
     }

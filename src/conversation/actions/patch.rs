@@ -10,7 +10,7 @@ pub fn is_in(text: &str) -> bool {
     text.contains(BEGIN)
 }
 
-/// One edit for each hunk, of the lines that it removes and adds. A file that is only deleted or
+/// One edit for each hunk, with the lines of context that it gives. A file that is only deleted or
 /// moved has one empty edit.
 pub fn edits(text: &str) -> Vec<Edit> {
     let mut edits: Vec<Edit> = Vec::new();
@@ -24,6 +24,10 @@ pub fn edits(text: &str) -> Vec<Edit> {
             match line.split_at_checked(1) {
                 Some(("-", removed)) => edit.old.extend([removed, "\n"]),
                 Some(("+", added)) => edit.new.extend([added, "\n"]),
+                Some((" ", kept)) => {
+                    edit.old.extend([kept, "\n"]);
+                    edit.new.extend([kept, "\n"]);
+                }
                 Some(("@", _)) if !edit.old.is_empty() || !edit.new.is_empty() => {
                     let path = edit.path.clone();
                     edits.push(Edit { path, ..Edit::default() });
