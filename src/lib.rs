@@ -2,6 +2,7 @@
 
 mod archive;
 mod artifact;
+mod browse;
 mod budget;
 mod chapter;
 mod cli;

@@ -1,5 +1,7 @@
 //! The operations. Commands, MCP tools and hooks all come through [`Archive`].
 
+pub mod blame;
+mod browse;
 mod caller;
 pub mod copies;
 mod finding;
@@ -8,7 +10,9 @@ pub mod handoff;
 pub mod import;
 pub mod install;
 pub mod live;
+pub mod mention;
 mod post_archive;
+pub mod project_commit;
 pub mod reading;
 pub mod rules;
 pub mod select;

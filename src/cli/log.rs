@@ -2,8 +2,10 @@ use console::Style;
 use serde_json::{Value, json};
 
 use super::Context;
+use super::blame::describe;
 use super::pager::{Pager, Paint};
 use crate::archive::Archive;
+use crate::archive::project_commit::{CommitOrigin, Evidence};
 use crate::error::Result;
 use crate::store::family::{Member, Rail, Relation};
 use crate::text::day;
@@ -13,11 +15,20 @@ use crate::text::day;
 /// The family that was last worked in comes first. A continuation stands under its parent; forks,
 /// subagents and diverged lines branch off. Every id that is shown names its session in other commands.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git chapters log")]
-pub struct Log {}
+#[command(after_help = "Examples:\n  git chapters log\n  git chapters log --commit HEAD~2")]
+pub struct Log {
+    /// Show instead the chapter in which this commit of the project was made, matched by its hash,
+    /// else by its subject
+    #[arg(long, value_name = "REV")]
+    commit: Option<String>,
+}
 
 impl Log {
     pub fn run(self, context: &Context) -> Result<()> {
+        if let Some(revision) = &self.commit {
+            let origin = context.archive()?.origin_of_commit(revision)?;
+            return Pager::new(context)?.present(&origin, |paint| explain(&origin, paint));
+        }
         let tree = context.archive()?.family_tree()?;
         let (sessions, notices): (Vec<_>, Vec<_>) =
             tree.iter().partition(|member| member.session.is_some());
@@ -35,6 +46,23 @@ impl Log {
             families.map(draw).collect::<Vec<_>>().join("\n")
         })
     }
+}
+
+fn explain(origin: &CommitOrigin, paint: Paint) -> String {
+    let how = match (origin.matched_by, origin.chapters.len()) {
+        (Evidence::Hash, _) => "hash: git printed it in this chapter",
+        (Evidence::Subject, 1) => "subject only: this chapter made a commit with the same one",
+        (Evidence::Subject, _) => {
+            "subject only: each of these used the same one, the nearest in time first"
+        }
+    };
+    let chapters: String =
+        origin.chapters.iter().map(|made| format!("\n{}", describe(made, paint))).collect();
+    format!(
+        "{} {}\nMatched by {how}.\n{chapters}",
+        paint.name(origin.commit.get(..12).unwrap_or(&origin.commit)),
+        origin.subject.as_deref().unwrap_or("(not in this repository)"),
+    )
 }
 
 fn fields(member: &Member, tree: &[Member]) -> Value {

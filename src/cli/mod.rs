@@ -2,6 +2,8 @@
 
 mod archive;
 mod artifact;
+mod blame;
+mod browse;
 mod checkpoint;
 mod console;
 mod context;
@@ -20,10 +22,13 @@ mod overview;
 mod pager;
 mod plans;
 mod redact;
+#[cfg(test)]
+mod reference;
 mod restore;
 mod rules;
 mod search;
 mod segment;
+mod shell;
 mod show;
 mod status;
 mod sync;
@@ -40,6 +45,9 @@ use crate::error::{Error, Result};
 /// Archive coding-agent conversations verbatim in git, and continue them from a short notice
 #[derive(Parser)]
 #[command(name = "git-chapters", bin_name = "git chapters", version, max_term_width = 100)]
+#[command(
+    after_help = "Examples:\n  git chapters archive --all\n  git chapters continue --note 'The tests pass; the docs are next.'\n  git chapters log"
+)]
 struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
@@ -70,6 +78,8 @@ enum Command {
     Log(log::Log),
     Show(show::Show),
     Plans(plans::Plans),
+    Blame(blame::Blame),
+    Browse(browse::Browse),
     Export(export::Export),
 
     Search(search::Search),
@@ -89,6 +99,9 @@ enum Command {
     Uninstall(install::Uninstall),
     Doctor(doctor::Doctor),
     Hook(hook::Hook),
+
+    SetupShell(shell::SetupShell),
+    Completions(shell::Completions),
 }
 
 impl Command {
@@ -109,6 +122,8 @@ impl Command {
             Self::Log(command) => command.run(context),
             Self::Show(command) => command.run(context),
             Self::Plans(command) => command.run(context),
+            Self::Blame(command) => command.run(context),
+            Self::Browse(command) => command.run(context),
             Self::Export(command) => command.run(context),
 
             Self::Search(command) => command.run(context),
@@ -128,6 +143,9 @@ impl Command {
             Self::Uninstall(command) => command.run(context),
             Self::Doctor(command) => command.run(context),
             Self::Hook(command) => command.run(context),
+
+            Self::SetupShell(command) => command.run(context),
+            Self::Completions(command) => command.run(context),
         }
     }
 }

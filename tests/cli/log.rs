@@ -14,7 +14,10 @@ pub fn family() -> Sandbox {
     sandbox.archive("root.jsonl", root.turn("Document the retry settings", "Done."));
     sandbox.archive("copy.jsonl", &copy);
     sandbox.archive("copy.jsonl", copy.clone().turn("Size the bucket by host", "Done."));
-    sandbox.archive("other.jsonl", copy.turn("Size the bucket by route", "Done."));
+    sandbox.archive(
+        "other.jsonl",
+        copy.prompt("Size the bucket by route").shell("ls", "src").reply("Done."),
+    );
     let notice = sandbox.ok(&["continue", "root"]);
     let child = Log::new(Host::Codex, "child").turn(&notice, "Ready.");
     sandbox.archive("child.jsonl", child.turn("Add jitter to the backoff", "Done."));
@@ -64,7 +67,7 @@ fn the_tree_shows_every_kind_of_relative() {
         ├─● copy@LINE Try a token bucket instead (host's fork from ch. 1)
         │ │ 2026-03-14 · claude-code · 2 chapters · 4 msgs · SIZE · Test User
         │ ╰─● copy@LINE Size the bucket by route (diverged from ch. 2)
-        │     2026-03-14 · claude-code · 1 chapter · 2 msgs · SIZE · Test User
+        │     2026-03-14 · claude-code · 1 chapter · 3 msgs · SIZE · Test User
         ├─◌ ID Fork: Drop retries altogether (fork from ch. 2)
         │   DATE · a notice that no archived session has taken up · Test User
         ● child Add jitter to the backoff (continuation from ch. 2)

@@ -2,6 +2,9 @@
 
 mod ancestry;
 mod archiving;
+mod blame;
+mod blame_corpus;
+mod browse;
 mod copies;
 mod corpus;
 mod forget;
@@ -14,5 +17,6 @@ mod plans;
 mod rules;
 mod secrets;
 mod sharing;
+mod shell;
 mod support;
 mod untidy;

@@ -174,9 +174,10 @@ fn short_names(lines: &[Line]) -> Vec<String> {
         let shared =
             |other: &String| name.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
         let needed = neighbours.into_iter().flatten().map(shared).max().unwrap_or(0) + 1;
-        // A name that a person chose is worth reading whole, and a common prefix tells nothing.
-        let telling = name.chars().position(|c| c.is_ascii_digit()).filter(|_| name.len() > 16);
-        let start = telling.map_or(name.len(), |at| if at < 4 { 0 } else { at });
+        // A name that a person chose is worth reading whole, and `session-` tells nothing.
+        let digits = name.find(|c: char| c.is_ascii_digit()).filter(|_| name.len() > 16);
+        let start =
+            digits.map_or(name.len(), |at| name[..at].rfind(['-', '_']).map_or(0, |end| end + 1));
         name.chars().take(needed.max(start + SHORTEST_ID)).collect()
     };
     keys.iter().map(shorten).collect()

@@ -1,0 +1,81 @@
+//! Writes the archive out as a static site.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::Archive;
+use crate::browse::{self, ChapterPage, Contents, Folder, Plan, Site};
+use crate::error::{Error, Result};
+use crate::notice::plans::{self, Kept};
+use crate::store::family::Member;
+use crate::store::record::ChapterRecord;
+
+#[derive(Debug, Serialize)]
+pub struct Browsable {
+    /// The front page.
+    pub path: String,
+    pub chapters: usize,
+    /// The chapters that could not be read. Their pages say so.
+    #[serde(skip)]
+    pub failures: Vec<Error>,
+}
+
+impl Archive {
+    /// Without `output` the site goes into the cache, which `forget` empties.
+    pub(crate) fn browse(&self, output: Option<&Path>) -> Result<Browsable> {
+        let tree = self.store.family_tree()?;
+        if tree.is_empty() {
+            return Err(Error::not_found("the archive is empty, so there is nothing to browse")
+                .with_hint("`git chapters archive --all` fills it"));
+        }
+        let top = &self.store.project().worktree;
+        let project = top.file_name().unwrap_or(top.as_os_str()).to_string_lossy();
+        let site = Site { project: &project, tree: &tree };
+        let path: PathBuf =
+            output.map_or_else(|| self.store.cache_path("site"), |path| self.locate(path));
+        let folder = Folder::start(&path, &browse::index_page(&site))?;
+
+        let plans = tree.iter().map(|member| self.own_plans(member)).collect::<Result<Vec<_>>>()?;
+        let mut pages = Vec::new();
+        for (at, (member, plans)) in tree.iter().zip(&plans).enumerate() {
+            let notice = member.notice_file().map(|file| self.store.text(file.blob)).transpose()?;
+            folder.add(&browse::session_page(&site, at, notice.as_deref(), plans))?;
+            let page = |(number, _, record)| ChapterPage { site: &site, at, number, record, plans };
+            pages.extend(member.numbered().map(page));
+        }
+        let written = self.in_parallel(&pages, |archive, page| {
+            let (contents, failure) = match archive.contents(page.record) {
+                Ok(contents) => (contents, None),
+                Err(cause) => {
+                    (Contents::Absent(format!("This cannot be read: {cause}")), Some(cause))
+                }
+            };
+            page.render(&contents).iter().try_for_each(|file| folder.add(file)).map(|()| failure)
+        });
+        Ok(Browsable {
+            path: folder.index.display().to_string(),
+            chapters: pages.len(),
+            failures: written.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?,
+        })
+    }
+
+    fn contents(&self, record: &ChapterRecord) -> Result<Contents> {
+        if record.forgotten {
+            return Ok(Contents::Absent("This chapter was removed on request.".to_owned()));
+        }
+        self.expanded(record).map(Contents::Entries)
+    }
+
+    /// The plans that a member's own chapters propose, with the verdicts on its path.
+    fn own_plans(&self, member: &Member) -> Result<Vec<Plan>> {
+        let mut own = Vec::new();
+        for plan in plans::along(&member.chapters) {
+            let Kept::Archived(kept) = plan.kept else { continue };
+            let (chapter, text) =
+                (member.inherited + kept.chapter, self.store.text(kept.text.blob)?);
+            own.push(Plan { title: plan.title, verdict: plan.verdict, chapter, text });
+        }
+        Ok(own)
+    }
+}

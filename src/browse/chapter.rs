@@ -1,0 +1,213 @@
+//! A chapter's page: the conversation, with the machinery folded away.
+
+use std::collections::{HashMap, HashSet};
+
+use super::html::{Html, chapter_link, html, session_link};
+use super::parts::{Attachments, marks};
+use super::session::{offshoot, plan_heading};
+use super::{File, Plan, Site, call, markdown};
+use crate::chapter::names::FOLDER;
+use crate::conversation::{Content, Entry, Kind, Part, Slot, actions};
+use crate::store::Commit;
+use crate::store::family::Member;
+use crate::store::record::ChapterRecord;
+use crate::text::{counted, day, one_line, shorten, size};
+
+/// A message of more lines shows half as many, and folds the rest.
+const LONGEST_OPEN_PROMPT: usize = 30;
+
+pub struct ChapterPage<'a> {
+    pub site: &'a Site<'a>,
+    /// Its session's place in the tree.
+    pub at: usize,
+    pub number: usize,
+    pub record: &'a ChapterRecord,
+    /// The session's plans.
+    pub plans: &'a [Plan],
+}
+
+pub enum Contents {
+    /// With every artifact in its place.
+    Entries(Vec<Entry>),
+    /// Why there is nothing to read.
+    Absent(String),
+}
+
+impl ChapterPage<'_> {
+    /// The page, and the files that it refers to.
+    pub fn render(&self, contents: &Contents) -> Vec<File> {
+        let (member, record, mut attachments) =
+            (self.member(), self.record, Attachments::default());
+        let own = self.number - member.inherited - 1;
+        let conversation = match contents {
+            Contents::Entries(entries) => self.conversation(entries, &mut attachments),
+            Contents::Absent(why) => html!(r#"<p class="card">{}</p>"#, why),
+        };
+        let facts = [&record.facts.model, &record.facts.branch].into_iter().flatten();
+        let plan = |plan: &Plan| {
+            let (heading, text) = (plan_heading(plan), markdown::render(&plan.text));
+            html!(r#"<details class="card"><summary>{}</summary>{}</details>"#, heading, text)
+        };
+        let children = self.site.children(self.at).filter(|child| child.inherited == self.number);
+        let neighbour = |relation: &str, commit: &Commit| {
+            let (link, title) = (chapter_link(commit), commit.record.title());
+            html!(r#"<a rel="{}" href="{}">{}</a>"#, relation, link, title)
+        };
+        let body = html!(
+            r#"<nav><a href="../index.html">{}</a><a href="{}">{}</a></nav>
+<main><header><p class="kicker">Chapter {} of {}</p><h1>{}</h1><p class="lead">{}</p>
+<p class="facts">{} · {} · {}{}</p></header>
+{}{}<footer>{}<div class="turn-page">{}{}</div><p class="facts"><code>{}/{}</code></p></footer></main>"#,
+            self.site.project,
+            session_link(member),
+            member.title(),
+            self.number,
+            member.inherited + member.chapters.len(),
+            record.title,
+            record.summary,
+            day(member.chapters[own].time),
+            counted(record.messages, "message"),
+            record.session.host,
+            facts.map(|fact| html!(" · {}", fact)).collect::<Html>(),
+            self.plans
+                .iter()
+                .filter(|plan| plan.chapter == self.number)
+                .map(plan)
+                .collect::<Html>(),
+            conversation,
+            children.map(offshoot).collect::<Html>(),
+            self.previous().map(|commit| neighbour("prev", commit)),
+            member.chapters.get(own + 1).map(|commit| neighbour("next", commit)),
+            FOLDER,
+            record.file.path
+        );
+        let page = File {
+            name: chapter_link(&member.chapters[own]),
+            content: body.document(&record.title, ""),
+        };
+        attachments.0.push(page);
+        attachments.0
+    }
+
+    fn member(&self) -> &Member {
+        &self.site.tree[self.at]
+    }
+
+    /// The chapter before this one on its path, which may be an ancestor's.
+    fn previous(&self) -> Option<&Commit> {
+        let mut line =
+            std::iter::successors(Some(self.member()), |m| Some(&self.site.tree[m.parent?]));
+        line.find_map(|member| member.chapters.get(self.number.checked_sub(member.inherited + 2)?))
+    }
+
+    fn conversation(&self, entries: &[Entry], attachments: &mut Attachments) -> Html {
+        let answers: HashMap<_, _> = actions::exchanges(entries).into_iter().collect();
+        let answered: HashSet<_> = answers.values().flatten().collect();
+        let (mut markup, mut speaker) = (Html::default(), None);
+        let is_size_only = |entry: &Entry| entry.kind == Kind::Injected && entry.parts.len() == 1;
+        let numbered: Vec<_> =
+            entries.iter().enumerate().filter(|(at, _)| !answered.contains(at)).collect();
+        for run in numbered.chunk_by(|(_, a), (_, b)| is_size_only(a) && is_size_only(b)) {
+            let (at, entry) = run[0];
+            let is_agents = matches!(entry.kind, Kind::Assistant | Kind::Reasoning | Kind::Call);
+            let name = entry.label.as_ref().filter(|_| entry.kind == Kind::Assistant);
+            if is_agents && speaker != Some(name) {
+                let said = entries[at..].iter().find(|later| later.time.is_some());
+                let said = said.filter(|said| said.kind == Kind::Assistant);
+                markup.push(byline(name.map_or("Assistant", String::as_str), said));
+                speaker = Some(name);
+            } else if entry.kind == Kind::Human {
+                speaker = None;
+            }
+            markup.push(match entry.kind {
+                _ if is_size_only(entry) => left_out(run.iter().map(|(_, entry)| *entry)),
+                Kind::Call => {
+                    let result = answers[&at].map(|result| &entries[result]);
+                    call::render(entry, result, &self.record.files, attachments)
+                }
+                Kind::Subagent => self.subagent(entry),
+                _ => message(entry, attachments),
+            });
+        }
+        markup
+    }
+
+    fn subagent(&self, entry: &Entry) -> Html {
+        let is_it = |child: &&Member| child.session.as_ref().map(|key| key.name()) == entry.label;
+        self.site.children(self.at).find(is_it).map_or_else(
+            || {
+                html!(
+                    r#"<p class="note">Subagent {} started here; its own log is not archived.</p>"#,
+                    entry.label
+                )
+            },
+            offshoot,
+        )
+    }
+}
+
+fn byline(name: &str, said: Option<&Entry>) -> Html {
+    let time =
+        said.and_then(|said| said.time).map(|time| time.strftime("%b %-d, %H:%M UTC").to_string());
+    html!(r#"<h2 class="byline">{} <small>{}</small></h2>"#, name, time)
+}
+
+fn left_out<'a>(entries: impl Iterator<Item = &'a Entry>) -> Html {
+    let describe = |entry: &Entry| {
+        let Content::LeftOut(bytes) = entry.parts.first()?.content else { return None };
+        Some(format!("{} ({})", entry.label.as_deref().unwrap_or("context"), size(bytes)))
+    };
+    let kinds: Vec<_> = entries.filter_map(describe).collect();
+    html!(r#"<p class="note">From the host, left out: {}</p>"#, kinds.join(", "))
+}
+
+/// Any entry that is not a call.
+fn message(entry: &Entry, attachments: &mut Attachments) -> Html {
+    let part = |part: &Part| match (&part.slot, part.as_text(), entry.kind) {
+        (Slot::Text, Some(text), Kind::Human) => typed(text),
+        (
+            Slot::Text,
+            Some(text),
+            Kind::Assistant | Kind::Reasoning | Kind::Report | Kind::Remark,
+        ) => markdown::render(text),
+        _ => attachments.part(part),
+    };
+    let body: Html = entry.parts.iter().map(part).collect();
+    let (body, marks) = (html!("{}{}", body, attachments.images(entry)), marks(entry));
+    let name = match entry.kind {
+        Kind::Human => {
+            let byline = byline(entry.label.as_deref().unwrap_or("Human"), Some(entry));
+            return html!(r#"<section class="human">{}{}{}</section>"#, byline, marks, body);
+        }
+        Kind::Assistant => return html!(r#"<section class="reply">{}{}</section>"#, marks, body),
+        Kind::Remark => return html!(r#"<aside class="remark">{}</aside>"#, body),
+        Kind::Reasoning => "Reasoning",
+        Kind::Report => "Report",
+        Kind::Injected => "From the host",
+        Kind::Raw => "Unrecognised record",
+        Kind::Result | Kind::Call | Kind::Subagent => "Result",
+    };
+    let opening = entry.label.as_deref().or(entry.texts().next()).unwrap_or_default();
+    html!(
+        r#"<details class="step"><summary><b>{}</b><span>{}</span>{}</summary><div class="fold">{}</div></details>"#,
+        name,
+        shorten(&one_line(&opening.replace("**", "")), 200),
+        marks,
+        body
+    )
+}
+
+/// What a person typed is shown as typed: it is as often a pasted log as it is Markdown.
+fn typed(text: &str) -> Html {
+    let lines = text.lines().count();
+    let fold = text.match_indices('\n').nth(LONGEST_OPEN_PROMPT / 2 - 1);
+    let Some((at, _)) = fold.filter(|_| lines > LONGEST_OPEN_PROMPT) else {
+        return html!(r#"<p class="typed">{}</p>"#, text);
+    };
+    html!(
+        r#"<p class="typed">{}</p><details><summary>{}</summary><p class="typed">{}</p></details>"#,
+        text[..at],
+        counted(lines - LONGEST_OPEN_PROMPT / 2, "more line"),
+        text[at + 1..]
+    )
+}

@@ -1,0 +1,73 @@
+//! A session's page: where it came from, and its table of contents.
+
+use super::html::{Html, chapter_link, html, session_link};
+use super::{File, Plan, Site, markdown, tree};
+use crate::store::family::Member;
+use crate::store::record::ChapterRecord;
+use crate::text::{counted, day};
+
+/// `at` is the member's place in the tree, and `notice` the text that it began with.
+pub fn session_page(site: &Site<'_>, at: usize, notice: Option<&str>, plans: &[Plan]) -> File {
+    let member = &site.tree[at];
+    let parent = member.parent.map(|parent| {
+        let parent = &site.tree[parent];
+        let link = html!(r#"<a href="{}">{}</a>"#, session_link(parent), parent.title());
+        html!(" of {}", link)
+    });
+    let origin = tree::origin(member).map(|tag| html!(r#"<p class="facts">{}{}</p>"#, tag, parent));
+    let notice = notice.map(|text| {
+        html!(
+            r#"<details class="card"{}><summary>The notice that hands over to it</summary>{}</details>"#,
+            member.chapters.is_empty().then_some(" open"),
+            markdown::render(text)
+        )
+    });
+    let children: Vec<_> = site.children(at).collect();
+    let offshoots = |number: usize| -> Html {
+        children
+            .iter()
+            .filter(|child| child.inherited == number)
+            .map(|child| offshoot(child))
+            .collect()
+    };
+    let row = |(number, commit, chapter): (usize, _, &ChapterRecord)| {
+        let plans = plans.iter().filter(|plan| plan.chapter == number);
+        html!(
+            r#"<li><span class="number">{}</span><div><a class="title" href="{}">{}</a>
+<p>{}</p><p class="facts">{} · {}</p>{}{}</div></li>
+"#,
+            number,
+            chapter_link(commit),
+            chapter.title,
+            chapter.summary,
+            day(commit.time),
+            counted(chapter.messages, "message"),
+            plans
+                .map(|plan| html!(r#"<p class="aside">{}</p>"#, plan_heading(plan)))
+                .collect::<Html>(),
+            offshoots(number)
+        )
+    };
+    let body = html!(
+        r#"<nav><a href="../index.html">{}</a></nav>
+<main><header><h1>{}</h1><p class="facts">{}</p>{}</header>{}{}<ol class="contents">{}</ol></main>"#,
+        site.project,
+        member.title(),
+        tree::facts(member),
+        origin,
+        notice,
+        offshoots(member.inherited),
+        member.numbered().map(row).collect::<Html>()
+    );
+    File { name: session_link(member), content: body.document(&member.title(), "") }
+}
+
+pub(super) fn offshoot(child: &Member) -> Html {
+    let (tag, link) = (tree::origin(child), session_link(child));
+    html!(r#"<p class="aside">{} <a href="{}">{}</a></p>"#, tag, link, child.title())
+}
+
+pub(super) fn plan_heading(plan: &Plan) -> Html {
+    let verdict = format!("{:?}", plan.verdict).to_lowercase();
+    html!(r#"<span class="tag {}">plan {}</span> {}"#, verdict, verdict, plan.title)
+}

@@ -1,0 +1,78 @@
+use console::Style;
+
+use super::Context;
+use super::pager::{Pager, Paint};
+use crate::archive::blame::Written;
+use crate::archive::mention::{Mention, Request};
+use crate::error::Result;
+use crate::text::{counted, day, one_line, shorten};
+
+/// How many characters of a request are shown. The chapter has the rest.
+const REQUEST_LENGTH: usize = 200;
+
+/// Find the chapters in which an agent wrote a file or a line, and the request behind each
+///
+/// Edits are read from the agents' editing tools and patches; one that failed does not count. A line
+/// is known by its text and its neighbours, so it is found after it has moved.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  git chapters blame src/retry.rs\n  git chapters blame src/retry.rs:42"
+)]
+pub struct Blame {
+    /// A file of the project and, after a colon, a line of it as it is now
+    #[arg(value_name = "FILE[:LINE]", value_hint = clap::ValueHint::FilePath)]
+    place: String,
+}
+
+impl Blame {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let blame = context.archive()?.blame(&self.place)?;
+        Pager::new(context)?.present(&blame, |paint| {
+            let mut text = String::new();
+            if let (Some(number), Some(line)) = (blame.line, &blame.text) {
+                let place = paint.faint(&format!("{}:{number}", blame.file));
+                text = format!("{place}  {}\n\n", paint.with(Style::new(), line.trim()));
+            }
+            if blame.chapters.is_empty() {
+                let what = blame.line.map_or(one_line(&blame.file), |_| "this line".to_owned());
+                return format!(
+                    "{text}No archived edit wrote {what}. A person or a shell command may have; \
+                     `git chapters search` looks in all that was said.\n"
+                );
+            }
+            let rows: Vec<_> = blame.chapters.iter().map(|written| row(written, paint)).collect();
+            text + &rows.join("\n")
+        })
+    }
+}
+
+fn row(written: &Written, paint: Paint) -> String {
+    let path = written.logged_as.iter().map(|path| format!(", logged as {}", one_line(path)));
+    format!(
+        "{}  {}, {} {}{}\n",
+        describe(&written.mention, paint),
+        counted(written.edits, "edit"),
+        paint.with(Style::new().green(), &format!("+{}", written.added)),
+        paint.with(Style::new().red(), &format!("−{}", written.removed)),
+        path.collect::<String>(),
+    )
+}
+
+/// The chapter, the place in it, and the request.
+pub fn describe(mention: &Mention, paint: Paint) -> String {
+    let Mention { host, number, path, line, author, .. } = mention;
+    let quote = |label: &str, request: &Option<Request>| {
+        let text =
+            request.as_ref().map(|request| shorten(&one_line(&request.text), REQUEST_LENGTH));
+        text.map(|text| format!("  {} {text}\n", paint.with(Style::new().cyan(), label)))
+    };
+    format!(
+        "{} {} {}\n  {}\n{}{}",
+        paint.name(&format!("{} ch. {number}", mention.short_id)),
+        paint.strong(&mention.title),
+        paint.faint(&format!("({} · {} · {author})", day(mention.date), one_line(host))),
+        paint.faint(&format!("{path}:{line}")),
+        quote("Request:", &mention.request).unwrap_or_default(),
+        quote("Earlier:", &mention.earlier_request).unwrap_or_default(),
+    )
+}

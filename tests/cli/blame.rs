@@ -1,0 +1,189 @@
+//! From a file, a line or a commit of the project to the chapter behind it.
+
+use serde_json::{Value, json};
+
+use crate::support::Sandbox;
+use crate::support::logs::{HOSTS, Host, Log};
+
+fn edit(log: Log, path: &str, old: &str, new: &str) -> Log {
+    log.call("Edit", json!({"file_path": path, "old_string": old, "new_string": new}))
+        .result("ok", false)
+}
+
+/// Each step is one request, archived as a chapter of its own.
+fn archive_steps(sandbox: &Sandbox, mut log: Log, steps: &[(&str, &dyn Fn(Log) -> Log)]) {
+    for (request, work) in steps {
+        log = work(log.prompt(request)).reply("Done.");
+        assert_eq!(sandbox.archive("../log.jsonl", &log).len(), 1);
+    }
+}
+
+fn numbers(answer: &Value) -> Vec<u64> {
+    answer["chapters"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row["number"].as_u64().unwrap())
+        .collect()
+}
+
+#[test]
+fn a_line_is_traced_to_the_edit_that_wrote_it() {
+    const FIRST: &str = "fn retry() {\n    let delay = seconds(1);\n    return Ok(());\n}\n";
+    const SECOND: &str = "fn give_up() {\n    report_failure();\n    return Ok(());\n}\n";
+    for host in HOSTS {
+        let (sandbox, path) = (Sandbox::new(), "/elsewhere/src/retry.rs");
+        let patch = "*** Begin Patch\n*** Update File: src/retry.rs\n@@\n fn retry() {\n+    check_deadline();\n*** End Patch";
+        archive_steps(
+            &sandbox,
+            Log::new(host, "s"),
+            &[
+                ("Write a retry loop for the client", &|log| {
+                    log.call("Write", json!({"file_path": path, "content": FIRST}))
+                        .result("ok", false)
+                }),
+                ("Give up after the last attempt fails", &|log| {
+                    edit(log, path, FIRST, &format!("{FIRST}{SECOND}"))
+                }),
+                ("yes", &|log| edit(log, path, "seconds(1)", "millis(250)")),
+                ("Stop at the deadline of the caller", &|log| {
+                    log.call("apply_patch", json!({"input": patch})).result("ok", false)
+                }),
+                ("Try that patch once more for me", &|log| {
+                    log.call("apply_patch", json!({"input": patch}))
+                        .result("apply_patch verification failed", true)
+                }),
+            ],
+        );
+        let now =
+            FIRST.replace("seconds(1)", "millis(250)").replace("{\n", "{\n\tcheck_deadline();\n");
+        sandbox.write("src/retry.rs", format!("// Added by hand.\n{now}{SECOND}"));
+
+        let blamed: Vec<_> = (1..=10)
+            .map(|line| numbers(&sandbox.json(&["blame", &format!("src/retry.rs:{line}")])))
+            .collect();
+        let expected: [&[u64]; 10] = [&[], &[1], &[4], &[3], &[1], &[1], &[2], &[2], &[2], &[2]];
+        assert_eq!(blamed, expected, "{host:?}");
+        assert_eq!(numbers(&sandbox.json(&["-C", "src", "blame", "retry.rs"])), [4, 3, 2, 1]);
+
+        let row = &sandbox.json(&["blame", "src/retry.rs:4"])["chapters"][0];
+        let chapter = sandbox.read(row["path"].as_str().unwrap());
+        let cited = chapter.lines().nth(row["line"].as_u64().unwrap() as usize - 1);
+        assert!(cited.unwrap().starts_with("### Call Edit"));
+        let text = sandbox.ok(&["blame", "src/retry.rs:4"]);
+        assert!(
+            text.contains(
+                "Request: yes\n  Earlier: Give up after the last attempt fails\n  1 edit, +1 −1"
+            ),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_path_is_matched_wherever_the_agent_ran() {
+    for (directory, logged, file, expected) in [
+        ("/home/dev/app", "/home/dev/app/docs/a.md", "docs/a.md", "certain"),
+        (r"C:\dev\app", r"C:\dev\app\docs\a.md", "docs/a.md", "certain"),
+        ("/home/dev/app", "./src/../docs/a.md", "docs/a.md", "certain"),
+        ("/home/dev/app", "/home/dev/app/gone/a.md", "gone/a.md", "certain"),
+        ("/home/dev/app", "/home/dev/app/gone/a.md", "a.md", "no"),
+        ("/home/dev/app", "/home/dev/app/a.md", "docs/a.md", "no"),
+        ("/home/dev/app", "a.md", "docs/a.md", "no"),
+        ("/home/dev/app/docs", "/home/dev/app/docs/a.md", "a.md", "no"),
+        ("/home/dev/app/docs", "/home/dev/app/docs/a.md", "docs/a.md", "likely"),
+        ("/home/dev/app/docs", "b.md", "docs/b.md", "likely"),
+        ("/home/dev/app/src", "../docs/a.md", "docs/a.md", "likely"),
+        ("HERE/docs", "HERE/docs/a.md", "docs/a.md", "certain"),
+        ("HERE/gone", "HERE/gone/a.md", "a.md", "likely"),
+        ("HERE/docs", "HERE/docs/b.md", "b.md", "no"),
+    ] {
+        let sandbox = Sandbox::new();
+        let here = |path: &str| path.replace("HERE", sandbox.project.to_str().unwrap());
+        ["a.md", "docs/a.md"]
+            .into_iter()
+            .for_each(|path| assert_eq!(sandbox.write(path, ""), path));
+        let log =
+            Log::in_directory(Host::ClaudeCode, "s", &here(directory)).prompt("Mend the page");
+        sandbox.archive("../log.jsonl", edit(log, &here(logged), "x", "y").reply("Done."));
+        let found = match &sandbox.json(&["blame", file])["chapters"][0] {
+            Value::Null => "no",
+            row if row["loggedAs"].is_null() => "certain",
+            _ => "likely",
+        };
+        assert_eq!(found, expected, "{logged} in {directory}, as {file}");
+    }
+}
+
+#[test]
+fn an_edit_that_fails_in_the_next_chapter_does_not_count() {
+    let sandbox = Sandbox::new();
+    let log = Log::new(Host::Dsh, "s")
+        .prompt("Write it")
+        .call("write", json!({"file_path": "a", "content": "text"}));
+    sandbox.ok(&["archive", "--unfinished", sandbox.write("log.jsonl", log.to_string())]);
+    assert_eq!(numbers(&sandbox.json(&["blame", "a"])), [1]);
+    sandbox.archive("log.jsonl", log.result("denied", true).reply("I may not."));
+    assert!(sandbox.ok(&["blame", "a"]).starts_with("No archived edit wrote a."));
+}
+
+#[test]
+fn a_place_that_does_not_exist_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("src/a", "one\n");
+    sandbox.run(&["blame", "src/a:2"]).exits(2).says("src/a has 1 line");
+    sandbox.run(&["blame", "src/a:0"]).exits(2).says("count lines from 1");
+    sandbox.run(&["blame", "src/b:1"]).exits(1).says("cannot read");
+    sandbox.run(&["blame", "src"]).exits(2).says("is a folder");
+    sandbox.run(&["log", "--commit=--all"]).exits(1).says("is not a commit");
+}
+
+#[test]
+fn a_commit_is_matched_by_hash_else_by_subject() {
+    let sandbox = Sandbox::new();
+    let commit = |subject: &str| {
+        sandbox.git(&["commit", "-q", "--allow-empty", "-m", subject]);
+        sandbox.git(&["rev-parse", "--short", "HEAD"]).trim().to_owned()
+    };
+    let [loud, quiet, ..] = ["Add retries", "Add jitter", "Say \"why\"", "Never made"].map(commit);
+    archive_steps(
+        &sandbox,
+        Log::new(Host::ClaudeCode, "s"),
+        &[
+            ("Commit the retries and push them", &|log| {
+                log.call("Bash", json!({"command": "git commit -F msg && git push"}))
+                    .result(&format!("[main (root-commit) {loud}] Add retries\nrejected"), true)
+            }),
+            ("Commit the jitter", &|log| {
+                log.shell(
+                    "git commit -qm 'Add jitter' && git log --oneline",
+                    &format!("{quiet} Add jitter\n{loud} Add retries"),
+                )
+            }),
+            ("Commit the reasons", &|log| {
+                log.shell(r#"git commit -m "Say \"why\"""#, "[main 0a1b2c3] Say \"why\"")
+            }),
+            ("Commit the rest", &|log| {
+                log.call("Bash", json!({"command": "git commit -m 'Never made'"}))
+                    .result("hook failed", true)
+            }),
+        ],
+    );
+    let before = sandbox.git(&["for-each-ref"]);
+    for (revision, chapter, how) in [
+        ("HEAD~3", 1, "hash"),
+        (&quiet, 2, "hash"),
+        ("HEAD^", 3, "subject"),
+        ("0a1b2c3d", 3, "hash"),
+    ] {
+        let answer = sandbox.json(&["log", "--commit", revision]);
+        assert_eq!(
+            (numbers(&answer), answer["matchedBy"].as_str()),
+            (vec![chapter], Some(how)),
+            "{revision}"
+        );
+        assert!(sandbox.ok(&["log", "--commit", revision]).contains(&format!("Matched by {how}")));
+    }
+    sandbox.run(&["log", "--commit", "HEAD"]).exits(1).says("no archived command");
+    assert_eq!(sandbox.git(&["for-each-ref"]), before);
+}
