@@ -8,6 +8,7 @@ use super::File;
 use super::html::{GENERATOR, NAME_DIGITS};
 use crate::chapter::names;
 use crate::error::{Error, IoContext, Result};
+use crate::store::durable;
 
 const STYLE: &str = concat!(
     include_str!("style/base.css"),
@@ -33,7 +34,7 @@ impl Folder {
             return Err(Error::usage(problem).with_hint("name an empty folder, or a new one"));
         }
         // First, so that a run that is cut short still leaves the folder marked.
-        fs::write(&folder.index, index_page).or_cannot("write", &folder.index)?;
+        durable::replace(&folder.index, index_page)?;
         fs::create_dir_all(&folder.pages).or_cannot("create", &folder.pages)?;
         for entry in fs::read_dir(&folder.pages).or_cannot("read", &folder.pages)? {
             let entry = entry.or_cannot("read", &folder.pages)?;

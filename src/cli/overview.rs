@@ -38,7 +38,9 @@ pub fn run(context: &Context) -> Result<()> {
 fn next_steps(status: &Status) -> impl Iterator<Item = (&'static str, String)> {
     let (waiting, is_empty) = (status.unarchived.len(), status.sessions == 0);
     let changed = status.modified.len() + status.missing.len();
+    let failed = status.hook_failures.len();
     [
+        (failed > 0, "doctor", format!("find out why {} failed", counted(failed, "hook"))),
         (
             changed > 0,
             "restore",
@@ -56,6 +58,7 @@ fn next_steps(status: &Status) -> impl Iterator<Item = (&'static str, String)> {
         ),
         (is_empty, "install", "archive every turn as your agents work".into()),
         (!is_empty || waiting > 0, "continue", "carry the latest session into a fresh one".into()),
+        (status.link.is_some(), "sync", "exchange chapters with the linked remote".into()),
         (!is_empty, "log", "see the family tree of sessions".into()),
         (!is_empty, "search WORDS", "find what was said".into()),
         (!is_empty, "browse", "read it all in a browser".into()),

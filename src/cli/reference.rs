@@ -111,22 +111,26 @@ fn the_reference_is_what_the_help_says() {
     );
 }
 
+/// The name of the command that an example runs. `None` for a line that runs something else.
+fn command_run_by(example: &str) -> Option<String> {
+    let example = example.replace("git-chapters", "git chapters");
+    let (before, call) = example.split_once("git chapters")?;
+    let call = if before.ends_with('(') { call.split(')').next()? } else { call };
+    let words = shlex::split(call).unwrap().into_iter();
+    let words = words.take_while(|word| !word.starts_with(['|', '<', '>', '&', ';']));
+    let parsed = Cli::command()
+        .try_get_matches_from(["git".to_owned()].into_iter().chain(words))
+        .unwrap_or_else(|cause| panic!("`{example}` does not parse: {cause}"));
+    let steps = std::iter::successors(parsed.subcommand(), |(_, below)| below.subcommand());
+    Some(steps.map(|(name, _)| name).collect::<Vec<_>>().join(" "))
+}
+
 #[test]
 fn every_command_has_an_example_and_every_example_parses() {
     for command in family(&program()) {
-        let (examples, own) = (examples(command), command.get_bin_name().unwrap());
-        let is_own =
-            |example: &String| example.replace("git-chapters", "git chapters").contains(own);
-        assert!(examples.iter().any(is_own), "the help of `{own}` has no example of it");
-        for example in &examples {
-            let example = example.replace("git-chapters", "git chapters");
-            let Some((before, call)) = example.split_once("git chapters") else { continue };
-            let call = if before.ends_with('(') { call.split(')').next().unwrap() } else { call };
-            let words = shlex::split(call).unwrap().into_iter();
-            let words = words.take_while(|word| !word.starts_with(['|', '<', '>', '&', ';']));
-            let parsed =
-                Cli::command().try_get_matches_from(["git".to_owned()].into_iter().chain(words));
-            assert!(parsed.is_ok(), "`{example}` does not parse: {}", parsed.unwrap_err());
-        }
+        let run: Vec<_> =
+            examples(command).iter().filter_map(|line| command_run_by(line)).collect();
+        let own = name(command);
+        assert!(run.iter().any(|run| run.starts_with(own)), "`{own}` has no example of itself");
     }
 }
