@@ -9,6 +9,7 @@ use crate::chapter::{parse, render};
 use crate::conversation::{Entry, Event};
 use crate::error::Result;
 use crate::hosts::{self, Host, Mark, Source};
+pub use crate::share::fuzz::pulled;
 
 /// A log that can be read resumes from a mark, and survives an export.
 pub fn reader(host: &str, log: &[u8]) {

@@ -5,6 +5,8 @@ mod adopt;
 pub mod check;
 pub mod exchange;
 pub mod family;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod git;
 pub mod link;
 mod merge;

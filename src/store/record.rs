@@ -277,7 +277,7 @@ impl Record {
     }
 
     /// The same files, to change.
-    pub(super) fn stored_files_mut(&mut self) -> Vec<&mut StoredFile> {
+    pub fn stored_files_mut(&mut self) -> Vec<&mut StoredFile> {
         match self {
             Self::Chapter(chapter) => {
                 let plans = chapter.plans.iter_mut().flat_map(|event| match event {

@@ -1,0 +1,79 @@
+//! What the fuzz target for pulled data calls.
+
+use std::fs;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::adopt::adopt;
+use super::link::{Refs, local_refs};
+use crate::Environment;
+use crate::store::record::Record;
+use crate::store::{Commit, Store, Tip};
+
+/// A commit on a remote, with its parents by their place in the input.
+#[derive(Deserialize)]
+struct Offer {
+    name: Option<String>,
+    parents: Vec<usize>,
+    record: Record,
+    /// The content of each file that the record names.
+    contents: Vec<String>,
+}
+
+/// Whatever a remote offers, one commit a line: what is adopted can be read, lies in a family's
+/// folder or among the rules, and is not changed by adopting it again.
+pub fn pulled(input: &str) {
+    let scratch = tempfile::tempdir().expect("a temporary folder");
+    let [remote, local] = ["remote", "local"].map(|name| {
+        let folder = scratch.path().join(name);
+        fs::create_dir(&folder).expect("room in the temporary folder");
+        Store::open(&Environment::new(folder, std::env::vars_os())).expect("no store yet")
+    });
+    let offered = offer(&remote, input);
+    let lock = local.lock(Duration::ZERO).expect("no other writer");
+    let aside = local.aside().expect("room in the temporary folder");
+    let borrowed =
+        [&remote, &local].map(|store| format!("{}/objects\n", store.git_dir().display()));
+    fs::write(aside.git_dir().join("objects/info/alternates"), borrowed.concat()).expect("room");
+    let pull = || {
+        let source = local.seen_through(&aside).expect("it was just made");
+        adopt(&local.reopened(), &lock, &source, &offered).expect("a bad ref is only refused");
+        local_refs(&local).expect("adopted refs can be read")
+    };
+    assert_eq!(pull(), pull());
+
+    let local = local.reopened();
+    for line in local.lines().expect("adopted lines can be read") {
+        local.path_to(&line.tip).expect("adopted paths are whole");
+    }
+    for file in local.stored_files().expect("adopted commits can be read") {
+        local.blob(file.blob).expect("adopted files are there");
+    }
+    for entry in fs::read_dir(&local.project().folder).expect("the folder of copies").flatten() {
+        assert!(entry.file_type().is_ok_and(|kind| kind.is_dir()), "{entry:?} was planted");
+    }
+}
+
+fn offer(remote: &Store, input: &str) -> Refs {
+    let lock = remote.lock(Duration::ZERO).expect("no other writer");
+    let (mut commits, mut refs) = (Vec::<Commit>::new(), Refs::new());
+    for offer in input.lines().take(12).filter_map(|line| serde_json::from_str(line).ok()) {
+        let Offer { name, parents, mut record, contents } = offer;
+        let (remote, transaction) = (remote.reopened(), remote.begin(&lock));
+        let mut parents = parents.iter().filter_map(|parent| commits.get(*parent));
+        let mut tip = Tip::new(&remote, &transaction, parents.next());
+        parents.for_each(|parent| drop(tip.merge(parent)));
+        for (file, content) in record.stored_files_mut().into_iter().zip(contents) {
+            if let Ok(added) = tip.add(file.path.clone(), content.as_bytes()) {
+                *file = added;
+            }
+        }
+        let commit = tip.commit(record, Timestamp::UNIX_EPOCH).expect("room for a commit");
+        transaction.write_objects().expect("room for a pack");
+        refs.extend(name.map(|name| (format!("refs/chapters/{name}"), commit.id)));
+        commits.push(commit);
+    }
+    refs
+}
