@@ -4,7 +4,9 @@
 use std::ops::Range;
 
 use super::names::{Promise, promise};
-use super::values::{is_expression, is_location, is_one_of, is_placeholder, looks_random};
+use super::values::{
+    is_expression, is_location, is_one_of, is_placeholder, is_technical, looks_random,
+};
 use super::{Hit, run_end};
 
 /// Bounds the work for each name. Longer values are documents, not credentials.
@@ -56,8 +58,10 @@ pub(super) fn find_in_field(name: &str, text: &str, hits: &mut Vec<Hit>) {
 fn assignment(text: &str, at: usize, hits: &mut Vec<Hit>) {
     let is_padding = |byte: &u8| matches!(byte, b' ' | b'\t' | b'"' | b'\'' | b'\\' | b']' | b'*');
     let padding = text[..at].bytes().rev().take(40).take_while(is_padding).count();
-    let Some((promise, name)) = promise(&text[..at - padding]) else { return };
-    let before_name = &text[..at - padding - name.len()];
+    let left = &text[..at - padding];
+    let left = paired_name(left).unwrap_or(left);
+    let Some((promise, name)) = promise(left) else { return };
+    let before_name = &left[..left.len() - name.len()];
     let rest = &text[at..];
     if rest.starts_with('>') {
         let content = window(text, at + 1).split_once("</").filter(|_| before_name.ends_with('<'));
@@ -86,7 +90,24 @@ fn assignment(text: &str, at: usize, hits: &mut Vec<Hit>) {
     let is_capitals = !name.bytes().any(|byte| byte.is_ascii_lowercase());
     let is_setting = name.starts_with('-') || before_name.ends_with(['?', '&', ';']);
     let is_shell = is_tight && (is_capitals || is_setting);
-    value(text, start, promise, if is_shell { Writing::Shell } else { Writing::Bare }, hits);
+    let word = &text[unquoted(text, start)];
+    // In YAML a word ends its line, where in code a comma would follow.
+    let is_yaml_word = rest.starts_with(": ")
+        && (is_capitals || word.len() >= 14)
+        && word.bytes().all(|byte| byte.is_ascii_lowercase())
+        && matches!(text.as_bytes().get(start + word.len()), None | Some(b'\r' | b'\n'));
+    let is_data =
+        is_shell || is_yaml_word || rest.starts_with('=') && quoted(text, start).is_some();
+    value(text, start, promise, if is_data { Writing::Shell } else { Writing::Bare }, hits);
+}
+
+/// In a list of `name: API_KEY, value: …` pairs, the text up to the end of the name.
+fn paired_name(left: &str) -> Option<&str> {
+    let before = left.strip_suffix("value")?;
+    let is_between = |byte: &u8| b" \t\r\n,\"'\\".contains(byte);
+    let gap = before.bytes().rev().take(80).take_while(is_between).count();
+    let name = &before[..before.len() - gap];
+    (gap > 0 && name.ends_with(|c: char| c.is_ascii_uppercase())).then_some(name)
 }
 
 /// `--password VALUE`, and the short flags of the two programs most often given a password.
@@ -159,7 +180,7 @@ fn judge(text: &str, range: Range<usize>, promise: Promise, writing: Writing, hi
 }
 
 fn is_secret(value: &str, promise: Promise, writing: Writing) -> bool {
-    if value.len() < 6 || is_placeholder(value) || is_location(value) {
+    if value.len() < 6 || is_placeholder(value) || is_location(value) || is_technical(value) {
         return false;
     }
     let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
@@ -172,10 +193,11 @@ fn is_secret(value: &str, promise: Promise, writing: Writing) -> bool {
         (Promise::Password, Writing::Bare) => is_random || is_mixed && !value.contains('_'),
         (Promise::Token, Writing::Bare) => is_random && value.len() >= 12,
         (Promise::Token, _) => {
-            let is_name =
-                value.contains('_') && value.bytes().filter(u8::is_ascii_digit).count() < 3;
-            value.len() >= 10
-                && (is_random || is_mixed && is_one_word && value.is_ascii() && !is_name)
+            let digits = value.bytes().filter(u8::is_ascii_digit).count();
+            let is_name = value.contains(['_', '.', '-']) && digits < 3;
+            let is_typed = is_mixed && is_one_word && value.is_ascii() && !is_name
+                || value.len() >= 16 && value.bytes().all(|byte| byte.is_ascii_lowercase());
+            value.len() >= 10 && (is_random || is_typed)
         }
         _ => is_random && value.len() >= 20 && !is_expression(value),
     }

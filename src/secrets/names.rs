@@ -54,6 +54,9 @@ const HARMLESS: &[&str] = &[
     "publishable", "resume", "site", "sort", "sync",
 ];
 
+/// These make a name one of a label, a route or a reference, whatever follows them.
+const ACTIONS: &[&str] = &["change", "enter", "existing", "forgot", "generate", "hide", "show"];
+
 const LONGEST_NAME: usize = 64;
 
 /// What the name that ends `text` promises, with that name.
@@ -70,6 +73,9 @@ pub(super) fn promise(text: &str) -> Option<(Promise, &str)> {
 
     let promise = match ending {
         _ if is_one_of(qualifier, HARMLESS) && promise != Promise::Password => return None,
+        _ if is_one_of(qualifier, ACTIONS) => return None,
+        // Outside the environment it is as often the name of a secret that is kept elsewhere.
+        "secret" if !name.contains("SECRET") => Promise::Token,
         "key" => {
             let before = before.trim_end_matches(['_', '-', ' ', '.']);
             if SECRET_KEYS.iter().any(|qualifier| ends_with(before, qualifier)) {

@@ -92,6 +92,8 @@ fn a_name_gives_its_value_away() {
         "//registry.example/:_authToken=§",
         "AccountName=a;AccountKey=§;Suffix=b",
         "my API key is §.",
+        "- name: API_KEY\n  value: §\n",
+        r#"{"name": "APP_SECRET_KEY", "value": "§"}"#,
     ] {
         assert_redacts(template, &token, "credential");
     }
@@ -111,7 +113,8 @@ fn a_name_gives_its_value_away() {
         }
         assert_redacts("postgres://app:§@db:5432/shop", &password, "url-password");
     }
-    assert_redacts("PASSPHRASE=\"§\"", "seven tall green ladders", "password");
+    assert_redacts("  DB_PASSWORD: §\n", "swordfish", "password");
+    assert_redacts("passphrase = \"§\"", "seven tall green ladders", "password");
     assert_redacts("redis://:§@cache", "a@b#c9", "url-password");
     assert_redacts("https://§@forge.example/a.git", &token, "url-token");
     assert_redacts("-H 'Authorization: Basic §' -d x", &token, "authorization");
@@ -155,6 +158,9 @@ fn code_and_stand_ins_stay() {
         "--- PASS: TestGetGitDirInPath_NotARepo (0.01s)",
         "--pass: #16a34a; auth := &http.BasicAuth{Username: name}",
         "PWD=/home/a/src2 private_key: ./keys/a1b2c3d4.pem",
+        r#""generate-password": "1.7.10", "jsonwebtoken": "~9.0.2-beta.1""#,
+        r#""forgotPassword": "Forgot?", secret: github-webhook-v2, second pass: 95.5ms"#,
+        "password: Uint8Array, private_key: ed25519.Ed25519PrivateKey; the password is argon2id",
         "max_tokens: 4096, id-token: write",
         "task-runner-for-the-long-running-integration-suite sk-learn-compatible-estimator-interface",
         "url = \"?token=\" + token2 + \"&a=1\"",

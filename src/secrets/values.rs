@@ -3,7 +3,7 @@
 /// Words by which a made-up value gives itself away.
 #[rustfmt::skip]
 const STAND_INS: &[&str] = &[
-    "bar", "changeit", "changeme", "demo", "dummy", "example", "expired", "fake", "foo", "foobar",
+    "bar", "change", "changeit", "changeme", "demo", "dummy", "example", "expired", "fake", "foo", "foobar",
     "here", "hidden", "invalid", "masked", "mock", "placeholder", "redacted", "removed", "replace",
     "sample", "some", "stub", "test", "testing", "todo", "wrong", "your",
 ];
@@ -16,6 +16,13 @@ const DESCRIPTIONS: &[&str] = &[
     "null", "oauth", "omit", "optional", "origin", "pass", "passphrase", "passwd", "password", "pat",
     "postgres", "pwd", "required", "root", "secret", "string", "token", "true", "undefined",
     "unknown", "unset", "user", "value",
+];
+
+/// The names of types and algorithms start with these, and have digits as passwords do.
+#[rustfmt::skip]
+const TERMS: &[&str] = &[
+    "aes", "argon", "base", "bcrypt", "bytes", "ed", "erc", "hashed", "hmac", "int", "md", "oauth",
+    "pbkdf", "rsa", "sha", "uint", "utf", "workspace",
 ];
 
 pub(super) fn is_base64(byte: u8) -> bool {
@@ -64,7 +71,7 @@ pub(super) fn looks_random(value: &str) -> bool {
     };
     let is_unpronounceable = |word: &str| {
         let mut clusters = word.split(|c: char| "aeiouyAEIOUY".contains(c) || c.is_ascii_digit());
-        word.len() >= 12 && clusters.any(|consonants| consonants.len() >= 6)
+        word.len() >= 22 || word.len() >= 12 && clusters.any(|consonants| consonants.len() >= 6)
     };
     let is_spiky = || words(value).filter(|piece| piece.len() <= 2).count() >= 6;
     let is_hexadecimal = || {
@@ -117,6 +124,20 @@ fn is_template(value: &str) -> bool {
         || is_enclosed('<', '>')
 }
 
+/// Whether `value` is a version, a measurement, a type, an algorithm or a public address.
+pub(super) fn is_technical(value: &str) -> bool {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let bare = value.trim_start_matches(['^', '~', '>', '=', 'v']);
+    let is_version = bare.split_once('.').is_some_and(|(major, rest)| {
+        is_number(major) && major.len() <= 4 && rest.starts_with(|c: char| c.is_ascii_digit())
+    });
+    let is_term =
+        words(value).next().is_some_and(|word| word.len() < value.len() && is_one_of(word, TERMS))
+            && words(value).filter(|word| is_number(word)).count() <= 1
+            && words(value).skip(1).all(|word| word.len() > 1 || is_number(word));
+    is_version && value.len() < 24 || is_term || value.len() == 42 && value.starts_with("0x")
+}
+
 /// Whether `value` says where a secret is kept.
 pub(super) fn is_location(value: &str) -> bool {
     let is_path = value.starts_with(['/', '~', '.'])
@@ -136,6 +157,9 @@ pub(super) fn is_expression(value: &str) -> bool {
     let is_reached_into = ["(", "[", "<", "{", ".", "?.", "!.", "!(", "::", "->", "|"]
         .iter()
         .any(|operator| rest.starts_with(operator));
-    let is_generated = value.len() >= 20 && looks_random(value) && !value.contains(['(', '{', '[']);
+    let is_generated = value.len() >= 20
+        && looks_random(value)
+        && !is_technical(name)
+        && !value.contains(['(', '{', '[']);
     is_reached_into && !name.starts_with(|c: char| c.is_ascii_digit()) && !is_generated
 }
