@@ -22,9 +22,13 @@ pub(super) fn with_subagents(commits: &[Commit], session: &SessionKey) -> Vec<Se
 
 /// Each session that has a parent, whether it is a subagent, and that parent.
 pub(super) fn origins(commits: &[Commit]) -> impl Iterator<Item = (&SessionKey, bool, &Parent)> {
-    commits.iter().filter_map(|commit| commit.record.chapter()).filter_map(|chapter| {
-        let parent = chapter.origin.as_ref().map(|origin| &origin.parent);
-        Some((&chapter.session, chapter.subagent, parent.or(chapter.awaits.as_ref())?))
+    commits.iter().filter_map(|commit| match &commit.record {
+        Record::Chapter(chapter) => {
+            let parent = chapter.origin.as_ref().map(|origin| &origin.parent);
+            Some((&chapter.session, chapter.subagent, parent.or(chapter.awaits.as_ref())?))
+        }
+        Record::Join(join) => Some((&join.session, false, &join.parent)),
+        _ => None,
     })
 }
 
