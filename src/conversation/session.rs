@@ -32,7 +32,7 @@ impl SessionKey {
     /// Sixteen hex digits. Ids are free text, so only this ever goes into a path or a ref.
     pub fn digest(&self) -> String {
         let fields = serde_json::json!([self.host, self.id, self.agent]);
-        Sha256::digest(fields.to_string())[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+        crate::text::hex(&Sha256::digest(fields.to_string())[..8])
     }
 }
 

@@ -16,7 +16,9 @@ fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Option<String>> {
     let mut found = BTreeMap::new();
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         if !path.ends_with(".git") && !path.ends_with(".dsh-chapters") {
-            found.extend(path.is_dir().then(|| snapshot(&path)).unwrap_or_default());
+            if path.is_dir() {
+                found.extend(snapshot(&path));
+            }
             found.insert(path.clone(), fs::read_to_string(path).ok());
         }
     }

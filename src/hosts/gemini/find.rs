@@ -25,7 +25,7 @@ pub fn project_root(project: &Path) -> Option<PathBuf> {
 pub fn belongs_to(project: &Path, worktrees: &[PathBuf]) -> bool {
     let hashed = |tree: &PathBuf| {
         let digest = Sha256::digest(tree.as_os_str().as_encoded_bytes());
-        project.ends_with(digest.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+        project.ends_with(crate::text::hex(&digest))
     };
     project_root(project).is_some_and(|root| files::is_within(&root, worktrees))
         || worktrees.iter().any(hashed)
