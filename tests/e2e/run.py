@@ -44,7 +44,15 @@ def main() -> int:
     # The process namespace ends whatever an agent leaves running, such as Codex's daemon.
     isolate = ["--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     tests = [sys.executable, "-B", "-m", "unittest", "discover", "-v", *sys.argv[1:]]
-    command = [str(run / "bin/unshare"), *isolate, "sh", "-c", 'ip link set lo up && "$@"', "sh", *tests]
+    command = [
+        str(run / "bin/unshare"),
+        *isolate,
+        "sh",
+        "-c",
+        'ip link set lo up && "$@"',
+        "sh",
+        *tests,
+    ]
     environment = {"PATH": str(run / "bin"), "E2E_RUN": str(run), "LANG": "C.UTF-8"}
     status = subprocess.run(command, cwd=SUITE, env=environment, check=False).returncode
     if status:
