@@ -1,4 +1,37 @@
 //! Archives coding-agent conversations verbatim in git, and continues them from a short notice.
+//!
+//! This is the library behind the `git chapters` command. It prints nothing and reads no
+//! environment but the one that it is given.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use git_chapters::{Archive, Environment, HandOff, Observer};
+//!
+//! struct Warnings;
+//!
+//! impl Observer for Warnings {
+//!     fn warn(&self, message: &str) {
+//!         eprintln!("warning: {message}");
+//!     }
+//! }
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let project = scratch.path();
+//! let chat = r#"[{"role": "user", "content": "Why does the retry loop spin?"},
+//!                {"role": "assistant", "content": "It never sleeps."}]"#;
+//! std::fs::write(project.join("chat.json"), chat)?;
+//!
+//! let environment = Environment::new(project, [("HOME", project)]);
+//! let archive = Archive::open(environment, Arc::new(Warnings))?;
+//! let mut request = HandOff::default();
+//! request.note = Some("Add a backoff next.".into());
+//! let child = archive.hand_off(Some("chat.json"), &request)?;
+//! assert!(child.notice.contains("1. [Why does the retry loop spin"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![warn(missing_docs)]
 
 mod archive;
 mod artifact;
