@@ -15,6 +15,10 @@ pub fn estimate(text: &str) -> usize {
 
 /// The longest start of `text` that is estimated at no more than `limit` tokens.
 pub fn head(text: &str, limit: usize) -> &str {
+    let if_ascii = text.len().min(limit.saturating_mul(7) / 2);
+    if text.as_bytes()[..if_ascii].is_ascii() {
+        return &text[..if_ascii];
+    }
     let mut sevenths = 0;
     for (at, character) in text.char_indices() {
         sevenths += if character.is_ascii() { 2 } else { 7 };

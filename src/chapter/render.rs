@@ -128,8 +128,8 @@ fn write_citation(out: &mut String, citation: &Citation) {
 }
 
 fn write_fenced(out: &mut String, info: &str, text: &str) {
-    let longest_run =
-        text.as_bytes().split(|byte| *byte != b'`').map(<[u8]>::len).max().unwrap_or(0);
+    let runs = text.as_bytes().split(|byte| *byte != b'`').map(<[u8]>::len);
+    let longest_run = if text.contains("```") { runs.max().unwrap_or(0) } else { 0 };
     let fence = "`".repeat(longest_run.max(2) + 1);
     out.extend([&fence, info, "\n", text, "\n", &fence, "\n"]);
 }

@@ -31,12 +31,12 @@ impl Project {
             .find(|(top, repository)| repository.is_some() || top.join(FOLDER).is_dir())
             .unwrap_or((&directory, None));
         // A stray copy of the folder below the top of a repository is no archive.
-        if repository.is_none() && own_store(worktree).is_none() {
-            if let Some(top) =
+        if repository.is_none()
+            && own_store(worktree).is_none()
+            && let Some(top) =
                 worktree.ancestors().find(|top| common_dir(top).is_some() && !top.ends_with(FOLDER))
-            {
-                return Self::around(top);
-            }
+        {
+            return Self::around(top);
         }
         let folder = worktree.join(FOLDER);
         // A store that was made before the project became a repository stays where it is.

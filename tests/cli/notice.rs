@@ -185,17 +185,9 @@ fn paths_open_from_where_the_child_runs() {
 
 #[test]
 fn a_child_can_start_from_an_earlier_chapter() {
-    let sandbox = started();
-    sandbox.archive(
-        "s1.jsonl",
-        sandbox.read("s1.jsonl")
-            + &Log::new(Host::Dsh, "s1")
-                .turn("A wrong turning", "Taken.")
-                .to_string()
-                .split_once('\n')
-                .unwrap()
-                .1,
-    );
+    let (sandbox, log) = (Sandbox::new(), Log::new(Host::Dsh, "s1").turn("A good start", "Made."));
+    sandbox.archive("s1.jsonl", &log);
+    sandbox.archive("s1.jsonl", log.turn("A wrong turning", "Taken."));
     assert_eq!(cited_paths(&sandbox.ok(&["fork", "s1", "--at", "1"])).len(), 1);
     sandbox.run(&["fork", "s1", "--at", "3"]).exits(2).says("the path has 2 chapters");
 }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Log;
 use super::feed::Snapshot;
+use super::frontier::Frontier;
 use super::session::Done;
 use crate::archive::Archive;
 use crate::conversation::SessionKey;
@@ -39,8 +40,9 @@ pub struct Bookmark {
     /// How many of the log's steps that line holds.
     pub position: usize,
     pub snapshot: Option<Snapshot>,
-    /// The weight of the steps after those.
-    pub waiting_tokens: usize,
+    /// Nothing that was seen is left to archive.
+    pub is_complete: bool,
+    pub frontier: Frontier,
 }
 
 /// Checksums of the bytes that a log held.
@@ -100,7 +102,7 @@ impl Bookmark {
     /// A database may keep its newest rows in another file, so its size and time tell nothing.
     fn is_settled(&self) -> bool {
         let Ok(file) = fs::metadata(&self.source.path) else { return true };
-        self.waiting_tokens == 0
+        self.is_complete
             && self.source.part.is_none()
             && file.len() == self.seen.bytes
             && file.modified().ok().and_then(|time| time.try_into().ok()) == self.active
@@ -116,27 +118,15 @@ impl Archive {
         self.store.read_cache(&cache_name(key))
     }
 
-    pub(super) fn keep_bookmark(&self, done: &Done) {
-        if let Some(bookmark) = &done.bookmark {
-            self.store.write_cache(&cache_name(&done.report.key), bookmark);
-            self.remember_window(&done.report.key.host, &done.report.facts, bookmark.active);
-        }
+    pub(super) fn write_bookmark(&self, bookmark: &Bookmark) {
+        self.store.write_cache(&cache_name(&bookmark.key), bookmark);
     }
 
-    /// Whether a log has grown too little to fill a chapter, going by its size alone.
-    pub(super) fn is_far_from_full(&self, log: &Log) -> bool {
-        self.bookmark(&log.header.key).is_some_and(|bookmark| {
-            let growth = log
-                .bytes
-                .checked_sub(bookmark.seen.bytes)
-                .filter(|_| bookmark.source == log.source);
-            // No host spends less than a few bytes of log, compressed or not, on a token.
-            growth.is_some_and(|growth| {
-                growth == 0
-                    || bookmark.waiting_tokens + (growth as usize) / 3
-                        < self.settings.sizes().target
-            })
-        })
+    pub(super) fn keep_bookmark(&self, done: &Done) {
+        if let Some(bookmark) = &done.bookmark {
+            self.write_bookmark(bookmark);
+            self.remember_window(&done.report.key.host, &done.report.facts, bookmark.active);
+        }
     }
 
     /// A session's log, if it is on this machine: where its host keeps it, else where it was last read.

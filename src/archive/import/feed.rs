@@ -26,6 +26,13 @@ pub struct Snapshot {
     state: State,
 }
 
+impl Snapshot {
+    /// How many steps come before it.
+    pub fn position(&self) -> usize {
+        self.state.steps
+    }
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct State {
     /// How many steps have been made.

@@ -7,6 +7,7 @@ mod artifacts;
 mod bookmark;
 mod feed;
 mod forgotten;
+mod frontier;
 mod gather;
 mod kin;
 mod matching;
@@ -78,7 +79,7 @@ impl Archive {
     ) -> Result<Archived> {
         let mut archived = Archived::default();
         if options.quick && options.reach == Reach::FullChapters {
-            waiting.retain(|log| !self.is_far_from_full(log));
+            waiting.retain(|log| log.header.subagent || !self.is_short_of_a_chapter(log));
         }
         let ranged = waiting.first().map(|log| log.source.clone());
         let mut known = HashSet::new();
@@ -88,7 +89,9 @@ impl Archive {
         waiting.sort_by_key(|log| (log.header.started, Reverse(log.source.path.clone())));
         let mut finished = 0;
         while !waiting.is_empty() {
-            let wave = next_wave(&mut waiting);
+            let mut wave = next_wave(&mut waiting);
+            // The largest first, so that no core is left alone with one at the end.
+            wave.sort_by_key(|log| Reverse(log.bytes));
             let total = finished + wave.len() + waiting.len();
             let lock = self.lock()?;
             let wave = self.unforgotten(wave, &mut archived)?;
@@ -114,7 +117,8 @@ impl Archive {
                 result
             });
             finished += wave.len();
-            let (sessions, failures) = sort_out(&wave, results)?;
+            let (mut sessions, failures) = sort_out(&wave, results)?;
+            sessions.sort_by_key(|done| done.log.header.started);
             self.note_kin(&sessions, &kin)?;
             transaction.finish(&self.store)?;
             if !options.quick || sessions.iter().any(|done| done.is_new) {

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::bookmark::Bookmark;
 use super::feed::Feed;
+use super::frontier::Frontier;
 use super::kin::Openings;
 use super::scribe::Scribe;
 use super::start::Start;
@@ -99,7 +100,8 @@ impl Archive {
             line,
             position: written.position,
             snapshot: feed.snapshot_at(written.position).cloned(),
-            waiting_tokens: rest.iter().map(|step| step.tokens).sum(),
+            is_complete: rest.is_empty(),
+            frontier: Frontier::after(log, &mut feed, &rest, 0),
         });
         let report = ArchivedSession {
             id: header.key.name(),

@@ -39,7 +39,12 @@ fn split(line: &str) -> Vec<String> {
 
 /// One line without Markdown, secret markers, or the long front ends of paths and addresses.
 pub fn plain(line: &str) -> String {
-    let mut line = without_markers(line).replace(['`'], "").replace("**", "").replace('’', "'");
+    let mut line = without_markers(line);
+    for (mark, plain) in [("`", ""), ("**", ""), ("’", "'")] {
+        if line.contains(mark) {
+            line = line.replace(mark, plain);
+        }
+    }
     while let Some(middle) = line.find("](")
         && let (Some(start), Some(length)) = (line[..middle].rfind('['), line[middle..].find(')'))
     {
@@ -130,9 +135,9 @@ fn without_command(sentence: &str) -> &str {
 /// What follows one of `openings`, which are separated by `|`, if `text` starts with it.
 pub fn after_any<'a>(text: &'a str, openings: &str) -> Option<&'a str> {
     const GAP: [char; 6] = [' ', ',', ':', '—', '–', '!'];
-    openings.split('|').find_map(|opening| {
+    openings.as_bytes().split(|byte| *byte == b'|').find_map(|opening| {
         let (start, rest) = text.split_at_checked(opening.len())?;
-        let matches = start.eq_ignore_ascii_case(opening) && rest.starts_with(GAP);
+        let matches = start.as_bytes().eq_ignore_ascii_case(opening) && rest.starts_with(GAP);
         matches.then(|| rest.trim_start_matches(GAP).trim_start_matches("- "))
     })
 }
