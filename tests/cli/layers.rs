@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 /// From the top. A module that is not listed is a leaf.
 const LAYERS: [&[&str]; 7] = [
-    &["cli", "mcp", "hook", "browse", "fuzz", "lib", "main"],
+    &["cli", "mcp", "hook", "lib", "main"],
     &["archive"],
-    &["notice", "search", "share", "artifact", "settings"],
+    &["notice", "search", "share", "artifact", "browse", "settings"],
     &["store"],
     &["chapter"],
     &["hosts"],
@@ -18,7 +18,7 @@ fn layer(module: &str) -> usize {
     LAYERS.iter().position(|modules| modules.contains(&module)).unwrap_or(LAYERS.len() - 1)
 }
 
-/// Each source file's top module, path and code, without its tests.
+/// Each source file's top module, path and code, without tests and fuzz targets.
 fn sources() -> Vec<(String, PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let (mut sources, mut folders) = (Vec::new(), vec![root.clone()]);
@@ -27,7 +27,7 @@ fn sources() -> Vec<(String, PathBuf, String)> {
             let name = path.file_name().unwrap().to_string_lossy();
             if path.is_dir() {
                 folders.push(path);
-            } else if name.ends_with(".rs") && !name.starts_with("test") {
+            } else if name.ends_with(".rs") && !name.starts_with("test") && name != "fuzz.rs" {
                 let top = path
                     .strip_prefix(&root)
                     .unwrap()
@@ -72,10 +72,7 @@ fn gix_the_environment_and_host_names_stay_where_they_belong() {
     let homes: [(&[&str], &[&str]); 3] = [
         (&["gix::"], &["store"]),
         (&["env::var", "println!", "stdout()", "stderr()"], LAYERS[0]),
-        (
-            &["\"claude-code\"", "\"codex\"", "\"dsh\"", "\"gemini\"", "\"opencode\""],
-            &["hosts", "fuzz"],
-        ),
+        (&["\"claude-code\"", "\"codex\"", "\"dsh\"", "\"gemini\"", "\"opencode\""], &["hosts"]),
     ];
     for (module, path, code) in sources() {
         for (marks, home) in homes {
