@@ -62,6 +62,8 @@ impl Archive {
         drop(self.lock()?);
         // In the order in which an exchange takes them.
         let (_turn, lock) = (take_turn(&self.store)?, self.lock()?);
+        // What a killed fetch left there would keep the text.
+        drop(self.store.aside()?);
         let plan = plan()?;
         self.warn_of(&carry_out(&plan, &lock)?);
         Ok(plan)

@@ -6,6 +6,7 @@ mod caller;
 pub mod copies;
 mod finding;
 pub mod forget;
+pub mod gc;
 pub mod handoff;
 pub mod import;
 pub mod install;

@@ -83,7 +83,7 @@ impl Archive {
         Ok(())
     }
 
-    fn reopened(&self) -> Self {
+    pub(super) fn reopened(&self) -> Self {
         Self { store: self.store.reopened(), ..self.clone() }
     }
 

@@ -1,6 +1,6 @@
 //! What every command is given: the archive, and a way to present its result.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::console::Console;
 use crate::archive::Archive;
+use crate::archive::gc::Upkeep;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::text::printable;
 use crate::{Environment, text_file};
@@ -21,6 +22,7 @@ pub struct Context {
     pub console: Arc<Console>,
     /// The work that succeeded, to stand beside the error in JSON.
     partial: RefCell<Map<String, Value>>,
+    upkeep: OnceCell<Upkeep>,
 }
 
 impl Context {
@@ -30,6 +32,7 @@ impl Context {
             json,
             console: Arc::new(Console::new()),
             partial: RefCell::default(),
+            upkeep: OnceCell::new(),
         }
     }
 
@@ -39,7 +42,9 @@ impl Context {
     }
 
     pub fn archive(&self) -> Result<Archive> {
-        Archive::open(self.environment()?, self.console.clone())
+        let archive = Archive::open(self.environment()?, self.console.clone())?;
+        self.upkeep.get_or_init(|| archive.upkeep());
+        Ok(archive)
     }
 
     /// A small file that the user named, where `-` is standard input.

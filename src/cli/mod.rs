@@ -11,6 +11,7 @@ mod diff;
 mod doctor;
 mod export;
 mod forget;
+mod gc;
 mod hand_off;
 mod hook;
 mod init;
@@ -94,6 +95,7 @@ enum Command {
     Sync(sync::Sync),
     Forget(forget::Forget),
     Redact(redact::Redact),
+    Gc(gc::Gc),
 
     Install(install::Install),
     Uninstall(install::Uninstall),
@@ -138,6 +140,7 @@ impl Command {
             Self::Sync(command) => command.run(context),
             Self::Forget(command) => command.run(context),
             Self::Redact(command) => command.run(context),
+            Self::Gc(command) => command.run(context),
 
             Self::Install(command) => command.run(context),
             Self::Uninstall(command) => command.run(context),

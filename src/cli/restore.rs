@@ -20,13 +20,16 @@ pub struct Restore {
 impl Restore {
     pub fn run(self, context: &Context) -> Result<()> {
         let restored = context.archive()?.restore(&self.paths)?;
-        let row = |Restored { path, kept }: &Restored| match kept {
-            Some(kept) => format!("Restored {path}; the edited copy is now {kept}\n"),
-            None => format!("Restored {path}\n"),
-        };
         context.present(&json!({"restored": restored}), || match restored.is_empty() {
             true => "Every copy matches its commit.\n".to_owned(),
-            false => restored.iter().map(row).collect(),
+            false => restored.iter().map(|restored| row(restored) + "\n").collect(),
         })
+    }
+}
+
+pub fn row(Restored { path, kept }: &Restored) -> String {
+    match kept {
+        Some(kept) => format!("Restored {path}; the edited copy is now {kept}"),
+        None => format!("Restored {path}"),
     }
 }

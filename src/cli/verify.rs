@@ -1,5 +1,7 @@
-use super::Context;
+use serde::Serialize;
+
 use super::status::section;
+use super::{Context, restore};
 use crate::archive::verify::Verified;
 use crate::error::{Error, Result};
 use crate::text::{counted, one_line};
@@ -8,18 +10,43 @@ use crate::text::{counted, one_line};
 ///
 /// Exits with 1 if anything is damaged.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  git chapters verify")]
-pub struct Verify {}
+#[command(after_help = "Examples:\n  git chapters verify\n  git chapters verify --repair")]
+pub struct Verify {
+    /// Mend what the store, the readable copies, the remote or the logs still have the bytes of
+    #[arg(long)]
+    repair: bool,
+}
 
 impl Verify {
     pub fn run(self, context: &Context) -> Result<()> {
-        let verified = context.archive()?.verify()?;
-        if verified.damage.is_empty() {
-            return context.present(&verified, || report(&verified));
+        let archive = context.archive()?;
+        if !self.repair {
+            let verified = archive.verify()?;
+            return conclude(context, &verified, report(&verified), verified.damage.len());
         }
-        context.present_partial(&verified, || report(&verified))?;
-        Err(Error::damaged(format!("the archive has {}", counted(verified.damage.len(), "fault"))))
+        let repaired = archive.repair(context.is_attended())?;
+        let mended = repaired.mended.iter().map(|damage| one_line(&damage.message));
+        let kept = repaired.kept.iter().map(|folder| folder.display().to_string());
+        let text = [
+            report(&repaired.left),
+            section("Mended", mended),
+            section("Copies", repaired.restored.iter().map(restore::row)),
+            section("The damaged files are kept in", kept),
+        ];
+        conclude(context, &repaired, text.concat(), repaired.left.damage.len()).map_err(|error| {
+            error.with_hint(
+                "put back a copy or a log, or link a remote that has the rest, and run this again",
+            )
+        })
     }
+}
+
+fn conclude(context: &Context, result: &impl Serialize, text: String, faults: usize) -> Result<()> {
+    if faults == 0 {
+        return context.present(result, || text);
+    }
+    context.present_partial(result, || text)?;
+    Err(Error::damaged(format!("the archive has {}", counted(faults, "fault"))))
 }
 
 fn report(verified: &Verified) -> String {

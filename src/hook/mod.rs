@@ -68,8 +68,11 @@ impl Invocation<'_> {
 
         let warnings = Arc::new(Warnings::default());
         let hook = Hook { host, call: &call, cap: integration.context_cap(self.host.is_some()) };
-        let outcome = Archive::open(run.environment.clone(), warnings.clone())
-            .and_then(|archive| archive.waiting_at_most(PATIENCE).answer(&hook, &mut run.reply));
+        let outcome =
+            Archive::open(run.environment.clone(), warnings.clone()).and_then(|archive| {
+                let _upkeep = archive.upkeep();
+                archive.waiting_at_most(PATIENCE).answer(&hook, &mut run.reply)
+            });
         run.reply.warnings.append(&mut warnings.0.lock().expect("no holder panics"));
         outcome.map(|()| true)
     }

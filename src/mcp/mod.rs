@@ -98,8 +98,10 @@ fn answer(
     given: JsonObject,
 ) -> CallToolResult {
     let remarks = Arc::new(Remarks::default());
-    let outcome = Archive::open(environment, remarks.clone())
-        .and_then(|archive| (tool.run)(&Call { archive, meta, arguments: tool.check(given)? }));
+    let outcome = Archive::open(environment, remarks.clone()).and_then(|archive| {
+        let _upkeep = archive.upkeep();
+        (tool.run)(&Call { archive, meta, arguments: tool.check(given)? })
+    });
     let remarks = remarks.0.lock().expect("no holder panics");
     let content = |text: &str| {
         vec![ContentBlock::text(format!("{}\n{remarks}", text.trim_end_matches('\n')))]

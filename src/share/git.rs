@@ -41,6 +41,11 @@ impl Git {
         self
     }
 
+    pub fn path(mut self, path: &Path) -> Self {
+        self.command.arg(path);
+        self
+    }
+
     /// Adds settings after any that the environment gives. Unlike `-c`, this keeps a header with a
     /// token in it out of the list of processes.
     pub fn configured(mut self, environment: &Environment, settings: &[(String, String)]) -> Self {

@@ -13,6 +13,7 @@ mod merge;
 mod project;
 mod remote;
 pub mod removal;
+pub mod repack;
 pub mod scan;
 
 use std::time::Duration;

@@ -75,7 +75,7 @@ impl Store {
     pub fn rebuild_trees(
         &self,
         history: &History,
-        mut visit: impl FnMut(&Commit, Id, Vec<u8>),
+        mut visit: impl FnMut(&Commit, Id, Vec<u8>) -> Result<()>,
     ) -> Result<Vec<Id>> {
         let mut children: HashMap<Id, usize> = HashMap::new();
         for parent in history.commits.iter().flat_map(|commit| &commit.parents) {
@@ -99,7 +99,7 @@ impl Store {
                 untrue.push(commit.id);
                 continue;
             }
-            folders.into_iter().for_each(|(id, content)| visit(commit, id, content));
+            folders.into_iter().try_for_each(|(id, content)| visit(commit, id, content))?;
             trees.extend(children.contains_key(&commit.id).then_some((commit.id, tree)));
         }
         Ok(untrue)

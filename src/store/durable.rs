@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
@@ -74,6 +75,19 @@ pub fn sync_folder(path: &Path) -> Result<()> {
     } else {
         File::open(path).and_then(|folder| folder.sync_all()).or_cannot("sync", path)
     }
+}
+
+/// Removes a file or a whole folder, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.or_cannot("remove", path),
+    }
+}
+
+/// How long ago a file was written, if it exists and the clock agrees.
+pub fn age(path: &Path) -> Option<Duration> {
+    fs::metadata(path).ok()?.modified().ok()?.elapsed().ok()
 }
 
 pub(super) fn parent(path: &Path) -> &Path {

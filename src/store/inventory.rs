@@ -37,6 +37,9 @@ impl Store {
         for path in files_below(&self.git_dir().join("objects"))? {
             let file = match path.extension().and_then(|extension| extension.to_str()) {
                 Some("pack") => ObjectFile::pack(&path),
+                Some("idx") if !path.with_extension("pack").exists() && path.exists() => {
+                    Ok(ObjectFile::vanished(path.with_extension("pack")))
+                }
                 None if let Some(id) = loose_id(&path) => ObjectFile::loose(&path, id),
                 _ => continue,
             };
@@ -78,6 +81,15 @@ impl Inventory {
         self.read(id).map(|object| Commit::decode(id, &object.1))
     }
 
+    /// Every commit that can be read, whether or not a ref reaches it.
+    pub fn commits(&self) -> impl Iterator<Item = Commit> {
+        let ids = self.files.iter().flat_map(|file| file.offsets.keys());
+        ids.filter_map(|id| {
+            let object = self.read(*id).filter(|object| object.0 == Kind::Commit)?;
+            Commit::decode(*id, &object.1).ok()
+        })
+    }
+
     pub(super) fn read(&self, id: Id) -> Option<Object> {
         let at = *self.places.get(&id)?;
         let ObjectFile { path, offsets, .. } = &self.files[at];
@@ -113,6 +125,11 @@ impl ObjectFile {
         Ok(Self { path: path.to_owned(), offsets, fault, is_hidden })
     }
 
+    fn vanished(path: PathBuf) -> Self {
+        let fault = Some("is gone, though its index is there");
+        Self { path, offsets: Offsets::new(), fault, is_hidden: false }
+    }
+
     fn loose(path: &Path, id: Id) -> io::Result<Self> {
         let found = decode_loose(&fs::read(path)?).map(|object| Id::of(object.0, &object.1));
         Ok(Self {
@@ -140,7 +157,7 @@ fn is_index_of(index: &Path, checksum: &[u8], offsets: &Offsets) -> bool {
     })
 }
 
-fn loose_id(path: &Path) -> Option<Id> {
+pub(super) fn loose_id(path: &Path) -> Option<Id> {
     let (folder, name) = (path.parent()?.file_name()?.to_str()?, path.file_name()?.to_str()?);
     format!("{folder}{name}").parse().ok()
 }

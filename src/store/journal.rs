@@ -28,6 +28,10 @@ impl Journal {
         self.refs.iter().filter_map(|(name, values)| Some((name, *values.last()?)))
     }
 
+    pub fn values_of(&self, name: &str) -> &[Id] {
+        self.refs.get(name).map_or(&[], Vec::as_slice)
+    }
+
     /// Whether a writer set out to put just this at `path`, or was stopped before the first byte.
     pub fn has_copy(&self, path: &str, content: &[u8]) -> bool {
         let (path, checksum) = copy_note(path, content);
@@ -58,10 +62,10 @@ impl Store {
         Ok(journal)
     }
 
-    /// Starts afresh from the refs as they are. For a store with no lost ref and no stray copy.
-    pub fn restart_journal(&self, _lock: &Lock) -> Result<()> {
-        let refs = self.refs("refs/chapters")?;
-        let notes: String = refs.iter().map(|(name, id)| ref_note(name, *id)).collect();
+    /// Starts afresh from the refs as they are, and those that are still `lost`.
+    pub fn restart_journal(&self, _lock: &Lock, lost: Vec<(String, Id)>) -> Result<()> {
+        let refs = self.refs("refs/chapters")?.into_iter().chain(lost);
+        let notes: String = refs.map(|(name, id)| ref_note(&name, id)).collect();
         durable::replace(&self.journal_file(), notes)
     }
 

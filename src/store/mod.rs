@@ -16,6 +16,7 @@ mod inventory;
 mod journal;
 mod local;
 mod lock;
+mod mend;
 mod pack;
 mod project;
 pub mod record;
@@ -26,10 +27,11 @@ mod shared_settings;
 mod transaction;
 mod tree;
 mod unpack;
+mod upkeep;
 mod vault;
 mod worktrees;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -47,6 +49,7 @@ pub use self::lock::Lock;
 pub use self::project::Project;
 pub use self::replay::{Reviser, Revision};
 pub use self::transaction::{Tip, Transaction};
+pub use self::upkeep::remove_empty_folders;
 pub use self::vault::Hidden;
 use crate::Environment;
 use crate::error::{Error, IoContext, Result};
@@ -61,21 +64,26 @@ pub struct Store {
     environment: Arc<Environment>,
     objects: OnceCell<gix::odb::Handle>,
     refs: gix::refs::file::Store,
+    /// Of the `packed-refs` that `refs` has read.
+    packed_stamp: Cell<Option<refs::Stamp>>,
 }
 
 impl Store {
     /// The store of the project that the environment's directory is in.
     pub fn open(environment: &Environment) -> Result<Self> {
-        let project = Project::around(environment.directory())?;
-        let refs = gix::refs::file::Store::at(project.store_dir.clone(), gix::hash::Kind::Sha1);
-        let store = Self {
-            project: Arc::new(project),
-            environment: Arc::new(environment.clone()),
-            objects: OnceCell::new(),
-            refs,
-        };
+        let store = Self::of(Project::around(environment.directory())?, environment.clone().into());
         store.check_format()?;
         Ok(store)
+    }
+
+    fn of(project: Project, environment: Arc<Environment>) -> Self {
+        Self {
+            refs: gix::refs::file::Store::at(project.store_dir.clone(), gix::hash::Kind::Sha1),
+            project: Arc::new(project),
+            environment,
+            objects: OnceCell::new(),
+            packed_stamp: Cell::new(None),
+        }
     }
 
     /// The same store, with no memory of which packs it had.
@@ -110,17 +118,29 @@ impl Store {
     }
 
     fn object(&self, id: Id, expected: Kind) -> Result<Vec<u8>> {
-        let mut buffer = Vec::new();
-        let found = self.objects()?.try_find(&id.0, &mut buffer);
-        match found
-            .map_err(|cause| Error::damaged(format!("{expected} {id} is corrupt: {cause}")))?
-        {
-            Some(object) if object.kind == expected => Ok(object.data.to_vec()),
-            Some(object) => {
-                Err(Error::damaged(format!("{id} is a {}, not a {expected}", object.kind)))
-            }
-            None => Err(Error::damaged(format!("{expected} {id} is missing from the store"))),
+        match self.any_object(id).map_err(|fault| format!("{expected} {id} {fault}")) {
+            Ok((kind, content)) if kind == expected => Ok(content),
+            Ok((kind, _)) => Err(Error::damaged(format!("{id} is a {kind}, not a {expected}"))),
+            Err(fault) => Err(Error::damaged(fault)),
         }
+    }
+
+    /// An object that hashes to `id`, or what is wrong with it.
+    fn any_object(&self, id: Id) -> Result<(Kind, Vec<u8>), String> {
+        let read = |objects: Result<&gix::odb::Handle>| {
+            let mut buffer = Vec::new();
+            let objects = objects.map_err(|cause| format!("is out of reach: {cause}"))?;
+            match objects.try_find(&id.0, &mut buffer) {
+                Ok(Some(object)) if Id::of(object.kind, object.data) == id => {
+                    Ok((object.kind, object.data.to_vec()))
+                }
+                Ok(Some(_)) => Err("is corrupt: it does not match its id".to_owned()),
+                Ok(None) => Err("is missing from the store".to_owned()),
+                Err(cause) => Err(format!("is corrupt: {cause}")),
+            }
+        };
+        // Readers take no lock, so the pack may have been replaced since it was listed.
+        read(self.objects()).or_else(|fault| read(self.reopened().objects()).map_err(|_| fault))
     }
 
     fn objects(&self) -> Result<&gix::odb::Handle> {

@@ -1,13 +1,14 @@
 //! Ref names, and moving refs durably by compare-and-swap.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs;
 use std::io::ErrorKind as IoKind;
 use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::{Id, Lock, Store, durable};
+use super::{Id, Lock, Store, durable, remove_empty_folders};
 use crate::chapter::names;
 use crate::conversation::SessionKey;
 use crate::error::{Error, ErrorKind, IoContext, Result};
@@ -47,9 +48,29 @@ pub struct Update {
     pub to: Option<Id>,
 }
 
+/// Tells one `packed-refs` from the next. Its time alone, which gix goes by, can be too coarse.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Stamp {
+    modified: Option<SystemTime>,
+    bytes: u64,
+    inode: u64,
+}
+
+impl Stamp {
+    fn of(path: &Path) -> Self {
+        let Ok(file) = fs::metadata(path) else { return Self::default() };
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(&file);
+        #[cfg(not(unix))]
+        let inode = 0;
+        Self { modified: file.modified().ok(), bytes: file.len(), inode }
+    }
+}
+
 impl Store {
     pub fn resolve(&self, name: &str) -> Result<Option<Id>> {
-        let found = self.refs.try_find(name).map_err(|cause| unreadable(name, cause))?;
+        let found =
+            self.steadily(|| self.refs.try_find(name).map_err(|cause| unreadable(name, cause)))?;
         Ok(found
             .filter(|found| found.name.as_bstr() == name)
             .and_then(|found| Some(Id(found.target.try_id()?.to_owned()))))
@@ -60,6 +81,27 @@ impl Store {
         if !self.exists() {
             return Ok(Vec::new());
         }
+        self.steadily(|| self.list_refs(prefix))
+    }
+
+    /// gix reads `packed-refs` and then the loose refs, and so misses one that is packed in between.
+    /// A read is therefore repeated until that file has stood still, and once more if it fails,
+    /// since a folder may have been removed under it.
+    fn steadily<T>(&self, read: impl Fn() -> Result<T>) -> Result<T> {
+        let packed = self.git_dir().join("packed-refs");
+        let mut stamp = Stamp::of(&packed);
+        loop {
+            if self.packed_stamp.replace(Some(stamp)) != Some(stamp) {
+                self.reread_packed_refs()?;
+            }
+            let found = read().or_else(|_| read());
+            if std::mem::replace(&mut stamp, Stamp::of(&packed)) == stamp {
+                return found;
+            }
+        }
+    }
+
+    fn list_refs(&self, prefix: &str) -> Result<Vec<(String, Id)>> {
         let platform = self.refs.iter().map_err(|cause| unreadable(prefix, cause))?;
         let below = prefix.try_into().map_err(|cause| unreadable(prefix, cause))?;
         let mut refs = Vec::new();
@@ -108,6 +150,55 @@ impl Store {
         Ok(())
     }
 
+    /// Folds the loose refs into `packed-refs`, and removes their folders.
+    pub fn pack_refs(&self, _lock: &Lock) -> Result<()> {
+        let refs = self.refs("refs/chapters")?.into_iter();
+        let loose = refs.filter(|(name, _)| self.git_dir().join(name).is_file());
+        let updates: Vec<_> =
+            loose.map(|(name, id)| Update { name, from: Some(id), to: Some(id) }).collect();
+        if !updates.is_empty() {
+            self.move_packed(&updates)?;
+        }
+        for folder in [SHARED, PINNED] {
+            remove_empty_folders(&self.git_dir().join(folder));
+        }
+        Ok(())
+    }
+
+    /// For a repair: writes `packed-refs` afresh, and removes the `loose` refs that would hide it.
+    pub(super) fn replace_all_refs<'a>(
+        &self,
+        _lock: &Lock,
+        refs: &BTreeMap<String, Id>,
+        loose: impl Iterator<Item = &'a String>,
+    ) -> Result<()> {
+        self.write_packed(refs.iter().map(|(name, id)| (name.as_str(), id)))?;
+        self.remove_loose(loose)?;
+        self.advance_generation()
+    }
+
+    fn write_packed<'a>(&self, refs: impl Iterator<Item = (&'a str, impl Display)>) -> Result<()> {
+        let lines: String = refs.map(|(name, id)| format!("{id} {name}\n")).collect();
+        let path = self.git_dir().join("packed-refs");
+        self.replace_as_git_does(&path, &format!("# pack-refs with: sorted \n{lines}"))?;
+        self.reread_packed_refs()
+    }
+
+    /// All are removed before any folder is synced, so that the first sync does for most.
+    fn remove_loose<'a>(&self, names: impl Iterator<Item = &'a String>) -> Result<()> {
+        let paths = names.map(|name| self.git_dir().join(name));
+        let paths = Vec::from_iter(paths.filter(|path| path.is_file()));
+        paths.iter().try_for_each(|path| durable::remove(path))?;
+        paths.iter().try_for_each(|path| durable::sync_folder(durable::parent(path)))
+    }
+
+    fn reread_packed_refs(&self) -> Result<()> {
+        if !self.git_dir().join("packed-refs").exists() {
+            return Ok(());
+        }
+        self.refs.force_refresh_packed_buffer().map_err(|cause| unreadable("packed-refs", cause))
+    }
+
     /// Several refs change at once by one rename of `packed-refs`. A loose ref would hide its
     /// packed value, so those are first folded in as they are.
     fn move_packed(&self, updates: &[Update]) -> Result<()> {
@@ -123,10 +214,7 @@ impl Store {
         let mut packed: BTreeMap<&str, String> =
             lines.map(|(id, name)| (name, id.to_owned())).collect();
         let write = |packed: &BTreeMap<&str, String>| {
-            let lines: String =
-                packed.iter().flat_map(|(name, id)| [id, " ", name, "\n"]).collect();
-            self.replace_as_git_does(&path, &format!("# pack-refs with: sorted \n{lines}"))?;
-            self.reread_packed()
+            self.write_packed(packed.iter().map(|(name, id)| (*name, id)))
         };
 
         let loose: Vec<_> =
@@ -139,10 +227,7 @@ impl Store {
             );
             write(&packed)?;
         }
-        for path in loose.iter().map(|update| self.git_dir().join(&update.name)) {
-            fs::remove_file(&path).or_cannot("remove", &path)?;
-            durable::sync_folder(durable::parent(&path))?;
-        }
+        self.remove_loose(loose.iter().map(|update| &update.name))?;
         for Update { name, to, .. } in updates {
             match to {
                 Some(to) => packed.insert(name, to.to_string()),
@@ -164,12 +249,8 @@ impl Store {
                 return Err(failure.error).or_cannot("write", &lock);
             }
             staged = failure.file;
-            let age = fs::metadata(&lock)
-                .and_then(|lock| lock.modified())
-                .ok()
-                .and_then(|modified| modified.elapsed().ok());
-            if age.unwrap_or_else(|| started.elapsed()) >= STALE_AFTER {
-                fs::remove_file(&lock).or_cannot("remove", &lock)?;
+            if durable::age(&lock).unwrap_or_else(|| started.elapsed()) >= STALE_AFTER {
+                durable::remove(&lock)?;
             } else if started.elapsed() > 2 * STALE_AFTER {
                 return Err(Error::new(
                     ErrorKind::Busy,
@@ -190,10 +271,10 @@ impl Store {
         if !self.git_dir().join("packed-refs").exists() {
             return Ok(());
         }
-        self.refs.force_refresh_packed_buffer().map_err(|cause| unreadable("packed-refs", cause))
+        self.reread_packed_refs()
     }
 
-    fn advance_generation(&self) -> Result<()> {
+    pub fn advance_generation(&self) -> Result<()> {
         let path = self.git_dir().join("generation");
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         // Overwritten in place: truncating a file makes some file systems flush it.
@@ -205,6 +286,6 @@ impl Store {
     }
 }
 
-fn unreadable(name: &str, cause: impl std::fmt::Display) -> Error {
+fn unreadable(name: &str, cause: impl Display) -> Error {
     Error::damaged(format!("cannot read {name}: {cause}"))
 }

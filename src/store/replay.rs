@@ -52,7 +52,7 @@ impl Store {
         reviser: &mut impl Reviser,
     ) -> Result<HashMap<Id, Result<Id>>> {
         let holds = self.holdings()?;
-        let pack = Pack::new(self.git_dir().join("objects/pack"));
+        let pack = Pack::new(self.packs_folder());
         let mut replay = Replay {
             source,
             pack: &pack,

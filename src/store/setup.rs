@@ -8,6 +8,8 @@ use super::{FORMAT, Store, durable, project};
 use crate::chapter::names::FOLDER;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 
+pub(super) const HEAD: &str = "ref: refs/heads/main\n";
+
 /// Packing is ours to do, under the store's lock, so git must never start it unasked.
 const GIT_CONFIG: &str = "\
 [core]
@@ -57,13 +59,17 @@ impl Store {
         for folder in ["objects/pack", "refs/heads"] {
             durable::create_folder(&git_dir.join(folder))?;
         }
-        for (name, content) in [("HEAD", "ref: refs/heads/main\n"), ("config", GIT_CONFIG)] {
+        for (name, content) in [("HEAD", HEAD), ("config", GIT_CONFIG)] {
             if !git_dir.join(name).exists() {
                 durable::replace(&git_dir.join(name), content)?;
             }
         }
-        durable::replace(&self.format_file(), format!("{FORMAT}\n"))?;
+        self.write_format()?;
         self.attach().map(drop)
+    }
+
+    pub(super) fn write_format(&self) -> Result<()> {
+        durable::replace(&self.format_file(), format!("{FORMAT}\n"))
     }
 
     /// Gives this worktree its copies if it has none yet, and returns how many were written.

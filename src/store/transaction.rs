@@ -24,7 +24,7 @@ impl Store {
     pub fn begin<'a>(&self, lock: &'a Lock) -> Transaction<'a> {
         Transaction {
             lock,
-            pack: Pack::new(self.git_dir().join("objects/pack")),
+            pack: Pack::new(self.packs_folder()),
             updates: Mutex::default(),
             author: OnceLock::new(),
         }

@@ -14,6 +14,7 @@ mod matching;
 mod plans;
 mod prepare;
 mod ranges;
+mod rehearsal;
 mod report;
 mod scribe;
 mod session;
@@ -28,6 +29,7 @@ use std::thread;
 
 pub use self::gather::Log;
 pub use self::ranges::Range;
+pub use self::rehearsal::Outline;
 pub use self::report::{Archived, ArchivedChapter, ArchivedSession, Left};
 use self::session::Done;
 use super::Archive;

@@ -1,6 +1,9 @@
-//! A full check of the archive. Nothing here writes, and no fault stops it.
+//! A full check of the archive. No fault stops it, and only a repair writes.
 
 mod contents;
+mod from_logs;
+mod lost;
+pub mod repair;
 mod survey;
 
 use serde::Serialize;
@@ -43,6 +46,13 @@ pub enum DamageKind {
     Coverage,
     /// A copy is all that is left of a file.
     Uncommitted,
+}
+
+impl DamageKind {
+    /// Whether git would stumble over it, or take something that is needed for rubbish.
+    pub(super) fn is_in_the_store(self) -> bool {
+        matches!(self, Self::Corrupt | Self::Missing | Self::Ref)
+    }
 }
 
 impl Archive {

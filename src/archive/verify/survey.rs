@@ -1,27 +1,31 @@
 //! One pass over refs, objects and copies: what is wrong, and what a repair would need.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
+use std::path::PathBuf;
 
+use super::lost::{self, Refs};
 use super::{Damage, DamageKind, Verified, contents};
 use crate::archive::Archive;
 use crate::chapter::names;
 use crate::error::{IoContext, Result};
 use crate::share::{check, removal::sweep};
 use crate::store::record::StoredFile;
-use crate::store::{CopyState, History, Id, Inventory, Journal, RefFiles, Store, refs};
+use crate::store::{CopyState, History, Id, Inventory, RefFiles, Store, refs};
 
 pub struct Survey {
     pub verified: Verified,
     pub inventory: Inventory,
     pub ref_files: RefFiles,
     /// The refs that are not where they were last moved to, and that place.
-    pub lost: BTreeMap<String, Id>,
+    pub lost: Refs,
     /// Of the lost refs too.
     pub history: History,
     pub files: BTreeSet<StoredFile>,
     /// The objects that are needed, and that git cannot find.
     pub wanted: BTreeSet<Id>,
+    /// The files among the copies that neither a commit nor a crash accounts for.
+    pub strays: Vec<(StoredFile, PathBuf)>,
 }
 
 impl Survey {
@@ -29,7 +33,22 @@ impl Survey {
         // In the reverse of a writer's order, so that each holds all that the one before names.
         let (journal, ref_files) = (store.journal()?, store.ref_files()?);
         let inventory = store.inventory()?;
-        let lost = lost_refs(&journal, &ref_files, &inventory);
+        let lost = lost::by_journal(&journal, &ref_files.refs, &inventory);
+        let survey = Self::with(store, ref_files, inventory, lost)?;
+        if survey.strays.is_empty() {
+            return Ok(survey);
+        }
+        let Self { ref_files, inventory, mut lost, strays, .. } = survey;
+        let refs = ref_files.refs.clone().into_iter().chain(lost.clone()).collect();
+        let strays = strays.iter().map(|(file, _)| file).collect();
+        // A missing commit's ancestors are out of reach too, but they have lost no ref.
+        if survey.history.missing.is_empty() {
+            lost.extend(lost::by_copies(&strays, &refs, &inventory));
+        }
+        Self::with(store, ref_files, inventory, lost)
+    }
+
+    fn with(store: &Store, ref_files: RefFiles, inventory: Inventory, lost: Refs) -> Result<Self> {
         let mut refs = ref_files.refs.clone();
         refs.extend(lost.clone());
         let shared = refs.iter().filter(|(name, _)| name.starts_with(refs::SHARED));
@@ -41,8 +60,9 @@ impl Survey {
         let files: BTreeSet<_> = committed.cloned().chain(pinned).collect();
         let verified =
             Verified { commits: history.commits.len(), files: files.len(), ..Verified::default() };
-        let wanted = BTreeSet::new();
-        let mut survey = Self { verified, inventory, ref_files, lost, history, files, wanted };
+        let (wanted, strays) = Default::default();
+        let mut survey =
+            Self { verified, inventory, ref_files, lost, history, files, wanted, strays };
         survey.check_refs(&refs);
         survey.check_objects(store)?;
         survey.verified.damage.extend(contents::check(&survey.inventory, &survey.history));
@@ -52,7 +72,7 @@ impl Survey {
         Ok(survey)
     }
 
-    fn check_refs(&mut self, refs: &BTreeMap<String, Id>) {
+    fn check_refs(&mut self, refs: &Refs) {
         let unreadable = self.ref_files.unreadable.iter();
         let mut faults: Vec<_> = unreadable.map(|name| format!("{name} is unreadable")).collect();
         let commits: HashMap<_, _> =
@@ -96,6 +116,7 @@ impl Survey {
         }
         let untrue = store.rebuild_trees(history, |commit, id, _| {
             need(id, &|| format!("tree {id} of commit {}", commit.id));
+            Ok(())
         })?;
         let untrue = untrue.iter().map(|id| format!("the tree of commit {id} belies its record"));
         for fault in untrue.chain(history.malformed.iter().map(ToString::to_string)) {
@@ -105,7 +126,7 @@ impl Survey {
     }
 
     fn check_copies(&mut self, store: &Store) -> Result<()> {
-        let Self { verified, files, history, .. } = self;
+        let Self { verified, files, history, strays, .. } = self;
         for file in files.iter() {
             if let Err(cause) = store.copy_path(&file.path) {
                 verified.add(DamageKind::Malformed, cause.to_string());
@@ -131,7 +152,13 @@ impl Survey {
             // It may belong to a commit that is missing.
             if is_left && history.missing.is_empty() {
                 verified.leftovers.push(Archive::shown(path));
-            } else if is_ours {
+                continue;
+            }
+            strays.push((
+                StoredFile { path: path.clone(), blob: Id::of_blob(&content) },
+                file.clone(),
+            ));
+            if is_ours {
                 let fault = format!("{} is a copy that no commit holds", Archive::shown(path));
                 verified.add(DamageKind::Uncommitted, fault);
             }
@@ -144,15 +171,4 @@ impl Verified {
     fn add(&mut self, kind: DamageKind, message: String) {
         self.damage.push(Damage { kind, message });
     }
-}
-
-/// A ref may be ahead of the journal, after a crash. It may not be gone, garbled or behind.
-fn lost_refs(journal: &Journal, now: &RefFiles, inventory: &Inventory) -> BTreeMap<String, Id> {
-    let is_lost = |(name, noted): &(&String, Id)| match now.refs.get(*name) {
-        None => true,
-        Some(id) if id == noted => false,
-        Some(id) if !inventory.holds(*id) => inventory.holds(*noted),
-        Some(id) => inventory.history([*noted]).commits.iter().any(|commit| commit.id == *id),
-    };
-    journal.refs().filter(is_lost).map(|(name, id)| (name.clone(), id)).collect()
 }

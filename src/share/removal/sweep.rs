@@ -5,15 +5,15 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
-use std::io::ErrorKind as IoKind;
 use std::path::Path;
 
 use super::Removals;
 use crate::chapter::names::FOLDER;
-use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::share::git::Git;
+use crate::error::Result;
+use crate::share::repack::Repack;
+use crate::store::durable::{self, remove};
 use crate::store::record::StoredFile;
-use crate::store::{Id, Lock, Store, durable};
+use crate::store::{Id, Lock, Store};
 use crate::text::counted;
 
 const PENDING: &str = "sweep.json";
@@ -28,7 +28,7 @@ pub fn schedule(store: &Store, mut replaced: BTreeSet<StoredFile>) -> Result<()>
 }
 
 /// Does the sweep that is scheduled, if one is. Returns what the user should know.
-pub fn finish(store: &Store, _lock: &Lock) -> Result<Vec<String>> {
+pub fn finish(store: &Store, lock: &Lock) -> Result<Vec<String>> {
     let Some(mut replaced) = store.read_local::<Vec<StoredFile>>(PENDING)? else {
         return Ok(Vec::new());
     };
@@ -48,7 +48,7 @@ pub fn finish(store: &Store, _lock: &Lock) -> Result<Vec<String>> {
         }
     }
     remove(&store.cache_path(""))?;
-    drop_unreachable_objects(store)?;
+    drop_unreachable_objects(store, lock)?;
 
     let (holds, live) = (store.holdings()?, HashSet::<Id>::from_iter(live.into_values()));
     let held =
@@ -84,38 +84,16 @@ fn renew_copy(path: &Path, content: Option<&[u8]>) -> Result<()> {
     }
 }
 
-fn drop_unreachable_objects(store: &Store) -> Result<()> {
+fn drop_unreachable_objects(store: &Store, lock: &Lock) -> Result<()> {
     // What git keeps for a person who ran it by hand in the store would keep old objects too.
-    for leftover in ["index", "logs", "objects/info/commit-graph", "objects/info/commit-graphs"] {
+    for leftover in ["index", "logs"] {
         remove(&store.git_dir().join(leftover))?;
     }
-    let repack = ["repack", "-a", "-d", "-q", "-n", "--no-write-bitmap-index"];
-    for arguments in [&repack[..], &["prune", "--expire=now"]] {
-        let git = Git::at(store.environment(), store.git_dir()).args(arguments);
-        let complaint = match git.run("") {
-            Ok(output) if output.succeeded => continue,
-            Ok(output) => output.complaint,
-            Err(cause) => cause.to_string(),
-        };
-        let message = format!("the removed text is still in the store's packs: {complaint}");
-        return Err(Error::new(ErrorKind::Io, message)
-            .with_hint("mend the cause and run the command again, which finishes the job"));
-    }
-    // A killed writer leaves packs that git does not see.
-    let packs = store.git_dir().join("objects/pack");
-    for entry in fs::read_dir(&packs).or_cannot("read", &packs)?.flatten() {
-        let is_temporary =
-            entry.file_name().to_string_lossy().starts_with(durable::TEMPORARY_PREFIX);
-        if is_temporary || !entry.path().with_extension("idx").exists() {
-            remove(&entry.path())?;
-        }
-    }
-    durable::sync_folder(&packs)
-}
-
-fn remove(path: &Path) -> Result<()> {
-    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
-        Err(cause) if cause.kind() == IoKind::NotFound => Ok(()),
-        removed => removed.or_cannot("remove", path),
-    }
+    remove(&store.damaged_folder())?;
+    let repack = Repack::of_reachable(store, lock)?;
+    repack
+        .make(store, &[])
+        .map_err(|cause| cause.about("the removed text is still in the store"))?;
+    repack.swap_in(store, lock)?;
+    store.remove_debris(lock).map(drop)
 }

@@ -1,0 +1,35 @@
+use indicatif::DecimalBytes;
+
+use super::Context;
+use crate::archive::gc::{Collected, Footprint};
+use crate::error::Result;
+use crate::text::counted;
+
+/// Pack the archive tightly, and remove what interrupted runs left
+///
+/// Small packs are also merged in the background, so this is never required.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git chapters gc")]
+pub struct Gc {
+    /// Only merge the small packs, and only if there are many
+    #[arg(long)]
+    auto: bool,
+}
+
+impl Gc {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let archive = context.archive()?;
+        let collected = if self.auto { archive.gc_if_due()? } else { archive.gc()? };
+        context.present(&collected, || {
+            let Collected { before, after, removed } = &collected;
+            let [before, after] = [before, after].map(|Footprint { packs, bytes }| {
+                format!("{} in {}", DecimalBytes(*bytes), counted(*packs, "pack"))
+            });
+            let removed = match removed {
+                0 => String::new(),
+                _ => format!("Removed {} that interrupted runs left.\n", counted(*removed, "file")),
+            };
+            format!("The archive took {before}, and now takes {after}.\n{removed}")
+        })
+    }
+}

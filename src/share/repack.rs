@@ -1,0 +1,76 @@
+//! Has the user's git make one pack out of many.
+//!
+//! `git repack` would remove the old packs before the new one's name is synced, and would need the
+//! store's lock throughout. So git only makes the pack, and the store swaps it in. The caller must
+//! have its turn: a pull counts on objects that no ref reaches yet.
+
+use std::fs;
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+
+use super::git::Git;
+use crate::error::{Error, ErrorKind, Result};
+use crate::store::{Lock, Store};
+
+/// Deltas found afresh, at the highest compression. A wider window gains 1% for thrice the time.
+pub const TIGHTEST: &[&str] = &["--no-reuse-object", "--compression=9", "--window=20"];
+
+pub struct Repack {
+    old: Vec<PathBuf>,
+    /// What git is to pack, as its arguments and its input.
+    selection: (&'static [&'static str], String),
+    workbench: TempDir,
+}
+
+impl Repack {
+    /// Of every object, keeping those that a ref reaches. The lock shows that no pack awaits its ref.
+    pub fn of_reachable(store: &Store, _lock: &Lock) -> Result<Self> {
+        let arguments = &["--all", "--reflog", "--indexed-objects", "--honor-pack-keep"];
+        let old = [store.packs(), store.loose_objects()?].concat();
+        Ok(Self { old, selection: (arguments, String::new()), workbench: store.workbench()? })
+    }
+
+    /// Of the smaller packs, keeping all that they hold. Each pack that stays is at least twice the
+    /// size of all below it, so a byte is repacked only a few times in its life.
+    pub fn of_small_packs(store: &Store) -> Result<Self> {
+        let size = |pack: &PathBuf| fs::metadata(pack).map_or(0, |file| file.len());
+        let mut old = store.packs();
+        old.sort_by_cached_key(size);
+        let mut total: u64 = old.iter().map(size).sum();
+        while let Some(largest) = old.pop_if(|pack| size(pack) >= 2 * (total - size(pack))) {
+            total -= size(&largest);
+        }
+        let names =
+            old.iter().filter_map(|pack| Some(format!("{}\n", pack.file_name()?.display())));
+        let selection = (&["--stdin-packs"][..], names.collect());
+        Ok(Self { old, selection, workbench: store.workbench()? })
+    }
+
+    /// The slow part, which needs no lock.
+    pub fn make(&self, store: &Store, options: &[&str]) -> Result<()> {
+        let git = Git::at(store.environment(), store.git_dir())
+            .args([
+                "pack-objects",
+                "--quiet",
+                "--non-empty",
+                "--delta-base-offset",
+                "--index-version=2",
+            ])
+            .args(self.selection.0.iter().chain(options))
+            .path(&self.workbench.path().join("pack"));
+        let complaint = match git.run(&self.selection.1) {
+            Ok(output) if output.succeeded => return Ok(()),
+            Ok(output) => output.complaint,
+            Err(cause) => cause.to_string(),
+        };
+        Err(Error::new(ErrorKind::Io, format!("git could not repack the archive: {complaint}"))
+            .with_hint(
+                "mend the cause and run the command again; `git chapters verify` finds damage",
+            ))
+    }
+
+    pub fn swap_in(self, store: &Store, lock: &Lock) -> Result<()> {
+        store.swap_packs(lock, self.workbench.path(), &self.old)
+    }
+}
