@@ -107,6 +107,14 @@ impl Sandbox {
         assert_eq!(self.store_git(&["fsck", "--strict", "--no-dangling"]), "");
     }
 
+    /// Links an empty remote under the key `shared`, and returns its path.
+    pub fn link_new_remote(&self) -> String {
+        let remote = self.root.join("remote.git").to_str().unwrap().to_owned();
+        self.git(&["init", "-q", "--bare", "--object-format=sha1", &remote]);
+        self.ok(&["link", &remote, "--project", "shared"]);
+        remote
+    }
+
     /// Every ref in the store, with its value.
     pub fn refs(&self) -> String {
         self.store_git(&["for-each-ref"])
