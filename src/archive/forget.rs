@@ -60,10 +60,11 @@ impl Archive {
             return plan();
         }
         drop(self.lock()?);
+        self.refuse_damage()?;
         // In the order in which an exchange takes them.
         let (_turn, lock) = (take_turn(&self.store)?, self.lock()?);
-        // What a killed fetch left there would keep the text.
-        drop(self.store.aside()?);
+        // What a killed run left could keep the text.
+        self.remove_leftovers(&lock)?;
         let plan = plan()?;
         self.warn_of(&carry_out(&plan, &lock)?);
         Ok(plan)

@@ -61,8 +61,7 @@ impl Archive {
             self.refuse_damage()?;
             let lock = self.lock()?;
             self.warn_of(&sweep::finish(&self.store, &lock)?);
-            drop(self.store.aside()?);
-            let removed = self.store.remove_debris(&lock)? + self.remove_leftover_copies(&lock)?;
+            let removed = self.remove_leftovers(&lock)?;
             self.store.pack_refs(&lock)?;
             self.store.restart_journal(&lock, Vec::new())?;
             let repack = Repack::of_reachable(&self.store, &lock)?;
@@ -131,7 +130,7 @@ impl Archive {
     }
 
     /// What looks like rubbish in a damaged store may be what a repair needs.
-    fn refuse_damage(&self) -> Result<()> {
+    pub(super) fn refuse_damage(&self) -> Result<()> {
         let damage = self.verify()?.damage;
         match damage.iter().find(|damage| damage.kind.is_in_the_store()) {
             None => Ok(()),
@@ -142,11 +141,12 @@ impl Archive {
         }
     }
 
-    /// Only what a writer noted, never committed, and nobody has edited since.
-    fn remove_leftover_copies(&self, _lock: &Lock) -> Result<usize> {
+    /// A copy goes only if a writer noted it, never committed it, and nobody has edited it since.
+    pub(super) fn remove_leftovers(&self, lock: &Lock) -> Result<usize> {
+        drop(self.store.aside()?);
         let held: HashSet<_> =
             self.store.stored_files()?.into_iter().map(|file| file.path).collect();
-        let (journal, mut removed) = (self.store.journal()?, 0);
+        let (journal, mut removed) = (self.store.journal()?, self.store.remove_debris(lock)?);
         for folder in self.store.project().worktrees().iter().map(|top| top.join(FOLDER)) {
             for (path, file) in self.store.copies_in(&folder)? {
                 if !held.contains(&path)

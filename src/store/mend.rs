@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use gix::objs::Kind;
+use gix::objs::{Data, Kind};
 
 use super::pack::Pack;
 use super::{Aside, History, Id, Inventory, Lock, Project, RefFiles, Store, durable, setup};
@@ -108,7 +108,14 @@ impl Mending<'_> {
             let mut ids = Vec::from_iter(file.offsets.keys());
             ids.sort_by_key(|id| file.offsets[id]);
             for object in ids.into_iter().filter_map(|id| inventory.read(*id)) {
-                pack.add(object.0, &object.1)?;
+                let (kind, content) = (object.0, &object.1);
+                // No checksum covers an entry's kind, so that may be what is damaged.
+                let kinds = [Kind::Commit, Kind::Tree, Kind::Blob].into_iter();
+                let mut wanted_as = kinds.filter(|kind| wanted.contains(&Id::of(*kind, content)));
+                let parses = || Data::new(content, kind, gix::hash::Kind::Sha1).decode().is_ok();
+                if let Some(kind) = wanted_as.next().or_else(|| parses().then_some(kind)) {
+                    pack.add(kind, content)?;
+                }
             }
             store.keep_damaged(&file.path)?;
             damaged.push(file.path.clone());

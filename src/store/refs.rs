@@ -92,7 +92,7 @@ impl Store {
         let mut stamp = Stamp::of(&packed);
         loop {
             if self.packed_stamp.replace(Some(stamp)) != Some(stamp) {
-                self.reread_packed_refs()?;
+                self.reread_packed()?;
             }
             let found = read().or_else(|_| read());
             if std::mem::replace(&mut stamp, Stamp::of(&packed)) == stamp {
@@ -181,7 +181,7 @@ impl Store {
         let lines: String = refs.map(|(name, id)| format!("{id} {name}\n")).collect();
         let path = self.git_dir().join("packed-refs");
         self.replace_as_git_does(&path, &format!("# pack-refs with: sorted \n{lines}"))?;
-        self.reread_packed_refs()
+        self.reread_packed()
     }
 
     /// All are removed before any folder is synced, so that the first sync does for most.
@@ -190,13 +190,6 @@ impl Store {
         let paths = Vec::from_iter(paths.filter(|path| path.is_file()));
         paths.iter().try_for_each(|path| durable::remove(path))?;
         paths.iter().try_for_each(|path| durable::sync_folder(durable::parent(path)))
-    }
-
-    fn reread_packed_refs(&self) -> Result<()> {
-        if !self.git_dir().join("packed-refs").exists() {
-            return Ok(());
-        }
-        self.refs.force_refresh_packed_buffer().map_err(|cause| unreadable("packed-refs", cause))
     }
 
     /// Several refs change at once by one rename of `packed-refs`. A loose ref would hide its
@@ -271,7 +264,7 @@ impl Store {
         if !self.git_dir().join("packed-refs").exists() {
             return Ok(());
         }
-        self.reread_packed_refs()
+        self.refs.force_refresh_packed_buffer().map_err(|cause| unreadable("packed-refs", cause))
     }
 
     pub fn advance_generation(&self) -> Result<()> {

@@ -54,7 +54,7 @@ impl Store {
     /// What has been forgotten since cannot be read, and is passed over.
     fn write_copies_between(&self, name: &str, from: Option<Id>, to: Id) -> Result<()> {
         let write = |path: &str, blob| {
-            self.blob(blob).map_or(Ok(()), |content| self.write_copy(path, &content))
+            self.blob(blob).map_or(Ok(()), |content| self.restore_copy(path, &content))
         };
         if let Some(path) = name.strip_prefix(refs::PINNED) {
             return write(path, to);

@@ -88,7 +88,8 @@ fn entries(record: &ChapterRecord, text: &str) -> Vec<Damage> {
 /// What the list in a notice or a volume links to. A handoff note, before it, may say anything.
 fn listed_paths(page: &str) -> impl Iterator<Item = &str> {
     let list = page.rsplit_once("\n## Chapters\n").map_or(page, |(_, list)| list);
-    list.lines().filter_map(|line| {
+    let is_item = |line: &&str| line.split_once(' ').is_some_and(|(_, rest)| rest.starts_with('['));
+    list.lines().filter(is_item).filter_map(|line| {
         let (at, _) = line.match_indices("](").find(|(at, _)| !line[..*at].ends_with('\\'))?;
         let (target, _) = line[at..].split_once(')')?;
         target.split_once(FOLDER)?.1.strip_prefix('/')
