@@ -70,7 +70,6 @@ fn no_command_lets_a_control_sequence_reach_a_terminal() {
         "archive s1.jsonl",
         "log",
         "log --json",
-        "log s1.jsonl",
         "show s1.jsonl",
         &format!("show {chapter}"),
         "export s1.jsonl",

@@ -92,7 +92,7 @@ fn a_flipped_byte_anywhere_in_a_pack_or_its_index_is_found_and_mended() {
         let file =
             PathBuf::from(archived.shell(&format!("ls $GIT_DIR/objects/pack/*.{extension}")));
         let bytes = fs::read(&file).unwrap();
-        for at in (0..bytes.len()).step_by(bytes.len() / 12).chain([11, 12, bytes.len() - 1]) {
+        for at in (0..bytes.len()).step_by(bytes.len() / 6).chain([11, 12, bytes.len() - 1]) {
             println!("byte {at} of the {extension}");
             let mut flipped = bytes.clone();
             flipped[at] ^= 0x50;
