@@ -14,7 +14,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::store::{Lock, Store};
 
 /// Deltas found afresh, at the highest compression. A wider window gains 1% for thrice the time.
-pub const TIGHTEST: &[&str] = &["--no-reuse-object", "--compression=9", "--window=20"];
+pub const TIGHTEST: &[&str] = &["--no-reuse-object", "--compression=9"];
 
 pub struct Repack {
     old: Vec<PathBuf>,
