@@ -71,7 +71,7 @@ fn no_command_lets_a_control_sequence_reach_a_terminal() {
         "log",
         "log --json",
         "show s1.jsonl",
-        &format!("show {chapter}"),
+        &format!("show --session s1.jsonl {chapter}"),
         "export s1.jsonl",
         "search pump",
         &format!("artifact toc {artifact}"),

@@ -93,7 +93,7 @@ fn drop_unreachable_objects(store: &Store, lock: &Lock) -> Result<()> {
     let repack = Repack::of_reachable(store, lock)?;
     repack
         .make(store, &[])
-        .map_err(|cause| cause.about("the removed text is still in the store"))?;
+        .map_err(|cause| cause.about("the removed text is still in the store's packs"))?;
     repack.swap_in(store, lock)?;
     store.remove_debris(lock).map(drop)
 }
