@@ -56,6 +56,11 @@ impl Integration for Gemini {
         obstacles
     }
 
+    /// It runs the hook after `/clear`, but drops the context that the hook gives.
+    fn clears(&self) -> bool {
+        false
+    }
+
     fn child(&self, _environment: &Environment, seed: &Seed) -> Result<Child> {
         let command = [&["gemini"], seed.if_planning(&["--approval-mode", "plan"])].concat();
         Ok(seed.started_by(&[&command[..], &["-i"]].concat(), &command))
