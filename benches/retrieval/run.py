@@ -49,7 +49,7 @@ class Archive:
         self.binary, self.folder = binary, folder
         folder.mkdir()
 
-    def run(self, *arguments: str | Path) -> Any:
+    def run(self, *arguments: str | Path) -> dict[str, Any]:
         done = subprocess.run(
             [self.binary, "--json", *arguments],
             cwd=self.folder,
@@ -58,7 +58,7 @@ class Archive:
             stderr=subprocess.DEVNULL,
             check=True,
         )
-        return json.loads(done.stdout)
+        return dict(json.loads(done.stdout))
 
     def add(self, log: Path) -> list[Chapter]:
         sessions = self.run("archive", "--unfinished", log)["sessions"]
@@ -80,7 +80,7 @@ class Archive:
         return [hit[field] for hit in hits]
 
 
-def strings(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+def strings(value: object, key: str = "") -> Iterator[tuple[str, str]]:
     """Every string in a record, with its key. Arguments may be JSON inside a string."""
     if isinstance(value, dict):
         for name, item in value.items():
@@ -126,7 +126,7 @@ def questions(chapters: dict[str, list[Chapter]]) -> Iterator[Case]:
             yield Case(question, {c.path for c in chapters[log] if int(line) in c.log_lines})
 
 
-def locomo(archive: Archive, sample: Any) -> Iterator[Case]:
+def locomo(archive: Archive, sample: dict[str, Any]) -> Iterator[Case]:
     conversation = sample["conversation"]
     for name in filter(re.compile(r"session_\d+$").match, conversation):
         time = datetime.strptime(conversation[f"{name}_date_time"] + "Z", "%I:%M %p on %d %B, %Y%z")

@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 
 use super::excerpt;
 use super::outline::Section;
+use crate::text::counted;
 
 /// Values longer than this many bytes are opened, down to `DEEPEST` levels.
 const LARGE: usize = 1500;
@@ -41,8 +42,11 @@ fn open(text: &str, path: &str, inside: Vec<(String, &str)>, depth: usize, out: 
             (format!("{path}{step}"), value.as_ptr().addr() - text.as_ptr().addr());
         match (value.len() > LARGE).then(|| members(value)).flatten() {
             Some(inner) => {
-                let noun = if value.starts_with('[') { "items" } else { "keys" };
-                out.push(Section { offset, label: format!("{path}: {} {noun}", inner.len()) });
+                let noun = if value.starts_with('[') { "item" } else { "key" };
+                out.push(Section {
+                    offset,
+                    label: format!("{path}: {}", counted(inner.len(), noun)),
+                });
                 if depth < DEEPEST && stride == 1 {
                     open(text, &path, inner, depth + 1, out);
                 }

@@ -6,7 +6,8 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::page::Row;
 use super::{Cursor, excerpt, json};
-use crate::tokens;
+use crate::text::counted;
+use crate::{chapter, tokens};
 
 /// Bytes of a label to show.
 const WIDTH: usize = 110;
@@ -88,21 +89,40 @@ pub fn rows(text: &str) -> Vec<Row> {
 fn by_lines(text: &str) -> Vec<Section> {
     let lines = lines(text);
     let mostly = |kind| lines.iter().filter(|line| line.is(kind)).count() * 2 > lines.len();
-    if lines.iter().any(|line| line.text.starts_with("@@")) {
+    // A chapter may quote a diff or a listing, and is none.
+    let is_chapter = text.starts_with("---\n")
+        && lines.iter().any(|line| chapter::heading_label(line.text).is_some());
+    if !is_chapter && lines.iter().any(|line| line.text.starts_with("@@")) {
         let files = diff(&lines);
         if !files.is_empty() {
             return files;
         }
     }
-    if mostly(&GREP_LINE) {
+    if !is_chapter && mostly(&GREP_LINE) {
         let file = |line: &Line| line.text.split(':').next().unwrap_or_default().to_owned();
         let group = |group: &[Line]| Section {
             offset: group[0].offset,
-            label: format!("{} · {} lines", file(&group[0]), group.len()),
+            label: format!("{} · {}", file(&group[0]), counted(group.len(), "line")),
         };
+        let lines: Vec<_> = lines.into_iter().filter(|line| line.is(&GREP_LINE)).collect();
         return lines.chunk_by(|a, b| file(a) == file(b)).map(group).collect();
     }
-    landmarks(lines)
+    landmarks(lines).into_iter().map(|section| with_opening(section, text)).collect()
+}
+
+/// The headings of a chapter all look alike, so each is given the line that follows it.
+fn with_opening(section: Section, text: &str) -> Section {
+    if chapter::heading_label(&section.label).is_none() {
+        return section;
+    }
+    let mut lines = text[section.offset..].lines().skip(1);
+    let opening = lines.find(|line| !line.is_empty() && !line.starts_with("```"));
+    let heading = section.label.split(" · ").next().unwrap_or_default();
+    let label = match opening.filter(|line| !line.starts_with("##")) {
+        Some(opening) => format!("{heading}: {}", excerpt(opening, 0, WIDTH)),
+        None => heading.to_owned(),
+    };
+    Section { label, ..section }
 }
 
 fn lines(text: &str) -> Vec<Line<'_>> {

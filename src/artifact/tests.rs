@@ -87,6 +87,13 @@ fn markdown_is_outlined_by_the_headings_outside_its_fences() {
 }
 
 #[test]
+fn a_chapter_is_outlined_by_how_its_entries_begin() {
+    let chapter =
+        "## Human · 2026-03-14T09:00:00Z\n\nFix it\n\n### Result · error\n\n```\nno file\n```\n";
+    assert_eq!(outline(chapter), ["1: ## Human: Fix it", "5: ### Result: no file"]);
+}
+
+#[test]
 fn source_is_outlined_by_its_definitions_even_when_numbered() {
     let python = "     1→# note\n     2→class A:\n     3→    def go(self):\n     4→        pass\n";
     assert_eq!(outline(python), ["2: class A:", "3:     def go(self):"]);
@@ -119,7 +126,7 @@ fn a_diff_is_outlined_by_its_files_and_hunks() {
 fn json_on_one_line_is_outlined_by_column() {
     let json = format!(r#"{{"z":1,"list":[{}0]}}"#, "12345,".repeat(999));
     let rows = outline(&json);
-    assert_eq!(rows[..3], ["1:6: .z: 1", "1:15: .list: 1000 items", "1:16: .list[0]: 12345"]);
+    assert_eq!(rows[..3], ["1:6: .z: 1", "1:15: .list: 1,000 items", "1:16: .list[0]: 12345"]);
     assert_eq!(rows.len(), 22);
 }
 

@@ -56,12 +56,7 @@ impl Search {
         let request = Request { query: query.join(" "), regex, filter, limit };
         let found = archive.search(request, session.as_deref())?;
         context.present(&found, || archive.list_hits(&found.hits))?;
-        if found.more {
-            context.console.say("More match: raise --limit, or narrow the search.");
-        } else if found.hits.is_empty() {
-            let advice = if regex { "" } else { " --regex also finds text inside words." };
-            context.console.say(&format!("Nothing matches.{advice}"));
-        }
+        found.remarks("--limit").iter().for_each(|remark| context.console.say(remark));
         Ok(())
     }
 }

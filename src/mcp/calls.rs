@@ -38,15 +38,8 @@ impl Call {
         let request =
             Request { query: given.required("query")?, regex: given.flag("regex")?, filter, limit };
         let found = self.archive.search(request, given.text("session")?.as_deref())?;
-        let closing = match () {
-            () if found.more && limit < MOST_HITS => {
-                "More match: raise limit, or narrow the search."
-            }
-            () if found.more => "More match than one result can hold: narrow the search.",
-            () if found.hits.is_empty() => "Nothing matches.",
-            () => "",
-        };
-        Ok(self.archive.list_hits(&found.hits) + closing)
+        let remarks = found.remarks(&format!("limit (at most {MOST_HITS})"));
+        Ok(self.archive.list_hits(&found.hits) + &remarks.join("\n"))
     }
 
     pub fn artifact(&self) -> Result<String> {

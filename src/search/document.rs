@@ -38,20 +38,18 @@ impl Kind {
         has_front_matter.then(|| text.find(CLOSE)).flatten().map_or(0, |at| at + CLOSE.len())
     }
 
-    /// Calls `visit` with each word and its offset. A word's position in the index is its place in
-    /// this order. A chapter's own headings are left out, but for the speaker's or tool's name.
-    pub fn each_word<'a>(self, text: &'a str, mut visit: impl FnMut(usize, &'a str)) {
-        let mut visit_in = |part: &'a str| {
-            let offset = part.as_ptr().addr() - text.as_ptr().addr();
-            words(part).for_each(|(at, word)| visit(offset + at, word));
-        };
-        match self {
-            Self::Chapter => {
-                text.lines()
-                    .for_each(|line| visit_in(chapter::heading_label(line).unwrap_or(line)));
+    /// Each word with its offset. A word's position in the index is its place in this order.
+    /// A chapter's own headings are left out, but for the speaker's or tool's name.
+    pub fn words(self, text: &str) -> impl Iterator<Item = (usize, &str)> {
+        let mut start = 0;
+        memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).flat_map(move |end| {
+            let mut line = &text[std::mem::replace(&mut start, end + 1)..end];
+            if self == Self::Chapter && line.starts_with('#') {
+                line = chapter::heading_label(line).unwrap_or(line);
             }
-            _ => visit_in(text),
-        }
+            let offset = line.as_ptr().addr() - text.as_ptr().addr();
+            words(line).map(move |(at, word)| (offset + at, word))
+        })
     }
 }
 

@@ -7,7 +7,18 @@ pub fn is_stop_word(word: &str) -> bool {
         him his how i if in into is it its ll m me might my of on or our re s she should so some \
         such t than that the their them then there these they this those to us ve was we were what \
         when where which while who whom whose why will with would you your";
-    WORDS.split(' ').any(|stop| stop.eq_ignore_ascii_case(word))
+    is_among(WORDS, word)
+}
+
+/// Words that mostly frame a question, as in "what kind of", but can be its subject.
+pub fn is_vague(word: &str) -> bool {
+    const WORDS: &str = "according anything describe described ever kind kinds likely many mention \
+        mentioned much often recently something sort thing things type types";
+    is_among(WORDS, word)
+}
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 /// A question asks "did it break", and the answer says "it broke".

@@ -94,7 +94,7 @@ impl<'a> Searcher<'a> {
                 );
             }
         }
-        Ok((Found { hits, more: matching > *limit }, self.warnings))
+        Ok((Found { hits, more: matching > *limit, absent: query.absent }, self.warnings))
     }
 
     /// The index knows no case, punctuation or endings. Where a query has any of the first two,
@@ -140,7 +140,7 @@ impl<'a> Searcher<'a> {
                 hits.push(located.hit(&text, found.start()));
             }
         }
-        Ok((Found { hits, more }, self.warnings))
+        Ok((Found { hits, more, absent: Vec::new() }, self.warnings))
     }
 
     fn admits_kind(&self, document: Document) -> bool {

@@ -36,6 +36,8 @@ pub struct Found {
     pub hits: Vec<Hit>,
     /// The limit left some out.
     pub more: bool,
+    /// The query's words that are nowhere in the archive, as they were spelt.
+    pub absent: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -53,6 +55,19 @@ pub struct Hit {
     /// The path of the chapter that cites this artifact or plan.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chapter: Option<String>,
+}
+
+impl Found {
+    /// What a reader should know of the hits as a whole. `limit` is the name of that option.
+    pub fn remarks(&self, limit: &str) -> Vec<String> {
+        let absent = || format!("Nowhere in the archive: {}.", self.absent.join(", "));
+        let remarks = [
+            (self.hits.is_empty() && !self.more).then(|| "Nothing matches.".to_owned()),
+            (!self.hits.is_empty() && !self.absent.is_empty()).then(absent),
+            self.more.then(|| format!("More match: narrow the search, or raise {limit}.")),
+        ];
+        remarks.into_iter().flatten().collect()
+    }
 }
 
 /// Paths in the hits are the store's own.

@@ -10,6 +10,7 @@ use super::{dates, english, words};
 /// What a clause counts for, beside a plain word's 1.
 const QUOTED: f32 = 2.0;
 const PART: f32 = 0.4;
+const VAGUE: f32 = 0.25;
 
 pub struct Clause {
     pub postings: Rc<Postings>,
@@ -24,8 +25,10 @@ pub struct Query {
     pub dates: Vec<Postings>,
     /// Where all of the query's words stand in order.
     pub whole: Rc<Postings>,
-    /// When the query is nothing but quoted phrases, a hit must have them all.
+    /// A hit must have each of these.
     pub required: Vec<Rc<Postings>>,
+    /// The words that are nowhere in the archive.
+    pub absent: Vec<String>,
 }
 
 pub fn words_of(text: &str) -> Vec<&str> {
@@ -35,12 +38,16 @@ pub fn words_of(text: &str) -> Vec<&str> {
 impl Query {
     pub fn new(index: &Index, text: &str) -> Outcome<Self> {
         let all = words_of(text);
-        let mut lookup = Lookup { index, known: HashMap::new() };
+        let mut lookup =
+            Lookup { index, known: HashMap::new(), allows_slips: text.trim().contains(' ') };
         let (weights, order) = weighed(text, &all);
-        let mut clauses = Vec::new();
+        let (mut clauses, mut absent) = (Vec::new(), Vec::new());
         for (weight, words) in weights.values() {
             let postings = match words[..] {
-                [word] if *weight > PART => lookup.word_or_kin(word)?,
+                [word] if *weight > PART => {
+                    absent.extend(lookup.word(word)?.is_empty().then(|| word.to_owned()));
+                    lookup.word_or_kin(word)?
+                }
                 _ => lookup.phrase(words)?,
             };
             clauses.push(Clause { postings, weight: *weight });
@@ -57,15 +64,13 @@ impl Query {
         if whole.is_empty() && all.len() >= 6 {
             whole = lookup.phrase(&all[1..all.len() - 1])?;
         }
-        let only_quoted = quoted(text).map(|phrase| phrase.len()).sum::<usize>() == all.len();
-        let required = quoted(text).filter(|_| only_quoted).map(|phrase| lookup.phrase(&phrase));
-        let required = required.collect::<Outcome<_>>()?;
+        let required = lookup.required(text, &all)?;
         let any_of = |terms: Vec<String>| {
             let lists = terms.iter().map(|term| index.postings(term));
             Ok(Postings::union(&lists.collect::<Outcome<Vec<_>>>()?))
         };
         let dates = dates::named(&all).into_iter().map(any_of).collect::<Outcome<_>>()?;
-        Ok(Self { clauses, pairs, dates, whole, required })
+        Ok(Self { clauses, pairs, dates, whole, required, absent })
     }
 }
 
@@ -103,7 +108,10 @@ fn weighed<'a>(text: &'a str, all: &[&'a str]) -> (Weights<'a>, Vec<Vec<String>>
                 continue;
             }
             for word in run.iter().filter(|word| counts(word)) {
-                order.push(add(&[word], 1.0));
+                match english::is_vague(word) {
+                    true => drop(add(&[word], VAGUE)),
+                    false => order.push(add(&[word], 1.0)),
+                }
                 for part in words::parts(word).into_iter().filter(|part| counts(part)) {
                     add(&[part], PART);
                 }
@@ -123,6 +131,8 @@ fn weighed<'a>(text: &'a str, all: &[&'a str]) -> (Weights<'a>, Vec<Vec<String>>
 struct Lookup<'a> {
     index: &'a Index,
     known: HashMap<String, Rc<Postings>>,
+    /// Only other words can tell a slip of the hand from a different name.
+    allows_slips: bool,
 }
 
 impl Lookup<'_> {
@@ -148,8 +158,9 @@ impl Lookup<'_> {
             return Ok(exact);
         }
         let typed = words::folded(word);
-        let may_be_a_slip =
-            term.len() > 5 && word[1..].bytes().all(|byte| byte.is_ascii_lowercase());
+        let may_be_a_slip = self.allows_slips
+            && typed.len() > 5
+            && word[1..].bytes().all(|byte| byte.is_ascii_lowercase());
         let start: String = term.chars().take(if may_be_a_slip { 3 } else { usize::MAX }).collect();
         let is_kin = |other: &str| {
             other.starts_with(&typed)
@@ -158,6 +169,39 @@ impl Lookup<'_> {
                     && strsim::osa_distance(other, &term) == 1
         };
         Ok(Rc::new(self.index.postings_under(&start, is_kin)?))
+    }
+
+    /// A question may match in part. Quoted phrases on their own, or one name, may not: of a path,
+    /// the file's name must be there.
+    fn required(&mut self, text: &str, all: &[&str]) -> Outcome<Vec<Rc<Postings>>> {
+        if quoted(text).map(|phrase| phrase.len()).sum::<usize>() == all.len() {
+            return quoted(text).map(|phrase| self.phrase(&phrase)).collect();
+        } else if text.trim().contains(|c: char| c.is_whitespace() || words::is_unspaced(c)) {
+            return Ok(Vec::new());
+        }
+        let last = text.rsplit(['/', '\\']).find(|step| !words_of(step).is_empty());
+        let names =
+            last.unwrap_or_default().split(|c: char| c.is_ascii_punctuation() && !"-_".contains(c));
+        // As in `main.rs:120`.
+        let is_line =
+            |name: &str| name.parse::<u32>().is_ok() && text.contains(&format!(":{name}"));
+        let names =
+            names.filter(|name| !is_line(name)).map(words_of).filter(|name| !name.is_empty());
+        names.map(|name| self.in_any_spelling(&name)).collect()
+    }
+
+    /// `userById` and `user-by-id` are both in `getUserById` and in `user_by_id`.
+    fn in_any_spelling(&mut self, name: &[&str]) -> Outcome<Rc<Postings>> {
+        let (as_typed, parts) = match name {
+            [word] => (self.word_or_kin(word)?, words::parts(word)),
+            _ => (self.phrase(name)?, name.to_vec()),
+        };
+        let Some((first, others)) = parts.split_first() else { return Ok(as_typed) };
+        let mut in_one_word = self.word(first)?;
+        for part in others {
+            in_one_word = Rc::new(in_one_word.with_neighbour(&*self.word(part)?, 0));
+        }
+        Ok(Rc::new(Postings::union([&*as_typed, &*in_one_word, &*self.phrase(&parts)?])))
     }
 
     /// Starts from the rarest word, and reads the long lists of stop words only if it must.

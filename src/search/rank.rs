@@ -11,8 +11,8 @@ const PASSAGES: [u32; 2] = [30, 120];
 /// A word's rarity in passages is reckoned as if the archive were cut into ones of this length.
 const TYPICAL_PASSAGE: f32 = 60.0;
 /// Words that follow each other in the query, and stand within `NEAR` words in the text.
-const PAIR: f32 = 0.3;
-const NEAR: u32 = 3;
+const PAIR: f32 = 0.5;
+const NEAR: u32 = 5;
 /// What was said explains; what a tool printed mostly mentions.
 const ARTIFACT: f32 = 0.8;
 /// How many of the best documents have their passages scored.
@@ -187,21 +187,19 @@ impl<'a> Ranker<'a> {
     /// The offset in `text` of the first match on the best line of its best passage. The front
     /// matter only repeats the body, so it is cited last.
     pub fn focus(&self, found: &Scored, text: &str) -> usize {
-        let mut offsets = Vec::new();
-        found.kind.each_word(text, |offset, _| offsets.push(offset));
-        let offset = |position: u32| offsets.get(position as usize).copied().unwrap_or(0);
         let body = found.kind.body_start(text);
-        if found.whole {
-            let mut places = self.query.whole.positions(found.document).map(offset).peekable();
-            let first = places.peek().copied().unwrap_or(body);
-            return places.find(|place| *place >= body).unwrap_or(first);
-        }
-        let all = self.occurrences(found.document);
-        let in_body = &all[all.partition_point(|(position, _)| offset(*position) < body)..];
-        let (_, passage) =
-            self.best_passage(if in_body.is_empty() { &all } else { in_body }, PASSAGES[0]);
-        let lines = passage
-            .chunk_by(|a, b| !text[offset(a.0)..offset(b.0).max(offset(a.0))].contains('\n'));
+        let first_of_body = found.kind.words(&text[..body]).count() as u32;
+        let all: Vec<Occurrence> = match found.whole {
+            true => self.query.whole.positions(found.document).map(|at| (at, 0)).collect(),
+            false => self.occurrences(found.document),
+        };
+        let in_body = &all[all.partition_point(|(position, _)| *position < first_of_body)..];
+        let all = if in_body.is_empty() { &all } else { in_body };
+        let passage = if found.whole { &all[..1] } else { self.best_passage(all, PASSAGES[0]).1 };
+        let needed = passage.last().map_or(0, |(position, _)| *position as usize + 1);
+        let offsets: Vec<_> = found.kind.words(text).take(needed).map(|(at, _)| at).collect();
+        let offset = |position: u32| offsets.get(position as usize).copied().unwrap_or(text.len());
+        let lines = passage.chunk_by(|a, b| !text[offset(a.0)..offset(b.0)].contains('\n'));
         let worth = |line: &[Occurrence]| self.best_passage(line, u32::MAX).0;
         let best = lines.rev().max_by(|a, b| worth(a).total_cmp(&worth(b)));
         best.map_or(body, |line| offset(line[0].0))

@@ -12,6 +12,9 @@ use crate::search::document::{self, Kind, Source};
 use crate::store::record::StoredFile;
 use crate::store::{Id, Store, refs};
 
+/// The pages of a pack that a reader has touched count as memory until it is dropped.
+const COMMITS_A_READER: usize = 512;
+
 /// A file as one source holds it. Files with the same content are one document.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Listing {
@@ -46,9 +49,13 @@ impl Index {
                 None => waiting.push(id),
             }
         }
+        let mut reader = store.reopened();
         while let Some(id) = waiting.pop() {
+            if reached.len() % COMMITS_A_READER == COMMITS_A_READER - 1 {
+                reader = store.reopened();
+            }
             if reached.insert(id.to_string()) && self.source_id(&id.to_string())?.is_none() {
-                waiting.extend(self.add_commit(store, id)?);
+                waiting.extend(self.add_commit(&reader, id)?);
             }
         }
         for (name, id) in old {

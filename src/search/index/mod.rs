@@ -156,6 +156,8 @@ impl<T, F: Fn(&Index) -> Outcome<T>> Task<'_, F> {
     }
 
     fn answer(&self, index: &Index) -> Outcome<(T, Vec<String>)> {
+        // Outside a transaction, each statement would lock and check the file anew.
+        let _reading = index.database.unchecked_transaction()?;
         let damage = index.state.damage.iter().map(|damage| damage.message.clone());
         Ok(((self.work)(index)?, damage.collect()))
     }

@@ -59,7 +59,7 @@ impl Index {
             for _ in 0..threads {
                 let (store, sender) = (store.clone(), sender.clone());
                 scope.spawn(move || {
-                    while let Some(segment) = build(&store, std::iter::from_fn(next_job))
+                    while let Some(segment) = build(&store.reopened(), std::iter::from_fn(next_job))
                         && sender.send(segment).is_ok()
                     {}
                 });

@@ -1,0 +1,164 @@
+//! `mcp`, spoken to as the hosts speak to it.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::logs::{Host, Log, filler};
+use crate::support::{PROGRAM, Run, Sandbox, cited_paths, corpus};
+
+fn lines(messages: &[Value]) -> String {
+    messages.iter().map(|message| format!("{message}\n")).collect()
+}
+
+fn replies(run: Run) -> Vec<Value> {
+    run.exits(0).stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// The replies to `initialize` and to one request, from a server with these variables.
+fn ask(sandbox: &Sandbox, variables: &[(&str, &str)], method: &str, params: Value) -> Vec<Value> {
+    let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    let input = lines(&[
+        json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": client}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
+    ]);
+    replies(Run::of(sandbox.command(PROGRAM).arg("mcp").envs(variables.iter().copied()), &input))
+}
+
+fn outcome(replies: &[Value]) -> Result<String, String> {
+    let result = &replies[1]["result"];
+    let text = result["content"][0]["text"].as_str().unwrap().to_owned();
+    if result["isError"] == true { Err(text) } else { Ok(text) }
+}
+
+fn call(sandbox: &Sandbox, name: &str, arguments: Value) -> Result<String, String> {
+    outcome(&ask(sandbox, &[], "tools/call", json!({"name": name, "arguments": arguments})))
+}
+
+#[test]
+fn the_tools_and_instructions_cost_at_most_a_thousand_tokens() {
+    let replies = ask(&Sandbox::new(), &[], "tools/list", json!({}));
+    let (instructions, tools) =
+        (&replies[0]["result"]["instructions"], &replies[1]["result"]["tools"]);
+    assert_eq!(tools.as_array().unwrap().len(), 7);
+    let sent = format!("{}{tools}", instructions.as_str().unwrap());
+    let cost = tiktoken_rs::o200k_base_singleton().count_ordinary(&sent);
+    assert!(cost <= 1000, "{cost}");
+}
+
+#[test]
+fn a_hit_leads_to_its_page() {
+    let sandbox = Sandbox::new();
+    let output = format!("{}the relay is on port 4417\n", filler("boot", 600));
+    let log = Log::new(Host::Codex, "s").prompt("Start it").shell("./start", &output).reply("Up.");
+    sandbox.archive("s.jsonl", log);
+    let arguments =
+        json!({"query": "Which port is the relay on?", "limit": "1", "kind": null, "file": ""});
+    let found = call(&sandbox, "chapters_search", arguments).unwrap();
+    let path = cited_paths(&found)[0];
+    assert!(found.starts_with(&format!("{path}:101\n")), "{found}");
+    let page =
+        call(&sandbox, "chapters_artifact", json!({"action": "read", "path": path, "from": 101}));
+    assert_eq!(page.unwrap(), "the relay is on port 4417\n[lines 101-101 of 101]\n");
+}
+
+#[test]
+fn a_mistake_comes_back_as_a_tool_error_that_names_it() {
+    let sandbox = Sandbox::new();
+    for (tool, arguments, expected) in [
+        ("chapters_search", json!({}), "query is missing"),
+        ("chapters_search", json!({"query": "a", "limit": "many"}), "limit cannot be \"many\""),
+        ("chapters_artifact", json!({"action": "read", "path": "../x"}), "not in the archive"),
+        ("chapters_rule_propose", json!({"text": "a", "approve": true}), "no argument \"approve\""),
+    ] {
+        let error = call(&sandbox, tool, arguments).unwrap_err();
+        assert!(error.contains(expected), "{error}");
+    }
+    sandbox.configure("windw = 1");
+    assert!(call(&sandbox, "chapters_rules", json!({})).unwrap_err().contains("windw"));
+}
+
+#[test]
+fn a_proposed_rule_binds_only_once_a_person_approves_it() {
+    let sandbox = Sandbox::new();
+    call(&sandbox, "chapters_rule_propose", json!({"text": "Keep migrations reversible."}))
+        .unwrap();
+    let rules = || call(&sandbox, "chapters_rules", json!({"task": "add a migration"})).unwrap();
+    assert!(!rules().contains("reversible"));
+    let listed = sandbox.json(&["rules", "list"]);
+    sandbox.ok(&["rules", "approve", listed["rules"][0]["id"].as_str().unwrap(), "--yes"]);
+    assert!(rules().contains("reversible"));
+}
+
+#[test]
+fn a_refusal_reaches_the_model_with_its_numbers_and_chosen_ranges_are_used() {
+    let sandbox = Sandbox::new();
+    let log = Log::new(Host::Dsh, "s").turn("One", "Done.").turn("Two", "Done.");
+    let session = sandbox.write("s.jsonl", log.to_string());
+    assert!(
+        call(&sandbox, "chapters_segment", json!({"session": session})).unwrap().contains("3–4")
+    );
+    let ranges = json!([{"from": 1, "to": 2, "title": "Chosen first"}, {"from": 3, "to": 4}]);
+    let tight =
+        json!({"session": session, "ranges": ranges, "window": 1400, "system_tokens": 1000});
+    let refusal = call(&sandbox, "chapters_continue", tight).unwrap_err();
+    assert!(refusal.contains("1,400") && refusal.contains("tokens by block"), "{refusal}");
+    assert!(!sandbox.refs().contains("notices"));
+    let done =
+        call(&sandbox, "chapters_continue", json!({"session": session, "note": "Three is next."}))
+            .unwrap();
+    let notice = sandbox.read(cited_paths(&done.replace(".md.", ".md"))[0]);
+    assert!(notice.contains("[Chosen first]") && notice.contains("Three is next."));
+}
+
+#[test]
+fn each_call_is_traced_to_the_session_that_made_it() {
+    let sandbox = Sandbox::new();
+    let id = |number| format!("00000000-0000-4000-8000-00000000000{number}");
+    let log = |host, number, prompt| {
+        Log::in_directory(host, &id(number), sandbox.project.to_str().unwrap()).prompt(prompt)
+    };
+    let codex =
+        format!("../home/.codex/sessions/2026/03/14/rollout-2026-03-14T09-00-00-{}.jsonl", id(1));
+    sandbox.write(&codex, log(Host::Codex, 1, "From the thread").reply("Yes.").to_string());
+    let claude = |number| format!("../home/.claude/projects/p/{}.jsonl", id(number));
+    let calling = log(Host::ClaudeCode, 2, "After the clear").call("chapters_segment", json!({}));
+    sandbox.write(&claude(2), calling.to_string());
+    sandbox.write(&claude(3), log(Host::ClaudeCode, 3, "At the start").reply("Yes.").to_string());
+    for (meta, expected) in [
+        (json!({"threadId": id(1)}), "From the thread"),
+        (json!({"claudecode/toolUseId": "call_1"}), "After the clear"),
+        (json!({}), "At the start"),
+    ] {
+        let params = json!({"name": "chapters_segment", "_meta": meta});
+        let replies = ask(&sandbox, &[("CLAUDE_CODE_SESSION_ID", &id(3))], "tools/call", params);
+        let turns = outcome(&replies).unwrap();
+        assert!(turns.contains(expected), "{turns}");
+    }
+}
+
+#[test]
+fn the_hosts_opening_traffic_is_answered() {
+    let Some(corpus) = corpus() else { return };
+    let files = fs::read_dir(corpus.join("payloads")).unwrap().map(|file| file.unwrap().path());
+    let files: Vec<_> =
+        files.filter(|path| path.to_string_lossy().ends_with("mcp.jsonl")).collect();
+    assert!(!files.is_empty());
+    for file in files {
+        let traffic = fs::read_to_string(&file).unwrap();
+        let records: Vec<Value> =
+            traffic.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        // A record that is no message marks the start of a process.
+        for messages in records.split(|record| record["jsonrpc"].is_null()) {
+            let replies = replies(Sandbox::new().run_with_input(&["mcp"], &lines(messages)));
+            for request in messages.iter().filter(|message| !message["id"].is_null()) {
+                let reply = replies.iter().find(|reply| reply["id"] == request["id"]).unwrap();
+                let is_foreign = request["params"]["name"]
+                    .as_str()
+                    .is_some_and(|name| !name.starts_with("chapters_"));
+                assert_eq!(reply["result"].is_null(), is_foreign, "{file:?}: {reply}");
+            }
+        }
+    }
+}
