@@ -133,7 +133,12 @@ class Bench:
         yield Row("Their objects after `gc`", packed, "raw logs, packed", raw_packed, 0.7, "MB")
 
     def hooks(self) -> Iterator[Row]:
-        small, long, crowded, plain = self.live(0), self.live(GIGABYTE), self.live(0), self.project()
+        small, long, crowded, plain = (
+            self.live(0),
+            self.live(GIGABYTE),
+            self.live(0),
+            self.project(),
+        )
         peak = long.project.peak_megabytes("archive", long.log)
         yield Row("Peak memory on a 1 GB log", peak, "limit", 150, 1, "MB")
         crowded.project.chapters("archive", self.many_logs(10_000, 1))
@@ -206,7 +211,12 @@ def median(samples: list[float]) -> float:
 
 
 def main() -> int:
-    groups = {"corpus": Bench.corpus, "hooks": Bench.hooks, "scale": Bench.scale, "path": Bench.path}
+    groups = {
+        "corpus": Bench.corpus,
+        "hooks": Bench.hooks,
+        "scale": Bench.scale,
+        "path": Bench.path,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(groups))
     parser.add_argument("--binary", type=Path, help="measure this, in place of a fresh build")
