@@ -8,7 +8,6 @@ import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 GIT = shutil.which("git") or "git"
 
@@ -48,8 +47,9 @@ class Project:
     def chapters(self, *arguments: str | Path, stdin: str = "") -> float:
         return self.seconds(self.binary, *arguments, stdin=stdin)
 
-    def json(self, *arguments: str | Path) -> Any:
-        return json.loads(self.output(self.binary, "--json", *arguments))
+    def new_chapters(self, log: Path) -> int:
+        archived = json.loads(self.output(self.binary, "--json", "archive", log))
+        return len(archived["sessions"][0]["chapters"])
 
     def peak_megabytes(self, *arguments: str | Path) -> float:
         """By GNU time: a child of this interpreter would start at the interpreter's own size."""

@@ -194,7 +194,7 @@ class Bench:
         while listed < 1000:
             with long.log.open("a") as log:
                 log.writelines(long.session.turn() for _ in range(100))
-            listed += len(long.project.json("archive", long.log)["sessions"][0]["chapters"])
+            listed += long.project.new_chapters(long.log)
         notes = map(str, itertools.count())
         options = ["--window", "32000", "--system-tokens", "9000", "--fold"]
         continuing, loading = medians(
