@@ -65,3 +65,6 @@ pub use budget::{Budget, Section};
 pub use cli::run;
 pub use environment::Environment;
 pub use error::{Error, ErrorKind};
+
+/// The folder of readable copies, at the top of the project.
+const FOLDER: &str = ".dsh-chapters";

@@ -34,7 +34,7 @@ class Words:
 
 
 class Session:
-    """A turn has about 70 kB of log and fills a quarter of a chapter, as real ones do."""
+    """Shaped like the real logs, in which a chapter has about 250 kB of log and 14 artifacts."""
 
     def __init__(self, words: Words, name: str, directory: Path) -> None:
         self.words, self.name, self.directory = words, name, directory
@@ -60,7 +60,8 @@ class Session:
             yield self.record(
                 "assistant", [{"type": "tool_use", "id": call, "name": "Bash", "input": command}]
             )
-            output = words.lines(words.random.randint(10, 200))
+            is_long = words.random.random() < 0.4
+            output = words.lines(words.random.randint(*(20, 220) if is_long else (1, 8)))
             result = [{"type": "tool_result", "tool_use_id": call, "content": output}]
             yield self.record("user", result) | {"toolUseResult": {"stdout": output}}
         reply = self.record("assistant", [{"type": "text", "text": words.lines(8)}])

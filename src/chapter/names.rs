@@ -3,10 +3,8 @@
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
+pub(crate) use crate::FOLDER;
 use crate::conversation::SessionKey;
-
-/// The folder of readable copies, at the top of the project.
-pub const FOLDER: &str = ".dsh-chapters";
 
 /// The folder of the rules that bind one session, on this machine only.
 pub const SESSION_RULES: &str = "session-rules";

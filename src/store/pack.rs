@@ -32,6 +32,8 @@ struct Growing {
     file: Option<BufWriter<NamedTempFile>>,
     bytes: u64,
     entries: BTreeMap<Id, IndexEntry>,
+    /// Written last and together, so that a walk of the history touches few of the pack's pages.
+    commits: BTreeMap<Id, (Vec<u8>, u32)>,
     /// After a failed write the file's content is unknown, and it must never be published.
     failure: Option<io::ErrorKind>,
 }
@@ -75,8 +77,17 @@ impl Pack {
         let crc = crc32fast::hash(&entry);
 
         let growing = &mut *self.growing();
+        if header == Header::Commit {
+            growing.commits.insert(id, (entry, crc));
+        } else {
+            self.write(growing, id, &entry, crc)?;
+        }
+        Ok(id)
+    }
+
+    fn write(&self, growing: &mut Growing, id: Id, entry: &[u8], crc: u32) -> Result<()> {
         if growing.entries.contains_key(&id) {
-            return Ok(id);
+            return Ok(());
         }
         let file = match &mut growing.file {
             Some(file) => file,
@@ -86,17 +97,21 @@ impl Pack {
                 none.insert(BufWriter::with_capacity(256 << 10, file))
             }
         };
-        file.write_all(&entry)
+        file.write_all(entry)
             .inspect_err(|cause| growing.failure = Some(cause.kind()))
             .or_cannot("write in", &self.folder)?;
         growing.entries.insert(id, IndexEntry { offset: HEADER_BYTES + growing.bytes, crc });
         growing.bytes += entry.len() as u64;
-        Ok(id)
+        Ok(())
     }
 
     /// Syncs the pack and gives it its name, which is returned if there was anything to write.
     pub fn publish(self) -> Result<Option<PathBuf>> {
-        let Growing { file, entries, failure, .. } = std::mem::take(&mut *self.growing());
+        let mut growing = std::mem::take(&mut *self.growing());
+        for (id, (entry, crc)) in std::mem::take(&mut growing.commits) {
+            self.write(&mut growing, id, &entry, crc)?;
+        }
+        let Growing { file, entries, failure, .. } = growing;
         failure
             .map_or(Ok(()), |kind| Err(io::Error::from(kind)))
             .or_cannot("write in", &self.folder)?;

@@ -9,8 +9,8 @@ use super::pack::Pack;
 use super::{Id, Store};
 use crate::error::{Error, Result};
 
-/// git's own default limit on a chain of deltas.
-const LONGEST_CHAIN: usize = 50;
+/// The next chapter reads a dozen trees, each through its whole chain of deltas.
+const LONGEST_CHAIN: usize = 12;
 
 #[derive(Default, Clone)]
 pub struct Tree {

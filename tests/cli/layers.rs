@@ -38,7 +38,7 @@ fn sources() -> Vec<(String, PathBuf, String)> {
                     .replace(".rs", "");
                 let code = fs::read_to_string(&path)
                     .unwrap()
-                    .split("#[cfg(test)]\nmod tests {")
+                    .split("\nmod tests {")
                     .next()
                     .unwrap()
                     .to_owned();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use crate::chapter::names::FOLDER;
+use crate::FOLDER;
 use crate::error::{Error, IoContext, Result};
 use crate::hosts::records::mend_surrogates;
 
