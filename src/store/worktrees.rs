@@ -4,13 +4,13 @@
 //! of worktrees. Each writes its own copies when it is next used. Word that is lost shows as a
 //! missing copy, which `restore` mends.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, Write};
 
 use super::refs::{self, Update};
 use super::{Id, Store};
 use crate::chapter::names::FOLDER;
-use crate::error::Result;
+use crate::error::{IoContext, Result};
 
 /// In a worktree's folder of copies. A line for each move: `<ref> <new id> [<old id>]`.
 const INCOMING: &str = ".incoming";
@@ -27,15 +27,22 @@ impl Store {
         for folder in self.project.worktrees().into_iter().skip(1).map(|top| top.join(FOLDER)) {
             if let Ok(mut file) =
                 File::options().create(true).append(true).open(folder.join(INCOMING))
+                && file.lock().is_ok()
             {
                 file.write_all(updates.iter().filter_map(line).collect::<String>().as_bytes()).ok();
             }
         }
     }
 
-    pub(super) fn write_incoming_copies(&self) -> Result<()> {
+    /// Writes the copies that other worktrees have left word of.
+    pub fn write_incoming_copies(&self) -> Result<()> {
         let path = self.project.folder.join(INCOMING);
-        let Ok(moves) = fs::read_to_string(&path) else { return Ok(()) };
+        let Ok(mut file) = File::options().read(true).write(true).open(&path) else {
+            return Ok(());
+        };
+        // Held to the end, so that no word is lost and no one goes on with half of the copies.
+        let moves =
+            file.lock().and_then(|()| io::read_to_string(&mut file)).or_cannot("read", &path)?;
         for mut words in moves.lines().map(str::split_whitespace) {
             if let (Some(name), Some(Ok(to))) = (words.next(), words.next().map(str::parse)) {
                 self.write_copies_between(
@@ -45,10 +52,7 @@ impl Store {
                 )?;
             }
         }
-        if fs::metadata(&path).is_ok_and(|file| file.len() == moves.len() as u64) {
-            fs::remove_file(path).ok();
-        }
-        Ok(())
+        if moves.is_empty() { Ok(()) } else { file.set_len(0).or_cannot("write", &path) }
     }
 
     /// What has been forgotten since cannot be read, and is passed over.

@@ -56,6 +56,8 @@ impl Archive {
         if session.log.is_none() {
             self.note_age(&session.key, &tip);
         }
+        // Another worktree may have added to the path since the archive was opened.
+        self.store.write_incoming_copies()?;
         let mut path = self.store.path_to(&tip)?;
         let is_earlier = request.at.map(|at| end_at(&mut path, at)).transpose()?.unwrap_or(false);
         let last = path.iter().rev().find_map(|commit| commit.record.chapter());
