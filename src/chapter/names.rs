@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 
 pub(crate) use crate::FOLDER;
 use crate::conversation::SessionKey;
+use crate::text::hex;
 
 /// The folder of the rules that bind one session, on this machine only.
 pub const SESSION_RULES: &str = "session-rules";
@@ -13,9 +14,7 @@ pub const SESSION_RULES: &str = "session-rules";
 pub const ARTIFACT_DIGITS: usize = 16;
 
 pub fn sha256(content: impl AsRef<[u8]>) -> String {
-    const DIGITS: &[u8; 16] = b"0123456789abcdef";
-    let digit = |nibble: u8| char::from(DIGITS[usize::from(nibble)]);
-    Sha256::digest(content).iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
+    hex(&Sha256::digest(content))
 }
 
 /// The folder of a family of sessions. Short, because every line of a notice pays for it.
