@@ -1,6 +1,7 @@
 //! Works inside one big text, a page at a time: its outline, the lines that match, or a stretch
 //! of it. All pure functions.
 
+mod cost;
 mod find;
 mod json;
 mod lines;

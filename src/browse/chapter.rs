@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::html::{Html, chapter_link, html, session_link};
+use super::html::{Html, html};
+use super::links::{chapter_link, session_link};
 use super::parts::{Attachments, marks};
 use super::session::{offshoot, plan_heading};
 use super::{File, Plan, Site, call, markdown};

@@ -5,8 +5,8 @@ use std::io::{ErrorKind as IoKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::File;
-use super::html::{GENERATOR, NAME_DIGITS};
-use crate::chapter::names;
+use super::html::GENERATOR;
+use super::links::is_site_file;
 use crate::error::{Error, IoContext, Result};
 use crate::store::durable;
 
@@ -56,13 +56,4 @@ impl Folder {
             }
         }
     }
-}
-
-fn is_site_file(name: &str) -> bool {
-    let is_ours = |(kind, digits): (&str, &str)| {
-        ["session", "chapter", "file"].contains(&kind)
-            && digits.len() == NAME_DIGITS
-            && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
-    };
-    name == "style.css" || names::stem(name).split_once('-').is_some_and(is_ours)
 }

@@ -2,9 +2,6 @@
 
 use std::fmt;
 
-use crate::chapter::names;
-use crate::store::Commit;
-use crate::store::family::Member;
 use crate::text::printable;
 
 /// Marks a page as one that may be replaced.
@@ -130,21 +127,4 @@ impl<T: Markup> Markup for Option<T> {
 /// `text` with the characters that would hide or reorder it spelled out.
 pub fn visible(text: &str) -> String {
     printable(&text.replace("\r\n", "\n"))
-}
-
-/// How many digits end the name of every file in the folder of pages.
-pub const NAME_DIGITS: usize = 16;
-
-/// A file's name. Only a hash of `identity` goes into it, since that is free text.
-pub fn file_name(kind: &str, identity: impl AsRef<[u8]>, extension: &str) -> String {
-    format!("{kind}-{}.{extension}", &names::sha256(identity)[..NAME_DIGITS])
-}
-
-pub fn session_link(member: &Member) -> String {
-    let host = member.session.as_ref().map(|session| &session.host);
-    file_name("session", format!("{host:?} {}", member.id), "html")
-}
-
-pub fn chapter_link(chapter: &Commit) -> String {
-    file_name("chapter", chapter.id.to_string(), "html")
 }

@@ -5,6 +5,7 @@ mod call;
 mod chapter;
 mod folder;
 mod html;
+mod links;
 mod markdown;
 mod parts;
 mod session;

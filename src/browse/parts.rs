@@ -1,7 +1,8 @@
 //! The parts of an entry: text, arguments and attached files.
 
 use super::File;
-use super::html::{Html, file_name, html};
+use super::html::{Html, html};
+use super::links::file_name;
 use crate::chapter::names;
 use crate::conversation::{Content, Entry, Part, Slot};
 use crate::text::size;

@@ -1,6 +1,7 @@
 //! A session's page: where it came from, and its table of contents.
 
-use super::html::{Html, chapter_link, html, session_link};
+use super::html::{Html, html};
+use super::links::{chapter_link, session_link};
 use super::{File, Plan, Site, markdown, tree};
 use crate::store::family::Member;
 use crate::store::record::ChapterRecord;

@@ -1,7 +1,10 @@
 //! The front page: the family tree, drawn with the same columns as `log`.
 
+use std::collections::HashSet;
+
 use super::Site;
-use super::html::{Html, chapter_link, html, session_link};
+use super::html::{Html, html};
+use super::links::{chapter_link, session_link};
 use crate::store::family::{Member, Rail, Relation};
 use crate::store::record::ChapterRecord;
 use crate::text::{counted, day};
@@ -11,8 +14,7 @@ pub fn index_page(site: &Site<'_>) -> Vec<u8> {
     let family = |members: &[Member]| {
         html!(r#"<ol class="family">{}</ol>"#, members.iter().map(row).collect::<Html>())
     };
-    let sessions: std::collections::HashSet<_> =
-        site.tree.iter().flat_map(|m| &m.session).collect();
+    let sessions: HashSet<_> = site.tree.iter().flat_map(|m| &m.session).collect();
     let total = |count: fn(&Member) -> usize| site.tree.iter().map(count).sum();
     let body = html!(
         r#"<main><header><p class="kicker">Conversations in</p><h1>{}</h1>

@@ -163,6 +163,10 @@ impl Entry {
         Self::of_text(Kind::Injected, text).labelled(kind)
     }
 
+    pub fn subagent(name: impl Into<String>) -> Self {
+        Self::new(Kind::Subagent, Vec::new()).labelled(name)
+    }
+
     pub fn remark(about: &str, text: impl Into<String>) -> Self {
         Self::of_text(Kind::Remark, text).labelled(about)
     }

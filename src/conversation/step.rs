@@ -28,11 +28,6 @@ pub struct Step {
 }
 
 impl Step {
-    /// A chapter of nothing but injected context and remarks would be hollow.
-    pub fn is_worth_a_chapter(&self) -> bool {
-        self.entry.kind.is_spoken() || self.entry.kind == Kind::Raw
-    }
-
     pub fn new(entry: Entry) -> Self {
         Self {
             entry,
@@ -47,6 +42,11 @@ impl Step {
             rewinds: 0,
             facts: Arc::default(),
         }
+    }
+
+    /// A chapter of nothing but injected context and remarks would be hollow.
+    pub fn is_worth_a_chapter(&self) -> bool {
+        self.entry.kind.is_spoken() || self.entry.kind == Kind::Raw
     }
 }
 

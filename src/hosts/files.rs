@@ -56,11 +56,6 @@ pub fn is_log_name(name: &str) -> bool {
     name.ends_with(".jsonl") || name.ends_with(".jsonl.zst")
 }
 
-pub fn is_uuid(text: &str) -> bool {
-    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-        && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
-}
-
 /// Those of `logs` whose recorded directory is in or below one of `worktrees`.
 pub fn ran_in(host: &dyn Host, logs: Vec<PathBuf>, worktrees: &[PathBuf]) -> Vec<Source> {
     let belongs = |source: &Source| {

@@ -5,10 +5,10 @@
 mod blocks;
 mod claude_code;
 mod codex;
-mod content;
 mod dsh;
 mod files;
 mod gemini;
+mod ids;
 pub mod integration;
 mod markup;
 mod messages;

@@ -100,7 +100,7 @@ impl Sink<'_> {
         let seen = fingerprint(&name);
         if !self.tracker.subagents.contains(&seen) {
             remember(&mut self.tracker.subagents, seen, MEMORY);
-            self.entry(Entry::new(Kind::Subagent, Vec::new()).labelled(name));
+            self.entry(Entry::subagent(name));
         }
     }
 

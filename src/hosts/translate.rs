@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::records::{self, Position, Records};
 use super::{Mark, Place, Reader};
 use crate::conversation::Event;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// The records inside a record that is a whole document. Most records have none.
 pub type Inner = Vec<Box<RawValue>>;
@@ -46,10 +46,7 @@ pub fn resume<T: Translator + DeserializeOwned>(
     log: &Path,
     mark: &Mark,
 ) -> Result<Box<dyn Reader>> {
-    let translator: T = serde_json::from_str(&mark.state).map_err(|cause| {
-        Error::input(format!("cannot resume reading {}: {cause}", log.display()))
-    })?;
-    open_at(log, mark.position, translator)
+    open_at(log, mark.position, mark.state::<T>()?)
 }
 
 fn open_at(log: &Path, from: Position, translator: impl Translator) -> Result<Box<dyn Reader>> {
@@ -69,18 +66,6 @@ pub fn translate_or_keep(
         records::keep_raw(sort, record, events);
         Inner::new()
     })
-}
-
-/// What `parse` makes of the first record that it accepts, allowing for a damaged start.
-pub fn first<T>(log: &Path, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
-    let mut records = Records::open(log, Position::default())?;
-    for _ in 0..records::LEADING_RECORDS {
-        let Some(record) = records.next(&mut Vec::new())? else { break };
-        if let Some(found) = parse(record) {
-            return Ok(Some(found));
-        }
-    }
-    Ok(None)
 }
 
 struct Translation<T> {

@@ -1,6 +1,13 @@
-//! The string literals of a piece of JavaScript.
+//! The JavaScript through which some hosts let a model call all its other tools.
 
 use std::str::Chars;
+
+use crate::conversation::Entry;
+
+pub fn of(call: &Entry) -> Option<&str> {
+    let source = call.argument("").or_else(|| call.argument("code"))?;
+    (source.contains("tools.") && !source.trim_start().starts_with("***")).then_some(source)
+}
 
 /// Each string's value, with the key or variable that it is given to, if any.
 pub fn strings(script: &str) -> impl Iterator<Item = (&str, String)> {

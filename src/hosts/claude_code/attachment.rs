@@ -8,8 +8,7 @@ use super::prompt::{self, Author};
 use super::queue::Queue;
 use super::record::{Block, Record, parse};
 use crate::conversation::Kind;
-use crate::hosts::blocks;
-use crate::hosts::content::Blocks;
+use crate::hosts::blocks::{self, Blocks};
 use crate::hosts::tracker::Sink;
 
 #[derive(Deserialize)]

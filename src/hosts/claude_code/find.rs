@@ -11,10 +11,13 @@ pub const TOOL_RESULTS: &str = "tool-results";
 /// Subagents may be grouped in folders this far below `subagents`.
 const GROUPING: usize = 2;
 
+pub fn home(environment: &Environment) -> Option<PathBuf> {
+    environment.folder("CLAUDE_CONFIG_DIR", ".claude")
+}
+
 /// A project's folder name loses too much of its path to be trusted, so all are looked into.
 fn projects(environment: &Environment) -> Vec<PathBuf> {
-    let home = environment.folder("CLAUDE_CONFIG_DIR", ".claude");
-    home.map(|home| files::children(&home.join("projects"))).unwrap_or_default()
+    home(environment).map(|home| files::children(&home.join("projects"))).unwrap_or_default()
 }
 
 pub fn all_logs(environment: &Environment) -> Vec<PathBuf> {

@@ -8,7 +8,7 @@ use super::{NAME, find};
 use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::Result;
 use crate::hosts::records::{Position, Records};
-use crate::hosts::{Source, files};
+use crate::hosts::{Source, files, ids};
 
 pub fn read(source: &Source) -> Result<Header> {
     let mut header = Header::new(SessionKey::new(NAME, ""));
@@ -48,7 +48,7 @@ pub fn read(source: &Source) -> Result<Header> {
 fn session_id(log: &Path, recorded: Option<String>) -> String {
     let stem = files::stem(log);
     match recorded {
-        Some(id) if !files::is_uuid(stem) => id,
+        Some(id) if !ids::is_uuid(stem) => id,
         _ => files::name(&find::session_folder(log)).to_owned(),
     }
 }

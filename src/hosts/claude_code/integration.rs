@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::ClaudeCode;
+use super::{ClaudeCode, find};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
-    Arrival, Change, Child, Edit, HANDOFF_COMMANDS, Integration, Seed, Site, no_home, read_json,
+    Arrival, Change, Child, Edit, HANDOFF_COMMANDS, Integration, Seed, Site, hooks_switched_off,
+    no_home,
 };
 
 const HOOKS: &str = include_str!("../../../hooks/claude-code/hooks.json");
@@ -20,7 +21,7 @@ impl Integration for ClaudeCode {
     }
 
     fn home(&self, environment: &Environment) -> Option<PathBuf> {
-        environment.folder("CLAUDE_CONFIG_DIR", ".claude")
+        find::home(environment)
     }
 
     fn edits(&self, site: &Site) -> Result<Vec<Edit>> {
@@ -52,11 +53,7 @@ impl Integration for ClaudeCode {
         let project =
             [LOCAL_SETTINGS, ".claude/settings.json"].map(|file| site.worktree.join(file));
         let user = self.home(site.environment).map(|home| home.join("settings.json"));
-        let decisive = (project.into_iter().chain(user))
-            .find_map(|file| Some((read_json(&file)["disableAllHooks"].as_bool()?, file)));
-        let Some((true, file)) = decisive else { return Vec::new() };
-        let message = format!("{} switches off all hooks", file.display());
-        vec![Error::input(message).with_hint("remove `disableAllHooks` there")]
+        Vec::from_iter(hooks_switched_off(project.into_iter().chain(user), "disableAllHooks", true))
     }
 
     fn context_cap(&self, _installed: bool) -> Option<usize> {
@@ -75,8 +72,7 @@ impl Integration for ClaudeCode {
             "Grep" => "content",
             "WebFetch" => "result",
             tool if tool.starts_with("mcp__") => {
-                let text =
-                    response.as_str().map(str::to_owned).or_else(|| Arrival::text_of(&response));
+                let text = Arrival::text_of(&response);
                 return Ok(
                     text.map(|text| Arrival { whole: text.into(), stubbed: Box::new(Value::from) })
                 );

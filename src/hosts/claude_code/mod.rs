@@ -4,6 +4,7 @@ mod attachment;
 mod find;
 mod header;
 mod integration;
+mod interpret;
 mod plan;
 mod prompt;
 mod queue;
@@ -11,7 +12,6 @@ mod read;
 mod record;
 mod result;
 mod sidechain;
-mod step;
 #[cfg(test)]
 mod tests;
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::prompt::{self, Author};
 use super::record::{Block, Record, parse};
-use crate::hosts::content::Blocks;
+use crate::hosts::blocks::Blocks;
 use crate::hosts::tracker::{Sink, fingerprint, remember};
 
 const LONGEST: usize = 32;

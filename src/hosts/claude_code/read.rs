@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::interpret::{Interpreter, Memory, Session};
 use super::record::{Record, usable};
 use super::sidechain::Sidechains;
-use super::step::{Memory, Session, Step};
 use super::{find, header};
 use crate::conversation::Event;
 use crate::error::Result;
@@ -70,8 +70,9 @@ impl State {
         let has_own_file = session.key.agent.is_some() && session.part.is_none();
         let chain = if has_own_file { None } else { self.sidechains.chain_of(&record) };
         if chain == session.part {
-            let mut step = Step { session, memory: &mut self.memory, sink, record: &record };
-            if step.take(anchor).is_none() {
+            let mut interpreter =
+                Interpreter { session, memory: &mut self.memory, sink, record: &record };
+            if interpreter.take(anchor).is_none() {
                 let sort = if record.sort.is_empty() { "untyped" } else { &record.sort };
                 records::keep_raw(sort, text, events);
             }

@@ -6,11 +6,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::conversation::Part;
-use crate::hosts::blocks;
-use crate::hosts::content::Blocks;
-
-/// What the published copies of some logs hold in place of an id.
-const BLANKED_ID: &str = "REDACTED";
+use crate::hosts::blocks::{self, Blocks};
+use crate::hosts::ids;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -67,9 +64,8 @@ impl Record<'_> {
     }
 }
 
-/// An id that can tell one thing from another.
 pub fn usable(id: &Option<String>) -> Option<&str> {
-    id.as_deref().filter(|id| !id.is_empty() && !id.contains(BLANKED_ID))
+    id.as_deref().filter(|id| ids::is_usable(id))
 }
 
 pub fn parse<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {

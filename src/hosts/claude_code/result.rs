@@ -6,13 +6,13 @@ use serde_json::value::RawValue;
 
 use super::record::Block;
 use crate::conversation::{Content, Entry, Event, Part};
-use crate::hosts::files;
+use crate::hosts::{blocks, files};
 
 pub struct ToolResult {
     pub entry: Entry,
     /// What the host appended to the tool's own words.
     pub reminder: String,
-    pub understood: bool,
+    pub understood: Option<()>,
 }
 
 /// `details` is the host's structured copy of the result.
@@ -22,14 +22,12 @@ pub fn read(
     side_files: &Path,
     events: &mut Vec<Event>,
 ) -> ToolResult {
-    let blocks = block.content.0.len();
-    let mut parts: Vec<Part> = block.content.0.into_iter().filter_map(Block::into_part).collect();
-    let understood = parts.len() == blocks;
+    let (mut parts, understood) = blocks::parts(block.content.0, Block::into_part);
     let reminder = match parts.last_mut() {
         Some(Part { content: Content::Text(text), .. }) => split_off_reminder(text, details),
         _ => String::new(),
     };
-    parts.retain(|part| part.as_text() != Some(""));
+    parts.pop_if(|last| last.as_text() == Some(""));
     let mut entry = Entry::tool_result(block.tool_use_id, parts, block.is_error == Some(true));
     let spilled = entry.texts().find_map(spill_name).map(|name| side_files.join(name));
     entry.cut_by_host = spilled.is_some() || entry.texts().any(was_truncated);

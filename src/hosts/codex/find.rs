@@ -7,12 +7,16 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::Environment;
-use crate::hosts::files;
+use crate::hosts::{files, ids};
 
 const LOG_FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 /// Year, month and day.
 const DEPTH: usize = 3;
 const INDEX: &str = "session_index.jsonl";
+
+pub fn home(environment: &Environment) -> Option<PathBuf> {
+    environment.folder("CODEX_HOME", ".codex")
+}
 
 pub enum Home {
     /// Laid out as Codex does it.
@@ -35,13 +39,13 @@ impl<'a> Name<'a> {
         let stem = files::stem(log).strip_prefix("rollout-")?;
         let (rest, segment) = stem.rsplit_once('_').map_or((stem, None), |(a, b)| (a, Some(b)));
         let thread = rest.get(rest.len().checked_sub(UUID)?..)?;
-        files::is_uuid(thread).then_some(Self { thread, segment })
+        ids::is_uuid(thread).then_some(Self { thread, segment })
     }
 }
 
 impl Home {
     pub fn of_user(environment: &Environment) -> Option<Self> {
-        environment.folder("CODEX_HOME", ".codex").map(Self::Root)
+        home(environment).map(Self::Root)
     }
 
     pub fn of_log(log: &Path) -> Self {
@@ -104,7 +108,7 @@ impl Home {
     /// Where this home keeps the attachment that a log knows as `…/attachments/<id>/<name>`.
     pub fn attachment(&self, logged: &str) -> Option<PathBuf> {
         let mut steps = logged.rsplit(['/', '\\']);
-        let (name, id) = (steps.next()?, steps.next().filter(|id| files::is_uuid(id))?);
+        let (name, id) = (steps.next()?, steps.next().filter(|id| ids::is_uuid(id))?);
         (!name.contains(':')).then(|| self.folder().join("attachments").join(id).join(name))
     }
 

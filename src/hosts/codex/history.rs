@@ -8,8 +8,8 @@ use super::find::{Home, Name};
 use super::record::{Meta, Record};
 use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::Result;
-use crate::hosts::files;
 use crate::hosts::records::{Position, Records};
+use crate::hosts::{files, ids};
 
 pub struct File {
     pub path: PathBuf,
@@ -64,7 +64,7 @@ fn meta(log: &Path) -> Result<Meta> {
         serde_json::from_str::<Meta>(record.payload).ok()
     });
     let mut meta = first.unwrap_or_default();
-    if meta.id.is_empty() || meta.id.contains("REDACTED") {
+    if !ids::is_usable(&meta.id) {
         meta.id = Name::of(log).map_or(files::stem(log), |name| name.thread).to_owned();
     }
     Ok(meta)

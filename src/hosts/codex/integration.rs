@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Codex, app_server, trust};
+use super::{Codex, app_server, find, trust};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{Change, Child, Edit, HANDOFF_COMMANDS, Integration, Seed, Site};
@@ -16,7 +16,7 @@ impl Integration for Codex {
     }
 
     fn home(&self, environment: &Environment) -> Option<PathBuf> {
-        environment.folder("CODEX_HOME", ".codex")
+        find::home(environment)
     }
 
     fn edits(&self, site: &Site) -> Result<Vec<Edit>> {

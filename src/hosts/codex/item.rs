@@ -3,15 +3,15 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::interpret::Interpreter;
 use super::record::{Block, Item, Record};
-use super::step::Step;
 use crate::conversation::{Entry, Kind, Outcome, Part};
 use crate::hosts::blocks;
 
 /// How older versions answer, in a subagent's log, the copied call that started it.
 pub const WELCOME: &str = "You are the newly spawned agent.";
 
-impl Step<'_> {
+impl Interpreter<'_> {
     pub fn item(&mut self, record: &Record) -> Option<()> {
         match record.payload_sort() {
             // Tool schemas, snapshots and compactions that only the model's maker can read.
@@ -48,7 +48,7 @@ impl Step<'_> {
     }
 
     fn reply(&mut self, blocks: Vec<Block>) -> Option<()> {
-        let (parts, understood) = parts(blocks);
+        let (parts, understood) = blocks::parts(blocks, Block::into_part);
         let texts = || parts.iter().filter_map(Part::as_text);
         if self.is_summary {
             self.memory.summarised = true;
@@ -72,7 +72,7 @@ impl Step<'_> {
     }
 
     fn result(&mut self, item: Item) -> Option<()> {
-        let (parts, understood) = parts(item.output.0);
+        let (parts, understood) = blocks::parts(item.output.0, Block::into_part);
         let opening = parts.first().and_then(Part::as_text).unwrap_or_default();
         let is_welcome = opening.starts_with(WELCOME);
         let error = reports_failure(opening);
@@ -100,7 +100,7 @@ impl Step<'_> {
         for block in &mut blocks {
             block.text = block.text.take().or(block.encrypted_content.take());
         }
-        let (mut parts, understood) = parts(blocks);
+        let (mut parts, understood) = blocks::parts(blocks, Block::into_part);
         let opening = parts.first().and_then(Part::as_text).unwrap_or_default();
         let is_task = opening.starts_with("Message Type: NEW_TASK");
         // The header only repeats who writes to whom.
@@ -117,15 +117,6 @@ impl Step<'_> {
         }
         understood
     }
-}
-
-/// The parts that hold something, and whether every block was understood.
-fn parts(blocks: Vec<Block>) -> (Vec<Part>, Option<()>) {
-    let count = blocks.len();
-    let mut parts: Vec<Part> = blocks.into_iter().filter_map(Block::into_part).collect();
-    let understood = (parts.len() == count).then_some(());
-    parts.retain(|part| part.as_text() != Some(""));
-    (parts, understood)
 }
 
 /// Results have no error flag, but the host's own lines above a tool's output tell.

@@ -4,12 +4,12 @@ mod app_server;
 mod find;
 mod history;
 mod integration;
+mod interpret;
 mod item;
 mod plan;
 mod prompt;
 mod read;
 mod record;
-mod step;
 #[cfg(test)]
 mod tests;
 mod trust;

@@ -9,8 +9,8 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::interpret::Interpreter;
 use super::record::Item;
-use super::step::Step;
 use crate::conversation::{Entry, Kind, Part};
 use crate::hosts::markup;
 use crate::hosts::tracker::{Stage, fingerprint, remember};
@@ -48,7 +48,7 @@ impl Prompts {
     }
 }
 
-impl Step<'_> {
+impl Interpreter<'_> {
     pub fn developer_message(&mut self, item: Item) -> Option<()> {
         let kinds = item.labels.and_then(|labels| labels.content_item_kinds).unwrap_or_default();
         for (index, block) in item.content.0.into_iter().enumerate() {

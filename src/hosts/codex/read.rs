@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use super::find::Home;
 use super::history::{self, File};
+use super::interpret::{Interpreter, Memory};
 use super::item::WELCOME;
 use super::record::Record;
-use super::step::{Memory, Step};
 use crate::conversation::{Event, Fact};
 use crate::error::Result;
 use crate::hosts::records::{self, Position, Records};
@@ -89,7 +89,7 @@ impl Thread {
             }
             let Some(record) = Record::parse(&self.ahead[index].1) else { break };
             match (record.sort.as_str(), record.payload_sort()) {
-                ("compacted", _) => return Ok(!Step::summary_in(&record).is_empty()),
+                ("compacted", _) => return Ok(!Interpreter::summary_in(&record).is_empty()),
                 ("token_usage_record", _)
                 | ("event_msg", "token_count" | "agent_message" | "item_completed") => {}
                 _ => break,
@@ -99,14 +99,17 @@ impl Thread {
     }
 
     fn take(&mut self, text: &str, record: &Record, events: &mut Vec<Event>) -> Result<()> {
-        let is_summary = Step::is_reply(record) && self.is_summary(events)?;
+        let is_summary = Interpreter::is_reply(record) && self.is_summary(events)?;
         let first_event = events.len();
         let opens_file = self.state.enter(&self.files[0], events);
         self.state.end_copy(&self.files[0], record, events);
         let State { tracker, memory, copy, .. } = &mut self.state;
         let sink = tracker.sink(events, record.time, record.ordinal);
         let in_copy = copy.is_some();
-        if (Step { home: &self.home, memory, sink, in_copy, is_summary }).take(record).is_none() {
+        if (Interpreter { home: &self.home, memory, sink, in_copy, is_summary })
+            .take(record)
+            .is_none()
+        {
             let sort = Some(record.payload_sort()).filter(|sort| !sort.is_empty());
             records::keep_raw(sort.unwrap_or(&record.sort), text, events);
         }

@@ -6,8 +6,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::conversation::Part;
-use crate::hosts::blocks;
-use crate::hosts::content::Blocks;
+use crate::hosts::blocks::{self, Blocks};
+use crate::hosts::ids;
 
 pub struct Record<'a> {
     pub sort: String,
@@ -90,7 +90,7 @@ impl Meta {
         let spawner = self.source["subagent"]["thread_spawn"]["parent_thread_id"].as_str();
         let parent =
             self.parent_thread_id.as_deref().or(spawner).or(self.forked_from_id.as_deref());
-        parent.filter(|&parent| parent != self.id && !parent.contains("REDACTED"))
+        parent.filter(|&parent| parent != self.id && ids::is_usable(parent))
     }
 
     pub fn is_subagent(&self) -> bool {

@@ -8,8 +8,7 @@ use serde_json::Value;
 use super::record::{Block, Message, Origin};
 use super::side_files;
 use crate::conversation::{Entry, Event, Kind, Part};
-use crate::hosts::blocks;
-use crate::hosts::content::Blocks;
+use crate::hosts::blocks::{self, Blocks};
 
 pub struct Content<'a> {
     log: &'a Path,

@@ -6,8 +6,12 @@ use super::header::Opening;
 use crate::Environment;
 use crate::hosts::{Source, files};
 
+pub fn home(environment: &Environment) -> Option<PathBuf> {
+    environment.folder("DSH_HOME", ".dsh")
+}
+
 pub fn sessions_folder(environment: &Environment) -> Option<PathBuf> {
-    Some(environment.folder("DSH_HOME", ".dsh")?.join("sessions"))
+    Some(home(environment)?.join("sessions"))
 }
 
 /// Every project's: a folder's name is lossy, so only the directory in a header can decide.

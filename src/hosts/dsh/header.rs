@@ -9,8 +9,8 @@ use super::NAME;
 use super::record::{EndSeed, Record, count};
 use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::{Error, Result};
-use crate::hosts::records::{Position, Records};
-use crate::hosts::{time, translate};
+use crate::hosts::records::{self, Position, Records};
+use crate::hosts::time;
 
 const END_SEED: &str = "session/end-seed";
 
@@ -33,7 +33,7 @@ pub struct Opening {
 
 /// Where a fork's copy of its parent ends.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Seed {
+pub enum CopyEnd {
     /// After this many events.
     Events(u64),
     /// At the last of this many markers. A fork of a fork has copied its parent's too.
@@ -45,15 +45,15 @@ impl Opening {
         let parse = |record: &str| {
             serde_json::from_str::<Self>(record).ok().filter(|first| first.r#type == "session")
         };
-        translate::first(log, parse)?.ok_or_else(|| {
+        records::first(log, parse)?.ok_or_else(|| {
             Error::input(format!("{} does not open with a dsh session header", log.display()))
                 .with_hint("archive a whole copy of the log")
         })
     }
 
-    pub fn seed(&self, log: &Path) -> Result<Option<Seed>> {
+    pub fn seed(&self, log: &Path) -> Result<Option<CopyEnd>> {
         if self.is_seeded != Some(true) {
-            return Ok(self.seed_length.filter(|length| *length > 0).map(Seed::Events));
+            return Ok(self.seed_length.filter(|length| *length > 0).map(CopyEnd::Events));
         }
         let mut records = Records::open(log, Position::default())?;
         let mut markers = 0;
@@ -62,11 +62,11 @@ impl Opening {
                 && serde_json::from_str(text).is_ok_and(|record| ends_inherited(&record));
             markers += u64::from(marks);
         }
-        Ok(Some(Seed::Markers(markers.max(1))))
+        Ok(Some(CopyEnd::Markers(markers.max(1))))
     }
 }
 
-impl Seed {
+impl CopyEnd {
     /// What is left of the copy after `record`.
     pub fn after(self, record: &Record) -> Option<Self> {
         match self {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Dsh, seed};
+use super::{Dsh, find, seed};
 use crate::Environment;
 use crate::error::Result;
 use crate::hosts::files;
@@ -34,7 +34,7 @@ impl Integration for Dsh {
     }
 
     fn home(&self, environment: &Environment) -> Option<PathBuf> {
-        environment.folder("DSH_HOME", ".dsh")
+        find::home(environment)
     }
 
     fn edits(&self, site: &Site) -> Result<Vec<Edit>> {
@@ -82,8 +82,7 @@ impl Integration for Dsh {
 
     fn arrival(&self, payload: &Value) -> Result<Option<Arrival>> {
         let tool = payload["tool_name"].as_str().unwrap_or_default();
-        let response = &payload["tool_response"];
-        let text = response.as_str().map(str::to_owned).or_else(|| Arrival::text_of(response));
+        let text = Arrival::text_of(&payload["tool_response"]);
         let spared = NEVER_STUBBED.iter().any(|name| tool.starts_with(name));
         let Some(text) = text.filter(|_| !spared) else { return Ok(None) };
 

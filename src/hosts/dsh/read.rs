@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::content::{self, Content};
-use super::header::{Opening, Seed};
+use super::header::{CopyEnd, Opening};
 use super::plan;
 use super::record::{Dispatch, Message, Record};
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome};
@@ -58,7 +58,7 @@ const BOOKKEEPING: &[&str] = &[
 #[derive(Default, Serialize, Deserialize)]
 pub struct Log {
     seq: Option<u64>,
-    seed: Option<Seed>,
+    seed: Option<CopyEnd>,
     planning: bool,
     /// The call whose plan awaits its verdict.
     review: Option<String>,
@@ -142,7 +142,10 @@ impl Log {
             "turn/end" => events.push(Event::TurnEnd(outcome(&record.data::<Value>()?["reason"]))),
             "subagent/catalog" | "tool-workflow/agent-start" => {
                 events.extend(
-                    record.data::<Value>()?["childId"].as_str().map(subagent).map(Event::from),
+                    record.data::<Value>()?["childId"]
+                        .as_str()
+                        .map(Entry::subagent)
+                        .map(Event::from),
                 );
             }
             "session" => {
@@ -184,7 +187,7 @@ impl Log {
                 let id =
                     entry.texts().next().and_then(|text| text.strip_prefix("started subagent "));
                 let id = id.filter(|id| id.len() < 200 && !id.contains(char::is_whitespace));
-                child = id.map(|id| subagent(id).at(entry.time));
+                child = id.map(|id| Entry::subagent(id).at(entry.time));
             }
             Kind::Subagent if !self.is_new_child(entry.label.as_deref().unwrap_or_default()) => {
                 return;
@@ -246,10 +249,6 @@ impl Log {
 /// The host's own estimate; it logs no count.
 fn estimate(text: &str) -> usize {
     text.encode_utf16().count().div_ceil(4) + 4
-}
-
-fn subagent(id: &str) -> Entry {
-    Entry::new(Kind::Subagent, Vec::new()).labelled(id)
 }
 
 /// The model never sees the calls that its scripts make, but a person sees the plan in one.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::hosts::content::Blocks;
+use crate::hosts::blocks::Blocks;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

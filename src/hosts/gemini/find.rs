@@ -12,9 +12,12 @@ const CHATS: &str = "chats";
 const SPILLS: &str = "tool-outputs";
 const ROOT_MARKER: &str = ".project_root";
 
+pub fn home(environment: &Environment) -> Option<PathBuf> {
+    Some(environment.folder("GEMINI_CLI_HOME", "")?.join(".gemini"))
+}
+
 pub fn projects(environment: &Environment) -> Vec<PathBuf> {
-    let home = environment.path("GEMINI_CLI_HOME").or_else(|| environment.home());
-    home.map(|home| files::children(&home.join(".gemini/tmp"))).unwrap_or_default()
+    home(environment).map(|home| files::children(&home.join("tmp"))).unwrap_or_default()
 }
 
 pub fn project_root(project: &Path) -> Option<PathBuf> {

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::Gemini;
+use super::{Gemini, find};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
-    Change, Child, Edit, HANDOFF_COMMANDS, Integration, Seed, Site, read_json,
+    Change, Child, Edit, HANDOFF_COMMANDS, Integration, Seed, Site, hooks_switched_off, read_json,
 };
 
 const HOOKS: &str = include_str!("../../../hooks/gemini/hooks.json");
@@ -18,7 +18,7 @@ impl Integration for Gemini {
     }
 
     fn home(&self, environment: &Environment) -> Option<PathBuf> {
-        Some(environment.folder("GEMINI_CLI_HOME", "")?.join(".gemini"))
+        find::home(environment)
     }
 
     fn edits(&self, site: &Site) -> Result<Vec<Edit>> {
@@ -39,14 +39,8 @@ impl Integration for Gemini {
 
     fn obstacles(&self, site: &Site) -> Vec<Error> {
         let home = self.home(site.environment).unwrap_or_default();
-        let mut obstacles = Vec::new();
-        let decisive = [site.worktree.join(SETTINGS), home.join("settings.json")]
-            .into_iter()
-            .find_map(|file| Some((read_json(&file)["hooksConfig"]["enabled"].as_bool()?, file)));
-        if let Some((false, file)) = decisive {
-            let message = format!("{} switches off all hooks", file.display());
-            obstacles.push(Error::input(message).with_hint("remove `hooksConfig.enabled` there"));
-        }
+        let files = [site.worktree.join(SETTINGS), home.join("settings.json")];
+        let mut obstacles = Vec::from_iter(hooks_switched_off(files, "hooksConfig.enabled", false));
         let folders = read_json(&home.join("trustedFolders.json"));
         let nearest = site.worktree.ancestors().find_map(|folder| folders.get(folder.to_str()?));
         if nearest.is_some_and(|trust| trust == "DO_NOT_TRUST") {

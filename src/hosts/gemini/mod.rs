@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::read::Chat;
-use super::{Host, Integration, Mark, Reader, Source, Window, files, time, translate};
+use super::{Host, Integration, Mark, Reader, Source, Window, files, records, time, translate};
 use crate::Environment;
 use crate::conversation::{Header, SessionKey};
 use crate::error::{Error, Result};
@@ -46,7 +46,7 @@ impl Host for Gemini {
 
     fn header(&self, source: &Source) -> Result<Header> {
         let log = &source.path;
-        let opening = translate::first(log, |record| serde_json::from_str::<Opening>(record).ok())?;
+        let opening = records::first(log, |record| serde_json::from_str::<Opening>(record).ok())?;
         let opening = opening.ok_or_else(|| {
             Error::input(format!("{} does not open with a Gemini CLI header", log.display()))
                 .with_hint("archive a whole copy of the log")

@@ -175,7 +175,7 @@ impl Chat {
             let (identity, entry) = self.call(&mut call);
             entries.extend(entry);
             if let Some(child) = call["agentId"].as_str().filter(|id| self.is_new(("agent", id))) {
-                results.push(Entry::new(Kind::Subagent, Vec::new()).labelled(child));
+                results.push(Entry::subagent(child));
             }
             let mut parts = items(take(&mut call, "result"));
             // A call may be given the answers to its siblings as well as its own.

@@ -1,12 +1,10 @@
 //! What a host tells a hook, and what the hook answers. All hosts use one layout for both.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
-use crate::FOLDER;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 use crate::hosts::records::mend_surrogates;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -75,43 +73,6 @@ impl HookCall {
     }
 }
 
-/// A tool result on its way to the model.
-pub struct Arrival {
-    /// All of it, though the host may have cut what it would show.
-    pub whole: Vec<u8>,
-    /// The result with a stub for its text, in the shape that the host wants for that tool.
-    pub stubbed: Box<dyn FnOnce(String) -> Value>,
-}
-
-impl Arrival {
-    /// Whether a call reads the archive. A stub for the answer would lead the agent in a circle.
-    pub fn is_from_archive(payload: &Value) -> bool {
-        let tool = payload["tool_name"].as_str().unwrap_or_default();
-        let command = payload["tool_input"]["command"].as_str().unwrap_or_default();
-        let runs_us = |step: &str| {
-            let mut words = step.split_whitespace();
-            match words.next().and_then(|program| program.rsplit('/').next()) {
-                Some("git") => words.take(3).any(|word| word == "chapters"),
-                program => program == Some(super::PROGRAM),
-            }
-        };
-        tool.contains("__chapters_")
-            || command.contains(FOLDER)
-            || command.split(['|', '&', ';', '\n']).any(runs_us)
-    }
-
-    /// The text of a list of content blocks, unless one of them is something else.
-    pub fn text_of(blocks: &Value) -> Option<String> {
-        let texts: Option<Vec<_>> = blocks.as_array()?.iter().map(|b| b["text"].as_str()).collect();
-        Some(texts?.join("\n"))
-    }
-
-    /// The file in which the host kept the whole of an output.
-    pub fn spilled(path: &str) -> Result<Vec<u8>> {
-        fs::read(path).or_cannot("read the whole result from", Path::new(path))
-    }
-}
-
 #[derive(Debug, Default)]
 pub struct HookReply {
     /// For the model.
@@ -149,14 +110,5 @@ mod tests {
         let call = HookCall::parse(input.to_vec()).unwrap();
         assert_eq!((call.moment, call.log), (Moment::ToolAnswered, None));
         assert_eq!(call.payload["x"], "\u{fffd}");
-    }
-
-    #[test]
-    fn only_commands_that_read_the_archive_count_as_its_own() {
-        let own = |command| Arrival::is_from_archive(&json!({"tool_input": {"command": command}}));
-        assert!(own("cd src && git chapters search retry"));
-        assert!(own("/opt/bin/git-chapters artifact read 8f3c"));
-        assert!(own("cat .dsh-chapters/root/chapters/001-start-7f3a9c.md"));
-        assert!(!own("cargo test -p git-chapters"));
     }
 }

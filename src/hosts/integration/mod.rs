@@ -1,5 +1,6 @@
 //! Living inside a host: what to install, what its hooks say, and how a child starts in it.
 
+mod arrival;
 mod hook;
 mod setup;
 mod start;
@@ -8,7 +9,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-pub use self::hook::{Arrival, HookCall, HookReply, Moment};
+pub use self::arrival::Arrival;
+pub use self::hook::{HookCall, HookReply, Moment};
 pub use self::setup::{Change, Edit, HANDOFF_COMMANDS, PROGRAM, Site, read_json};
 pub use self::start::{Child, Seed};
 use crate::Environment;
@@ -67,4 +69,19 @@ pub trait Integration: Sync {
 pub fn no_home() -> Error {
     Error::usage("the home directory is unknown, and the host keeps its files there")
         .with_hint("set HOME")
+}
+
+/// The obstacle, if the first of these JSON files to have `setting`, a dotted path, has it as `off`.
+pub fn hooks_switched_off(
+    files: impl IntoIterator<Item = PathBuf>,
+    setting: &str,
+    off: bool,
+) -> Option<Error> {
+    let value =
+        |file: &Path| setting.split('.').fold(&read_json(file), |at, key| &at[key]).as_bool();
+    let (value, file) = files.into_iter().find_map(|file| Some((value(&file)?, file)))?;
+    (value == off).then(|| {
+        Error::input(format!("{} switches off all hooks", file.display()))
+            .with_hint(format!("remove `{setting}` there"))
+    })
 }

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use self::read::{Chat, Document};
 pub use self::write::messages as to_messages;
-use super::{Host, Mark, Reader, Source, files, translate};
+use super::{Host, Mark, Reader, Source, files, records, translate};
 use crate::conversation::{Header, Kind, SessionKey};
 use crate::error::Result;
 
@@ -49,7 +49,7 @@ impl Host for Messages {
             let time = |message: &str| content::time_of(&serde_json::from_str(message).ok()?);
             Some((document.id(), messages.find_map(|message| time(message.get()))))
         };
-        let (id, started) = translate::first(&source.path, opening)?.unwrap_or_default();
+        let (id, started) = records::first(&source.path, opening)?.unwrap_or_default();
         let id = id.unwrap_or_else(|| files::stem(&source.path).to_owned());
         Ok(Header { started, ..Header::new(SessionKey::new(NAME, id)) })
     }

@@ -115,7 +115,7 @@ fn an_export_reads_back_to_the_same_entries() {
         Entry::of_text(Kind::Assistant, "again"),
         Entry::of_text(Kind::Assistant, "and again"),
         Entry::of_text(Kind::Report, "done").labelled("child"),
-        Entry::new(Kind::Subagent, Vec::new()).labelled("child"),
+        Entry::subagent("child"),
         Entry::of_text(Kind::Raw, "{").labelled("unreadable line"),
         Entry::remark("failed", "rate limit"),
     ];

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use self::database::Database;
 use self::read::Conversation;
-use super::{Host, Integration, Mark, Reader, Source, Window, files, time, translate};
+use super::{Host, Integration, Mark, Reader, Source, Window, files, records, time, translate};
 use crate::Environment;
 use crate::conversation::{Header, SessionKey};
 use crate::error::{Error, Result};
@@ -72,7 +72,7 @@ impl Host for Opencode {
         if let Some(id) = &source.part {
             return Database::open(&source.path)?.session(id).map(Header::from);
         }
-        let export = translate::first(&source.path, |record| serde_json::from_str(record).ok())?;
+        let export = records::first(&source.path, |record| serde_json::from_str(record).ok())?;
         export.map(|Export { info }| info.into()).ok_or_else(|| {
             Error::input(format!("{} is not one opencode session", source.path.display()))
                 .with_hint("name the session by its id, or save it with `opencode export`")

@@ -83,7 +83,7 @@ fn tool(
         return Vec::new();
     }
     let child = state["metadata"]["sessionId"].as_str().filter(|_| name == "task");
-    let child = child.map(|id| Entry::new(Kind::Subagent, Vec::new()).labelled(id).at(start));
+    let child = child.map(|id| Entry::subagent(id).at(start));
     let mut entries = vec![blocks::call(id.clone(), name, take(&mut state, "input")).at(start)];
     entries.extend(child);
     if state["status"] == "running" {

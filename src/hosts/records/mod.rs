@@ -14,7 +14,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use self::layout::{Layout, Piece};
-pub use self::opening::{LEADING_RECORDS, opening};
+pub use self::opening::{first, opening};
 pub use self::surrogates::mend as mend_surrogates;
 use self::text::{Point, Text};
 use crate::conversation::{Entry, Event, Kind};

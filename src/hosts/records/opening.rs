@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 
 const RECORDS: usize = 16;
 /// How many bad lines may come before the first good one.
-pub const LEADING_RECORDS: usize = 100;
+const LEADING_RECORDS: usize = 100;
 const BYTES: usize = 1 << 22;
 
 /// The first few records. Fails, naming the cause, on a file that opens with none.
@@ -52,6 +52,18 @@ pub fn opening(path: &Path) -> Result<Vec<Value>> {
         None => ("is empty".into(), WAIT),
     };
     Err(Error::input(format!("{} {cause}", path.display())).with_hint(hint))
+}
+
+/// What `parse` makes of the first record that it accepts, allowing for a damaged start.
+pub fn first<T>(log: &Path, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+    let mut records = Records::open(log, Position::default())?;
+    for _ in 0..LEADING_RECORDS {
+        let Some(record) = records.next(&mut Vec::new())? else { break };
+        if let Some(found) = parse(record) {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
 }
 
 const CHECK: &str = "name an agent's session log, or a JSON file of chat messages";

@@ -2,19 +2,21 @@
 //!
 //! Each keeps everything that is not ours, comments and layout included, and can be repeated.
 
+mod commands;
 mod json;
 mod lines;
+mod site;
 #[cfg(test)]
 mod tests;
 mod toml;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::Value;
 
+pub use self::commands::HANDOFF_COMMANDS;
 pub use self::json::read as read_json;
-use super::start::quoted;
-use crate::Environment;
+pub use self::site::Site;
 
 /// How the files under `hooks/` name this program.
 pub const PROGRAM: &str = "git-chapters";
@@ -25,75 +27,6 @@ const MARK: &str =
 
 /// Why a file cannot take a change, as the rest of a sentence that begins with its name.
 type Outcome<T> = Result<T, String>;
-
-/// Where an installation goes.
-pub struct Site<'a> {
-    pub environment: &'a Environment,
-    pub worktree: &'a Path,
-    /// The project's main worktree, by which hosts know all of them.
-    pub root: &'a Path,
-    /// How the host is to run this program.
-    pub program: &'a str,
-}
-
-impl Site<'_> {
-    /// The `hooks` object of a `hooks.json` under `hooks/`, for this site's program.
-    pub fn hooks(&self, template: &str) -> Change {
-        let program = Value::from(quoted(self.program)).to_string();
-        let text = template.replace(PROGRAM, &program[1..program.len() - 1]);
-        let mut file: Value = serde_json::from_str(&text).expect("the templates are JSON");
-        Change::Hooks(file["hooks"].take())
-    }
-
-    /// `template` with each string literal that names this program naming the site's.
-    pub fn with_program(&self, template: &str) -> String {
-        template.replace(&format!("\"{PROGRAM}\""), &Value::from(self.program).to_string())
-    }
-
-    pub fn mcp_server(&self) -> Value {
-        serde_json::json!({"command": self.program, "args": ["mcp"]})
-    }
-
-    /// An edit of a file in the worktree.
-    pub fn edit(&self, path: &str, changes: impl Into<Vec<Change>>) -> Edit {
-        Edit::new(self.worktree.join(path), changes)
-    }
-}
-
-/// A command that the person gives the agent.
-pub struct HandoffCommand {
-    pub name: &'static str,
-    description: &'static str,
-    prompt: &'static str,
-}
-
-pub const HANDOFF_COMMANDS: [HandoffCommand; 2] = [
-    HandoffCommand {
-        name: "chapters-continue",
-        description: "Archive this conversation and continue it in a fresh session",
-        prompt: include_str!("../../../../hooks/prompts/continue.md"),
-    },
-    HandoffCommand {
-        name: "chapters-fork",
-        description: "Archive this conversation and fork it for a side task",
-        prompt: include_str!("../../../../hooks/prompts/fork.md"),
-    },
-];
-
-impl HandoffCommand {
-    /// `fields` are further lines of front matter.
-    pub fn markdown(&self, fields: &str) -> Change {
-        let Self { description, prompt, .. } = self;
-        Change::File(format!("---\n# {MARK}\n{fields}description: {description}\n---\n{prompt}"))
-    }
-
-    pub fn toml(&self) -> Change {
-        let Self { description, prompt, .. } = self;
-        Change::File(format!(
-            "# {MARK}\ndescription = \"{description}\"\nprompt = '''\n{prompt}'''\n"
-        ))
-    }
-}
 
 #[derive(Debug, Clone)]
 pub enum Change {

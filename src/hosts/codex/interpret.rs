@@ -9,7 +9,7 @@ use super::find::Home;
 use super::prompt::Prompts;
 use super::record::{Block, Record, sort_of};
 use crate::conversation::{Event, Fact, Outcome};
-use crate::hosts::content::Blocks;
+use crate::hosts::blocks::Blocks;
 use crate::hosts::tracker::{Sink, Stage};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -25,8 +25,8 @@ pub struct Memory {
     pub summarised: bool,
 }
 
-/// The reading of one record. A method gives `None` if some of the record was not understood.
-pub struct Step<'a> {
+/// Reads one record. A method gives `None` if some of the record was not understood.
+pub struct Interpreter<'a> {
     pub home: &'a Home,
     pub memory: &'a mut Memory,
     pub sink: Sink<'a>,
@@ -36,7 +36,7 @@ pub struct Step<'a> {
     pub is_summary: bool,
 }
 
-impl Step<'_> {
+impl Interpreter<'_> {
     pub fn is_reply(record: &Record) -> bool {
         #[derive(Deserialize)]
         struct Spoken<'a> {

@@ -49,15 +49,15 @@ enum Naming {
     User,
 }
 
-/// The reading of one record. A method gives `None` if some of the record was not understood.
-pub struct Step<'a> {
+/// Reads one record. A method gives `None` if some of the record was not understood.
+pub struct Interpreter<'a> {
     pub session: &'a Session,
     pub memory: &'a mut Memory,
     pub sink: Sink<'a>,
     pub record: &'a Record<'a>,
 }
 
-impl Step<'_> {
+impl Interpreter<'_> {
     pub fn take(&mut self, anchor: Option<u64>) -> Option<()> {
         let record = self.record;
         self.facts();
@@ -152,7 +152,7 @@ impl Step<'_> {
         judgement.into_iter().for_each(|judgement| judgement.emit(&mut self.sink));
         self.sink.inject("system-reminder", read.reminder);
         self.reveal(record::agent_in(details));
-        read.understood.then_some(())
+        read.understood
     }
 
     fn reveal(&mut self, agent: Option<String>) {

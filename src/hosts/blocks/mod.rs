@@ -1,9 +1,12 @@
 //! Pieces of messages that many formats write alike.
 
+mod list;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde_json::Value;
 
+pub use self::list::Blocks;
 use super::records;
 use crate::conversation::{Entry, Part};
 
@@ -30,6 +33,15 @@ fn parse_leniently(json: &str) -> Option<Value> {
 /// Whether an entry holds nothing but white space.
 pub fn is_blank(entry: &Entry) -> bool {
     entry.parts.iter().all(|part| part.as_text().is_some_and(|text| text.trim().is_empty()))
+}
+
+/// The parts that hold something, and whether every block was understood.
+pub fn parts<B>(blocks: Vec<B>, part: impl Fn(B) -> Option<Part>) -> (Vec<Part>, Option<()>) {
+    let count = blocks.len();
+    let mut parts: Vec<Part> = blocks.into_iter().filter_map(part).collect();
+    let understood = (parts.len() == count).then_some(());
+    parts.retain(|part| part.as_text() != Some(""));
+    (parts, understood)
 }
 
 /// Moves a string out of an object, so that long texts are not copied.

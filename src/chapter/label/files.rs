@@ -1,0 +1,60 @@
+//! The files that a chapter's calls changed.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::fit::fit;
+use super::{FILES, Subject, phrase};
+use crate::conversation::{Entry, actions};
+use crate::text::one_line;
+use crate::tokens;
+
+/// The files that calls changed, in order of name, and relative to `directory` where they are in it.
+pub fn files_changed(entries: &[Entry], directory: Option<&Path>) -> Vec<String> {
+    let changed = amounts_changed(entries);
+    let mut files: Vec<_> =
+        changed.keys().map(|path| relative(path, directory).to_owned()).collect();
+    files.sort();
+    files.dedup();
+    files
+}
+
+/// Paths are compared as text, since the log may come from another kind of system.
+fn relative<'a>(path: &'a str, directory: Option<&Path>) -> &'a str {
+    let base = directory.and_then(Path::to_str).map(|base| base.trim_end_matches(['/', '\\']));
+    let inside = base.and_then(|base| path.strip_prefix(base)?.strip_prefix(['/', '\\']));
+    inside.or(path.strip_prefix("./")).unwrap_or(path)
+}
+
+fn amounts_changed(entries: &[Entry]) -> BTreeMap<String, usize> {
+    let mut amounts = BTreeMap::new();
+    for edit in actions::successful_calls(entries).flat_map(actions::edits) {
+        *amounts.entry(edit.path).or_default() += edit.old.len() + edit.new.len();
+    }
+    amounts
+}
+
+/// `edits retry.rs, clock.rs +3`: the project's files before scratch files, the most changed first.
+pub fn file_list(chapter: &Subject<'_>) -> String {
+    let mut files: Vec<_> = amounts_changed(chapter.entries).into_iter().collect();
+    // A plan's draft has a made-up name, and the title already tells of it.
+    files.retain(|(path, _)| chapter.plan.is_none() || !path.contains("/plans/"));
+    let is_outside = |path: &str| Path::new(relative(path, chapter.directory)).has_root();
+    files.sort_by_key(|(path, amount)| (is_outside(path), std::cmp::Reverse(*amount)));
+    let (mut names, mut size) = (Vec::new(), 0);
+    for (path, _) in &files {
+        let name = fit(&one_line(&phrase::without_markers(phrase::file_name(path))), FILES + 3);
+        size += tokens::estimate(&name) + 1;
+        if size > FILES && !names.is_empty() {
+            break;
+        }
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    match files.len() - names.len() {
+        _ if files.is_empty() => String::new(),
+        0 => format!("edits {}", names.join(", ")),
+        more => format!("edits {} +{more}", names.join(", ")),
+    }
+}

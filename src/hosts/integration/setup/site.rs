@@ -1,0 +1,42 @@
+//! Where an installation goes, and the templates under `hooks/` fitted to it.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::{Change, Edit, PROGRAM};
+use crate::Environment;
+use crate::hosts::integration::start::quoted;
+
+pub struct Site<'a> {
+    pub environment: &'a Environment,
+    pub worktree: &'a Path,
+    /// The project's main worktree, by which hosts know all of them.
+    pub root: &'a Path,
+    /// How the host is to run this program.
+    pub program: &'a str,
+}
+
+impl Site<'_> {
+    /// The `hooks` object of a `hooks.json` under `hooks/`, for this site's program.
+    pub fn hooks(&self, template: &str) -> Change {
+        let program = Value::from(quoted(self.program)).to_string();
+        let text = template.replace(PROGRAM, &program[1..program.len() - 1]);
+        let mut file: Value = serde_json::from_str(&text).expect("the templates are JSON");
+        Change::Hooks(file["hooks"].take())
+    }
+
+    /// `template` with each string literal that names this program naming the site's.
+    pub fn with_program(&self, template: &str) -> String {
+        template.replace(&format!("\"{PROGRAM}\""), &Value::from(self.program).to_string())
+    }
+
+    pub fn mcp_server(&self) -> Value {
+        serde_json::json!({"command": self.program, "args": ["mcp"]})
+    }
+
+    /// An edit of a file in the worktree.
+    pub fn edit(&self, path: &str, changes: impl Into<Vec<Change>>) -> Edit {
+        Edit::new(self.worktree.join(path), changes)
+    }
+}
