@@ -102,7 +102,9 @@ impl Home {
         let index = String::from_utf8_lossy(&index);
         let lines = index.lines().rev().filter(|line| line.contains(thread));
         let mut names = lines.filter_map(|line| serde_json::from_str::<Named>(line).ok());
-        names.find(|named| named.id == thread).map(|named| named.thread_name)
+        let name = names.find(|named| named.id == thread)?.thread_name;
+        // Codex may name a child after its notice, on one line and cut short, which is no title.
+        (!(name.starts_with("Continuation: ") && name.ends_with('…'))).then_some(name)
     }
 
     /// Where this home keeps the attachment that a log knows as `…/attachments/<id>/<name>`.

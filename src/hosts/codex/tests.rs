@@ -183,7 +183,10 @@ fn a_thread_may_open_with_a_plan_and_have_a_title() {
     assert_eq!(story(&log)[1..], [r#"Plan("P")"#, "Verdict(Approved)"]);
     let names = ["Old", "New"].map(|name| json!({"id": THREAD, "thread_name": name}));
     write(home.path(), "session_index.jsonl", lines(&names));
-    assert_eq!(events(&Codex, log)[0], Event::Fact(Fact::Title("New".into())));
+    assert_eq!(events(&Codex, log.clone())[0], Event::Fact(Fact::Title("New".into())));
+    let echo = json!({"id": THREAD, "thread_name": "Continuation: New This session continues…"});
+    write(home.path(), "session_index.jsonl", lines(&[echo]));
+    assert!(!events(&Codex, log).iter().any(|event| matches!(event, Event::Fact(Fact::Title(_)))));
 }
 
 #[test]
