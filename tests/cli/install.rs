@@ -180,3 +180,11 @@ fn the_dsh_profiles_serve_only_projects_that_asked_and_go_with_the_last() {
     sandbox.ok(&["-C", "../other", "uninstall"]);
     assert_eq!(snapshot(&sandbox.home), before);
 }
+
+#[test]
+fn the_home_folder_is_no_project() {
+    let sandbox = Sandbox::new();
+    let before = snapshot(&sandbox.home);
+    sandbox.run(&["-C", "../home", "install", "codex"]).exits(2).says("your home folder");
+    assert_eq!(snapshot(&sandbox.home), before);
+}

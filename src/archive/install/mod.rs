@@ -64,6 +64,13 @@ impl Archive {
             return Err(Error::not_found("found no agent on this machine")
                 .with_hint(format!("name one of {} to install anyway", agents.join(", "))));
         }
+        let home = self.environment.home().and_then(|home| home.canonicalize().ok());
+        if home.as_ref() == Some(&self.store.project().worktree) {
+            return Err(Error::usage(
+                "this is your home folder, where the agents' settings hold for every project",
+            )
+            .with_hint("run this inside a project's repository"));
+        }
         let program = self.name_of_program(request.executable)?;
         let _lock = (!request.dry_run).then(|| self.lock()).transpose()?;
         let install = |host| {
