@@ -67,7 +67,7 @@ impl Archive {
         let versions: Vec<_> = lines.chunk_by(|a, b| a.session == b.session).collect();
         let mut chapters = 0;
         self.store.each_commit(|commit| {
-            chapters += usize::from(commit.record.chapter().is_some());
+            chapters += usize::from(commit.record.chapter().is_some_and(|own| !own.forgotten));
             Ok(())
         })?;
         Ok(Status {

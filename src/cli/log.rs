@@ -74,6 +74,7 @@ fn fields(member: &Member, tree: &[Member]) -> Value {
         "parent": member.parent.map(|parent| &tree[parent].id),
         "relation": member.relation,
         "afterChapter": member.parent.map(|_| member.inherited),
+        "followsForgotten": member.follows_forgotten,
         "notice": member.notice_file().map(|file| Archive::shown(&file.path)),
         "author": member.tip.author,
         "date": member.tip.time,

@@ -92,6 +92,31 @@ fn a_subagent_that_came_first_is_drawn_under_its_parent_once_that_arrives() {
 }
 
 #[test]
+fn a_forgotten_session_leaves_a_gap_that_is_named_and_counted() {
+    let sandbox = Sandbox::new();
+    let mut opening = String::new();
+    for id in ["first", "second", "third", "fourth"] {
+        let log = Log::new(Host::Codex, id).turn(&format!("{opening}Write the {id} part"), "Done.");
+        sandbox.archive("log.jsonl", log);
+        opening = if id == "fourth" { opening } else { sandbox.ok(&["continue", id]) };
+    }
+    let rows = || {
+        let log = sandbox.ok(&["log"]);
+        log.lines().filter(|line| !line.contains(" · ")).map(str::to_owned).collect::<Vec<_>>()
+    };
+    let survivors = [
+        "● third Write the third part (continuation of a forgotten session)",
+        "● fourth Write the fourth part (continuation from ch. 3)",
+    ];
+    sandbox.ok(&["forget", "second", "--yes"]);
+    assert_eq!(rows(), [&["● first Write the first part"][..], &survivors].concat());
+    sandbox.ok(&["forget", "first", "--yes"]);
+    assert_eq!(rows(), survivors);
+    assert!(sandbox.ok(&["status"]).contains("2 chapters of 2 sessions"));
+    assert!(sandbox.ok(&["browse"]).ends_with("index.html\n"));
+}
+
+#[test]
 fn ids_are_cut_only_as_far_as_they_stay_unique() {
     let sandbox = Sandbox::new();
     for (host, id) in [

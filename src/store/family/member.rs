@@ -21,6 +21,8 @@ pub struct Member {
     pub parent: Option<usize>,
     /// How many chapters of its path come before its own.
     pub inherited: usize,
+    /// Whether the session that it came from was forgotten. Its parent is then an earlier one, if any.
+    pub follows_forgotten: bool,
     /// The notice that it began with.
     pub notice: Option<Commit>,
     /// Oldest first, without those that it shares with the line that it diverged from.
@@ -67,6 +69,7 @@ impl Member {
             relation,
             parent: None,
             inherited: 0,
+            follows_forgotten: false,
             notice: None,
             chapters: Vec::new(),
             tip,
@@ -75,7 +78,8 @@ impl Member {
     }
 
     pub(super) fn hang_from(&mut self, at: usize, parent: &Self, chapters: usize, is_last: bool) {
-        (self.parent, self.inherited) = (Some(at), parent.inherited + chapters);
+        self.parent = Some(at);
+        self.inherited += parent.inherited + chapters;
         self.place.is_heir = is_last && self.relation == Relation::Continuation;
         self.place.rails = parent.place.rails.iter().map(|rail| rail.below()).collect();
         if !self.place.is_heir {
@@ -145,6 +149,7 @@ impl Member {
             Relation::Diverged => "diverged",
         };
         Some(match (self.parent, self.inherited) {
+            _ if self.follows_forgotten => format!("{what} of a forgotten session"),
             (None, _) => format!("{what} of a session that is not archived"),
             (_, 0) => what.to_owned(),
             (_, chapter) => format!("{what} from ch. {chapter}"),

@@ -3,7 +3,7 @@
 mod member;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub use self::member::{Member, Rail, Relation};
 use super::record::Record;
@@ -32,11 +32,14 @@ impl Store {
                 graph.add_line(self, line, &short, &suffix)?;
             }
         }
+        let sessions = graph.members.len();
+        let passed = graph.pass_over_forgotten(self, 0)?;
         for (_, id) in self.refs(refs::NOTICES)? {
-            if !graph.owners.contains_key(&id) {
+            if !graph.owners.contains_key(&id) && !passed.contains(&id) {
                 graph.add_notice(self.commit(id)?);
             }
         }
+        graph.pass_over_forgotten(self, sessions)?;
         Ok(graph.into_tree())
     }
 }
@@ -106,6 +109,30 @@ impl Graph {
         };
         self.owners.insert(notice.id, (self.members.len(), 0));
         self.members.push((member, notice.parents.first().copied()));
+    }
+
+    /// A forgotten session has no row, but its chapters keep their places on the path. This hangs
+    /// its children, among the members from `first` on, from what came before it, and returns the
+    /// commits in between.
+    fn pass_over_forgotten(&mut self, store: &Store, first: usize) -> Result<HashSet<Id>> {
+        let mut passed = HashSet::new();
+        for (member, base) in &mut self.members[first..] {
+            let Some(unowned) = base.filter(|base| !self.owners.contains_key(base)) else {
+                continue;
+            };
+            let path = store.path_to(&store.commit(unowned)?)?;
+            let has_row = |commit: &Commit| {
+                commit.record.session().is_some() && self.owners.contains_key(&commit.id)
+            };
+            let (kept, gap) = path.split_at(path.iter().rposition(has_row).map_or(0, |at| at + 1));
+            let chapters = || gap.iter().filter_map(|commit| commit.record.chapter());
+            if chapters().any(|chapter| chapter.forgotten) {
+                (member.follows_forgotten, member.inherited) = (true, chapters().count());
+                *base = kept.last().map(|commit| commit.id);
+                passed.extend(gap.iter().map(|commit| commit.id));
+            }
+        }
+        Ok(passed)
     }
 
     fn into_tree(self) -> Vec<Member> {
