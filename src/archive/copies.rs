@@ -10,6 +10,7 @@ use super::Archive;
 use super::import::Left;
 use super::live::HookFailure;
 use crate::chapter::names;
+use crate::conversation::Header;
 use crate::error::{Error, IoContext, Result};
 use crate::share::link::{self, Standing};
 use crate::store::record::StoredFile;
@@ -34,6 +35,8 @@ pub struct Status {
 pub struct Unarchived {
     pub id: String,
     pub host: String,
+    /// It is all in a turn that is still open, its own or its parent's, so a plain `archive` leaves it.
+    pub open: bool,
     #[serde(flatten)]
     pub left: Left,
 }
@@ -165,14 +168,14 @@ impl Archive {
                 .filter_map(|(key, ..)| self.log_of(&key)),
         );
         logs.sort_by_key(|log| (log.header.started, log.header.key.clone()));
-        let mut unarchived = Vec::new();
+        let (mut unarchived, mut open_sessions) = (Vec::new(), std::collections::HashSet::new());
         for (log, left) in logs.iter().zip(self.in_parallel(&logs, Self::unarchived)) {
-            let left = left.map_err(|failure| failures.push(failure)).ok().flatten();
-            unarchived.extend(left.map(|left| Unarchived {
-                id: log.header.key.name(),
-                host: log.header.key.host.clone(),
-                left,
-            }));
+            let Ok(Some(left)) = left.map_err(|failure| failures.push(failure)) else { continue };
+            let Header { key, parent, subagent, .. } = &log.header;
+            let waits = *subagent && parent.as_ref().is_some_and(|key| open_sessions.contains(key));
+            let open = waits || !left.holds_turn_end;
+            open_sessions.extend(open.then_some(key));
+            unarchived.push(Unarchived { id: key.name(), host: key.host.clone(), open, left });
         }
         failures.iter().for_each(|failure| self.observer.warn(&failure.to_string()));
         unarchived

@@ -4,6 +4,7 @@ use std::path::{Component, Path};
 
 use super::import::Left;
 use super::select::Session;
+use super::show::SHORTEST_HASH;
 use super::{Archive, transcript};
 use crate::chapter::names::{self, FOLDER};
 use crate::chapter::{self};
@@ -13,9 +14,6 @@ use crate::notice::plans::{self, Kept, Plan};
 use crate::store::Commit;
 use crate::store::family::Member;
 use crate::store::record::{ChapterRecord, StoredFile};
-
-/// The fewest digits of a hash that name a file.
-const SHORTEST_HASH: usize = 6;
 
 impl Archive {
     pub(crate) fn family_tree(&self) -> Result<Vec<Member>> {

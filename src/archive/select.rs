@@ -89,8 +89,7 @@ impl Archive {
         if all.is_empty() && self.store.is_forgotten(&session.key)? {
             return Err(Error::not_found(format!("{} was forgotten", session.key)));
         } else if all.is_empty() {
-            return Err(Error::not_found(format!("{} has no chapters", session.key))
-                .with_hint("`git chapters archive --unfinished` archives all that its log holds"));
+            return Err(no_chapters(&session.key));
         }
         let describe = |line: &Line| {
             format!(
@@ -146,7 +145,8 @@ impl Archive {
         Ok(keys.into_iter().collect())
     }
 
-    fn default_session(&self) -> Result<Session> {
+    /// The session that is meant when none is named, and why.
+    pub(super) fn current_session(&self) -> Option<(Session, &'static str)> {
         let with_log = |key: SessionKey| Session { log: self.log_of(&key), key, line: None };
         let callers = hosts::ALL.iter().filter_map(|host| {
             Some(SessionKey::new(host.name(), host.calling_session(&self.environment)?))
@@ -156,8 +156,7 @@ impl Archive {
             .map(with_log)
             .max_by_key(|session| session.log.as_ref().and_then(Log::last_written));
         if let Some(session) = caller {
-            self.observer.note(&format!("Using {}, the calling session.", session.key));
-            return Ok(session);
+            return Some((session, "the calling session"));
         }
 
         let project = self.store.project();
@@ -179,9 +178,14 @@ impl Archive {
             .sessions_read_here()
             .into_iter()
             .filter(|(_, directory, _)| directory.as_deref().is_some_and(ran_here));
-        if let Some((_, key)) = logged.chain(read.map(|(key, _, active)| (active, key))).max() {
-            self.observer.note(&format!("Using {key}, the latest in this worktree."));
-            return Ok(with_log(key));
+        let (_, key) = logged.chain(read.map(|(key, _, active)| (active, key))).max()?;
+        Some((with_log(key), "the latest in this worktree"))
+    }
+
+    fn default_session(&self) -> Result<Session> {
+        if let Some((session, why)) = self.current_session() {
+            self.observer.note(&format!("Using {}, {why}.", session.key));
+            return Ok(session);
         }
 
         let mut lines = self.store.lines()?;
@@ -189,10 +193,11 @@ impl Archive {
         let keys: Vec<_> =
             lines.into_iter().map(|line| line.session).filter(|key| key.agent.is_none()).collect();
         if keys.is_empty() {
-            return Err(Error::not_found(
-                "no agent session has run in this worktree, and the archive is empty",
-            )
-            .with_hint("give the path of a log"));
+            return Err(Error::not_found(format!(
+                "no agent session has run in {}, and the archive is empty",
+                self.store.project().worktree.display()
+            ))
+            .with_hint("run this where your agent works, or give the path of a log"));
         }
         Err(self
             .choose_among("no session has run in this worktree on this machine".to_owned(), &keys))
@@ -223,4 +228,11 @@ impl Archive {
         ))
         .with_hint("name one of them")
     }
+}
+
+pub(super) fn no_chapters(key: &SessionKey) -> Error {
+    Error::not_found(format!("{key} has no chapters")).with_hint(format!(
+        "`git chapters archive --unfinished {}` archives all that its log holds",
+        one_line(&key.name())
+    ))
 }

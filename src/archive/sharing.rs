@@ -2,7 +2,8 @@
 
 use super::Archive;
 use super::import::Options;
-use crate::error::{Error, Result};
+use super::select::no_chapters;
+use crate::error::Result;
 use crate::share::exchange::{self, Exchange, Request};
 use crate::share::link::{self, Standing};
 use crate::share::{Link, family};
@@ -50,9 +51,7 @@ impl Archive {
         let keys: Vec<_> = named.into_iter().map(|session| session.key).collect();
         for key in &keys {
             if self.store.lines_of(key)?.is_empty() && !self.store.is_forgotten(key)? {
-                return Err(Error::not_found(format!("{key} has no chapters to push")).with_hint(
-                    "`git chapters archive --unfinished` archives all that its log holds",
-                ));
+                return Err(no_chapters(key));
             }
         }
         let request = Request {

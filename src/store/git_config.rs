@@ -8,7 +8,13 @@ use gix::config::{File, Source};
 
 use super::Store;
 
+const STAND_IN: &str = "git-chapters";
+
 impl Store {
+    pub fn knows_author(&self) -> bool {
+        !self.author().starts_with(&format!("{STAND_IN} <"))
+    }
+
     /// `Name <email>`. An archive must not wait on a missing identity, so there is a stand-in.
     pub(super) fn author(&self) -> String {
         let config = self.git_config();
@@ -21,7 +27,7 @@ impl Store {
             let value = crate::text::one_line(&value.unwrap_or_default().replace(['<', '>'], ""));
             if value.is_empty() { default.to_owned() } else { value }
         };
-        let name = field("GIT_AUTHOR_NAME", "user.name", "git-chapters");
+        let name = field("GIT_AUTHOR_NAME", "user.name", STAND_IN);
         format!("{name} <{}>", field("GIT_AUTHOR_EMAIL", "user.email", "git-chapters@localhost"))
     }
 

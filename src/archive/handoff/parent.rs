@@ -8,8 +8,9 @@ use super::HandOff;
 use crate::archive::Archive;
 use crate::archive::import::{Archived, Left, Log, Options, Reach};
 use crate::archive::select::Session;
+use crate::archive::show::chapter_on;
 use crate::conversation::{Facts, SessionKey};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::hosts;
 use crate::store::Commit;
 use crate::store::record::{ChapterRecord, Unfinished};
@@ -59,7 +60,8 @@ impl Archive {
         // Another worktree may have added to the path since the archive was opened.
         self.store.write_incoming_copies()?;
         let mut path = self.store.path_to(&tip)?;
-        let is_earlier = request.at.map(|at| end_at(&mut path, at)).transpose()?.unwrap_or(false);
+        let is_earlier =
+            request.at.map(|at| end_at(&mut path, at, &session.key)).transpose()?.unwrap_or(false);
         let last = path.iter().rev().find_map(|commit| commit.record.chapter());
         let last = last.ok_or_else(|| Error::damaged("a notice has no chapter before it"))?;
         let (key, live) = if is_earlier { (&last.session, None) } else { (&session.key, live) };
@@ -97,7 +99,8 @@ impl Archive {
 
     fn note_age(&self, key: &SessionKey, tip: &Commit) {
         let days = Timestamp::now().duration_since(tip.time).as_hours().max(0) as usize / 24;
-        let (date, age) = (tip.time.strftime("%Y-%m-%d %H:%M UTC"), counted(days, "day"));
+        let date = tip.time.strftime("%Y-%m-%d %H:%M UTC");
+        let age = if days == 0 { "less than a day".to_owned() } else { counted(days, "day") };
         self.observer.note(&format!(
             "The log of {key} is not on this machine. Its last chapter is from {date}, {age} old."
         ));
@@ -105,18 +108,11 @@ impl Archive {
 }
 
 /// Ends `path` at its chapter `number`. False if that was its last anyway.
-fn end_at(path: &mut Vec<Commit>, number: usize) -> Result<bool> {
-    let ends: Vec<_> =
-        (1..=path.len()).filter(|end| path[end - 1].record.chapter().is_some()).collect();
-    let Some(end) = ends.get(number.wrapping_sub(1)) else {
-        let problem = format!(
-            "there is no chapter {number}: the path has {}",
-            counted(ends.len(), "chapter")
-        );
-        return Err(Error::usage(problem).with_hint("`git chapters show SESSION` lists them"));
-    };
-    if number < ends.len() {
-        path.truncate(*end);
+fn end_at(path: &mut Vec<Commit>, number: usize, session: &SessionKey) -> Result<bool> {
+    let end = 1 + chapter_on(path, number, session, ErrorKind::Usage)?.0;
+    let is_earlier = path[end..].iter().any(|commit| commit.record.chapter().is_some());
+    if is_earlier {
+        path.truncate(end);
     }
-    Ok(number < ends.len())
+    Ok(is_earlier)
 }

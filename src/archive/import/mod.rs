@@ -16,6 +16,7 @@ mod prepare;
 mod ranges;
 mod rehearsal;
 mod report;
+mod request;
 mod scribe;
 mod session;
 mod start;

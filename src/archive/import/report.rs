@@ -92,6 +92,9 @@ pub struct Left {
     pub tokens: usize,
     /// Where in the log it begins.
     pub from: String,
+    /// Whether a turn ends in it.
+    #[serde(skip)]
+    pub holds_turn_end: bool,
     /// Each plan in it, with its place in the log and its verdict.
     #[serde(skip)]
     pub plans: Vec<(String, String, Verdict)>,
@@ -99,11 +102,15 @@ pub struct Left {
 
 impl Left {
     pub(super) fn add(left: &mut Option<Self>, step: &Step, unit: &str) {
+        let place = || format!("{unit} {}", step.place);
+        if step.is_worth_a_chapter() {
+            left.get_or_insert_with(|| Self { from: place(), ..Self::default() });
+        }
+        let Some(left) = left else { return };
+        left.holds_turn_end |= step.ends_turn.is_some();
         if !step.is_worth_a_chapter() {
             return;
         }
-        let place = || format!("{unit} {}", step.place);
-        let left = left.get_or_insert_with(|| Self { from: place(), ..Self::default() });
         left.entries += 1;
         left.tokens += step
             .entry
