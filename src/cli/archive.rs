@@ -1,4 +1,4 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Context;
 use crate::archive::import::{Archived, Options, Range, Reach};
@@ -7,15 +7,15 @@ use crate::text::{counted, one_line};
 
 /// Commit what is new in agents' logs as chapters
 ///
-/// The format of each log is detected. With no LOG and no --all, the current session is archived.
+/// The format of each log is detected. With nothing named and no --all, the current session is archived.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  git chapters archive --all\n  git chapters archive chat.json --unfinished"
 )]
 pub struct Archive {
-    /// Logs, or folders of logs
-    #[arg(value_name = "LOG|DIR")]
-    paths: Vec<PathBuf>,
+    /// Logs, folders of logs, or sessions' ids
+    #[arg(value_name = "LOG|DIR|SESSION")]
+    names: Vec<PathBuf>,
 
     /// Find every host's logs for this project
     #[arg(long)]
@@ -32,47 +32,34 @@ pub struct Archive {
 
 impl Archive {
     pub fn run(self, context: &Context) -> Result<()> {
-        let archive = context.archive()?;
-        let ranges = self.chapters.map(|path| read_ranges(context, &path)).transpose()?;
-        let (mut logs, mut failures) = archive.logs_at(&self.paths);
-        if self.all {
-            let found = archive.project_logs();
-            logs.extend(found.0);
-            failures.extend(found.1);
-        } else if self.paths.is_empty() {
-            logs.push(archive.session(None)?.log_or_error()?);
+        let read =
+            |path: PathBuf| Range::parse_list(&context.read_text(&path)?, &path.to_string_lossy());
+        let options = Options {
+            reach: if self.unfinished { Reach::Everything } else { Reach::FinishedTurns },
+            ranges: self.chapters.map(read).transpose()?,
+            ..Options::default()
+        };
+        let archived = context.archive()?.archive_named(&self.names, self.all, &options)?;
+        if archived.failures.is_empty() {
+            context.present(&archived, || listing(&archived))?;
+        } else {
+            context.present_partial(&archived, || {
+                if archived.sessions.is_empty() { String::new() } else { listing(&archived) }
+            })?;
         }
-        if ranges.is_some() && logs.len() > 1 {
-            return Err(
-                Error::usage("--chapters describes one session").with_hint("give one log with it")
-            );
-        }
-        let reach = if self.unfinished { Reach::Everything } else { Reach::FinishedTurns };
-        let archived = archive.archive_logs(logs, &Options { reach, quick: false, ranges })?;
-        failures.extend(archived.failures.iter().cloned());
-
+        // After the list, which would push it off the screen.
+        let remedy =
+            if self.unfinished { "" } else { "; --unfinished takes a turn that is still open" };
         for session in &archived.sessions {
             if let Some(left) = &session.left {
-                let remedy = if self.unfinished {
-                    ""
-                } else {
-                    "; --unfinished takes a turn that is still open"
-                };
                 context.console.say(&format!("{}: left {left}{remedy}", session.key));
             }
         }
-        if failures.is_empty() {
-            return context.present(&archived, || listing(&archived));
+        match archived.failures.is_empty() {
+            true => Ok(()),
+            false => Err(Error::several("log", "could not be archived", archived.failures)),
         }
-        context.present_partial(&archived, || {
-            if archived.sessions.is_empty() { String::new() } else { listing(&archived) }
-        })?;
-        Err(Error::several("log", "could not be archived", failures))
     }
-}
-
-pub fn read_ranges(context: &Context, path: &Path) -> Result<Vec<Range>> {
-    Range::parse_list(&context.read_text(path)?, &path.display().to_string())
 }
 
 fn listing(archived: &Archived) -> String {

@@ -1,11 +1,6 @@
-use std::io::{self, Read};
-use std::path::Path;
-
 use super::Context;
-use crate::archive::Observer;
 use crate::artifact::{Action, Cursor, PAGE_TOKENS, Paging};
-use crate::error::{IoContext, Result};
-use crate::text_file;
+use crate::error::Result;
 
 /// Work inside one big result, or any other stored file, a page at a time
 #[derive(clap::Args)]
@@ -78,15 +73,6 @@ impl Artifact {
 }
 
 fn put(context: &Context) -> Result<()> {
-    let (archive, name, mut bytes) = (context.archive()?, "standard input", Vec::new());
-    io::stdin().read_to_end(&mut bytes).or_cannot("read", Path::new(name))?;
-    // What was piped in cannot be had again, so a stray byte must not cost the rest.
-    let text = String::from_utf8(bytes).unwrap_or_else(|failure| {
-        text_file::decode(failure.as_bytes(), name).unwrap_or_else(|_| {
-            context.console.warn("bytes that are not UTF-8 were stored as \u{fffd}");
-            String::from_utf8_lossy(failure.as_bytes()).into_owned()
-        })
-    });
-    let stub = archive.pin(text)?;
+    let stub = context.archive()?.pin(context.read_piped()?)?;
     context.present(&stub, || format!("{}\n", stub.stub.trim_end_matches('\n')))
 }

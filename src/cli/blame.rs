@@ -1,16 +1,13 @@
 use console::Style;
 
-use super::Context;
-use super::pager::{Pager, Paint};
+use super::pager::Pager;
+use super::paint::Paint;
+use super::{Context, wording};
 use crate::archive::blame::Written;
-use crate::archive::mention::{Mention, Request};
 use crate::error::Result;
-use crate::text::{counted, day, one_line, shorten};
+use crate::text::{counted, one_line};
 
-/// How many characters of a request are shown. The chapter has the rest.
-const REQUEST_LENGTH: usize = 200;
-
-/// Find the chapters in which an agent wrote a file or a line, and the request behind each
+/// Find the chapters that wrote a file or a line, and the request behind each
 ///
 /// Edits are read from the agents' editing tools and patches; one that failed does not count. A line
 /// is known by its text and its neighbours, so it is found after it has moved.
@@ -26,7 +23,11 @@ pub struct Blame {
 
 impl Blame {
     pub fn run(self, context: &Context) -> Result<()> {
-        let blame = context.archive()?.blame(&self.place)?;
+        let archive = context.archive()?;
+        let blame = archive.blame(&self.place)?;
+        if blame.chapters.is_empty() && !archive.has_sessions()? {
+            return context.present(&blame, || format!("{}\n", wording::EMPTY));
+        }
         Pager::new(context)?.present(&blame, |paint| {
             let mut text = String::new();
             if let (Some(number), Some(line)) = (blame.line, &blame.text) {
@@ -50,29 +51,10 @@ fn row(written: &Written, paint: Paint) -> String {
     let path = written.logged_as.iter().map(|path| format!(", logged as {}", one_line(path)));
     format!(
         "{}  {}, {} {}{}\n",
-        describe(&written.mention, paint),
+        wording::mention(&written.mention, paint),
         counted(written.edits, "edit"),
         paint.with(Style::new().green(), &format!("+{}", written.added)),
         paint.with(Style::new().red(), &format!("−{}", written.removed)),
         path.collect::<String>(),
-    )
-}
-
-/// The chapter, the place in it, and the request.
-pub fn describe(mention: &Mention, paint: Paint) -> String {
-    let Mention { host, number, path, line, author, .. } = mention;
-    let quote = |label: &str, request: &Option<Request>| {
-        let text =
-            request.as_ref().map(|request| shorten(&one_line(&request.text), REQUEST_LENGTH));
-        text.map(|text| format!("  {} {text}\n", paint.with(Style::new().cyan(), label)))
-    };
-    format!(
-        "{} {} {}\n  {}\n{}{}",
-        paint.name(&format!("{} ch. {number}", mention.short_id)),
-        paint.strong(&mention.title),
-        paint.faint(&format!("({} · {} · {author})", day(mention.date), one_line(host))),
-        paint.faint(&format!("{path}:{line}")),
-        quote("Request:", &mention.request).unwrap_or_default(),
-        quote("Earlier:", &mention.earlier_request).unwrap_or_default(),
     )
 }

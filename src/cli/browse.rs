@@ -4,7 +4,7 @@ use super::Context;
 use crate::error::{Error, Result};
 use crate::text::counted;
 
-/// Write the archive as a site to read in a browser, and print the path of its front page
+/// Write the archive as a site to read in a browser, and print its path
 ///
 /// The site opens from disk, with no server and no network. Secrets stay redacted in it.
 #[derive(clap::Args)]

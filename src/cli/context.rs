@@ -1,7 +1,7 @@
 //! What every command is given: the archive, and a way to present its result.
 
 use std::cell::{OnceCell, RefCell};
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -10,11 +10,11 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::console::Console;
+use crate::Environment;
 use crate::archive::Archive;
 use crate::archive::gc::Upkeep;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::text::printable;
-use crate::{Environment, text_file};
 
 pub struct Context {
     directory: PathBuf,
@@ -23,6 +23,8 @@ pub struct Context {
     /// The work that succeeded, to stand beside the error in JSON.
     partial: RefCell<Map<String, Value>>,
     upkeep: OnceCell<Upkeep>,
+    /// The archive, if it had not been made when the command opened it.
+    unmade: OnceCell<Archive>,
 }
 
 impl Context {
@@ -33,6 +35,7 @@ impl Context {
             console: Arc::new(Console::new()),
             partial: RefCell::default(),
             upkeep: OnceCell::new(),
+            unmade: OnceCell::new(),
         }
     }
 
@@ -44,35 +47,18 @@ impl Context {
     pub fn archive(&self) -> Result<Archive> {
         let archive = Archive::open(self.environment()?, self.console.clone())?;
         self.upkeep.get_or_init(|| archive.upkeep());
+        if !archive.exists() {
+            self.unmade.get_or_init(|| archive.clone());
+        }
         Ok(archive)
     }
 
-    /// A small file that the user named, where `-` is standard input.
-    pub fn read_text(&self, path: &Path) -> Result<String> {
-        if path != "-" {
-            return text_file::read(&self.directory.join(path));
+    /// If the command made the archive, says what may surprise about it.
+    pub fn remark_on_first_use(&self) {
+        let made = self.unmade.get().filter(|archive| archive.exists());
+        for remark in made.into_iter().flat_map(Archive::first_use_remarks) {
+            self.console.say(&format!("note: {remark}"));
         }
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).or_cannot("read", Path::new("standard input"))?;
-        text_file::decode(bytes, "standard input")
-    }
-
-    /// Whether a person could answer if git asked for a password.
-    pub fn is_attended(&self) -> bool {
-        io::stdin().is_terminal() && io::stderr().is_terminal()
-    }
-
-    /// Fails unless a person at a terminal answers yes.
-    pub fn confirm(&self, question: &str) -> Result<()> {
-        let (stdin, mut answer) = (io::stdin(), String::new());
-        if !stdin.is_terminal() {
-            return Err(Error::usage("this needs a person's answer, and there is no terminal")
-                .with_hint("run it at a terminal, or pass --yes"));
-        }
-        self.console.say(&format!("{question} [y/N]"));
-        stdin.read_line(&mut answer).or_cannot("read", Path::new("standard input"))?;
-        let agreed = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
-        if agreed { Ok(()) } else { Err(Error::input("the answer was no, so nothing was changed")) }
     }
 
     /// Prints `result` as JSON if that was asked for, else the text.

@@ -4,7 +4,7 @@ use super::Context;
 use crate::error::Result;
 use crate::hosts;
 
-/// Print a session's conversation as chat messages in JSON, rebuilt from the archive
+/// Print a session's archived conversation as chat messages in JSON
 ///
 /// Artifacts are expanded, and the output is itself a log that `archive` reads.
 #[derive(clap::Args)]

@@ -1,20 +1,11 @@
-use serde::Serialize;
-
 use super::Context;
+use super::removal::Removal;
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::share::removal::session::Forgetting;
 use crate::text::{counted, one_line};
 
-const BEYOND_RECALL: &str = "\
-What this cannot recall:
-  - the agent's own log, and any backup or export
-  - whatever people have already read or copied, and clones that never sync again
-  - the remote's unreferenced objects, until its server collects garbage
-  - file names, which hold a few words of a title and a few digits of a hash
-";
-
-/// Remove a session from the archive, here and, from their next sync, everywhere
+/// Remove a session from the archive, here and in every clone that syncs
 ///
 /// Its chapters, artifacts, subagents and handoff notes leave the objects, the copies, the vault and
 /// the search index, and its log is never archived again. Sessions that continue it stay, and say
@@ -28,26 +19,6 @@ pub struct Forget {
     /// Really remove it. This cannot be undone
     #[arg(long)]
     yes: bool,
-}
-
-/// A removal, and whether it was only shown.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Removal<P> {
-    pub dry_run: bool,
-    #[serde(flatten)]
-    pub plan: P,
-}
-
-impl<P> Removal<P> {
-    /// What ends the report of any removal.
-    pub fn closing(&self) -> String {
-        let next = match self.dry_run {
-            true => "This was a dry run, and nothing was changed. Add --yes to do it.",
-            false => "A linked remote and other clones follow once you, and then they, sync.",
-        };
-        format!("\n{BEYOND_RECALL}\n{next}\n")
-    }
 }
 
 impl Forget {

@@ -1,9 +1,7 @@
-use indicatif::DecimalBytes;
-
 use super::Context;
 use crate::archive::gc::{Collected, Footprint};
 use crate::error::Result;
-use crate::text::counted;
+use crate::text::{counted, size};
 
 /// Pack the archive tightly, and remove what interrupted runs left
 ///
@@ -23,7 +21,7 @@ impl Gc {
         context.present(&collected, || {
             let Collected { before, after, removed } = &collected;
             let [before, after] = [before, after].map(|Footprint { packs, bytes }| {
-                format!("{} in {}", DecimalBytes(*bytes), counted(*packs, "pack"))
+                format!("{} in {}", size(*bytes as usize), counted(*packs, "pack"))
             });
             let removed = match removed {
                 0 => String::new(),

@@ -2,9 +2,10 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::Context;
+use super::{Context, values};
 use crate::archive::handoff::{HandOff, HandedOff};
-use crate::error::{IoContext, Result};
+use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::hosts;
 use crate::text::counted;
 
 /// Archive a session, and print the notice that starts its continuation
@@ -12,7 +13,8 @@ use crate::text::counted;
 /// The child inherits the chapters, the plans and the rules. A notice over budget is refused.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  git chapters continue --note 'The retry fix is in; the docs are next.'"
+    after_help = "Examples:\n  git chapters continue --note 'The retry fix is in; the docs are next.'\n  \
+    git chapters continue 9f2c41ab --to codex"
 )]
 pub struct Continue {
     #[command(flatten)]
@@ -65,8 +67,8 @@ struct Arguments {
     #[arg(long)]
     no_plan: bool,
 
-    /// Make or start the child in this agent: claude-code, codex, dsh, gemini or opencode
-    #[arg(long, value_name = "HOST")]
+    /// Make or start the child in this agent
+    #[arg(long, value_name = "HOST", value_parser = values::agent())]
     to: Option<String>,
 
     /// Archive, and show the notice and its budget, but commit no notice
@@ -76,12 +78,12 @@ struct Arguments {
 
 #[derive(clap::Args)]
 pub struct Window {
-    /// The context window that must hold it, in tokens
-    #[arg(long, value_name = "N")]
+    /// The context window that must hold it, in tokens: 32000, or 32k
+    #[arg(long, value_name = "N", value_parser = values::tokens)]
     window: Option<usize>,
 
     /// What the system prompt and tool schemas take of that window
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = values::tokens)]
     system_tokens: Option<usize>,
 }
 
@@ -132,23 +134,43 @@ impl Arguments {
             ..window.request()
         };
         let archive = context.archive()?;
-        let handed_off = archive.hand_over(&archive.session(session.as_deref())?, &request)?;
+        let name = session.as_deref();
+        let session = archive.session(name).map_err(|error| with_flag_meant(error, name))?;
+        let handed_off = archive.hand_over(&session, &request)?;
         present(context, &handed_off)?;
         if dry_run {
             context.console.show_shares(&handed_off.budget);
-            context.console.say("This was a dry run: no notice was committed.");
         }
         let at_a_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
-        match handed_off.child.as_ref().and_then(|child| child.launch.split_first()) {
-            Some((program, arguments)) if at_a_terminal && !context.json => {
-                launch(context.environment()?.command(program).args(arguments))
-                    .map_err(|error| error.with_hint(handed_off.what_next().unwrap_or_default()))
+        match handed_off.child.as_ref().and_then(|child| Some((child, child.launch.split_first()?)))
+        {
+            Some((child, (program, arguments))) if at_a_terminal && !context.json => {
+                context.remark_on_first_use();
+                launch(context.environment()?.command(program).args(arguments)).map_err(|error| {
+                    let line = &child.command;
+                    error.with_hint(format!(
+                        "the notice is committed; once `{program}` is on your PATH, run:\n  {line}"
+                    ))
+                })
             }
             _ => {
-                handed_off.what_next().inspect(|next| context.console.say(next));
+                context.console.say(&handed_off.what_next());
                 Ok(())
             }
         }
+    }
+}
+
+/// An agent's name or a sentence in the session's place was meant for a flag.
+fn with_flag_meant(error: Error, name: Option<&str>) -> Error {
+    match name.filter(|_| error.kind() == ErrorKind::NotFound) {
+        Some(name) if hosts::agents().any(|host| host.name() == name) => {
+            error.with_hint(format!("to start the child in that agent, give --to {name}"))
+        }
+        Some(name) if name.contains(' ') && !name.contains(['/', '\\']) => {
+            error.with_hint("to pass that on to the child, put --note before it")
+        }
+        _ => error,
     }
 }
 

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::Context;
+use super::{Context, values};
 use crate::archive::Observer;
 use crate::archive::install::{self, ChangedFile, Installation};
 use crate::error::{IoContext, Result};
@@ -14,7 +14,8 @@ use crate::error::{IoContext, Result};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  git chapters install claude-code")]
 pub struct Install {
-    /// claude-code, codex, dsh, gemini or opencode [default: each one on this machine]
+    /// The agent [default: each one on this machine]
+    #[arg(value_parser = values::agent())]
     host: Option<String>,
 
     /// Show what would change, and change nothing
@@ -31,6 +32,7 @@ pub struct Install {
 #[command(after_help = "Example:\n  git chapters uninstall codex")]
 pub struct Uninstall {
     /// The agent [default: each one that is installed]
+    #[arg(value_parser = values::agent())]
     host: Option<String>,
 
     /// Show what would change, and change nothing

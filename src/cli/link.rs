@@ -1,6 +1,5 @@
 use super::Context;
 use crate::error::Result;
-use crate::share::exchange::Tally;
 use crate::share::link::Standing;
 
 /// Choose the git remote through which this archive is shared
@@ -32,14 +31,5 @@ impl Link {
                 project.slug, project.key
             )
         })
-    }
-}
-
-/// What `status` says about the link.
-pub fn waiting(Standing { remote, unpushed, .. }: &Standing) -> String {
-    if *unpushed == Tally::default() {
-        format!("\nNothing waits to be pushed to {remote}.\n")
-    } else {
-        format!("\nUnpushed: {unpushed} (`git chapters sync` sends that to {remote}).\n")
     }
 }

@@ -1,9 +1,9 @@
 use console::Style;
 use serde_json::{Value, json};
 
-use super::Context;
-use super::blame::describe;
-use super::pager::{Pager, Paint};
+use super::pager::Pager;
+use super::paint::Paint;
+use super::{Context, wording};
 use crate::archive::Archive;
 use crate::archive::project_commit::{CommitOrigin, Evidence};
 use crate::error::Result;
@@ -37,8 +37,7 @@ impl Log {
         };
         let result = json!({"sessions": rows(sessions), "notices": rows(notices)});
         if tree.is_empty() {
-            let advice = "The archive is empty. `git chapters archive --all` fills it.\n";
-            return context.present(&result, || advice.to_owned());
+            return context.present(&result, || format!("{}\n", wording::EMPTY));
         }
         Pager::new(context)?.present(&result, |paint| {
             let families = tree.chunk_by(|_, next| next.parent.is_some());
@@ -57,7 +56,7 @@ fn explain(origin: &CommitOrigin, paint: Paint) -> String {
         }
     };
     let chapters: String =
-        origin.chapters.iter().map(|made| format!("\n{}", describe(made, paint))).collect();
+        origin.chapters.iter().map(|made| format!("\n{}", wording::mention(made, paint))).collect();
     format!(
         "{} {}\nMatched by {how}.\n{chapters}",
         paint.name(origin.commit.get(..12).unwrap_or(&origin.commit)),

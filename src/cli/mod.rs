@@ -1,4 +1,7 @@
 //! The command line. One file a command: parse the request, call one operation, present the result.
+//!
+//! They share `usage`, `values` and `input` for what comes in, and `context`, `console`, `pager`,
+//! `paint`, `wording` and `removal` for what goes out.
 
 mod archive;
 mod artifact;
@@ -15,16 +18,19 @@ mod gc;
 mod hand_off;
 mod hook;
 mod init;
+mod input;
 mod install;
 mod link;
 mod log;
 mod mcp;
 mod overview;
 mod pager;
+mod paint;
 mod plans;
 mod redact;
 #[cfg(test)]
 mod reference;
+mod removal;
 mod restore;
 mod rules;
 mod search;
@@ -33,15 +39,21 @@ mod shell;
 mod show;
 mod status;
 mod sync;
+mod usage;
+mod values;
 mod verify;
+mod wording;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 
 use self::context::Context;
-use crate::error::{Error, Result};
+use crate::error::Result;
+
+/// Lists the flags that every command takes after its own.
+const LAST: usize = 100;
 
 /// Archive coding-agent conversations verbatim in git, and continue them from a short notice
 #[derive(Parser)]
@@ -51,11 +63,11 @@ use crate::error::{Error, Result};
 )]
 struct Cli {
     /// Run as if started in DIR
-    #[arg(short = 'C', value_name = "DIR", global = true)]
+    #[arg(short = 'C', value_name = "DIR", global = true, display_order = LAST)]
     directory: Option<PathBuf>,
 
     /// Print the result, or the error, as JSON
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = LAST)]
     json: bool,
 
     #[command(subcommand)]
@@ -155,22 +167,18 @@ impl Command {
 
 /// Runs the command line with this process's arguments, environment and standard streams.
 pub fn run() -> ExitCode {
-    let cli = match Cli::try_parse() {
-        Ok(cli) => cli,
-        Err(error)
-            if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") =>
-        {
-            let message = error.to_string();
-            let cause =
-                message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-            return Context::new(None, true)
-                .fail(&Error::usage(cause).with_hint("run the command with -h"));
-        }
-        Err(error) => error.exit(),
-    };
+    let cli =
+        match usage::program().try_get_matches().and_then(|found| Cli::from_arg_matches(&found)) {
+            Ok(cli) => cli,
+            Err(error) => {
+                let json = std::env::args_os().any(|argument| argument == "--json");
+                let error = usage::explain(&error, json).unwrap_or_else(|| error.exit());
+                return Context::new(None, json).fail(&error);
+            }
+        };
     let context = Context::new(cli.directory, cli.json);
-    match cli.command.map_or_else(|| overview::run(&context), |command| command.run(&context)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => context.fail(&error),
-    }
+    let outcome =
+        cli.command.map_or_else(|| overview::run(&context), |command| command.run(&context));
+    context.remark_on_first_use();
+    outcome.map_or_else(|error| context.fail(&error), |()| ExitCode::SUCCESS)
 }

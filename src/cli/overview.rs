@@ -1,69 +1,80 @@
 //! A bare `git chapters`: where things stand, and what to do next.
 
-use super::Context;
 use super::pager::Pager;
-use crate::archive::copies::Status;
+use super::{Context, wording};
+use crate::archive::overview::Overview;
 use crate::error::Result;
-use crate::store::family::{Member, Relation};
 use crate::text::{counted, day};
 
 pub fn run(context: &Context) -> Result<()> {
-    let archive = context.archive()?;
-    let status = archive.status()?;
+    let overview = context.archive()?.overview()?;
     if context.json {
-        return context.present(&status, String::new);
+        return context.present(&overview.status, String::new);
     }
-    let (tree, paint) = (archive.family_tree()?, Pager::new(context)?.paint());
-    let is_top_level = |m: &&Member| m.session.is_some() && m.relation != Relation::Subagent;
-    let mut text = match status.sessions {
-        0 => "Nothing is archived yet.\n".to_owned(),
-        sessions => format!(
-            "The archive holds {} of {}.\n",
-            counted(status.chapters, "chapter"),
-            counted(sessions, "session")
-        ),
-    };
-    if let Some(latest) = tree.iter().filter(is_top_level).max_by_key(|member| member.tip.time) {
-        let (id, title) = (paint.name(&latest.short_id), paint.strong(&latest.title()));
-        text += &format!("The latest is {id} {title} ({}).\n", day(latest.tip.time));
+    let (paint, mut text) = (Pager::new(context)?.paint(), wording::holdings(&overview.status));
+    match &overview.latest {
+        Some(latest) => {
+            let (id, title) = (paint.name(&latest.short_id), paint.strong(&latest.title()));
+            text += &format!("The latest is {id} {title} ({}).\n", day(latest.tip.time));
+        }
+        None if !overview.is_repository => {
+            text += "This folder is in no git repository, so it counts as the project itself.\n";
+        }
+        None => {}
     }
     text.push('\n');
-    for (command, purpose) in next_steps(&status) {
-        text += &format!("  {}  {purpose}\n", paint.name(&format!("git chapters {command:<13}")));
+    let steps = next_steps(&overview);
+    let width = steps.iter().map(|(command, _)| command.chars().count()).max().unwrap_or_default();
+    for (command, purpose) in steps {
+        text +=
+            &format!("  {}  {purpose}\n", paint.name(&format!("git chapters {command:width$}")));
     }
     context.print_trusted(text.as_bytes())
 }
 
-/// What needs attention comes first.
-fn next_steps(status: &Status) -> impl Iterator<Item = (&'static str, String)> {
-    let (waiting, is_empty) = (status.unarchived.len(), status.sessions == 0);
-    let changed = status.modified.len() + status.missing.len();
+/// Only what would work here and now. What needs attention comes first.
+fn next_steps(overview: &Overview) -> Vec<(String, String)> {
+    let Overview { status, latest, has_current_session, is_installed, .. } = overview;
+    let (is_empty, is_linked) = (status.sessions == 0, status.link.is_some());
     let failed = status.hook_failures.len();
-    [
-        (failed > 0, "doctor", format!("find out why {} failed", counted(failed, "hook"))),
-        (
-            changed > 0,
-            "restore",
-            format!("put back {}", counted(changed, "modified or missing copy")),
-        ),
-        (
-            waiting > 0,
-            "archive --all",
-            format!("archive what is new in {}", counted(waiting, "session")),
-        ),
-        (
-            is_empty && waiting == 0,
-            "archive LOG",
-            "archive a log; no agent has left one for this project".into(),
-        ),
-        (is_empty, "install", "archive every turn as your agents work".into()),
-        (!is_empty || waiting > 0, "continue", "carry the latest session into a fresh one".into()),
-        (status.link.is_some(), "sync", "exchange chapters with the linked remote".into()),
-        (!is_empty, "log", "see the family tree of sessions".into()),
-        (!is_empty, "search WORDS", "find what was said".into()),
-        (!is_empty, "browse", "read it all in a browser".into()),
-        (true, "-h", "list every command".into()),
-    ]
-    .into_iter()
-    .filter_map(|(applies, command, purpose)| applies.then_some((command, purpose)))
+    let changed = status.modified.len() + status.missing.len();
+    let open = status.unarchived.iter().filter(|session| session.open).count();
+    let waiting = status.unarchived.len() - open;
+
+    let mut steps = Vec::new();
+    let mut offer = |applies: bool, command: &str, purpose: &str| {
+        steps.extend(applies.then(|| (command.to_owned(), purpose.to_owned())));
+    };
+    offer(failed > 0, "doctor", &format!("find out why {} failed", counted(failed, "hook")));
+    offer(
+        changed > 0,
+        "restore",
+        &format!("put back {}", counted(changed, "modified or missing copy")),
+    );
+    offer(
+        waiting > 0,
+        "archive --all",
+        &format!("archive what is new in {}", counted(waiting, "session")),
+    );
+    offer(open > 0, "status", &format!("see {} with a turn still open", counted(open, "session")));
+    offer(is_linked, "sync", "exchange chapters with the linked remote");
+    offer(!is_installed, "install", "archive as your agents work");
+    if is_empty && status.unarchived.is_empty() && !is_linked {
+        offer(true, "archive LOG", "archive a log; no agent has left one for this project");
+        offer(true, "link URL", "join an archive that is shared through a git remote");
+    }
+    if *has_current_session {
+        offer(true, "continue", "carry the session that last ran here into a fresh one");
+    } else if let Some(latest) = latest {
+        offer(
+            true,
+            &format!("continue {}", latest.short_id),
+            "carry that session into a fresh one",
+        );
+    }
+    offer(!is_empty, "log", "see the family tree of sessions");
+    offer(!is_empty, "search WORDS", "find what was said");
+    offer(!is_empty, "browse", "read it all in a browser");
+    offer(true, "-h", "list every command");
+    steps
 }

@@ -3,10 +3,10 @@
 use std::io::{self, IsTerminal, Write};
 use std::process::Stdio;
 
-use console::Style;
 use serde::Serialize;
 
 use super::Context;
+use super::paint::Paint;
 use crate::Environment;
 use crate::error::Result;
 use crate::text::printable;
@@ -15,12 +15,6 @@ pub struct Pager<'a> {
     context: &'a Context,
     environment: Environment,
     at_terminal: bool,
-}
-
-/// Colours text if colour is wanted, and always spells out the control sequences in it.
-#[derive(Clone, Copy)]
-pub struct Paint {
-    in_colour: bool,
 }
 
 impl<'a> Pager<'a> {
@@ -88,24 +82,5 @@ impl<'a> Pager<'a> {
         let output = self.environment.command("git").args(question).output().ok()?;
         let answer = String::from_utf8(output.stdout).ok()?.trim().to_owned();
         (output.status.success() && !answer.is_empty()).then_some(answer)
-    }
-}
-
-impl Paint {
-    pub fn strong(self, text: &str) -> String {
-        self.with(Style::new().bold(), text)
-    }
-
-    pub fn faint(self, text: &str) -> String {
-        self.with(Style::new().dim(), text)
-    }
-
-    /// Something to type: an id or a command.
-    pub fn name(self, text: &str) -> String {
-        self.with(Style::new().yellow(), text)
-    }
-
-    pub fn with(self, style: Style, text: &str) -> String {
-        style.force_styling(self.in_colour).apply_to(printable(text)).to_string()
     }
 }

@@ -1,13 +1,13 @@
 use std::path::Path;
 
 use super::Context;
-use super::forget::Removal;
+use super::removal::Removal;
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::share::removal::value::Redaction;
 use crate::text::counted;
 
-/// Take a secret out of what is already archived, here and, from their next sync, everywhere
+/// Take a secret out of the archive, here and in every clone that syncs
 ///
 /// A marker replaces it in every chapter, artifact, notice, rule and commit message, and it leaves
 /// the vault too. Without --yes this only shows where it is. If it was ever pushed, change it as well.

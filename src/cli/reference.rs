@@ -5,6 +5,7 @@ use std::fs;
 use clap::{Arg, Command, CommandFactory};
 
 use super::Cli;
+use super::usage::GROUPS;
 
 const OPENING: &str = "# Commands
 
@@ -88,18 +89,23 @@ fn section(command: &Command) -> String {
 #[test]
 fn the_reference_is_what_the_help_says() {
     let program = program();
-    let commands = &family(&program)[1..];
-    let row = |command: &&Command| {
+    let named = |name: &&str| program.find_subcommand(name).unwrap();
+    let row = |command: &Command| {
         format!("| [`{0}`](#{0}) | {1} |\n", name(command), command.get_about().unwrap())
     };
+    let index = GROUPS.map(|(purpose, names)| {
+        let rows: String = names.iter().map(named).map(row).collect();
+        format!("\n| {purpose} | |\n|---|---|\n{rows}")
+    });
+    let commands = GROUPS.into_iter().flat_map(|(_, names)| names).map(named).flat_map(family);
     let page = format!(
-        "{OPENING}{}\n| Command | Does |\n|---|---|\n{}{}",
+        "{OPENING}{}{}{}",
         table(
             "On every command",
             program.get_arguments().filter(|argument| argument.is_global_set())
         ),
-        commands.iter().filter(|command| !name(command).contains(' ')).map(row).collect::<String>(),
-        commands.iter().copied().map(section).collect::<String>()
+        index.concat(),
+        commands.map(section).collect::<String>()
     );
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {

@@ -2,8 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::Context;
-use crate::archive::copies::Restored;
+use super::{Context, wording};
 use crate::error::Result;
 
 /// Put readable copies back as they were committed
@@ -22,14 +21,7 @@ impl Restore {
         let restored = context.archive()?.restore(&self.paths)?;
         context.present(&json!({"restored": restored}), || match restored.is_empty() {
             true => "Every copy matches its commit.\n".to_owned(),
-            false => restored.iter().map(|restored| row(restored) + "\n").collect(),
+            false => restored.iter().map(|copy| wording::restored(copy) + "\n").collect(),
         })
-    }
-}
-
-pub fn row(Restored { path, kept }: &Restored) -> String {
-    match kept {
-        Some(kept) => format!("Restored {path}; the edited copy is now {kept}"),
-        None => format!("Restored {path}"),
     }
 }

@@ -18,7 +18,8 @@ pub struct Rules {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Propose a project rule, or add a session rule
-    #[command(after_help = "Example:\n  git chapters rules add 'Never push to main.'")]
+    #[command(after_help = "Examples:\n  git chapters rules add 'Never push to main.'\n  \
+        git chapters rules add 'Leave the schema alone.' --session")]
     Add {
         /// The rule, which notices will carry word for word
         #[arg(allow_hyphen_values = true)]

@@ -1,6 +1,6 @@
 use jiff::civil::Date;
 
-use super::Context;
+use super::{Context, values, wording};
 use crate::error::Result;
 use crate::search::{Filter, Kind, Request};
 
@@ -16,11 +16,11 @@ pub struct Search {
     query: Vec<String>,
 
     /// Only chapter, artifact, plan or rule; may be repeated
-    #[arg(long, value_name = "K", value_delimiter = ',')]
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
     kind: Vec<Kind>,
 
     /// Only this session: an id, a unique start of one, or a log
-    #[arg(long, value_name = "S")]
+    #[arg(long)]
     session: Option<String>,
 
     /// Only this host's sessions
@@ -32,11 +32,11 @@ pub struct Search {
     file: Option<String>,
 
     /// Only from this day on, as YYYY-MM-DD in UTC
-    #[arg(long, value_name = "DATE")]
+    #[arg(long, value_name = "DATE", value_parser = values::day)]
     since: Option<Date>,
 
     /// Only up to and including this day
-    #[arg(long, value_name = "DATE")]
+    #[arg(long, value_name = "DATE", value_parser = values::day)]
     until: Option<Date>,
 
     /// Take the query as a regular expression, and list the newest first
@@ -44,7 +44,7 @@ pub struct Search {
     regex: bool,
 
     /// The most hits to show
-    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 10)]
     limit: usize,
 }
 
@@ -57,6 +57,9 @@ impl Search {
         let found = archive.search(request, session.as_deref())?;
         context.present(&found, || archive.list_hits(&found.hits))?;
         found.remarks("--limit").iter().for_each(|remark| context.console.say(remark));
+        if found.hits.is_empty() && !archive.has_sessions()? {
+            context.console.say(wording::EMPTY);
+        }
         Ok(())
     }
 }

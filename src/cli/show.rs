@@ -1,19 +1,23 @@
 use serde_json::json;
 
 use super::Context;
-use super::pager::{Pager, Paint};
-use crate::archive::Archive;
+use super::pager::Pager;
+use super::paint::Paint;
 use crate::archive::import::ArchivedChapter;
-use crate::error::{Error, Result};
-use crate::store::record::StoredFile;
-use crate::text::counted;
+use crate::archive::show::Shown;
+use crate::error::Result;
 
-/// Print a chapter, artifact or notice as it was committed, or list a session's chapters
+/// List a session's chapters, or print a chapter, artifact or notice as committed
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git chapters show 4\n  git chapters show 8f3c5e0a --reveal")]
+#[command(after_help = "Examples:\n  git chapters show 4\n  git chapters show 9f2c41ab 4\n  \
+    git chapters show 8f3c5e0a --reveal")]
 pub struct Show {
-    /// A chapter number, a path, a hash or a session [default: the current session]
+    /// A session, a chapter number, a path or a hash [default: the current session]
     what: Option<String>,
+
+    /// After a session, the number of one of its chapters
+    #[arg(conflicts_with = "session")]
+    chapter: Option<u16>,
 
     /// The session whose path a chapter number counts along [default: the current session]
     #[arg(long)]
@@ -26,47 +30,27 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, context: &Context) -> Result<()> {
-        let archive = context.archive()?;
-        let what = self.what.as_deref();
-        // Six digits or more are the start of a hash.
-        let file = match what.filter(|what| what.len() < 6).and_then(|what| what.parse().ok()) {
-            Some(number) => Some(self.numbered(&archive, number)?),
-            None => what.map(|name| archive.file_named(name)).transpose()?.flatten(),
+        let (what, session) = match self.chapter {
+            Some(number) => (Some(number.to_string()), self.what),
+            None => (self.what, self.session),
         };
-        if let Some(file) = file {
-            let content = archive.content(&file, self.reveal)?;
-            if !context.json {
-                return Pager::new(context)?.show_archived(&content);
+        let shown = context.archive()?.show(what.as_deref(), session.as_deref(), self.reveal)?;
+        let pager = Pager::new(context)?;
+        match shown {
+            Shown::File { path, blob, content } if context.json => {
+                let text = str::from_utf8(&content).ok();
+                context.present(&json!({"path": path, "blob": blob, "text": text}), String::new)
             }
-            return context.present(&json!({"path": Archive::shown(&file.path), "blob": file.blob, "text": str::from_utf8(&content).ok()}), String::new);
+            Shown::File { content, .. } => pager.show_archived(&content),
+            Shown::Chapters(chapters) => pager.present(&json!({"chapters": chapters}), |paint| {
+                chapters.iter().map(|chapter| row(chapter, paint)).collect()
+            }),
         }
-        let path = archive.path_of(&archive.session(what.or(self.session.as_deref()))?)?;
-        let chapters: Vec<_> = path
-            .iter()
-            .filter_map(ArchivedChapter::of)
-            .zip(1..)
-            .map(|(chapter, number)| ArchivedChapter { number, ..chapter })
-            .collect();
-        let row = |chapter: &ArchivedChapter, paint: Paint| {
-            let ArchivedChapter { number, summary, messages, .. } = chapter;
-            let (title, path) = (paint.strong(&chapter.title), paint.faint(&chapter.path));
-            format!("{number}. {title} — {summary} ({messages} msgs)\n   {path}\n")
-        };
-        Pager::new(context)?.present(&json!({"chapters": chapters}), |paint| {
-            chapters.iter().map(|chapter| row(chapter, paint)).collect()
-        })
     }
+}
 
-    fn numbered(&self, archive: &Archive, number: usize) -> Result<StoredFile> {
-        let path = archive.path_of(&archive.session(self.session.as_deref())?)?;
-        let chapters: Vec<_> = path.iter().filter_map(|commit| commit.record.chapter()).collect();
-        let absent = || {
-            Error::not_found(format!(
-                "there is no chapter {number}: the path has {}",
-                counted(chapters.len(), "chapter")
-            ))
-            .with_hint("`git chapters show` lists them")
-        };
-        Ok(chapters.get(number.wrapping_sub(1)).ok_or_else(absent)?.file.clone())
-    }
+fn row(chapter: &ArchivedChapter, paint: Paint) -> String {
+    let ArchivedChapter { number, summary, messages, .. } = chapter;
+    let (title, path) = (paint.strong(&chapter.title), paint.faint(&chapter.path));
+    format!("{number}. {title} — {summary} ({messages} msgs)\n   {path}\n")
 }

@@ -1,7 +1,7 @@
 use serde::Serialize;
 
-use super::status::section;
-use super::{Context, restore};
+use super::Context;
+use super::wording::{self, section};
 use crate::archive::verify::Verified;
 use crate::error::{Error, Result};
 use crate::text::{counted, one_line};
@@ -30,7 +30,7 @@ impl Verify {
         let text = [
             report(&repaired.left),
             section("Mended", mended),
-            section("Copies", repaired.restored.iter().map(restore::row)),
+            section("Copies", repaired.restored.iter().map(wording::restored)),
             section("The damaged files are kept in", kept),
         ];
         conclude(context, &repaired, text.concat(), repaired.left.damage.len()).map_err(|error| {
@@ -52,7 +52,6 @@ fn conclude(context: &Context, result: &impl Serialize, text: String, faults: us
 fn report(verified: &Verified) -> String {
     let Verified { commits, files, damage, modified, missing, leftovers } = verified;
     let verdict = if damage.is_empty() { ": no damage" } else { "" };
-    let modified = modified.iter().map(|path| format!("modified  {path}"));
     [
         format!(
             "Checked {} and {}{verdict}.\n",
@@ -60,10 +59,7 @@ fn report(verified: &Verified) -> String {
             counted(*files, "file")
         ),
         section("Damage", damage.iter().map(|damage| one_line(&damage.message))),
-        section(
-            "Copies that differ from their commits (`git chapters restore` puts them back)",
-            modified.chain(missing.iter().map(|path| format!("missing   {path}"))),
-        ),
+        wording::changed_copies(modified, missing),
         section(
             "Left by an interrupted run, and harmless (`git chapters gc` removes them)",
             leftovers.iter().cloned(),

@@ -121,11 +121,8 @@ impl Call {
         let handed_off =
             self.archive.hand_over(&self.session()?, &request).map_err(flags_as_arguments)?;
         // The notice is for the child. Here it would only fill the window that is being left.
-        let outcome = match handed_off.what_next() {
-            Some(next) => format!("Tell the user: {next}"),
-            None => "This was a dry run: no notice was committed.".to_owned(),
-        };
-        Ok(format!("{outcome}\nBudget: {}.", handed_off.budget))
+        let lead = if request.dry_run { "" } else { "Tell the user: " };
+        Ok(format!("{lead}{}\nBudget: {}.", handed_off.what_next(), handed_off.budget))
     }
 
     fn session(&self) -> Result<Session> {

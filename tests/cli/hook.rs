@@ -295,7 +295,7 @@ fn a_title_stays_text_in_the_printed_command() {
     );
     assert_eq!(Run::of(sandbox.command("sh").args(["-c", &script]), "").stdout, title);
     let refs = sandbox.refs();
-    sandbox.run(&["fork", "s1", "--to", "messages"]).exits(2).says("not an agent");
+    sandbox.run(&["fork", "s1", "--to", "messages"]).exits(2).says("possible values: dsh");
     assert_eq!(sandbox.refs(), refs);
 }
 

@@ -1,4 +1,4 @@
-//! The family tree, the pager, and the bare command.
+//! The family tree, and the pager.
 
 use serde_json::{Value, json};
 
@@ -160,24 +160,4 @@ fn a_terminal_gets_colour_and_gits_pager() {
     assert!(!at_terminal("git --no-pager chapters log").contains("paged:"));
     assert!(at_terminal("GIT_PAGER=no-such-pager git chapters log").contains("1 chapter"));
     assert!(sandbox.ok(&["log"]).starts_with("● a "));
-}
-
-#[test]
-fn the_bare_command_says_what_to_do_next() {
-    let sandbox = Sandbox::new();
-    let empty = sandbox.ok(&[]);
-    assert!(
-        empty.starts_with("Nothing is archived yet.") && empty.contains("git chapters install")
-    );
-    assert!(!sandbox.project.join(".dsh-chapters").exists());
-
-    let log = Log::new(Host::Codex, "a").turn("Fix the retry loop", "Done.");
-    let paths = sandbox.archive("a.jsonl", &log);
-    assert!(!sandbox.ok(&[]).contains("restore"));
-    sandbox.write(&paths[0], "edited");
-    sandbox.write("a.jsonl", log.turn("Add jitter", "Done.").to_string());
-    let text = sandbox.ok(&[]);
-    for words in ["The latest is a Fix the retry loop", "put back 1 modified", "new in 1 session"] {
-        assert!(text.contains(words), "{text}");
-    }
 }

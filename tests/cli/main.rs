@@ -10,6 +10,7 @@ mod concurrency;
 mod copies;
 mod corpus;
 mod crashes;
+mod first_steps;
 mod forget;
 mod format_1;
 mod git_settings;

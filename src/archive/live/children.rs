@@ -36,11 +36,13 @@ impl Archive {
 }
 
 impl HandedOff {
-    /// How the user starts the child. A dry run has none.
-    pub(crate) fn what_next(&self) -> Option<String> {
-        let by_hand =
-            format!("Start a new session with the notice, which is {}.", self.path.as_ref()?);
-        Some(match (&self.child, self.clear) {
+    /// How the user starts the child, or that there is none.
+    pub(crate) fn what_next(&self) -> String {
+        let Some(path) = &self.path else {
+            return "This was a dry run: no notice was committed.".to_owned();
+        };
+        let by_hand = format!("Start a new session with the notice, which is {path}.");
+        match (&self.child, self.clear) {
             (Some(child), _) => format!(
                 "{} In a terminal, run:\n  {}\nOr, without one:\n  {}",
                 child
@@ -59,6 +61,6 @@ impl HandedOff {
                 )
             }
             (None, None) => by_hand,
-        })
+        }
     }
 }

@@ -1,0 +1,96 @@
+//! The list of commands, and what is said of a command line that does not parse.
+
+use std::fmt::Write;
+
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Command, CommandFactory};
+
+use super::Cli;
+use crate::error::Error;
+
+/// Every command, by what it is for.
+pub const GROUPS: [(&str, &[&str]); 6] = [
+    ("Set up", &["install", "doctor", "uninstall", "setup-shell", "completions", "init"]),
+    ("Archive and hand off", &["archive", "continue", "fork", "checkpoint", "rules", "segment"]),
+    ("Read", &["log", "show", "search", "blame", "plans", "artifact", "browse", "export"]),
+    ("Share and remove", &["link", "sync", "push", "pull", "forget", "redact"]),
+    ("Check and mend", &["status", "diff", "restore", "verify", "gc"]),
+    ("Run by agents", &["hook", "mcp"]),
+];
+
+/// What other tools call our commands. The nearest spelling would mislead: `import` is near `export`.
+const OTHER_NAMES: [(&str, &[&str]); 6] = [
+    ("archive", &["import", "add", "commit"]),
+    ("continue", &["resume", "handoff"]),
+    ("log", &["list", "ls", "sessions"]),
+    ("search", &["find", "grep"]),
+    ("link", &["remote", "clone"]),
+    ("forget", &["rm", "remove", "delete"]),
+];
+
+/// The program, with its commands in groups, which clap cannot do by itself.
+pub fn program() -> Command {
+    let program = Cli::command();
+    let (heading, literal) =
+        (program.get_styles().get_header(), program.get_styles().get_literal());
+    let mut help = "{about-with-newline}\n{usage-heading} {usage}\n".to_owned();
+    for (purpose, names) in GROUPS {
+        writeln!(help, "\n{heading}{purpose}:{heading:#}").ok();
+        for command in names.iter().filter_map(|name| program.find_subcommand(name)) {
+            let (name, about) = (command.get_name(), command.get_about().unwrap_or_default());
+            writeln!(help, "  {literal}{name:11}{literal:#}  {about}").ok();
+        }
+    }
+    write!(help, "\n{heading}Options:{heading:#}\n{{options}}{{after-help}}").ok();
+    program.help_template(help)
+}
+
+/// The failure in our own terms. `None` where clap's own words serve, as they do for help.
+pub fn explain(error: &clap::Error, json: bool) -> Option<Error> {
+    if error.kind() == ErrorKind::InvalidSubcommand {
+        return unknown_command(error);
+    }
+    let message = error.to_string();
+    let cause = match error.kind() {
+        ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => "a subcommand is missing",
+        _ => message.trim_start_matches("error: ").split("\n\n").next()?,
+    };
+    (json && error.use_stderr()).then(|| Error::usage(cause).with_hint("run the command with -h"))
+}
+
+/// clap would advise `--help`, which git answers with a man page that may not be installed.
+fn unknown_command(error: &clap::Error) -> Option<Error> {
+    let typed = error.get(ContextKind::InvalidSubcommand)?.to_string();
+    let usage = error.get(ContextKind::Usage)?.to_string();
+    let parent = usage.trim_start_matches("Usage: ").split(" [").next()?;
+    let renamed = OTHER_NAMES
+        .into_iter()
+        .find(|(_, others)| parent == "git chapters" && others.contains(&typed.as_str()));
+    let nearest = match error.get(ContextKind::SuggestedSubcommand) {
+        Some(ContextValue::Strings(names)) => names.last().map(String::as_str),
+        _ => None,
+    };
+    let guess = renamed.map(|(name, _)| name).or(nearest);
+    let guess = guess.map(|name| format!("try `{parent} {name}`; ")).unwrap_or_default();
+    let error = Error::usage(format!("there is no command {typed:?}"));
+    Some(error.with_hint(format!("{guess}`{parent} -h` lists the commands")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_in_one_group_and_takes_one_line() {
+        let mut grouped: Vec<_> =
+            GROUPS.into_iter().flat_map(|(_, names)| names).copied().collect();
+        let mut program = program();
+        let mut defined: Vec<_> = program.get_subcommands().map(Command::get_name).collect();
+        grouped.sort();
+        defined.sort();
+        assert_eq!(grouped, defined);
+        for line in program.render_help().to_string().lines() {
+            assert!(line.chars().count() <= 100, "{line}");
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Text that several commands print.
+
+use console::Style;
+
+use super::paint::Paint;
+use crate::archive::copies::{Restored, Status};
+use crate::archive::mention::{Mention, Request};
+use crate::text::{counted, day, one_line, shorten};
+
+pub const EMPTY: &str = "The archive is empty. `git chapters archive --all` fills it from this \
+                         machine's logs, and `git chapters pull` from a linked remote.";
+
+/// How many characters of a request are shown. The chapter has the rest.
+const REQUEST_LENGTH: usize = 200;
+
+/// A heading and its rows, or nothing if there are none.
+pub fn section(heading: &str, rows: impl Iterator<Item = String>) -> String {
+    let rows: String = rows.map(|row| format!("  {row}\n")).collect();
+    if rows.is_empty() { rows } else { format!("\n{heading}:\n{rows}") }
+}
+
+pub fn holdings(Status { sessions, chapters, .. }: &Status) -> String {
+    if *sessions == 0 {
+        return "Nothing is archived yet.\n".to_owned();
+    }
+    let (chapters, sessions) = (counted(*chapters, "chapter"), counted(*sessions, "session"));
+    format!("The archive holds {chapters} of {sessions}.\n")
+}
+
+pub fn changed_copies(modified: &[String], missing: &[String]) -> String {
+    let modified = modified.iter().map(|path| format!("modified  {path}"));
+    section(
+        "Copies that differ from their commits (`git chapters restore` puts them back)",
+        modified.chain(missing.iter().map(|path| format!("missing   {path}"))),
+    )
+}
+
+pub fn restored(Restored { path, kept }: &Restored) -> String {
+    match kept {
+        Some(kept) => format!("Restored {path}; the edited copy is now {kept}"),
+        None => format!("Restored {path}"),
+    }
+}
+
+/// The chapter, the place in it, and the request.
+pub fn mention(mention: &Mention, paint: Paint) -> String {
+    let Mention { host, number, path, line, author, .. } = mention;
+    let quote = |label: &str, request: &Option<Request>| {
+        let text =
+            request.as_ref().map(|request| shorten(&one_line(&request.text), REQUEST_LENGTH));
+        text.map(|text| format!("  {} {text}\n", paint.with(Style::new().cyan(), label)))
+    };
+    format!(
+        "{} {} {}\n  {}\n{}{}",
+        paint.name(&format!("{} ch. {number}", mention.short_id)),
+        paint.strong(&mention.title),
+        paint.faint(&format!("({} · {} · {author})", day(mention.date), one_line(host))),
+        paint.faint(&format!("{path}:{line}")),
+        quote("Request:", &mention.request).unwrap_or_default(),
+        quote("Earlier:", &mention.earlier_request).unwrap_or_default(),
+    )
+}
