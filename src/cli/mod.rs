@@ -56,6 +56,12 @@ use crate::error::Result;
 const LAST: usize = 100;
 
 /// Archive coding-agent conversations verbatim in git, and continue them from a short notice
+///
+/// A chapter is a few turns of a session, word for word, as one commit and one Markdown file under
+/// .dsh-chapters/. A notice is a table of contents that cites them. A child session starts from it, in
+/// the same agent or another, and reads a chapter when it needs one.
+///
+/// With no command, this says where things stand and what to do next.
 #[derive(Parser)]
 #[command(name = "git-chapters", bin_name = "git chapters", version, max_term_width = 100)]
 #[command(

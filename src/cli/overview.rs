@@ -18,7 +18,8 @@ pub fn run(context: &Context) -> Result<()> {
             text += &format!("The latest is {id} {title} ({}).\n", day(latest.tip.time));
         }
         None if !overview.is_repository => {
-            text += "This folder is in no git repository, so it counts as the project itself.\n";
+            text +=
+                "This folder is in no git repository. Unless it is your project, go there first.\n";
         }
         None => {}
     }

@@ -17,10 +17,10 @@ progress and warnings go to standard error.
 | Exit | Meaning |
 |---|---|
 | 0 | Done. |
-| 1 | Failed. With many logs, the good ones are archived and the bad ones named. |
+| 1 | Failed, or `verify` found damage. With many logs, the good ones are archived and the bad ones named. |
 | 2 | Wrong usage or settings. |
-| 3 | Refused: over budget. |
-| 4 | A remote step failed. Local work is kept. |
+| 3 | Refused: over budget. The JSON has `\"budget\"`. |
+| 4 | A remote step failed. It is named, and local work is kept. |
 ";
 
 fn program() -> Command {

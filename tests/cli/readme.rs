@@ -43,11 +43,11 @@ fn files_below(folder: &Path) -> BTreeMap<PathBuf, String> {
 }
 
 #[test]
-fn the_first_command_makes_the_notice_and_the_example_archive() {
+fn the_sample_command_makes_the_notice_and_the_example_archive() {
     let (sandbox, readme) = (Sandbox::new(), read("README.md"));
     sandbox.write(SAMPLE, read(SAMPLE));
-    let command =
-        blocks(&readme, "sh")[0].lines().next().unwrap().strip_prefix("cargo run -q -- ").unwrap();
+    let mut commands = blocks(&readme, "sh")[0].lines();
+    let command = commands.find_map(|line| line.strip_prefix("cargo run -q -- ")).unwrap();
     let notice = sandbox.ok(&command.split(' ').collect::<Vec<_>>());
     let (made, example) =
         (files_below(&sandbox.project.join(".dsh-chapters")), top().join(".dsh-chapters.example"));
