@@ -44,12 +44,32 @@ pub fn hex(bytes: &[u8]) -> String {
 
 /// The lines of `text` that are outside code fences, and so are said rather than quoted.
 pub fn unfenced_lines(text: &str) -> impl Iterator<Item = &str> {
-    let mut fenced = false;
+    let mut open: Option<&str> = None;
     text.lines().filter(move |line| {
-        let is_fence = line.trim_start().starts_with("```");
-        fenced ^= is_fence;
-        !fenced && !is_fence
+        let was_open = open.is_some();
+        open = match (open, fence(line)) {
+            (None, Some((fence, info))) if fence.starts_with('~') || !info.contains('`') => {
+                Some(fence)
+            }
+            (Some(opening), Some((fence, ""))) if fence.starts_with(opening) => None,
+            _ => open,
+        };
+        !was_open && open.is_none()
     })
+}
+
+/// The run of backticks or tildes that makes `line` a fence, and what follows it.
+fn fence(line: &str) -> Option<(&str, &str)> {
+    let line = line.trim();
+    let mark = line.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
+    let length = line.len() - line.trim_start_matches(mark).len();
+    (length >= 3).then(|| line.split_at(length))
+}
+
+/// Up to `most` items, each on an indented line of its own, and then how many are left.
+pub fn listed<T>(items: &[T], most: usize, describe: impl Fn(&T) -> String) -> String {
+    let more = (items.len() > most).then(|| format!("and {} more", grouped(items.len() - most)));
+    items.iter().take(most).map(describe).chain(more).map(|line| format!("\n  {line}")).collect()
 }
 
 /// `5750` as `5,750`.
@@ -96,6 +116,12 @@ mod tests {
     fn a_cut_is_shown() {
         assert_eq!(shorten("fix the retry loop", 18), "fix the retry loop");
         assert_eq!(shorten("fix the retry loop", 17), "fix the retry…");
+    }
+
+    #[test]
+    fn a_list_that_is_cut_says_so() {
+        assert_eq!(listed(&[1, 2, 3], 2, i32::to_string), "\n  1\n  2\n  and 1 more");
+        assert_eq!(listed(&[1, 2], 2, i32::to_string), "\n  1\n  2");
     }
 
     #[test]

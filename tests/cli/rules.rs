@@ -98,3 +98,24 @@ fn rules_for_a_task_puts_the_relevant_first_and_hides_none_in_silence() {
         "{ranked}"
     );
 }
+
+#[test]
+fn a_rule_that_a_removal_changed_does_not_stop_binding_in_silence() {
+    let sandbox = started("Start the work");
+    let id = add(&sandbox, &["Never deploy to tangerine."]);
+    sandbox.ok(&["rules", "approve", &id, "--yes"]);
+    sandbox.ok(&["redact", "tangerine", "--yes"]);
+    let run = sandbox.run(&["continue", "s1"]).exits(0).says(&format!("rules approve {id}"));
+    assert!(!run.stdout.contains("Never deploy"));
+
+    sandbox.ok(&["rules", "approve", &id, "--yes"]);
+    let run = sandbox.run(&["continue", "s1"]).exits(0);
+    assert!(run.stdout.contains("Never deploy") && !run.stderr.contains("left out"));
+}
+
+#[test]
+fn a_rule_in_a_quoted_document_is_not_typed() {
+    let pasted = "````md\n```\nADD RULE: Quoted.\n```\n````\n~~~\nADD RULE: Quoted too.\n~~~";
+    let sandbox = started(&format!("{pasted}\n```inline``` code\nADD RULE: Meant."));
+    assert!(sandbox.ok(&["continue", "s1"]).contains("## SESSION RULES\n- Meant.\n\n"));
+}

@@ -145,7 +145,17 @@ impl Archive {
     }
 
     pub(super) fn core_rules(&self) -> Result<Vec<notice::Rule>> {
-        Ok(self.binding(self.project_rules()?))
+        let (rules, approved) = (self.project_rules()?, self.decisions()?.approved);
+        // An id starts the hash of the text as it was proposed, and outlasts a removal.
+        let was_approved = |rule: &&Rule| approved.iter().any(|hash| hash.starts_with(&rule.id));
+        let idle = rules.iter().filter(|rule| rule.status == Status::Proposed);
+        for Rule { id, .. } in idle.filter(was_approved) {
+            self.observer.warn(&format!(
+                "rule {id} is left out because a removal changed its text; \
+                 `git chapters rules approve {id}` makes it bind again"
+            ));
+        }
+        Ok(self.binding(rules))
     }
 
     pub(super) fn session_rules(
