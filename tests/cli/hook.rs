@@ -241,6 +241,34 @@ fn further_work_a_fork_or_a_dry_run_leaves_clear_alone() {
 }
 
 #[test]
+fn a_removal_takes_from_a_waiting_notice_only_what_it_removes() {
+    let sandbox = Sandbox::new();
+    let (parent, _) = one_turn(&sandbox);
+    sandbox.archive("other.jsonl", Log::new(Host::Dsh, "other").turn("Hello", "Hello."));
+    sandbox.ok(&["continue", "s1", "--note", "Log in with tangerine"]);
+    sandbox.ok(&["forget", "other", "--yes"]);
+    sandbox.ok(&["redact", "tangerine", "--yes"]);
+    assert!(!sandbox.holds("tangerine"));
+    assert!(parent.clear().unwrap().contains("Log in with [REDACTED:"));
+
+    sandbox.ok(&["continue", "s1", "--note", "Peel the mandarin"]);
+    sandbox.ok(&["forget", "s1", "--yes"]);
+    assert!(!sandbox.holds("mandarin"));
+    let next = Session { sandbox: &sandbox, id: "next" };
+    let reply = next.hook("SessionStart", json!({"source": "clear"})).to_string();
+    assert!(reply.contains("was forgotten") && !reply.contains("additionalContext"), "{reply}");
+}
+
+#[test]
+fn a_damaged_list_of_waiting_notices_stops_no_archiving() {
+    let sandbox = Sandbox::new();
+    let (session, _) = one_turn(&sandbox);
+    sandbox.write(".git/chapters/local/clears/claude-code.json", "{");
+    session.hook("SessionEnd", Value::Null);
+    assert_eq!(status(&sandbox)["chapters"], 1);
+}
+
+#[test]
 fn context_above_the_cap_is_folded_or_else_cited() {
     let sandbox = Sandbox::new();
     sandbox.configure("chapterTokenTarget = 100\n");

@@ -2,6 +2,7 @@
 //!
 //! No host says which session a new one has replaced. It is taken to be the last that a hook heard.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -46,9 +47,11 @@ struct Waiting {
     /// Where the notice's paths open from.
     directory: PathBuf,
     worktree: PathBuf,
-    /// To build the notice again, for a host's cap or for another directory.
-    request: HandOff,
 }
+
+/// By notice: how to build it again, for a host's cap or for another directory. Titles and notes
+/// are in here, so it lies in the cache, which every removal empties.
+type Requests = HashMap<String, HandOff>;
 
 impl Archive {
     pub(super) fn await_clear(
@@ -64,9 +67,14 @@ impl Archive {
             return Ok(None);
         };
         let redacted = |text: &Option<String>| text.as_deref().map(|text| self.redacted(text));
-        let mut clears = self.clears(host)?;
+        let mut clears = self.clears(host);
         clears.waiting.retain(|waiting| waiting.parent != parent.key);
         clears.waiting.truncate(MOST_WAITING - 1);
+        let mut requests = self.requests(host);
+        requests.retain(|id, _| clears.waiting.iter().any(|waiting| waiting.notice == *id));
+        let (title, note) = (redacted(&request.title), redacted(&request.note));
+        requests.insert(notice.clone(), HandOff { title, note, ..request.clone() });
+        self.store.write_cache(&file_of(host), &requests);
         clears.waiting.insert(
             0,
             Waiting {
@@ -75,11 +83,6 @@ impl Archive {
                 notice,
                 directory: self.environment.directory().to_owned(),
                 worktree: self.store.project().worktree.clone(),
-                request: HandOff {
-                    title: redacted(&request.title),
-                    note: redacted(&request.note),
-                    ..request.clone()
-                },
             },
         );
         clears.last_heard = Some(parent.key.id.clone());
@@ -89,7 +92,7 @@ impl Archive {
 
     /// Costs one failed open unless a notice has waited.
     pub(super) fn note_who_may_clear(&self, hook: &Hook) -> Result<()> {
-        let mut clears = self.clears(hook.host)?;
+        let mut clears = self.clears(hook.host);
         let (before, session) =
             ((clears.last_heard.clone(), clears.waiting.len()), &hook.call.session);
         match hook.call.moment {
@@ -108,7 +111,7 @@ impl Archive {
     }
 
     pub(super) fn notice_after_clear(&self, hook: &Hook) -> Result<Option<String>> {
-        let mut clears = self.clears(hook.host)?;
+        let mut clears = self.clears(hook.host);
         let is_due = |waiting: &Waiting| {
             Some(&waiting.parent.id) == clears.last_heard.as_ref()
                 && waiting.worktree == self.store.project().worktree
@@ -116,6 +119,10 @@ impl Archive {
         let Some(due) = clears.waiting.iter().position(is_due) else { return Ok(None) };
         let waiting = clears.waiting.remove(due);
         self.store.write_local(&file_of(hook.host), &clears)?;
+        if self.store.is_forgotten(&waiting.parent)? {
+            self.observer.warn("the last session was forgotten, so this one starts empty");
+            return Ok(None);
+        }
 
         let parent =
             Session { log: self.log_of(&waiting.parent), key: waiting.parent.clone(), line: None };
@@ -129,7 +136,7 @@ impl Archive {
                 .warn("the last session went on after its handoff, so this one starts empty");
             return Ok(None);
         }
-        self.notice_under_cap(&parent, waiting, hook.cap).map(Some)
+        self.notice_under_cap(&parent, &waiting, hook).map(Some)
     }
 
     /// The turn that handed off may finish. A new request or a changed file is further work.
@@ -145,12 +152,8 @@ impl Archive {
         Ok(false)
     }
 
-    fn notice_under_cap(
-        &self,
-        parent: &Session,
-        waiting: Waiting,
-        cap: Option<usize>,
-    ) -> Result<String> {
+    fn notice_under_cap(&self, parent: &Session, waiting: &Waiting, hook: &Hook) -> Result<String> {
+        let cap = hook.cap;
         let Some(Record::Notice(record)) =
             self.store.notice(&waiting.notice)?.map(|commit| commit.record)
         else {
@@ -165,7 +168,12 @@ impl Archive {
         let moved = project.folder_from(&waiting.directory)
             != project.folder_from(self.environment.directory());
         if moved || cap.is_some_and(|cap| text.len() > cap) {
-            match self.hand_off_session(parent, &HandOff { fold: true, cap, ..waiting.request }) {
+            let request = self.requests(hook.host).remove(&waiting.notice).ok_or_else(|| {
+                Error::not_found("its title and note went with the cache, as at any removal")
+            });
+            let again =
+                |request| self.hand_off_session(parent, &HandOff { fold: true, cap, ..request });
+            match request.and_then(again) {
                 Ok(folded) => (text, path) = (folded.notice, folded.path.unwrap_or(path)),
                 Err(error) => self
                     .observer
@@ -178,8 +186,14 @@ impl Archive {
         })
     }
 
-    fn clears(&self, host: &dyn Host) -> Result<Clears> {
-        Ok(self.store.read_local(&file_of(host))?.unwrap_or_default())
+    /// Every hook reads this first, so damage here must not keep it from archiving.
+    fn clears(&self, host: &dyn Host) -> Clears {
+        let warn = |error: &Error| self.observer.warn(&error.in_full());
+        self.store.read_local(&file_of(host)).inspect_err(warn).ok().flatten().unwrap_or_default()
+    }
+
+    fn requests(&self, host: &dyn Host) -> Requests {
+        self.store.read_cache(&file_of(host)).unwrap_or_default()
     }
 }
 

@@ -48,8 +48,6 @@ pub fn finish(store: &Store, lock: &Lock) -> Result<Vec<String>> {
         }
     }
     remove(&store.cache_path(""))?;
-    // A notice that waits for a `/clear` keeps its title and note there.
-    remove(&store.local_path("clears"))?;
     drop_unreachable_objects(store, lock)?;
 
     let (holds, live) = (store.holdings()?, HashSet::<Id>::from_iter(live.into_values()));
