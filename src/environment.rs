@@ -3,14 +3,25 @@
 use std::collections::BTreeMap;
 use std::env::consts::EXE_EXTENSION;
 use std::ffi::{OsStr, OsString};
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// A working directory and a set of environment variables.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Environment {
     directory: PathBuf,
     variables: BTreeMap<OsString, OsString>,
+}
+
+/// Leaves out the values, which may be keys.
+impl fmt::Debug for Environment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Environment")
+            .field("directory", &self.directory)
+            .field("variables", &self.variables.keys())
+            .finish()
+    }
 }
 
 impl Environment {
@@ -23,7 +34,10 @@ impl Environment {
         K: Into<OsString>,
         V: Into<OsString>,
     {
-        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
+        // Windows ignores the case of names, and writes `Path`.
+        let folded = |name: OsString| if cfg!(windows) { name.to_ascii_uppercase() } else { name };
+        let variables =
+            variables.into_iter().map(|(name, value)| (folded(name.into()), value.into()));
         Self { directory: directory.into(), variables: variables.collect() }
     }
 
@@ -59,7 +73,7 @@ impl Environment {
     pub(crate) fn find_program(&self, program: &str) -> Option<PathBuf> {
         let folders = std::env::split_paths(self.value("PATH").unwrap_or_default());
         let paths = folders.map(|folder| self.directory.join(folder).join(program));
-        let mut files = paths.flat_map(|path| [path.with_extension(EXE_EXTENSION), path]);
+        let mut files = paths.flat_map(|path| [path.with_added_extension(EXE_EXTENSION), path]);
         files.find(|file| file.is_file())
     }
 
@@ -87,5 +101,16 @@ impl Environment {
     fn value(&self, name: &str) -> Option<&OsStr> {
         let value = self.variables.get(OsStr::new(name))?;
         (!value.is_empty()).then_some(value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn debugging_shows_no_value() {
+        let shown = format!("{:?}", Environment::new("/project", [("API_KEY", "tangerine")]));
+        assert!(shown.contains("API_KEY") && !shown.contains("tangerine"), "{shown}");
     }
 }
