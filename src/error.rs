@@ -83,6 +83,10 @@ impl Error {
         Self { message: format!("{subject}: {}", self.message), ..self }
     }
 
+    pub(crate) fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self

@@ -5,10 +5,12 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use toml::{Table, Value};
+use toml::{Spanned, Table, Value};
 
 use crate::chapter::cut::Sizes;
 use crate::error::{Error, ErrorKind, Result};
+use crate::secrets::Redactor;
+use crate::text::one_line;
 use crate::tokens::Tokenizer;
 use crate::{hosts, text_file};
 
@@ -29,8 +31,8 @@ pub struct Settings {
     pub defer_floor_tokens: usize,
     pub arrival_stub_tokens: Option<NonZeroUsize>,
     pub redact_secrets: bool,
-    pub secret_patterns: Vec<String>,
-    pub secret_allow_list: Vec<String>,
+    secret_patterns: Vec<String>,
+    secret_allow_list: Vec<String>,
     hosts: BTreeMap<HostName, HostSettings>,
 }
 
@@ -98,19 +100,27 @@ impl TryFrom<String> for HostName {
 }
 
 impl Settings {
-    /// Later files override earlier ones, key by key. A file that is absent says nothing.
-    pub fn load(files: impl IntoIterator<Item = PathBuf>) -> Result<Self> {
+    /// Later files override earlier ones, key by key, and add to their lists. A file that is absent
+    /// says nothing.
+    pub fn load(files: &[PathBuf]) -> Result<Self> {
         let mut merged = Table::new();
-        for path in files.into_iter().filter(|path| path.exists()) {
-            let text = text_file::read(&path).map_err(|cause| {
-                Error::new(ErrorKind::Settings, cause.to_string())
-                    .with_hint("save it as UTF-8 text")
-            })?;
+        for path in files.iter().filter(|path| path.exists()) {
+            let text = text_file::read(path).map_err(|cause| cause.of_kind(ErrorKind::Settings))?;
             // Each file is checked alone, so that an error can name its line.
-            toml::from_str::<Self>(&text).map_err(|cause| explain(&path, &text, &cause))?;
-            merge(&mut merged, text.parse().map_err(|cause| explain(&path, &text, &cause))?);
+            toml::from_str::<Self>(&text).map_err(|cause| explain(path, &text, &cause))?;
+            merge(&mut merged, text.parse().map_err(|cause| explain(path, &text, &cause))?);
         }
-        Ok(merged.try_into().expect("each layer was valid"))
+        merged.try_into().map_err(|cause| {
+            let message = format!("the two settings files do not fit together: {cause}");
+            Error::new(ErrorKind::Settings, one_line(&message))
+                .with_hint("set that key in one only")
+        })
+    }
+
+    /// `files` are read again only to say where a bad pattern stands.
+    pub fn redactor(&self, files: &[PathBuf]) -> Result<Redactor> {
+        Redactor::new(&self.secret_patterns, &self.secret_allow_list)
+            .map_err(|cause| files.iter().find_map(|path| bad_pattern_in(path)).unwrap_or(cause))
     }
 
     pub fn for_host(&self, host: &str) -> HostSettings {
@@ -130,14 +140,35 @@ fn merge(base: &mut Table, overrides: Table) {
     for (key, value) in overrides {
         match (base.get_mut(&key), value) {
             (Some(Value::Table(base)), Value::Table(overrides)) => merge(base, overrides),
+            // A project's own pattern must not switch off the user's.
+            (Some(Value::Array(base)), Value::Array(more)) => base.extend(more),
             (_, value) => drop(base.insert(key, value)),
         }
     }
 }
 
+fn bad_pattern_in(path: &Path) -> Option<Error> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Patterns {
+        secret_patterns: Vec<Spanned<String>>,
+        secret_allow_list: Vec<Spanned<String>>,
+    }
+    let text = text_file::read(path).ok()?;
+    let Patterns { secret_patterns, secret_allow_list } = toml::from_str(&text).ok()?;
+    secret_patterns.iter().chain(&secret_allow_list).find_map(|pattern| {
+        let cause = Redactor::new(std::slice::from_ref(pattern.get_ref()), &[]).err()?;
+        let number = line_at(&text, pattern.span().start);
+        Some(cause.about(format!("{}, line {number}", path.display())))
+    })
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+}
+
 fn explain(path: &Path, text: &str, cause: &toml::de::Error) -> Error {
-    let at = cause.span().map_or(0, |span| span.start);
-    let number = text.bytes().take(at).filter(|byte| *byte == b'\n').count() + 1;
+    let number = line_at(text, cause.span().map_or(0, |span| span.start));
     let failure = |what: String| {
         Error::new(ErrorKind::Settings, format!("{}, line {number}: {what}", path.display()))
     };
@@ -167,11 +198,11 @@ mod tests {
 
     fn load(layers: &[&str]) -> Result<Settings> {
         let folder = tempfile::tempdir().unwrap();
-        Settings::load(layers.iter().enumerate().map(|(number, text)| {
+        Settings::load(&Vec::from_iter(layers.iter().enumerate().map(|(number, text)| {
             let path = folder.path().join(format!("{number}.toml"));
             std::fs::write(&path, text).unwrap();
             path
-        }))
+        })))
     }
 
     #[test]
@@ -206,6 +237,12 @@ mod tests {
             HostSettings { window: NonZeroUsize::new(4), system_prompt_tokens: Some(3) }
         );
         assert_eq!(settings.for_host("codex").window, NonZeroUsize::new(1));
+    }
+
+    #[test]
+    fn files_that_are_valid_only_apart_are_an_error() {
+        let layers = ["tokenizer = {o200k_base = {}}", "tokenizer = {cl100k_base = {}}"];
+        assert!(load(&layers).unwrap_err().to_string().contains("do not fit together"));
     }
 
     #[test]

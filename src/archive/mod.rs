@@ -83,12 +83,12 @@ impl Archive {
         let user_file = environment
             .folder("XDG_CONFIG_HOME", ".config")
             .map(|folder| folder.join("git-chapters/config.toml"));
-        let settings = Settings::load(user_file.into_iter().chain([store.settings_file()]))?;
+        let files = Vec::from_iter(user_file.into_iter().chain([store.settings_file()]));
+        let settings = Settings::load(&files)?;
         if let Err(cause) = shared {
             observer.warn(&format!("settings are not shared between worktrees: {cause}"));
         }
-        let redactor = Redactor::new(&settings.secret_patterns, &settings.secret_allow_list)?
-            .with_removed(store.removed_values()?);
+        let redactor = settings.redactor(&files)?.with_removed(store.removed_values()?);
         Ok(Self {
             environment,
             store,

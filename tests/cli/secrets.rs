@@ -7,6 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
+use crate::support::Sandbox;
 use crate::support::logs::{Host, Log, filler};
 use crate::support::remotes::Remote;
 use crate::support::{corpus, strings};
@@ -162,4 +163,17 @@ fn real_logs_pass_the_scan_and_the_checks_of_another_clone() {
     b.ok(&["pull"]);
     assert_eq!(a.shared_refs(), b.shared_refs());
     b.assert_fsck_is_clean();
+}
+
+#[test]
+fn the_projects_patterns_add_to_the_users_and_a_bad_one_is_placed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../home/.config/git-chapters/config.toml", r"secretPatterns = ['ACME-\d+']");
+    sandbox.configure(r"secretPatterns = ['BOLT-\d+']");
+    sandbox.archive("a.jsonl", Log::new(Host::Dsh, "a").turn("ACME-111 and BOLT-222", "Noted."));
+    let objects = sandbox.objects();
+    assert!(!objects.contains("ACME-111") && !objects.contains("BOLT-222"), "{objects}");
+
+    sandbox.configure("\nsecretAllowList = [\n  'fine',\n  '(unclosed',\n]");
+    sandbox.run(&["status"]).exits(2).says(".dsh-chapters/config.toml, line 4: `(unclosed`");
 }
