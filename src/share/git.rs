@@ -23,7 +23,7 @@ pub struct Git {
 pub struct Output {
     pub succeeded: bool,
     pub text: String,
-    /// What git said on standard error: one line, fit to be shown.
+    /// What git said on standard error, or else how it ended: one line, fit to be shown.
     pub complaint: String,
 }
 
@@ -84,9 +84,11 @@ impl Git {
         if streams.is_err() {
             child.kill().ok();
         }
-        let succeeded = child.wait()?.success();
+        let status = child.wait()?;
         let [text, complaint] = streams?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ok(Output { succeeded, text, complaint: presentable(&complaint) })
+        let complaint = Some(presentable(&complaint)).filter(|said| !said.is_empty());
+        let complaint = complaint.unwrap_or_else(|| format!("git ended with {status}"));
+        Ok(Output { succeeded: status.success(), text, complaint })
     }
 
     /// What git printed, or a failure that names `step`.
@@ -154,12 +156,13 @@ fn converse(
 /// A server writes some of this, and git repeats URLs as they were given.
 fn presentable(complaint: &str) -> String {
     let is_progress = |line: &str| {
-        line.contains('\r')
-            || line.ends_with(", done.")
+        line.ends_with(", done.")
             || line.contains("(delta ")
             || line.starts_with("Delta compression")
     };
-    let lines: Vec<_> = complaint.lines().filter(|line| !is_progress(line.trim_end())).collect();
+    // Progress overwrites its line, and an error may be the last thing written there.
+    let shown = complaint.lines().filter_map(|line| line.trim_end().rsplit('\r').next());
+    let lines: Vec<_> = shown.filter(|line| !is_progress(line)).collect();
     let mut text = one_line(&without_credentials(&lines.join("\n")));
     Redactor::default().redact(&mut text);
     shorten(&text, 1000)
