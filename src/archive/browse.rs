@@ -24,7 +24,7 @@ pub struct Browsable {
 impl Archive {
     /// Without `output` the site goes into the cache, which `forget` empties.
     pub(crate) fn browse(&self, output: Option<&Path>) -> Result<Browsable> {
-        let tree = self.store.family_tree()?;
+        let tree = self.family_tree()?;
         if tree.is_empty() {
             return Err(Error::not_found("the archive is empty, so there is nothing to browse")
                 .with_hint("`git chapters archive --all` fills it"));
@@ -36,10 +36,13 @@ impl Archive {
             output.map_or_else(|| self.store.cache_path("site"), |path| self.locate(path));
         let folder = Folder::start(&path, &browse::index_page(&site))?;
 
-        let plans = tree.iter().map(|member| self.own_plans(member)).collect::<Result<Vec<_>>>()?;
+        let store = self.past_damage();
+        let plans = |member| Ok(store.unless_damaged(self.own_plans(member))?.unwrap_or_default());
+        let plans = tree.iter().map(plans).collect::<Result<Vec<_>>>()?;
         let mut pages = Vec::new();
         for (at, (member, plans)) in tree.iter().zip(&plans).enumerate() {
-            let notice = member.notice_file().map(|file| self.store.text(file.blob)).transpose()?;
+            let notice = member.notice_file().map(|file| store.text(file.blob)).transpose();
+            let notice = store.unless_damaged(notice)?.flatten();
             folder.add(&browse::session_page(&site, at, notice.as_deref(), plans))?;
             let page = |(number, _, record)| ChapterPage { site: &site, at, number, record, plans };
             pages.extend(member.numbered().map(page));

@@ -66,10 +66,10 @@ impl Archive {
                 .map(|(file, _)| Self::shown(&file.path))
                 .collect()
         };
-        let lines = self.store.lines()?;
+        let lines = self.past_damage().lines()?;
         let versions: Vec<_> = lines.chunk_by(|a, b| a.session == b.session).collect();
         let mut chapters = 0;
-        self.store.each_commit(|commit| {
+        self.past_damage().each_commit(|commit| {
             chapters += usize::from(commit.record.chapter().is_some_and(|own| !own.forgotten));
             Ok(())
         })?;
@@ -138,7 +138,7 @@ impl Archive {
 
     /// The copies at or below `paths` that are not as committed. No paths means all.
     pub(super) fn changed_copies(&self, paths: &[PathBuf]) -> Result<Vec<(StoredFile, CopyState)>> {
-        let all = self.store.stored_files()?;
+        let all = self.past_damage().stored_files()?;
         let mut files = if paths.is_empty() { all.clone() } else { Vec::new() };
         for path in paths {
             let (inside, before) = (self.path_in_store(&path.to_string_lossy()), files.len());

@@ -2,6 +2,7 @@
 
 use super::Archive;
 use crate::error::{Error, Result};
+use crate::share::exchange::Caretaker;
 use crate::share::removal::session::Forgetting;
 use crate::share::removal::value::Redaction;
 use crate::share::{scan, take_turn};
@@ -60,13 +61,14 @@ impl Archive {
             return plan();
         }
         drop(self.lock()?);
-        self.refuse_damage()?;
         // In the order in which an exchange takes them.
         let (_turn, lock) = (take_turn(&self.store)?, self.lock()?);
-        // What a killed run left could keep the text.
-        self.remove_leftovers(&lock)?;
+        self.before_removal(&lock)?;
+        // What a killed pull left could keep the text.
+        self.store.remove_aside()?;
         let plan = plan()?;
         self.warn_of(&carry_out(&plan, &lock)?);
+        self.after_removal(&lock)?;
         Ok(plan)
     }
 }

@@ -1,6 +1,5 @@
 //! Upkeep: fewer and smaller packs, and nothing left over from crashes.
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::Stdio;
@@ -9,12 +8,12 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Archive;
-use crate::chapter::names::FOLDER;
-use crate::error::{Error, IoContext, Result};
+use super::leftovers::Leftovers;
+use crate::error::Result;
 use crate::share::removal::sweep;
 use crate::share::repack::{Repack, TIGHTEST};
 use crate::share::take_turn;
-use crate::store::{Lock, durable, remove_empty_folders};
+use crate::store::durable;
 use crate::text::one_line;
 
 /// git's own limit. Every reader opens every pack's index.
@@ -58,12 +57,16 @@ impl Archive {
     /// Packs the archive as tightly as it goes. Writers wait only for its start and its end.
     pub(crate) fn gc(&self) -> Result<Collected> {
         self.measured(|| {
-            self.refuse_damage()?;
+            self.verify()?.allow_removal()?;
             let lock = self.lock()?;
             self.warn_of(&sweep::finish(&self.store, &lock)?);
-            let removed = self.remove_leftovers(&lock)?;
+            self.store.remove_aside()?;
+            let Leftovers { removed, kept } = self.remove_leftovers(&lock)?;
             self.store.pack_refs(&lock)?;
-            self.store.restart_journal(&lock, Vec::new())?;
+            // Only the journal says that a crash left them.
+            if kept == 0 {
+                self.store.restart_journal(&lock, Vec::new())?;
+            }
             let repack = Repack::of_reachable(&self.store, &lock)?;
             drop(lock);
             repack.make(&self.store, TIGHTEST)?;
@@ -127,39 +130,5 @@ impl Archive {
         let (before, removed) = (footprint()?, work()?);
         durable::remove(&self.store.cache_path(UPKEEP_LOG))?;
         Ok(Collected { before, after: footprint()?, removed })
-    }
-
-    /// What looks like rubbish in a damaged store may be what a repair needs.
-    pub(super) fn refuse_damage(&self) -> Result<()> {
-        let damage = self.verify()?.damage;
-        match damage.iter().find(|damage| damage.kind.is_in_the_store()) {
-            None => Ok(()),
-            Some(damage) => Err(Error::damaged(format!(
-                "the archive is damaged, so nothing was removed: {}",
-                damage.message
-            ))),
-        }
-    }
-
-    /// A copy goes only if a writer noted it, never committed it, and nobody has edited it since.
-    pub(super) fn remove_leftovers(&self, lock: &Lock) -> Result<usize> {
-        drop(self.store.aside()?);
-        let held: HashSet<_> =
-            self.store.stored_files()?.into_iter().map(|file| file.path).collect();
-        let (journal, mut removed) = (self.store.journal()?, self.store.remove_debris(lock)?);
-        for folder in self.store.project().worktrees().iter().map(|top| top.join(FOLDER)) {
-            for (path, file) in self.store.copies_in(&folder)? {
-                if !held.contains(&path)
-                    && journal.has_copy(&path, &fs::read(&file).or_cannot("read", &file)?)
-                {
-                    durable::remove(&file)?;
-                    let family = folder.join(path.split('/').next().unwrap_or_default());
-                    remove_empty_folders(&family);
-                    fs::remove_dir(family).ok();
-                    removed += 1;
-                }
-            }
-        }
-        Ok(removed)
     }
 }

@@ -75,7 +75,8 @@ impl Archive {
     pub(super) fn mention(&self, chapter: Located<'_>, entry: usize) -> Result<Mention> {
         let Located { member, number, commit, record } = chapter;
         let line = self.parsed(record)?.1[entry];
-        let (request, earlier_request) = self.requests_before(commit, line)?;
+        let requests = self.past_damage().unless_damaged(self.requests_before(commit, line))?;
+        let (request, earlier_request) = requests.unwrap_or_default();
         Ok(Mention {
             session: member.id.clone(),
             short_id: member.short_id.clone(),

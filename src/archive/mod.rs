@@ -4,12 +4,14 @@ pub mod blame;
 mod browse;
 mod caller;
 pub mod copies;
+mod damage;
 mod finding;
 pub mod forget;
 pub mod gc;
 pub mod handoff;
 pub mod import;
 pub mod install;
+mod leftovers;
 pub mod live;
 pub mod mention;
 pub mod overview;
@@ -25,6 +27,7 @@ mod transcript;
 pub mod verify;
 mod window;
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -34,7 +37,7 @@ use crate::chapter::names::FOLDER;
 use crate::error::Result;
 use crate::secrets::{Redactor, Secret};
 use crate::settings::{self, Settings};
-use crate::store::{Lock, Store, durable};
+use crate::store::{Lock, OnDamage, Store, durable};
 use crate::text::counted;
 
 /// Hears what an operation has to say while it runs. The library itself prints nothing.
@@ -58,8 +61,15 @@ pub struct Archive {
     /// Made even when redaction is off, because a push still scans.
     redactor: Arc<Redactor>,
     observer: Arc<dyn Observer>,
+    on_damage: OnDamage,
     /// How long to wait for another writer.
     patience: Duration,
+}
+
+impl fmt::Debug for Archive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Archive").field("store", &self.store.git_dir()).finish_non_exhaustive()
+    }
 }
 
 impl Archive {
@@ -68,8 +78,9 @@ impl Archive {
     pub fn open(environment: Environment, observer: Arc<dyn Observer>) -> Result<Self> {
         let store = Store::open(&environment)?;
         let is_first_use_here = store.exists() && !store.project().folder.exists();
+        let on_damage = damage::warning_once(Arc::clone(&observer));
         // An archive that cannot be written, or is damaged, must still open for reading and repair.
-        match store.attach() {
+        match store.past_damage(&on_damage).attach() {
             Ok(0) => {}
             Ok(written) => observer
                 .note(&format!("Wrote {} into {FOLDER}/.", counted(written, "readable copy"))),
@@ -95,6 +106,7 @@ impl Archive {
             settings: Arc::new(settings),
             redactor: Arc::new(redactor),
             observer,
+            on_damage,
             patience: Duration::from_secs(600),
         })
     }
@@ -124,6 +136,14 @@ impl Archive {
     /// A path that the user gave, made absolute.
     pub(crate) fn locate(&self, path: impl AsRef<Path>) -> PathBuf {
         self.environment.directory().join(path)
+    }
+
+    fn reopened(&self) -> Self {
+        Self { store: self.store.reopened(), ..self.clone() }
+    }
+
+    fn warn_of(&self, warnings: &[String]) {
+        warnings.iter().for_each(|warning| self.observer.warn(warning));
     }
 
     fn lock(&self) -> Result<Lock> {

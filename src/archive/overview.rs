@@ -37,7 +37,7 @@ impl Archive {
     }
 
     pub(crate) fn has_sessions(&self) -> Result<bool> {
-        Ok(!self.store.lines()?.is_empty())
+        Ok(!self.past_damage().lines()?.is_empty())
     }
 
     /// What may surprise whoever has just made the archive.

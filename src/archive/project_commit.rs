@@ -41,10 +41,11 @@ struct ProjectCommit {
 impl Archive {
     pub(crate) fn origin_of_commit(&self, revision: &str) -> Result<CommitOrigin> {
         let commit = self.project_commit(revision)?;
-        let tree = self.store.family_tree()?;
+        let tree = self.family_tree()?;
         let chapters: Vec<_> = Located::all(&tree).filter(|at| !at.record.forgotten).collect();
         let evidence = self.in_parallel(&chapters, |archive, chapter| {
-            archive.expanded(chapter.record).map(|entries| commit.made_in(&entries))
+            let entries = archive.past_damage().unless_damaged(archive.expanded(chapter.record));
+            entries.map(|entries| commit.made_in(&entries?))
         });
         let mut found = Vec::new();
         for (chapter, evidence) in chapters.into_iter().zip(evidence) {

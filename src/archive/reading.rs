@@ -6,18 +6,19 @@ use super::import::Left;
 use super::select::Session;
 use super::show::SHORTEST_HASH;
 use super::{Archive, transcript};
+use crate::chapter;
 use crate::chapter::names::{self, FOLDER};
-use crate::chapter::{self};
 use crate::conversation::{Content, Entry, Part, Slot};
 use crate::error::{Error, Result};
 use crate::notice::plans::{self, Kept, Plan};
 use crate::store::Commit;
 use crate::store::family::Member;
 use crate::store::record::{ChapterRecord, StoredFile};
+use crate::text::listed;
 
 impl Archive {
     pub(crate) fn family_tree(&self) -> Result<Vec<Member>> {
-        self.store.family_tree()
+        self.past_damage().family_tree()
     }
 
     /// Every commit from the root to the end of `session`.
@@ -63,7 +64,7 @@ impl Archive {
             Path::new(&file.path).ends_with(&path) && !path.is_empty() || is_hash && by_hash()
         };
         let mut found: Vec<_> = self.store.pinned_files("")?.into_iter().filter(is_meant).collect();
-        self.store.each_commit(|commit| {
+        self.past_damage().each_commit(|commit| {
             let files = commit.record.stored_files();
             let own = files.first().filter(|_| is_hash && commit.id.to_string().starts_with(name));
             found.extend(
@@ -76,8 +77,7 @@ impl Archive {
             return Ok(found.into_iter().next());
         }
         found.dedup();
-        let choices: String =
-            found.iter().take(10).map(|file| format!("\n  {}", Self::shown(&file.path))).collect();
+        let choices = listed(&found, 10, |file| Self::shown(&file.path));
         Err(Error::usage(format!("{name:?} could mean:{choices}")).with_hint("give the whole path"))
     }
 
@@ -88,7 +88,7 @@ impl Archive {
             return Ok(content);
         }
         let mut holder = None;
-        self.store.each_commit(|commit| {
+        self.past_damage().each_commit(|commit| {
             let holds = |chapter: &&ChapterRecord| {
                 chapter.file == *file || chapter.artifacts.contains(file)
             };

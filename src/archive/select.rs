@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::hosts;
 use crate::share::removal::Removals;
 use crate::store::{Commit, Line};
-use crate::text::{day, one_line, shorten};
+use crate::text::{day, listed, one_line, shorten};
 
 /// How many candidates an error lists.
 const LISTED: usize = 15;
@@ -122,7 +122,7 @@ impl Archive {
             return Ok(exact);
         }
 
-        let stored = self.store.lines()?.into_iter().map(|line| line.session);
+        let stored = self.past_damage().lines()?.into_iter().map(|line| line.session);
         let read = self.sessions_read_here().into_iter().map(|(key, ..)| key);
         let logged = self.project_logs().0.into_iter().map(|log| log.header.key);
         let elsewhere = hosts::ALL
@@ -188,7 +188,7 @@ impl Archive {
             return Ok(session);
         }
 
-        let mut lines = self.store.lines()?;
+        let mut lines = self.past_damage().lines()?;
         lines.sort_by_key(|line| std::cmp::Reverse(line.tip.time));
         let keys: Vec<_> =
             lines.into_iter().map(|line| line.session).filter(|key| key.agent.is_none()).collect();
@@ -215,18 +215,10 @@ impl Archive {
                 || "not archived yet".to_owned(),
                 |tip| format!("{}  {}", day(tip.time), shorten(tip.record.title(), 60)),
             );
-            format!("\n  {}:{}  {about}", key.host, one_line(&key.name()))
+            format!("{}:{}  {about}", key.host, one_line(&key.name()))
         };
-        let more = if keys.len() > LISTED {
-            format!("\n  and {} more, which `git chapters log` lists", keys.len() - LISTED)
-        } else {
-            String::new()
-        };
-        Error::usage(format!(
-            "{problem}; the candidates are:{}{more}",
-            keys.iter().take(LISTED).map(describe).collect::<String>()
-        ))
-        .with_hint("name one of them")
+        Error::usage(format!("{problem}; the candidates are:{}", listed(keys, LISTED, describe)))
+            .with_hint("name one of them; `git chapters log` lists all that are archived")
     }
 }
 

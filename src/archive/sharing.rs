@@ -4,16 +4,17 @@ use super::Archive;
 use super::import::Options;
 use super::select::no_chapters;
 use crate::error::Result;
-use crate::share::exchange::{self, Exchange, Request};
+use crate::share::exchange::{self, Caretaker, Exchange, Request};
 use crate::share::link::{self, Standing};
 use crate::share::{Link, family};
+use crate::store::Lock;
 
 /// Which way to exchange, and what.
 #[derive(Debug, Default)]
 pub struct Sharing {
     pub pull: bool,
     pub push: bool,
-    /// The sessions to push. None means all.
+    /// The sessions to push. With none named, all go.
     pub sessions: Vec<String>,
     /// First archive what the logs hold, so that the other machine gets the newest work.
     pub archive_first: bool,
@@ -57,10 +58,12 @@ impl Archive {
         let request = Request {
             pull: sharing.pull,
             push: sharing.push,
-            only: (!keys.is_empty()).then(|| family::groups_of(&self.store, &keys)).transpose()?,
+            only: (!keys.is_empty())
+                .then(|| family::groups_of(&self.past_damage(), &keys))
+                .transpose()?,
             redactor: &self.redactor,
             attended: sharing.attended,
-            settle: &|lock| self.reopened().find_new_kin(lock),
+            caretaker: self,
         };
         exchange::exchange(&self.store, &link, &request, report)
     }
@@ -81,12 +84,19 @@ impl Archive {
         }
         Ok(())
     }
+}
 
-    pub(super) fn reopened(&self) -> Self {
-        Self { store: self.store.reopened(), ..self.clone() }
+impl Caretaker for Archive {
+    fn before_removal(&self, lock: &Lock) -> Result<()> {
+        self.verify_under(lock)?.allow_removal()
     }
 
-    pub(super) fn warn_of(&self, warnings: &[String]) {
-        warnings.iter().for_each(|warning| self.observer.warn(warning));
+    /// What a killed run left could keep the text.
+    fn after_removal(&self, lock: &Lock) -> Result<()> {
+        self.reopened().remove_leftovers(lock).map(drop)
+    }
+
+    fn after_pull(&self, lock: &Lock) -> Result<()> {
+        self.reopened().find_new_kin(lock)
     }
 }

@@ -70,6 +70,11 @@ pub fn extension_for(media_type: &str) -> &'static str {
     }
 }
 
+/// Whether `path` has an extension that only an image or a document is given.
+pub fn is_media(path: &str) -> bool {
+    matches!(path.rsplit('.').next(), Some("png" | "jpg" | "gif" | "webp" | "pdf"))
+}
+
 /// The first few words in lower-case ASCII, each followed by a dash.
 fn slug(title: &str) -> String {
     const LONGEST: usize = 24;

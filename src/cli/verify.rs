@@ -61,7 +61,7 @@ fn report(verified: &Verified) -> String {
         section("Damage", damage.iter().map(|damage| one_line(&damage.message))),
         wording::changed_copies(modified, missing),
         section(
-            "Left by an interrupted run, and harmless (`git chapters gc` removes them)",
+            "Left by an interrupted run (`git chapters gc` removes them, if their log is still there)",
             leftovers.iter().cloned(),
         ),
     ]

@@ -20,12 +20,21 @@ pub struct Adopted {
     pub refused: BTreeMap<String, String>,
     /// What the offered refs that still hold removed text have to become.
     pub corrections: Vec<Update>,
+    /// Whether history was rewritten, and what it held swept away.
+    pub has_removed: bool,
     pub warnings: Vec<String>,
 }
 
 /// Takes in `offered`, whose objects are in `source`. Tombstones among them apply first, to both
-/// sides, so the union never brings back what one of them removes.
-pub fn adopt(store: &Store, lock: &Lock, source: &Store, offered: &Refs) -> Result<Adopted> {
+/// sides, so the union never brings back what one of them removes. `before_removal` may refuse
+/// that, and then no ref moves.
+pub fn adopt(
+    store: &Store,
+    lock: &Lock,
+    source: &Store,
+    offered: &Refs,
+    before_removal: impl FnOnce() -> Result<()>,
+) -> Result<Adopted> {
     let before = local_refs(store)?;
     let mut adopted = Adopted::default();
     let is_news = |(name, id): &(&String, &Id)| before.get(*name) != Some(id);
@@ -67,7 +76,10 @@ pub fn adopt(store: &Store, lock: &Lock, source: &Store, offered: &Refs) -> Resu
     for (name, id) in &before {
         ours.extend(carried(id)?.map(|id| (name.clone(), id)));
     }
-    let is_rewritten = ours != before;
+    adopted.has_removed = has_new_tombstones || ours != before;
+    if adopted.has_removed {
+        before_removal()?;
+    }
     for (name, id) in offered {
         let checked = carried(id).and_then(|carried| {
             if is_news(&(name, id)) {
@@ -91,8 +103,8 @@ pub fn adopt(store: &Store, lock: &Lock, source: &Store, offered: &Refs) -> Resu
     let mut updates = differences(&before, &merged);
     adopted.changed = updates.iter().map(|update| update.name.clone()).collect();
     write_copies(store, updates.iter().filter(|update| theirs.contains_key(&update.name)))?;
-    if has_new_tombstones || is_rewritten {
-        updates.extend(remover.revise_pins(store, lock)?);
+    if adopted.has_removed {
+        updates.extend(remover.revise_pins(store, lock, source)?);
         sweep::schedule(store, remover.replaced)?;
     }
     if !updates.is_empty() {

@@ -1,11 +1,9 @@
 //! Pull and push. There are no tracking refs: each round lists the remote and compares.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::thread;
 use std::time::Duration;
-
-use serde::Serialize;
 
 use super::address::without_credentials;
 use super::adopt::{Adopted, adopt, differences};
@@ -14,8 +12,10 @@ use super::link::{self, Link, Refs, local_refs};
 use super::merge::group;
 use super::remote::Remote;
 use super::removal::{Removals, sweep};
+pub use super::report::{Exchange, Tally};
+use super::unreadable::Unreadable;
 use super::{PATIENCE, scan};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::secrets::Redactor;
 use crate::store::refs::{self, Update};
 use crate::store::{Lock, Store};
@@ -23,7 +23,8 @@ use crate::text::{counted, one_line};
 
 /// Someone wins every race that we lose, so this allows for as many writers on one session.
 const MOST_ROUNDS: u32 = 50;
-const FINDINGS_SHOWN: usize = 10;
+/// A ref that is locked by a push that then fails looks, for a moment, like one that is refused.
+const ROUNDS_BEFORE_GIVING_UP: u32 = 3;
 
 pub struct Request<'a> {
     pub pull: bool,
@@ -32,56 +33,18 @@ pub struct Request<'a> {
     pub only: Option<HashSet<String>>,
     pub redactor: &'a Redactor,
     pub attended: bool,
-    /// Runs once new sessions are in, before anything is pushed.
-    pub settle: &'a dyn Fn(&Lock) -> Result<()>,
+    pub caretaker: &'a dyn Caretaker,
 }
 
-/// What a pull, push or sync did.
-#[derive(Debug, Default, Serialize)]
-pub struct Exchange {
-    pub remote: String,
-    pub pulled: Tally,
-    pub pushed: Tally,
-    /// The sessions that came to have more than one line.
-    pub diverged: Vec<String>,
-    #[serde(skip)]
-    pub warnings: Vec<String>,
-}
+/// What the rest of the archive has to do when its refs change.
+pub trait Caretaker {
+    /// A removal drops every object that no ref reaches, so this may refuse it.
+    fn before_removal(&self, lock: &Lock) -> Result<()>;
 
-/// How many things of each kind are new or changed.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize)]
-pub struct Tally {
-    pub sessions: usize,
-    pub notices: usize,
-    pub rules: usize,
-    pub removals: usize,
-}
+    fn after_removal(&self, lock: &Lock) -> Result<()>;
 
-impl Tally {
-    pub(super) fn of<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
-        let groups: BTreeSet<&str> = names.into_iter().map(|name| group(name)).collect();
-        let count = |prefix| groups.iter().filter(|group| group.starts_with(prefix)).count();
-        Self {
-            sessions: count(refs::SESSIONS),
-            notices: count(refs::NOTICES),
-            rules: count(refs::RULES),
-            removals: count(refs::FORGOTTEN),
-        }
-    }
-}
-
-impl std::fmt::Display for Tally {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { sessions, notices, rules, removals } = *self;
-        let counts =
-            [(sessions, "session"), (notices, "notice"), (rules, "rule"), (removals, "removal")];
-        let words = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, noun)| counted(*count, noun));
-        let words = words.collect::<Vec<_>>().join(", ");
-        f.write_str(if words.is_empty() { "nothing" } else { &words })
-    }
+    /// Once new sessions are in, before anything is pushed.
+    fn after_pull(&self, lock: &Lock) -> Result<()>;
 }
 
 /// Fills in `report` as it goes, so that a failure still shows the work that succeeded.
@@ -94,57 +57,132 @@ pub fn exchange(
     report.remote = without_credentials(&link.url);
     let remote = Remote::new(store, link, request.attended)?;
     if sweep::is_pending(store) {
-        report.warnings.extend(sweep::finish(store, &store.lock(PATIENCE)?)?);
+        let lock = store.lock(PATIENCE)?;
+        request.caretaker.before_removal(&lock)?;
+        report.warnings.extend(sweep::finish(store, &lock)?);
+        request.caretaker.after_removal(&lock)?;
     }
-    let (mut pulled, mut pushed) = (Vec::new(), Vec::new());
-    let mut turned_down: Vec<(Update, String)> = Vec::new();
-    for round in 1..=MOST_ROUNDS {
-        let mut theirs = remote.list()?.refs;
-        // A ref that nobody else moved was not lost in a race: the remote does not want it.
-        let is_unwanted =
-            |(update, _): &&(Update, String)| theirs.get(&update.name) == update.from.as_ref();
-        if let Some((update, reason)) = turned_down.iter().find(is_unwanted)
-            && (round > 3 && turned_down.iter().all(|entry| is_unwanted(&entry)))
-        {
-            return Err(failed(
-                "push",
-                format!("the remote turned down {}: {reason}", update.name),
-            ));
-        }
-        link::remember(store, &theirs)?;
-        let ours = local_refs(store)?;
-        let offered = if request.pull { theirs.clone() } else { needed(store, &ours, &theirs)? };
-        let adopted = take_in(store, &remote, request, ours, &offered)?;
-        pulled.extend(adopted.changed.iter().filter(|name| offered.contains_key(*name)).cloned());
-        report.pulled = Tally::of(&pulled);
-        report.warnings.extend(adopted.warnings.iter().cloned());
-        note_divergence(store, &adopted, &mut report.diverged)?;
+    let (pulled, pushed) = Default::default();
+    let mut run = Run { store, remote, request, report, pulled, pushed };
+    let Err(failure) = run.rounds(&Unreadable::default()) else { return Ok(()) };
+    // Looking for damage means reading all that is unpushed, so it waits for a reason.
+    let unreadable = Unreadable::find(store, &local_refs(store)?, &link::last_seen(store));
+    if unreadable.is_empty() {
+        return Err(failure);
+    }
+    run.rounds(&unreadable)?;
+    Err(unreadable.into_error())
+}
 
-        let updates = if request.push { outgoing(request, &offered, &adopted) } else { Vec::new() };
-        turned_down = send(store, &remote, request.redactor, &theirs, &updates)?;
-        let rejected: HashSet<&String> =
-            turned_down.iter().map(|(update, _)| &update.name).collect();
-        for Update { name, to, .. } in
-            updates.iter().filter(|update| !rejected.contains(&update.name))
-        {
-            match to {
-                Some(to) => drop(theirs.insert(name.clone(), *to)),
-                None => drop(theirs.remove(name)),
+struct Run<'a> {
+    store: &'a Store,
+    remote: Remote<'a>,
+    request: &'a Request<'a>,
+    report: &'a mut Exchange,
+    pulled: Vec<String>,
+    pushed: Vec<String>,
+}
+
+impl Run<'_> {
+    /// Pulls and pushes until no ref is lost in a race.
+    fn rounds(&mut self, unreadable: &Unreadable) -> Result<()> {
+        let mut turned_down: Vec<(Update, String)> = Vec::new();
+        for round in 1..=MOST_ROUNDS {
+            let theirs = self.remote.list()?.refs;
+            // A ref that nobody else moved was not lost in a race: the remote does not want it.
+            let is_unwanted =
+                |(update, _): &(Update, String)| theirs.get(&update.name) == update.from.as_ref();
+            if let Some((Update { name, .. }, reason)) = turned_down.first()
+                && round > ROUNDS_BEFORE_GIVING_UP
+                && turned_down.iter().all(is_unwanted)
+            {
+                return Err(failed("push", format!("the remote turned down {name}: {reason}")));
             }
-            pushed.extend(to.map(|_| name.clone()));
+            link::remember(self.store, &theirs)?;
+            let ours = local_refs(self.store)?;
+            let mut offered = if self.request.pull {
+                theirs.clone()
+            } else {
+                needed(self.store, &ours, &theirs)?
+            };
+            unreadable.leave_alone(&ours, &mut offered);
+            let adopted = self.pull(ours, &offered, unreadable)?;
+            turned_down = self.push(theirs, &outgoing(self.request, &offered, &adopted))?;
+            if turned_down.is_empty() {
+                return refusal(&adopted.refused);
+            }
+            // At random, so that those who collided do not collide again.
+            let pause = RandomState::new().hash_one(round) % (50 * u64::from(round));
+            thread::sleep(Duration::from_millis(pause));
         }
-        report.pushed = Tally::of(&pushed);
-        if !updates.is_empty() {
-            link::remember(store, &theirs)?;
-        }
-        if turned_down.is_empty() {
-            return refusal(&adopted.refused);
-        }
-        // At random, so that those who collided do not collide again.
-        let pause = RandomState::new().hash_one(round) % (50 * u64::from(round));
-        thread::sleep(Duration::from_millis(pause));
+        Err(failed("push", "others kept changing the remote"))
     }
-    Err(failed("push", "others kept changing the remote"))
+
+    fn pull(&mut self, ours: Refs, offered: &Refs, unreadable: &Unreadable) -> Result<Adopted> {
+        if ours == *offered {
+            return Ok(Adopted { refs: ours, ..Adopted::default() });
+        }
+        let (aside, holds) = (self.store.aside()?, self.store.holdings()?);
+        // git walks all our refs to learn what it need not fetch, and gives up at any damage.
+        if unreadable.is_empty() {
+            aside.borrow_objects()?;
+        }
+        let news = offered.iter().filter(|(name, id)| ours.get(*name) != Some(id) && !holds(**id));
+        self.remote.fetch(&aside, news.map(|(_, id)| *id))?;
+        aside.borrow_objects()?;
+        // Only now, so that a slow network never keeps a hook from archiving.
+        let (lock, caretaker) = (self.store.lock(PATIENCE)?, self.request.caretaker);
+        let store = self.store.reopened();
+        let source = store.seen_through(&aside)?;
+        let mut adopted =
+            adopt(&store, &lock, &source, offered, || caretaker.before_removal(&lock))?;
+        let new = adopted.changed.iter().filter(|name| offered.contains_key(*name));
+        self.pulled.extend(new.cloned());
+        self.report.pulled = Tally::of(&self.pulled);
+        self.report.warnings.append(&mut adopted.warnings);
+        if adopted.has_removed {
+            caretaker.after_removal(&lock)?;
+        }
+        if !adopted.changed.is_empty() {
+            caretaker.after_pull(&lock)?;
+            adopted.refs = local_refs(&store)?;
+        }
+        note_divergence(&store, &adopted, &mut self.report.diverged)?;
+        Ok(adopted)
+    }
+
+    /// Returns the updates that were turned down, each with the reason.
+    fn push(&mut self, mut theirs: Refs, updates: &[Update]) -> Result<Vec<(Update, String)>> {
+        if updates.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (known, tips) =
+            (theirs.values().copied(), updates.iter().filter_map(|update| update.to));
+        scan::refuse(&scan::between(&self.store.reopened(), self.request.redactor, known, tips)?)?;
+        // Tombstones go first: without them, nobody would accept the history that they changed.
+        let (tombstones, rest): (Vec<_>, Vec<_>) =
+            updates.iter().cloned().partition(|update| update.name.starts_with(refs::FORGOTTEN));
+        let mut turned_down = self.remote.push(&tombstones)?;
+        if turned_down.is_empty() {
+            turned_down = self.remote.push(&rest)?;
+        } else {
+            let held_back = |update| (update, "it waits for a tombstone".to_owned());
+            turned_down.extend(rest.into_iter().map(held_back));
+        }
+
+        let rejected: HashSet<_> = turned_down.iter().map(|(update, _)| &update.name).collect();
+        let accepted = updates.iter().filter(|update| !rejected.contains(&update.name));
+        for Update { name, to, .. } in accepted {
+            match to {
+                Some(to) => theirs.insert(name.clone(), *to),
+                None => theirs.remove(name),
+            };
+            self.pushed.extend(to.map(|_| name.clone()));
+        }
+        self.report.pushed = Tally::of(&self.pushed);
+        link::remember(self.store, &theirs)?;
+        Ok(turned_down)
+    }
 }
 
 /// The remote's refs that a push has to reckon with. A removal can touch any of them.
@@ -161,32 +199,10 @@ fn needed(store: &Store, ours: &Refs, theirs: &Refs) -> Result<Refs> {
     Ok(needed.map(|(name, id)| (name.clone(), *id)).collect())
 }
 
-fn take_in(
-    store: &Store,
-    remote: &Remote,
-    request: &Request,
-    ours: Refs,
-    offered: &Refs,
-) -> Result<Adopted> {
-    if ours == *offered {
-        return Ok(Adopted { refs: ours, ..Adopted::default() });
-    }
-    let (aside, holds) = (store.aside()?, store.holdings()?);
-    aside.borrow_objects()?;
-    let news = offered.iter().filter(|(name, id)| ours.get(*name) != Some(id) && !holds(**id));
-    remote.fetch(&aside, news.map(|(_, id)| *id))?;
-    // Only now, so that a slow network never keeps a hook from archiving.
-    let lock = store.lock(PATIENCE)?;
-    let store = store.reopened();
-    let mut adopted = adopt(&store, &lock, &store.seen_through(&aside)?, offered)?;
-    if !adopted.changed.is_empty() {
-        (request.settle)(&lock)?;
-        adopted.refs = local_refs(&store)?;
-    }
-    Ok(adopted)
-}
-
 fn outgoing(request: &Request, offered: &Refs, adopted: &Adopted) -> Vec<Update> {
+    if !request.push {
+        return Vec::new();
+    }
     let is_chosen = |name: &str| {
         [refs::RULES, refs::FORGOTTEN].iter().any(|always| name.starts_with(always))
             || request.only.as_ref().is_none_or(|only| only.contains(group(name)))
@@ -198,49 +214,7 @@ fn outgoing(request: &Request, offered: &Refs, adopted: &Adopted) -> Vec<Update>
     updates
 }
 
-fn send(
-    store: &Store,
-    remote: &Remote,
-    redactor: &Redactor,
-    theirs: &Refs,
-    updates: &[Update],
-) -> Result<Vec<(Update, String)>> {
-    if updates.is_empty() {
-        return Ok(Vec::new());
-    }
-    let tips = updates.iter().filter_map(|update| update.to);
-    refuse_secrets(&scan::between(&store.reopened(), redactor, theirs.values().copied(), tips)?)?;
-    // Tombstones go first: without them, nobody would accept the history that they changed.
-    let (tombstones, rest): (Vec<_>, Vec<_>) =
-        updates.iter().cloned().partition(|update| update.name.starts_with(refs::FORGOTTEN));
-    let turned_down = remote.push(&tombstones)?;
-    if turned_down.is_empty() {
-        return remote.push(&rest);
-    }
-    let held_back = rest.into_iter().map(|update| (update, "it waits for a tombstone".to_owned()));
-    Ok(turned_down.into_iter().chain(held_back).collect())
-}
-
-fn refuse_secrets(findings: &[scan::Finding]) -> Result<()> {
-    if findings.is_empty() {
-        return Ok(());
-    }
-    let mut lines = format!(
-        "{} would reach the remote, so nothing was pushed",
-        counted(findings.len(), "secret")
-    );
-    for finding in findings.iter().take(FINDINGS_SHOWN) {
-        lines += &format!("\n  {} in {}", finding.kind, finding.place);
-    }
-    if findings.len() > FINDINGS_SHOWN {
-        lines += &format!("\n  and {} more", findings.len() - FINDINGS_SHOWN);
-    }
-    Err(failed("scan", lines).with_hint(
-        "`git chapters redact` takes them out; if one is harmless, add it to secretAllowList in config.toml",
-    ))
-}
-
-fn refusal(refused: &BTreeMap<String, String>) -> Result<(), Error> {
+fn refusal(refused: &BTreeMap<String, String>) -> Result<()> {
     if refused.is_empty() {
         return Ok(());
     }

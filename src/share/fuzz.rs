@@ -39,7 +39,8 @@ pub fn pulled(input: &str) {
     fs::write(aside.git_dir().join("objects/info/alternates"), borrowed.concat()).expect("room");
     let pull = || {
         let source = local.seen_through(&aside).expect("it was just made");
-        adopt(&local.reopened(), &lock, &source, &offered).expect("a bad ref is only refused");
+        adopt(&local.reopened(), &lock, &source, &offered, || Ok(()))
+            .expect("a bad ref is only refused");
         local_refs(&local).expect("adopted refs can be read")
     };
     assert_eq!(pull(), pull());

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::PATIENCE;
 use super::address::{Address, without_credentials};
-use super::exchange::Tally;
 use super::project::{self, ProjectName};
 use super::remote::{Listing, Remote};
+use super::report::Tally;
 use crate::error::{Error, Result};
 use crate::store::{Id, Store, refs};
 

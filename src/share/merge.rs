@@ -32,22 +32,24 @@ pub fn union(store: &Store, ours: &Refs, theirs: &Refs) -> Result<(Refs, Vec<Str
     let (mut merged, mut clashes) = (Refs::new(), Vec::new());
     for (group, [ours, theirs]) in groups {
         match (&ours[..], &theirs[..]) {
-            (alone, []) | ([], alone @ [_]) => {
-                merged.extend(alone.iter().map(|(name, id)| ((*name).clone(), *id)));
-            }
-            ([(name, id)], _) if ours == theirs => drop(merged.insert((*name).clone(), *id)),
+            (alone, []) | ([], alone @ [_]) => merged.extend(named(alone)),
+            _ if ours == theirs => merged.extend(named(&ours)),
             _ => {
                 let lines = unite(store, &ours, &theirs)?;
                 if group.starts_with(refs::SESSIONS) || lines.len() == 1 {
                     merged.extend(lines);
                 } else {
-                    merged.extend(ours.iter().map(|(name, id)| ((*name).clone(), *id)));
+                    merged.extend(named(&ours));
                     clashes.push(group.to_owned());
                 }
             }
         }
     }
     Ok((merged, clashes))
+}
+
+fn named(refs: &[(&String, Id)]) -> impl Iterator<Item = (String, Id)> {
+    refs.iter().map(|(name, id)| ((*name).clone(), *id))
 }
 
 struct Line {

@@ -14,18 +14,27 @@ mod project;
 mod remote;
 pub mod removal;
 pub mod repack;
+mod report;
 pub mod scan;
+mod unreadable;
 
+use std::fs::File;
 use std::time::Duration;
 
 pub use self::link::Link;
 use self::remote::Remote;
-pub use self::remote::take_turn;
-use crate::error::Result;
+use crate::error::{IoContext, Result};
 use crate::store::{Id, Store};
 
 /// How long to wait for another writer. An import of months of logs can take this long.
 pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Waits until no other exchange or removal is under way in this store. Archiving is not held up.
+pub fn take_turn(store: &Store) -> Result<File> {
+    let path = store.git_dir().join("sharer");
+    let file = File::options().create(true).append(true).open(&path);
+    file.and_then(|file| file.lock().map(|()| file)).or_cannot("lock", &path)
+}
 
 /// Fetches all that the linked remote holds, without relying on any local object, and lends it to
 /// `mend` as a store with the remote's refs under their local names. `None` if no remote is linked.

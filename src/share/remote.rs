@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use super::git::{Git, failed};
 use super::link::{Link, Refs};
-use super::project;
-use crate::error::{IoContext, Result};
+use super::{project, take_turn};
+use crate::error::Result;
 use crate::store::refs::{SHARED, Update};
 use crate::store::{Aside, Id, Store};
 use crate::text::one_line;
@@ -36,13 +36,6 @@ pub struct Listing {
     pub refs: Refs,
     /// The keys of the other projects that use this remote.
     pub others: BTreeSet<String>,
-}
-
-/// Waits until no other exchange or removal is under way in this store. Archiving is not held up.
-pub fn take_turn(store: &Store) -> Result<File> {
-    let path = store.git_dir().join("sharer");
-    let file = File::options().create(true).append(true).open(&path);
-    file.and_then(|file| file.lock().map(|()| file)).or_cannot("lock", &path)
 }
 
 impl<'a> Remote<'a> {

@@ -2,11 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::git::Git;
+use super::git::{Git, failed};
+use crate::chapter::names;
+use crate::conversation::Content;
 use crate::error::Result;
 use crate::secrets::Redactor;
 use crate::store::record::StoredFile;
 use crate::store::{Commit, Id, Store};
+use crate::text::{counted, listed};
+
+const FINDINGS_SHOWN: usize = 10;
 
 pub struct Finding {
     /// `path:line`, or a commit.
@@ -47,6 +52,21 @@ pub fn everything(store: &Store, redactor: &Redactor) -> Result<Vec<Finding>> {
     Ok(scan.findings)
 }
 
+/// Fails the push that would send `findings`.
+pub fn refuse(findings: &[Finding]) -> Result<()> {
+    if findings.is_empty() {
+        return Ok(());
+    }
+    let places =
+        listed(findings, FINDINGS_SHOWN, |found| format!("{} in {}", found.kind, found.place));
+    let secrets = counted(findings.len(), "secret");
+    Err(failed("scan", format!("{secrets} would reach the remote, so nothing was pushed{places}"))
+        .with_hint(
+            "`git chapters redact` takes them out of text, and `git chapters forget` out of any file; \
+             if one is harmless, add it to secretAllowList in config.toml",
+        ))
+}
+
 impl Scan<'_> {
     fn commit(&mut self, commit: &Commit) -> Result<()> {
         commit.record.stored_files().into_iter().try_for_each(|file| self.file(file))?;
@@ -57,19 +77,22 @@ impl Scan<'_> {
     }
 
     fn file(&mut self, file: &StoredFile) -> Result<()> {
-        if self.seen.insert(file.blob)
-            && let Ok(text) = String::from_utf8(self.store.blob(file.blob)?)
-        {
-            self.text(&text, |line| format!("{}:{line}", file.path));
+        if !self.seen.insert(file.blob) {
+            return Ok(());
+        }
+        let mut content = Content::from_bytes(self.store.blob(file.blob)?);
+        // One stray byte must not hide a whole file from the scan.
+        if !(matches!(content, Content::Bytes(_)) && names::is_media(&file.path)) {
+            content.edit_as_text(|text| self.text(text, |line| format!("{}:{line}", file.path)));
         }
         Ok(())
     }
 
     fn text(&mut self, text: &str, place: impl Fn(usize) -> String) {
-        let (mut line, mut counted) = (1, 0);
+        let (mut line, mut read) = (1, 0);
         for hit in self.redactor.find(text) {
-            line += text[counted..hit.range.start].matches('\n').count();
-            counted = hit.range.start;
+            line += text[read..hit.range.start].matches('\n').count();
+            read = hit.range.start;
             let value = text[hit.range].to_owned();
             self.findings.push(Finding { place: place(line), kind: hit.kind, value });
         }

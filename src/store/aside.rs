@@ -4,8 +4,10 @@ use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Id, Store};
+use super::{Id, Store, durable};
 use crate::error::{IoContext, Result};
+
+const NAME: &str = "incoming";
 
 /// Deleted when dropped. There is one per store, so its users must take turns.
 pub struct Aside {
@@ -15,17 +17,19 @@ pub struct Aside {
 impl Store {
     /// An empty scratch repository. It replaces any that a killed process left.
     pub fn aside(&self) -> Result<Aside> {
-        let aside = Aside { git_dir: self.git_dir().join("incoming") };
+        self.remove_aside()?;
+        let aside = Aside { git_dir: self.git_dir().join(NAME) };
         let git_dir = &aside.git_dir;
-        if git_dir.exists() {
-            fs::remove_dir_all(git_dir).or_cannot("remove", git_dir)?;
-        }
         ["objects/info", "objects/pack", "refs"]
             .iter()
             .try_for_each(|folder| fs::create_dir_all(git_dir.join(folder)))
             .and_then(|()| fs::write(git_dir.join("HEAD"), "ref: refs/heads/main\n"))
             .or_cannot("create", git_dir)?;
         Ok(aside)
+    }
+
+    pub fn remove_aside(&self) -> Result<()> {
+        durable::remove(&self.git_dir().join(NAME))
     }
 
     /// This store, reading its objects from `aside`.

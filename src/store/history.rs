@@ -34,7 +34,7 @@ impl Store {
     fn lines_under(&self, prefix: &str) -> Result<Vec<Line>> {
         let mut lines = Vec::new();
         for (name, id) in self.refs(prefix)? {
-            let tip = self.commit(id)?;
+            let Some(tip) = self.unless_damaged(self.commit(id))? else { continue };
             lines.extend(tip.record.session().cloned().map(|session| Line { name, session, tip }));
         }
         Ok(lines)
@@ -99,8 +99,9 @@ impl Store {
         let mut waiting: Vec<Id> = self.refs(refs::SHARED)?.into_iter().map(|(_, id)| id).collect();
         let mut seen = HashSet::new();
         while let Some(id) = waiting.pop() {
-            if seen.insert(id) {
-                let commit = self.commit(id)?;
+            if seen.insert(id)
+                && let Some(commit) = self.unless_damaged(self.commit(id))?
+            {
                 waiting.extend(&commit.parents);
                 visit(commit)?;
             }

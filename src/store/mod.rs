@@ -52,7 +52,7 @@ pub use self::transaction::{Tip, Transaction};
 pub use self::upkeep::remove_empty_folders;
 pub use self::vault::Hidden;
 use crate::Environment;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, ErrorKind, IoContext, Result};
 
 /// The version of the format that this program writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
@@ -66,7 +66,12 @@ pub struct Store {
     refs: gix::refs::file::Store,
     /// Of the `packed-refs` that `refs` has read.
     packed_stamp: Cell<Option<refs::Stamp>>,
+    /// Without one, damage is an error.
+    on_damage: Option<OnDamage>,
 }
+
+/// Hears of the damage that a reader goes past.
+pub type OnDamage = Arc<dyn Fn(&Error) + Send + Sync>;
 
 impl Store {
     /// The store of the project that the environment's directory is in.
@@ -83,12 +88,30 @@ impl Store {
             environment,
             objects: OnceCell::new(),
             packed_stamp: Cell::new(None),
+            on_damage: None,
         }
     }
 
     /// The same store, with no memory of which packs it had.
     pub fn reopened(&self) -> Self {
         Self { objects: OnceCell::new(), ..self.clone() }
+    }
+
+    /// The same store, whose walks of the whole archive leave out what is damaged. Never decide by
+    /// it what may be removed.
+    pub fn past_damage(&self, on_damage: &OnDamage) -> Self {
+        Self { on_damage: Some(Arc::clone(on_damage)), ..self.clone() }
+    }
+
+    /// `None` for damage, if this store goes past it.
+    pub fn unless_damaged<T>(&self, read: Result<T>) -> Result<Option<T>> {
+        match (read, &self.on_damage) {
+            (Err(error), Some(on_damage)) if error.kind() == ErrorKind::Store => {
+                on_damage(&error);
+                Ok(None)
+            }
+            (read, _) => read.map(Some),
+        }
     }
 
     pub fn project(&self) -> &Project {

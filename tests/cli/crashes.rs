@@ -253,6 +253,58 @@ fn a_disk_that_stays_full_or_read_only_gives_a_clear_error() {
     }
 }
 
+/// Where its host keeps it.
+fn crashed_log(sandbox: &Sandbox) -> String {
+    let slug = sandbox.project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    format!("../home/.claude/projects/{slug}/s2.jsonl")
+}
+
+/// Returns the copies that are left: an artifact and a chapter.
+fn crash_while_archiving(sandbox: &Sandbox) -> [String; 2] {
+    let log = &crashed_log(sandbox);
+    sandbox.write(
+        log,
+        longer("s2").to_string().replace("/elsewhere", sandbox.project.to_str().unwrap()),
+    );
+    traced(sandbox, Target::Program, "-e inject=fsync:signal=KILL:when=4", &["archive", log]);
+    serde_json::from_value(sandbox.json(&["verify"])["leftovers"].take()).unwrap()
+}
+
+#[test]
+fn what_a_crash_left_stays_while_it_may_be_the_only_copy() {
+    if !has_strace() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.archive("s1.jsonl", session("s1"));
+    let leftovers = crash_while_archiving(&sandbox);
+    let are_there = || leftovers.each_ref().map(|path| sandbox.project.join(path).exists());
+    let family = leftovers[0].split("/artifacts").next().unwrap();
+    fs::remove_file(sandbox.project.join(crashed_log(&sandbox))).unwrap();
+    for command in [&["gc"][..], &["forget", "s1", "--yes"], &["gc"]] {
+        sandbox.run(command).exits(0).says("may be all that is left").says(family);
+        assert_eq!(are_there(), [true; 2]);
+    }
+    sandbox.ok(&["forget", sandbox.write("s2.jsonl", longer("s2").to_string()), "--yes"]);
+    assert_eq!(are_there(), [false; 2]);
+}
+
+#[test]
+fn a_pulled_removal_takes_what_a_crash_left_of_its_session() {
+    if !has_strace() {
+        return;
+    }
+    let (here, there) = (Sandbox::new(), Sandbox::new());
+    here.ok(&["link", &there.link_new_remote(), "--project", "shared"]);
+    here.archive("s1.jsonl", session("s1"));
+    crash_while_archiving(&here);
+    there.archive("s2.jsonl", longer("s2"));
+    there.ok(&["forget", "s2", "--yes"]);
+    there.ok(&["push"]);
+    here.ok(&["pull"]);
+    assert!(!here.holds("s2 line"));
+}
+
 #[test]
 fn gc_removes_what_a_crash_left_but_no_edit_and_no_file_of_the_users() {
     if !has_strace() {
@@ -260,11 +312,7 @@ fn gc_removes_what_a_crash_left_but_no_edit_and_no_file_of_the_users() {
     }
     let sandbox = Sandbox::new();
     let kept = sandbox.archive("s1.jsonl", session("s1")).remove(0);
-    let log = sandbox.write("s2.jsonl", longer("s2").to_string());
-    traced(&sandbox, Target::Program, "-e inject=fsync:signal=KILL:when=4", &["archive", log]);
-    let leftovers: Vec<String> =
-        serde_json::from_value(sandbox.json(&["verify"])["leftovers"].take()).unwrap();
-    let [artifact, edited] = &leftovers[..] else { panic!("{leftovers:?}") };
+    let [artifact, edited] = &crash_while_archiving(&sandbox);
     let notes = kept.replace(".md", "-notes.md");
     for path in [&kept, edited, &notes] {
         sandbox.write(path, "mine");

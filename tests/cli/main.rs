@@ -31,4 +31,5 @@ mod secrets;
 mod sharing;
 mod shell;
 mod support;
+mod transport;
 mod untidy;

@@ -247,3 +247,81 @@ fn copies_that_differ_are_reported_and_are_no_damage() {
         (text.clone(), filler("test", 600))
     );
 }
+
+#[test]
+fn a_pulled_removal_waits_until_a_lost_ref_is_given_back() {
+    let (archived, other) = (Archived::new(), Sandbox::new());
+    other.ok(&["link", &archived.sandbox.link_new_remote(), "--project", "shared"]);
+    other.archive("s2.jsonl", Log::new(Host::Dsh, "s2").turn("Hello.", "Soon to go."));
+    other.ok(&["push"]);
+    archived.sandbox.ok(&["pull"]);
+    other.ok(&["forget", "s2", "--yes"]);
+    other.ok(&["push"]);
+
+    archived.shell("rm s1.jsonl; git update-ref -d $LINE");
+    archived.sandbox.run(&["pull"]).exits(1).says("is lost").says("verify --repair");
+    archived.sandbox.ok(&["verify", "--repair"]);
+    archived.sandbox.ok(&["pull"]);
+    assert!(archived.sandbox.ok(&["export", "s1"]).contains("test line 99 of output"));
+    assert!(!archived.sandbox.holds("Soon to go."));
+}
+
+#[test]
+fn an_interrupted_removal_waits_for_that_too() {
+    let archived = Archived::new();
+    archived.sandbox.link_new_remote();
+    archived.shell("rm s1.jsonl; git update-ref -d $LINE; echo [] > $GIT_DIR/local/sweep.json");
+    archived.sandbox.run(&["pull"]).exits(1).says("is lost");
+    archived.is_mended();
+}
+
+#[test]
+fn a_session_that_is_beyond_repair_is_named_and_the_others_go_on() {
+    for lost in ["$LINE", "$LINE~"] {
+        let archived = Archived::new();
+        let sandbox = &archived.sandbox;
+        sandbox.ok(&["continue", "s1"]);
+        archived.unpack();
+        let commit = archived.empty(lost);
+        archived.shell("rm -r s1.jsonl .dsh-chapters/2026* $GIT_DIR/cache");
+        let edit = serde_json::json!({"file_path": "a.rs", "content": "fn sound() {}"});
+        let log = Log::new(Host::ClaudeCode, "sound").prompt("Write it.").call("Write", edit);
+        let chapter = sandbox.archive("s2.jsonl", log.result("ok", false).reply("Done.")).remove(0);
+        sandbox.write(&chapter, "edited");
+        for (command, shown) in [
+            (&["status"][..], &*chapter),
+            (&["restore"], &chapter),
+            (&[], "sound"),
+            (&["log"], "sound"),
+            (&["show", &chapter], "Write it."),
+            (&["blame", "a.rs"], "Write it."),
+            (&["browse"], "index.html"),
+        ] {
+            let run = sandbox.run(command).exits(0).says("verify --repair");
+            assert!(run.stdout.contains(shown), "{command:?}: {run:?}");
+            assert_eq!(run.stderr.matches(&commit).count(), 1, "{command:?}: {run:?}");
+        }
+        assert!(sandbox.ok(&["continue", "sou"]).contains(&chapter));
+
+        let (remote, other) = (sandbox.link_new_remote(), Sandbox::new());
+        other.ok(&["link", &remote, "--project", "shared"]);
+        other.archive("s3.jsonl", Log::new(Host::Dsh, "s3").turn("Hello.", "From elsewhere."));
+        other.ok(&["push"]);
+        sandbox.run(&["sync"]).exits(1).says(&archived.line).says("everything else was exchanged");
+        other.ok(&["pull"]);
+        assert!(other.holds("Write it.") && sandbox.ok(&["export", "s3"]).contains("elsewhere"));
+        sandbox.run(&["forget", "sound", "--yes"]).exits(1).says("nothing was removed");
+    }
+}
+
+#[test]
+fn a_chapter_that_cannot_be_read_is_named_and_the_others_are_searched() {
+    let archived = Archived::new();
+    let log = Log::new(Host::Dsh, "s2").prompt("Commit.");
+    let log = log.shell("git commit -m Mend", "[main 1a2b3c4] Mend").reply("Done.");
+    let chapter = archived.sandbox.archive("s2.jsonl", log).remove(0);
+    archived.unpack();
+    let blob = archived.empty(&archived.chapter_blob());
+    let found = archived.sandbox.run(&["log", "--commit", "1a2b3c4"]).exits(0).says(&blob);
+    assert!(found.stdout.contains(&chapter), "{found:?}");
+}

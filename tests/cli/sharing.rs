@@ -376,3 +376,21 @@ fn pushes_at_once_all_land() {
 fn eight_clones_end_identical() {
     crowd(8, 25);
 }
+
+#[test]
+fn a_secret_in_a_file_that_is_not_utf_8_stops_a_push() {
+    let (remote, key) = (Remote::at_path(), format!("ghp_{}", "Zx81".repeat(9)));
+    let machine = remote.machine();
+    machine.configure("redactSecrets = false");
+    let file = machine.write("one/tool-results/a.txt", [b"caf\xe9 ", key.as_bytes()].concat());
+    let file = machine.project.join(file);
+    let spilled = format!(
+        "<persisted-output>\nOutput too large (50KB). Full output saved to: {}\n\n\
+         Preview (first 2KB):\ncaf\n</persisted-output>",
+        file.display()
+    );
+    machine.archive("one.jsonl", log("one").prompt("Show").shell("cat", &spilled).reply("Shown."));
+    assert!(machine.holds(&key));
+    machine.run(&["push"]).exits(4).says("github-token in").says("forget");
+    assert!(!remote.objects().contains(&key));
+}

@@ -73,12 +73,13 @@ impl Archive {
         let sought = line.map(|line| Sought::new(&content, line).ok_or_else(|| beyond(line)));
         let sought = sought.transpose()?;
 
-        let tree = self.store.family_tree()?;
+        let tree = self.family_tree()?;
         let candidates: Vec<_> = Located::all(&tree)
             .filter(|chapter| chapter.record.files.iter().any(|file| target.shares_name(file)))
             .collect();
         let found = self.in_parallel(&candidates, |archive, chapter| {
-            archive.edits_in(*chapter, &target, sought.as_ref())
+            let hits = archive.edits_in(*chapter, &target, sought.as_ref());
+            archive.past_damage().unless_damaged(hits).map(Option::unwrap_or_default)
         });
         let mut hits: Vec<_> =
             found.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();

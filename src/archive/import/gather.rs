@@ -106,11 +106,11 @@ impl Archive {
         known: &mut HashSet<Source>,
     ) -> Result<()> {
         let mut keys: HashSet<_> = logs.iter().map(|log| log.header.key.clone()).collect();
-        let mut next = 0;
+        let (store, mut next) = (self.past_damage(), 0);
         while let Some(Header { key, parent, .. }) = logs.get(next).map(|log| log.header.clone()) {
             next += 1;
             if let Some(parent) = parent.filter(|parent| keys.insert(parent.clone()))
-                && self.store.lines_of(&key)?.is_empty()
+                && store.lines_of(&key)?.is_empty()
             {
                 logs.extend(self.log_of(&parent).filter(|log| known.insert(log.source.clone())));
             }

@@ -102,14 +102,14 @@ impl Archive {
     /// Joins each session that was archived without its parent to that parent, if it has arrived.
     pub(super) fn join_orphans(&self, lock: &Lock) -> Result<()> {
         let (transaction, orphans) = (self.store.begin(lock), self.orphans()?);
-        let mut waiting = Vec::new();
+        let (store, mut waiting) = (self.past_damage(), Vec::new());
         for (key, parent) in orphans.iter().cloned().collect::<HashMap<_, _>>() {
-            let Some(anchor) = self.arrived(&parent, &key)? else {
+            let Some(anchor) = store.unless_damaged(self.arrived(&parent, &key))?.flatten() else {
                 waiting.push((key, parent));
                 continue;
             };
-            for line in self.store.lines_of(&key)? {
-                if !self.stands_alone(&line)? {
+            for line in store.lines_of(&key)? {
+                if store.unless_damaged(self.stands_alone(&line))? != Some(true) {
                     continue;
                 }
 
@@ -178,7 +178,7 @@ impl Archive {
             return Ok(orphans);
         }
         let awaited = |line: Line| Some((line.session, line.tip.record.chapter()?.awaits.clone()?));
-        let orphans: Vec<_> = self.store.lines()?.into_iter().filter_map(awaited).collect();
+        let orphans: Vec<_> = self.past_damage().lines()?.into_iter().filter_map(awaited).collect();
         self.store.write_cache(ORPHANS, &orphans);
         Ok(orphans)
     }
@@ -189,7 +189,7 @@ impl Archive {
             return Ok(table);
         }
         let mut table = String::new();
-        for line in self.store.lines()? {
+        for line in self.past_damage().lines()? {
             table.extend(
                 self.last_chapter(&line.tip)?
                     .and_then(|chapter| Some(row(&chapter.opening?, &line.session))),

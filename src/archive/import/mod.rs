@@ -130,12 +130,9 @@ impl Archive {
             archived.failures.extend(failures);
             for done in sessions {
                 self.keep_bookmark(&done);
-                waiting.extend(self.subagents_of(
-                    &done,
-                    options.quick,
-                    &mut known,
-                    &mut archived.failures,
-                )?);
+                let subagents =
+                    self.subagents_of(&done, options.quick, &mut known, &mut archived.failures);
+                waiting.extend(self.past_damage().unless_damaged(subagents)?.unwrap_or_default());
                 archived.sessions.push(done.report);
             }
         }

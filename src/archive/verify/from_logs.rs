@@ -101,7 +101,10 @@ impl Archive {
         self.logs_where(|key| prefixes.contains(&refs::session(key)))
     }
 
-    fn logs_where(&self, is_wanted: impl Fn(&SessionKey) -> bool) -> Vec<Log> {
+    pub(in crate::archive) fn logs_where(
+        &self,
+        is_wanted: impl Fn(&SessionKey) -> bool,
+    ) -> Vec<Log> {
         let read_here = self.sessions_read_here().into_iter().map(|(key, ..)| key);
         let read_here = read_here.filter(&is_wanted).filter_map(|key| self.log_of(&key));
         let mut seen = HashSet::new();

@@ -11,6 +11,7 @@ use serde::Serialize;
 use self::survey::Survey;
 use super::Archive;
 use crate::error::{ErrorKind, Result};
+use crate::store::Lock;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Verified {
@@ -63,9 +64,13 @@ impl Archive {
         }
         // A writer at work can look like damage. Only then is it worth keeping writers waiting.
         match self.lock() {
-            Ok(_lock) => Ok(Survey::of(&self.store)?.verified),
+            Ok(lock) => self.verify_under(&lock),
             Err(cause) if cause.kind() == ErrorKind::Io => Ok(verified),
             Err(cause) => Err(cause),
         }
+    }
+
+    pub(super) fn verify_under(&self, _lock: &Lock) -> Result<Verified> {
+        Ok(Survey::of(&self.store)?.verified)
     }
 }

@@ -41,7 +41,12 @@ impl Archive {
         let mut restored = Vec::new();
         if is_whole {
             durable::remove(&self.store.damaged_folder())?;
-            restored = self.reopened().restore(&[])?;
+            let archive = self.reopened();
+            if !mended.is_empty() {
+                // Sessions that could not be read were left out of the search for relatives.
+                archive.find_new_kin(&self.lock()?)?;
+            }
+            restored = archive.restore(&[])?;
             (left.modified, left.missing) = Default::default();
         }
         let kept = Some(self.store.damaged_folder()).filter(|folder| folder.exists());

@@ -137,7 +137,8 @@ pub fn tombstone_id(tombstone: &TombstoneRecord) -> String {
     format!("{subject}-{}", &names::sha256(content.to_string())[..12])
 }
 
-/// Commits `tombstones` and applies them, all or none. Returns what the user should know.
+/// Commits `tombstones` and applies them, all or none. Returns what the user should know. The
+/// caller has checked the store for damage.
 fn bury(store: &Store, lock: &Lock, tombstones: Vec<TombstoneRecord>) -> Result<Vec<String>> {
     let (transaction, mut offered) = (store.begin(lock), Refs::new());
     for tombstone in tombstones {
@@ -148,5 +149,5 @@ fn bury(store: &Store, lock: &Lock, tombstones: Vec<TombstoneRecord>) -> Result<
             .insert(name, Tip::new(store, &transaction, None).commit(record, Timestamp::now())?.id);
     }
     transaction.write_objects()?;
-    Ok(adopt(store, lock, store, &offered)?.warnings)
+    Ok(adopt(store, lock, store, &offered, || Ok(()))?.warnings)
 }

@@ -63,8 +63,14 @@ impl<'a> Remover<'a> {
     }
 
     /// Pinned files follow suit. Cuts are made in them, and those go that came out of forgotten
-    /// chapters: the originals of stubs, and the rules that were typed there.
-    pub fn revise_pins(&mut self, store: &Store, lock: &Lock) -> Result<Vec<Update>> {
+    /// chapters: the originals of stubs, and the rules that were typed there. Only `source`
+    /// holds every file that was replaced.
+    pub fn revise_pins(
+        &mut self,
+        store: &Store,
+        lock: &Lock,
+        source: &Store,
+    ) -> Result<Vec<Update>> {
         let (transaction, mut updates) = (store.begin(lock), Vec::new());
         let pins = store.pinned_files("")?;
         let is_volume = |file: &StoredFile| file.path.contains("/volumes/");
@@ -74,7 +80,7 @@ impl<'a> Remover<'a> {
             if self.removals.sessions().any(|session| file.path.contains(&session.digest())) {
                 let rule = store.blob(file.blob)?;
                 for blob in &replaced {
-                    if memchr::memmem::find(&store.blob(*blob)?, rule.trim_ascii()).is_some() {
+                    if memchr::memmem::find(&source.blob(*blob)?, rule.trim_ascii()).is_some() {
                         return Ok(true);
                     }
                 }

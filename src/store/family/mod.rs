@@ -29,14 +29,17 @@ impl Store {
                     [_] => String::new(),
                     _ => format!("@{}", line.short_name()),
                 };
-                graph.add_line(self, line, &short, &suffix)?;
+                self.unless_damaged(graph.add_line(self, line, &short, &suffix))?;
             }
         }
         let sessions = graph.members.len();
         let passed = graph.pass_over_forgotten(self, 0)?;
         for (_, id) in self.refs(refs::NOTICES)? {
-            if !graph.owners.contains_key(&id) && !passed.contains(&id) {
-                graph.add_notice(self.commit(id)?);
+            if !graph.owners.contains_key(&id)
+                && !passed.contains(&id)
+                && let Some(notice) = self.unless_damaged(self.commit(id))?
+            {
+                graph.add_notice(notice);
             }
         }
         graph.pass_over_forgotten(self, sessions)?;
@@ -120,7 +123,8 @@ impl Graph {
             let Some(unowned) = base.filter(|base| !self.owners.contains_key(base)) else {
                 continue;
             };
-            let path = store.path_to(&store.commit(unowned)?)?;
+            let path = store.commit(unowned).and_then(|base| store.path_to(&base));
+            let path = store.unless_damaged(path)?.unwrap_or_default();
             let has_row = |commit: &Commit| {
                 commit.record.session().is_some() && self.owners.contains_key(&commit.id)
             };
