@@ -124,13 +124,23 @@ fn half_an_emoji_keeps_its_record() {
 }
 
 #[test]
-fn a_corrupt_frame_fails_the_log_aloud() {
-    let log = Log::new(Host::Dsh, "s").turn("First", "one").turn("Second", "two").to_string();
-    let mut frames: Vec<_> = log.split_inclusive('\n').map(|line| zstd(line.as_bytes())).collect();
-    frames[5][0] ^= 1;
+fn a_corrupt_frame_is_reported_and_marked_and_costs_nothing_else() {
+    let log = Log::new(Host::Dsh, "s").turn("First", "lost").turn("Second", "two").to_string();
+    let frame = |line: &str| {
+        let mut frame = zstd(line.as_bytes());
+        frame[0] ^= u8::from(line.contains("lost"));
+        frame
+    };
     let sandbox = Sandbox::without_git();
-    let run = sandbox.run(&["archive", sandbox.write("log.zstd", frames.concat())]);
-    run.exits(1).says("log.zstd is damaged").says("zstd frame at byte");
+    let archive = |bytes: Vec<u8>| sandbox.run(&["archive", sandbox.write("log.zstd", bytes)]);
+    let damaged = archive(log.split_inclusive('\n').flat_map(frame).collect());
+    damaged.exits(0).says("log.zstd is damaged").says("zstd frame at byte");
+    let export = sandbox.ok(&["export", "s"]);
+    for text in ["First", "The log is damaged here", "Second", "two"] {
+        assert!(export.contains(text), "{export}");
+    }
+    archive(zstd(log.as_bytes())).exits(0).says("both versions are kept");
+    assert!(sandbox.ok(&["export", "log.zstd"]).contains("lost"));
 }
 
 #[test]

@@ -11,6 +11,7 @@ pub const NESTING: u64 = 127;
 /// Logs of many gigabytes are real, so size alone is no fault; the ratio gives a bomb away.
 const EXPANSION: u64 = 500;
 const EXPANSION_CHECKED_FROM: u64 = 1 << 30;
+const BAD_FRAMES: usize = 100;
 
 pub fn check_record(path: &Path, line: u64, bytes: usize) -> Result<()> {
     if bytes <= RECORD_BYTES {
@@ -34,6 +35,15 @@ pub fn check_waste(path: &Path, line: u64, wasted: u64, decoded: u64) -> Result<
         path.display()
     ))
     .with_hint("archive a copy without those lines"))
+}
+
+/// Each bad frame costs a search for the next, which may be as bad.
+pub fn check_bad_frames(path: &Path, count: usize) -> Result<()> {
+    if count <= BAD_FRAMES {
+        return Ok(());
+    }
+    Err(Error::input(format!("{} has more than {BAD_FRAMES} damaged zstd frames", path.display()))
+        .with_hint("archive a good copy"))
 }
 
 /// `stored` tells how many bytes of the file have given `decoded` bytes of text.

@@ -40,6 +40,7 @@ pub struct Records {
     /// The last record, if it was not valid UTF-8.
     mended: String,
     holed: bool,
+    bad_frames: usize,
     ended: bool,
 }
 
@@ -57,11 +58,12 @@ impl Records {
             position: from,
             mended: String::new(),
             holed: false,
+            bad_frames: 0,
             ended: false,
         })
     }
 
-    /// The next record's text, which may not be JSON. A torn last line is a warning in `events`.
+    /// The next record's text, which may not be JSON. Damage on the way is told in `events`.
     pub fn next(&mut self, events: &mut Vec<Event>) -> Result<Option<&str>> {
         let Some(length) = self.find_record(events)? else { return Ok(None) };
         self.line = self.newlines + 1;
@@ -120,6 +122,12 @@ impl Records {
                     self.layout.in_array = matches!(bracket, Piece::ArrayStart);
                     self.pass(1);
                 }
+                None if self.layout.last && self.text.is_at_damage() => {
+                    match self.text.window().len() {
+                        0 => self.pass_damage(line, events)?,
+                        severed => return Ok(Some(severed)),
+                    }
+                }
                 None if self.layout.last => {
                     self.ended = true;
                     events.extend(self.loose_end(line).map(Event::Warning));
@@ -136,6 +144,21 @@ impl Records {
     fn pass(&mut self, length: usize) {
         self.newlines += memchr::memchr_iter(b'\n', &self.text.window()[..length]).count() as u64;
         self.text.consume(length);
+    }
+
+    /// The user is warned, and the chapter says where something is missing.
+    fn pass_damage(&mut self, line: u64, events: &mut Vec<Event>) -> Result<()> {
+        self.bad_frames += 1;
+        limits::check_bad_frames(self.text.path(), self.bad_frames)?;
+        let loss = self.text.skip_damage()?;
+        let path = self.text.path().display();
+        events.push(Event::Warning(format!(
+            "{path} is damaged at line {line}: {loss}. The rest is read; if you have a good copy, archive that too"
+        )));
+        let remark = "The log is damaged here. Whatever it held at this point is missing.";
+        events.push(Entry::remark("damage", remark).into());
+        (self.layout.last, self.layout.shares_line) = (false, false);
+        Ok(())
     }
 
     fn loose_end(&self, line: u64) -> Option<String> {

@@ -112,7 +112,7 @@ fn a_zstd_position_lies_in_the_last_frame() {
 }
 
 #[test]
-fn a_torn_end_is_a_warning_and_a_corrupt_frame_an_error() {
+fn a_torn_end_is_a_warning() {
     let frame = zstd("{\"a\":1}\n");
     for torn in
         [b"{\"a\":1}\n{\"b\":".to_vec(), [&frame, &frame[..7]].concat(), b"[{\"a\":1},".into()]
@@ -120,10 +120,55 @@ fn a_torn_end_is_a_warning_and_a_corrupt_frame_an_error() {
         let reading = read(torn);
         assert_eq!((reading.texts.len(), reading.warnings.len()), (1, 1));
     }
-    let mut bytes = frame.repeat(3);
-    bytes[frame.len() * 2 - 6] ^= 1;
-    let message = read_from(&bytes, Position::default()).unwrap_err().to_string();
-    assert!(message.contains(&format!("frame at byte {}", frame.len())), "{message}");
+}
+
+#[test]
+fn a_damaged_frame_costs_only_its_own_records() {
+    // The longer record outgrows the first window, and so is checked only after that is full.
+    for length in [3, 2_000] {
+        let digits: String = (0..length).map(|n: u64| (n * n).to_string()).collect();
+        let texts = ["{\"a\":1}", &format!("{{\"b\":\"{digits}\"}}"), "{\"c\":3}"];
+        let [first, middle, last] = texts.map(|text| zstd(format!("{text}\n")));
+        for at in (1..middle.len()).step_by(middle.len() / 40 + 1) {
+            let mut flipped = middle.clone();
+            flipped[at] ^= 0x14;
+            for bad in [flipped, middle[..at].to_vec(), vec![0; at]] {
+                let bytes = [&first[..], &bad, &last].concat();
+                let reading = read(&bytes);
+                // Some bits of a frame's header change nothing.
+                if reading.texts == texts {
+                    continue;
+                }
+                assert_eq!(reading.texts, [texts[0], texts[2]], "{length} at {at}");
+                let [Event::Warning(warning), Event::Entry(remark)] = &reading.warnings[..] else {
+                    panic!("{:?}", reading.warnings);
+                };
+                let place =
+                    format!("at byte {}; {} b", first.len(), crate::text::grouped(bad.len()));
+                assert!(warning.contains(&place), "{warning}");
+                assert_eq!(remark.kind, Kind::Remark);
+                let resumed = |after: usize| read_from(&bytes, reading.positions[after]).unwrap();
+                assert_eq!((resumed(0).warnings.len(), resumed(1).warnings.len()), (2, 0));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_line_that_damage_severs_is_kept_in_pieces() {
+    let reading = read([zstd("{}\n{\"a\":"), vec![9; 9], zstd("1}\n{}\n"), vec![0; 9]].concat());
+    assert_eq!(reading.texts, ["{}", "{\"a\":", "1}", "{}"]);
+    assert_eq!(reading.warnings.len(), 4);
+}
+
+#[test]
+fn damage_that_cannot_be_passed_over_is_an_error() {
+    let refusal = |bytes: &[u8]| read_from(bytes, Position::default()).unwrap_err().to_string();
+    let good = zstd("{\"a\":1}\n");
+    let mut bad = good.clone();
+    bad[good.len() - 6] ^= 1;
+    assert!(refusal(&bad).contains("frame at byte 0"));
+    assert!(refusal(&[good, bad.repeat(101)].concat()).contains("more than 100 damaged"));
 }
 
 #[test]

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::frames::Frames;
 use super::limits;
 use crate::error::{Error, IoContext, Result};
+use crate::text::counted;
 use crate::text_file::GZIP_MAGIC;
 
 /// The window starts small, so that reading only a header is cheap.
@@ -120,6 +121,25 @@ impl Text {
         matches!(&self.stopped, Some(Stop::Failed(cause)) if is_tear(cause))
     }
 
+    /// Whether the text has stopped at damage that can be passed over.
+    pub fn is_at_damage(&self) -> bool {
+        matches!(&self.input, Input::Zstd(frames) if frames.is_at_damage())
+    }
+
+    /// Lets the text go on after the damage that stopped it, and says what was lost.
+    pub fn skip_damage(&mut self) -> Result<String> {
+        let (Input::Zstd(frames), Some(Stop::Failed(cause))) =
+            (&mut self.input, self.stopped.take())
+        else {
+            unreachable!("only a bad frame can be passed over");
+        };
+        let bytes = frames.skip_damage().or_cannot("read", &self.path)?;
+        Ok(format!(
+            "{cause}; {} of compressed data could not be read",
+            counted(bytes as usize, "byte")
+        ))
+    }
+
     /// Makes the window longer, usually at least twice as long. False at the end of the text.
     pub fn extend(&mut self) -> Result<bool> {
         let held = self.window().len();
@@ -140,7 +160,7 @@ impl Text {
         match &self.stopped {
             // Damage is reported only when it is reached, so that what precedes it can be read.
             _ if self.window().len() > held => Ok(true),
-            Some(Stop::Failed(cause)) if !is_tear(cause) => {
+            Some(Stop::Failed(cause)) if !is_tear(cause) && !self.is_at_damage() => {
                 Err(Error::input(format!("{} is damaged: {cause}", self.path.display()))
                     .with_hint("archive a good copy, or decompress what you can and archive that"))
             }
