@@ -65,7 +65,7 @@ fn brief(word: &str) -> &str {
     if word.len() < 28 || word.matches('/').count() < 2 {
         return word;
     }
-    let path = word.split(['?', '#']).next().unwrap_or(word).trim_end_matches('/');
+    let path = word.split(['?', '#']).next().unwrap_or(word).trim_end_matches(['/', '\\']);
     let name = file_name(path);
     let folder = file_name(path[..path.len() - name.len()].trim_end_matches('/'));
     let is_number = name.starts_with(|c: char| c.is_ascii_digit());

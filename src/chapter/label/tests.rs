@@ -143,6 +143,12 @@ fn text_without_spaces_makes_a_title() {
 }
 
 #[test]
+fn a_path_with_an_escaped_space_makes_a_title() {
+    let request = human(r"Translate /home/someone/Documents/café\ menu.txt");
+    assert_eq!(title(&[request]), "Translate café menu.txt");
+}
+
+#[test]
 fn only_changes_that_succeeded_are_listed() {
     let refused = Entry::tool_result(None, Vec::new(), true);
     let entries = [
