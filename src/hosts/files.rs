@@ -1,6 +1,7 @@
 //! Looking around a host's folders.
 
 use std::fs;
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 
 use super::{Host, Source};
@@ -69,14 +70,30 @@ pub fn ran_in(host: &dyn Host, logs: Vec<PathBuf>, worktrees: &[PathBuf]) -> Vec
 ///
 /// A link is never followed: it could lead to any file at all.
 pub fn side_file(path: &Path, events: &mut Vec<Event>) -> Option<Vec<u8>> {
-    let about = path.symlink_metadata().ok()?;
-    let bytes = if !about.is_file() {
-        Err("it is not a regular file".to_owned())
-    } else if about.len() > LARGEST_SIDE_FILE_MIB << 20 {
-        Err(format!("it is larger than the limit of {LARGEST_SIDE_FILE_MIB} MiB"))
-    } else {
-        fs::read(path).map_err(|cause| cause.to_string())
+    let bytes = match path.symlink_metadata() {
+        Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => return None,
+        Err(cause) => Err(cause.to_string()),
+        Ok(about) if !about.is_file() => Err("it is not a regular file".to_owned()),
+        Ok(about) if about.len() > LARGEST_SIDE_FILE_MIB << 20 => {
+            Err(format!("it is larger than the limit of {LARGEST_SIDE_FILE_MIB} MiB"))
+        }
+        Ok(_) => fs::read(path).map_err(|cause| cause.to_string()),
     };
     let warn = |cause| Event::Warning(format!("{} is not archived: {cause}", path.display()));
     bytes.map_err(|cause| events.push(warn(cause))).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_side_file_that_is_gone_is_passed_over_without_a_word() {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, warnings) in [("gone.txt", 0), (".", 1), (&"too long".repeat(99), 1)] {
+            let mut events = Vec::new();
+            assert_eq!(side_file(&folder.path().join(name), &mut events), None);
+            assert_eq!(events.len(), warnings, "{name}");
+        }
+    }
 }

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use crate::conversation::Part;
 use crate::hosts::blocks::{self, Blocks};
-use crate::hosts::ids;
+use crate::hosts::{ids, time};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -52,7 +52,7 @@ pub struct Record<'a> {
 
 impl Record<'_> {
     pub fn time(&self) -> Option<Timestamp> {
-        self.timestamp.as_str()?.parse().ok()
+        time::parse(&self.timestamp)
     }
 
     pub fn is_message(&self) -> bool {

@@ -331,3 +331,10 @@ fn the_recorded_directory_decides_which_logs_are_a_projects() {
     assert_eq!(ClaudeCode.find_logs(&environment, &[project]), [child, ours.clone()]);
     assert_eq!(ClaudeCode.find_session(&environment, "a"), Some(ours));
 }
+
+#[test]
+fn a_time_that_another_tool_rewrote_is_read() {
+    let prompt = with(user("hi"), json!({"timestamp": "1970-01-02 00:00:00"}));
+    let entries = crate::hosts::testing::entries(&events_as_it_grows(&ClaudeCode, &[prompt]));
+    assert_eq!(entries[0].time.unwrap().as_second(), 86_400);
+}

@@ -8,8 +8,7 @@ use super::find::{Home, Name};
 use super::record::{Meta, Record};
 use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::Result;
-use crate::hosts::records::{Position, Records};
-use crate::hosts::{files, ids};
+use crate::hosts::{files, ids, records, time};
 
 pub struct File {
     pub path: PathBuf,
@@ -56,14 +55,13 @@ fn thread(log: &Path, home: &Home) -> Result<Vec<File>> {
     paths.into_iter().enumerate().map(file).collect()
 }
 
-/// The first record. Later ones of its sort repeat it, or are a parent's.
+/// The first record, whatever stray lines precede it. Later ones of its sort repeat it, or are a parent's.
 fn meta(log: &Path) -> Result<Meta> {
-    let mut records = Records::open(log, Position::default())?;
-    let first = records.next(&mut Vec::new())?.and_then(|text| {
-        let record = Record::parse(text).filter(|record| record.sort == "session_meta")?;
-        serde_json::from_str::<Meta>(record.payload).ok()
-    });
-    let mut meta = first.unwrap_or_default();
+    let first = records::first(log, |text| {
+        let meta = || Record::parse(text).filter(|record| record.sort == "session_meta")?.payload();
+        text.starts_with('{').then(meta)
+    })?;
+    let mut meta: Meta = first.flatten().unwrap_or_default();
     if !ids::is_usable(&meta.id) {
         meta.id = Name::of(log).map_or(files::stem(log), |name| name.thread).to_owned();
     }
@@ -73,7 +71,7 @@ fn meta(log: &Path) -> Result<Meta> {
 pub fn header(log: &Path) -> Result<Header> {
     let meta = thread(log, &Home::of_log(log))?.swap_remove(0).meta;
     Ok(Header {
-        started: meta.timestamp.as_deref().and_then(|time| time.parse().ok()),
+        started: time::parse(&meta.timestamp),
         directory: meta.cwd.as_ref().map(PathBuf::from),
         parent: meta.parent().map(|id| SessionKey::new(NAME, id)),
         subagent: meta.is_subagent(),

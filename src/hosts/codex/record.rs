@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use crate::conversation::Part;
 use crate::hosts::blocks::{self, Blocks};
-use crate::hosts::ids;
+use crate::hosts::{ids, time};
 
 pub struct Record<'a> {
     pub sort: String,
@@ -31,7 +31,7 @@ struct Envelope<'a> {
 impl<'a> Record<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let envelope: Envelope = serde_json::from_str(text).ok()?;
-        let time = envelope.timestamp.as_str().and_then(|time| time.parse().ok());
+        let time = time::parse(&envelope.timestamp);
         let (sort, payload) = match (envelope.sort, envelope.payload) {
             (Some(sort), Some(payload)) => (sort, payload.get()),
             // The earliest logs have no envelope: a header, bare items and notes of state.
@@ -68,7 +68,7 @@ pub fn sort_of(object: &str) -> &str {
 #[serde(default)]
 pub struct Meta {
     pub id: String,
-    pub timestamp: Option<String>,
+    pub timestamp: Value,
     pub cwd: Option<String>,
     pub git: Value,
     pub history_base: Option<Pointer>,

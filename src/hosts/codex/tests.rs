@@ -277,3 +277,13 @@ fn the_earliest_logs_have_no_envelope() {
     ];
     assert_eq!(outline(&events_as_it_grows(&Codex, &log)), ["Human hi", "Assistant ok"]);
 }
+
+#[test]
+fn a_stray_line_or_a_rewritten_time_does_not_cost_the_header() {
+    let folder = tempfile::tempdir().unwrap();
+    let first = meta(json!({"id": THREAD, "cwd": "/app", "timestamp": 86_400}));
+    let log = write(folder.path(), "copy.jsonl", format!("```json\n{first}\n"));
+    let header = Codex.header(&log.into()).unwrap();
+    assert_eq!((&*header.key.id, header.directory), (THREAD, Some("/app".into())));
+    assert_eq!(header.started.unwrap().as_second(), 86_400);
+}

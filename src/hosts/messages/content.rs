@@ -39,8 +39,10 @@ pub fn bare_item(mut item: Value) -> Option<Value> {
 pub fn entries(mut message: Value, events: &mut Vec<Event>) -> Vec<Entry> {
     let mut speaker = speaker(&mut message, events);
     let mut entries = Vec::new();
-    let thoughts = ["reasoning_content", "reasoning"].map(|key| take(&mut message, key));
-    if let Some(thought) = thoughts.into_iter().find(|thought| !thought.is_null()) {
+    let thoughts =
+        ["reasoning_content", "reasoning", "thinking"].map(|key| take(&mut message, key));
+    if let Some(thought) = thoughts.into_iter().find(|thought| !thought.is_null() && *thought != "")
+    {
         let blocks = items(thought).into_iter().flat_map(items);
         entries.push(beside(&speaker, Entry::new(Kind::Reasoning, parts(blocks))));
     }

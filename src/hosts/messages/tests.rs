@@ -58,6 +58,15 @@ fn items_of_the_responses_api_are_read() {
 }
 
 #[test]
+fn reasoning_is_found_under_whichever_key_holds_it() {
+    let events = read(json!([
+        {"role": "assistant", "content": "", "reasoning_content": "", "reasoning": "One"},
+        {"role": "assistant", "content": "", "thinking": "Two"},
+    ]));
+    assert_eq!(outline(&events), ["Reasoning One", "Reasoning Two"]);
+}
+
+#[test]
 fn the_next_prompt_ends_a_turn_and_the_last_is_open() {
     let events = read(json!([
         {"role": "user", "name": "A", "content": "Hello", "timestamp": 86400},
