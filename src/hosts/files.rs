@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 
-use super::{Host, Source};
+use super::{Found, Host, Source};
 use crate::conversation::Event;
 
 const LARGEST_SIDE_FILE_MIB: u64 = 256;
@@ -58,12 +58,16 @@ pub fn is_log_name(name: &str) -> bool {
 }
 
 /// Those of `logs` whose recorded directory is in or below one of `worktrees`.
-pub fn ran_in(host: &dyn Host, logs: Vec<PathBuf>, worktrees: &[PathBuf]) -> Vec<Source> {
-    let belongs = |source: &Source| {
-        let directory = host.header(source).ok().and_then(|header| header.directory);
-        directory.is_some_and(|directory| is_within(&directory, worktrees))
-    };
-    logs.into_iter().map(Source::from).filter(belongs).collect()
+pub fn ran_in(host: &dyn Host, logs: Vec<PathBuf>, worktrees: &[PathBuf]) -> Found {
+    let mut found = Found::default();
+    for source in logs.into_iter().map(Source::from) {
+        match host.header(&source).map(|header| header.directory) {
+            Ok(Some(directory)) if is_within(&directory, worktrees) => found.logs.push(source),
+            Ok(_) => {}
+            Err(fault) => found.unreadable.push(fault),
+        }
+    }
+    found
 }
 
 /// A side file's bytes, if it still exists. Any other reason for not having them is a warning.

@@ -60,8 +60,8 @@ pub trait Host: Sync {
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>>;
 
     /// The logs of sessions, subagents included, that ran in or below one of `worktrees`.
-    fn find_logs(&self, _environment: &Environment, _worktrees: &[PathBuf]) -> Vec<Source> {
-        Vec::new()
+    fn find_logs(&self, _environment: &Environment, _worktrees: &[PathBuf]) -> Found {
+        Found::default()
     }
 
     /// The newest log of the session with this exact id.
@@ -98,6 +98,13 @@ pub trait Host: Sync {
     fn integration(&self) -> Option<&dyn Integration> {
         None
     }
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub logs: Vec<Source>,
+    /// For each file too damaged to say whose it is, what is wrong with it.
+    pub unreadable: Vec<Error>,
 }
 
 pub enum Caller {

@@ -204,3 +204,14 @@ fn settings_are_read_however_they_were_saved() {
         assert_eq!(sandbox.json(&["continue", "log.jsonl"])["budget"]["window"], 54321, "{saving}");
     }
 }
+
+#[test]
+fn a_log_too_damaged_to_name_its_project_is_not_passed_over_in_silence() {
+    let sandbox = Sandbox::new();
+    let files = [".dsh/sessions/p/s/session.v4.jsonl", ".local/share/opencode/opencode.db"];
+    for path in files.map(|file| sandbox.home.join(file)) {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, "not what it was\n").unwrap();
+    }
+    sandbox.run(&["archive", "--all"]).exits(0).says("session.v4.jsonl").says("opencode.db");
+}

@@ -76,13 +76,27 @@ impl Archive {
 
     /// Every host's logs of sessions that ran in `worktrees`.
     pub(crate) fn logs_in(&self, worktrees: &[PathBuf]) -> (Vec<Log>, Vec<Error>) {
-        let of_host = |host: &&'static dyn Host| {
-            host.find_logs(&self.environment, worktrees)
-                .into_iter()
-                .map(|source| (*host, source))
-                .collect::<Vec<_>>()
-        };
-        let sources: Vec<_> = hosts::ALL.iter().flat_map(of_host).collect();
+        self.ask_hosts(worktrees, drop)
+    }
+
+    /// As [`Self::project_logs`], for a user who expects them all, and so must hear of any doubt.
+    pub(crate) fn all_project_logs(&self) -> (Vec<Log>, Vec<Error>) {
+        self.ask_hosts(&self.store.project().worktrees(), |fault| {
+            self.observer.warn(&format!("passed over a log that may be this project's: {fault}"));
+        })
+    }
+
+    fn ask_hosts(
+        &self,
+        worktrees: &[PathBuf],
+        unreadable: impl Fn(Error),
+    ) -> (Vec<Log>, Vec<Error>) {
+        let mut sources = Vec::new();
+        for host in hosts::ALL {
+            let found = host.find_logs(&self.environment, worktrees);
+            sources.extend(found.logs.into_iter().map(|source| (*host, source)));
+            found.unreadable.into_iter().for_each(&unreadable);
+        }
         let mut failures = Vec::new();
         let found = self.in_parallel(&sources, |_, (host, source)| Log::of(*host, source.clone()));
         (

@@ -31,7 +31,7 @@ impl Archive {
             logs.extend(log.map_err(|absent| failures.push(absent)));
         }
         if all {
-            let found = self.project_logs();
+            let found = self.all_project_logs();
             logs.extend(found.0);
             failures.extend(found.1);
         } else if names.is_empty() {

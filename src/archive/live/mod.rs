@@ -111,7 +111,8 @@ impl Archive {
             // Where one file holds every session, its time says nothing about any of them.
             Some(_) => log.header.started >= Some(since),
         };
-        let sources = hook.host.find_logs(&self.environment, &self.store.project().worktrees());
+        let sources =
+            hook.host.find_logs(&self.environment, &self.store.project().worktrees()).logs;
         // A log that is not readable yet is reported by its own session's hooks.
         let logs = sources.into_iter().filter_map(|source| Log::of(hook.host, source).ok());
         let logs = self.own_log(hook).ok().flatten().into_iter().chain(logs.filter(is_fresh));

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::{Caller, Host, Integration, Mark, Reader, Source, Window, files};
+use super::{Caller, Found, Host, Integration, Mark, Reader, Source, Window, files};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -58,7 +58,7 @@ impl Host for ClaudeCode {
         Ok(Box::new(read::Log::open(source, from)?))
     }
 
-    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Vec<Source> {
+    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Found {
         files::ran_in(self, find::all_logs(environment), worktrees)
     }
 

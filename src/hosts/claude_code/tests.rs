@@ -328,7 +328,7 @@ fn the_recorded_directory_decides_which_logs_are_a_projects() {
     let ours = log("a.jsonl", &project.join("src"));
     log("b.jsonl", &home.path().join("café v1.0_x2"));
     let environment = Environment::new(home.path(), [("CLAUDE_CONFIG_DIR", "moved")]);
-    assert_eq!(ClaudeCode.find_logs(&environment, &[project]), [child, ours.clone()]);
+    assert_eq!(ClaudeCode.find_logs(&environment, &[project]).logs, [child, ours.clone()]);
     assert_eq!(ClaudeCode.find_session(&environment, "a"), Some(ours));
 }
 

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use self::find::Home;
-use super::{Caller, Host, Integration, Mark, Reader, Source, Window, files};
+use super::{Caller, Found, Host, Integration, Mark, Reader, Source, Window, files};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -55,7 +55,7 @@ impl Host for Codex {
         Ok(Box::new(read::Thread::open(&source.path, from)?))
     }
 
-    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Vec<Source> {
+    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Found {
         let logs = Home::of_user(environment).map(|home| home.newest_of_each_thread());
         files::ran_in(self, logs.unwrap_or_default(), worktrees)
     }

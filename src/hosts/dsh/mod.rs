@@ -18,7 +18,7 @@ use serde_json::Value;
 
 use self::header::Opening;
 use self::read::Log;
-use super::{Host, Integration, Mark, Reader, Source, Window, files, translate};
+use super::{Found, Host, Integration, Mark, Reader, Source, Window, files, translate};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -51,7 +51,7 @@ impl Host for Dsh {
         }
     }
 
-    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Vec<Source> {
+    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Found {
         files::ran_in(self, find::logs(environment), worktrees)
     }
 

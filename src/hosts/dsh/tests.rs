@@ -257,7 +257,7 @@ fn logs_are_found_by_their_recorded_directory_and_highest_version() {
     let new = save("a~0020b/session.v4.jsonl", "a b", "/my proj_é/sub");
     let other = save("renamed/session.v4.jsonl", "c", "/my proj_é2");
     let environment = Environment::new("/", [("HOME", home.path())]);
-    assert_eq!(Dsh.find_logs(&environment, &["/my proj_é".into()]), [new.clone().into()]);
+    assert_eq!(Dsh.find_logs(&environment, &["/my proj_é".into()]).logs, [new.clone().into()]);
     assert_eq!(Dsh.find_session(&environment, "a b"), Some(new.clone().into()));
     assert_eq!(Dsh.find_subagent(&new.clone().into(), "c"), Some(other.into()));
     assert!(Dsh.is_side_file(&old) && !Dsh.is_side_file(&new));

@@ -13,7 +13,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::read::Chat;
-use super::{Host, Integration, Mark, Reader, Source, Window, files, records, time, translate};
+use super::{
+    Found, Host, Integration, Mark, Reader, Source, Window, files, records, time, translate,
+};
 use crate::Environment;
 use crate::conversation::{Header, SessionKey};
 use crate::error::{Error, Result};
@@ -66,10 +68,11 @@ impl Host for Gemini {
         translate::open(&source.path, Chat::default())
     }
 
-    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Vec<Source> {
+    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Found {
         let projects = find::projects(environment).into_iter();
         let ours = projects.filter(|project| find::belongs_to(project, worktrees));
-        ours.flat_map(|project| find::logs(&project)).map(Source::from).collect()
+        let logs = ours.flat_map(|project| find::logs(&project)).map(Source::from).collect();
+        Found { logs, ..Found::default() }
     }
 
     fn find_session(&self, environment: &Environment, id: &str) -> Option<Source> {

@@ -131,7 +131,7 @@ fn a_projects_logs_and_subagents_are_found() {
     save("other/chats/session-1-t.jsonl", lines(&[header("t", "main")]));
     let environment = Environment::new("/", [("HOME", home.path())]);
     assert_eq!(
-        Gemini.find_logs(&environment, &["/my app".into()]),
+        Gemini.find_logs(&environment, &["/my app".into()]).logs,
         [child.clone(), parent.clone()]
     );
     assert_eq!(Gemini.find_session(&environment, "s").as_ref(), Some(&parent));

@@ -14,7 +14,9 @@ use serde_json::Value;
 
 use self::database::Database;
 use self::read::Conversation;
-use super::{Host, Integration, Mark, Reader, Source, Window, files, records, time, translate};
+use super::{
+    Found, Host, Integration, Mark, Reader, Source, Window, files, records, time, translate,
+};
 use crate::Environment;
 use crate::conversation::{Header, SessionKey};
 use crate::error::{Error, Result};
@@ -87,15 +89,21 @@ impl Host for Opencode {
         }
     }
 
-    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Vec<Source> {
+    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Found {
         let ran_here = |session: &Session| {
             session
                 .directory
                 .as_ref()
                 .is_some_and(|directory| files::is_within(directory, worktrees))
         };
-        let databases = databases(environment);
-        databases.iter().flat_map(|path| sources(path, ran_here).unwrap_or_default()).collect()
+        let mut found = Found::default();
+        for path in databases(environment) {
+            match sources(&path, ran_here) {
+                Ok(sessions) => found.logs.extend(sessions),
+                Err(fault) => found.unreadable.push(fault),
+            }
+        }
+        found
     }
 
     fn find_session(&self, environment: &Environment, id: &str) -> Option<Source> {
