@@ -72,10 +72,10 @@ pub fn rows<'a>(
         let before = around(index.saturating_sub(context).max(shown_to)..index);
         shown_to = (index + 1).saturating_add(context).min(next);
         if let Some(first) = rows.first_mut() {
-            first.text.insert_str(0, &before);
+            first.before = before;
         }
         if let Some(last) = rows.last_mut() {
-            last.text += &around(index + 1..shown_to);
+            last.after = around(index + 1..shown_to);
         }
         rows
     })
@@ -83,14 +83,14 @@ pub fn rows<'a>(
 
 fn stretches(line: &str, number: usize, pattern: &Regex, from: Cursor) -> Vec<Row> {
     if line.len() <= WIDTH {
-        return vec![Row { at: Cursor::line(number), text: format!("{number}: {line}\n") }];
+        return vec![Row::new(Cursor::line(number), format!("{number}: {line}\n"))];
     }
     let (mut rows, mut shown_to) = (Vec::new(), 0);
     for found in pattern.find_iter(line) {
         let at = Cursor { line: number, column: found.start() + 1 };
         if at >= from && (rows.is_empty() || found.end() > shown_to) {
             let (view, bytes) = (excerpt(line, found.start(), WIDTH), line.len());
-            rows.push(Row { at, text: format!("{at}: {view} (cut from {bytes} bytes)\n") });
+            rows.push(Row::new(at, format!("{at}: {view} (cut from {bytes} bytes)\n")));
             shown_to = found.start() + WIDTH / 2;
         }
     }

@@ -81,7 +81,7 @@ pub fn rows(text: &str) -> Vec<Row> {
     let row = |(section, end): (&Section, usize)| {
         at = at.after(&text[std::mem::replace(&mut passed, section.offset)..section.offset]);
         let size = tokens::estimate(&text[section.offset..end]);
-        Row { at, text: format!("{at}: {} (~{size})\n", excerpt(&section.label, 0, WIDTH)) }
+        Row::new(at, format!("{at}: {} (~{size})\n", excerpt(&section.label, 0, WIDTH)))
     };
     sections.iter().zip(ends).map(row).collect()
 }

@@ -14,6 +14,19 @@ pub struct Row {
     pub at: Cursor,
     /// Whole lines.
     pub text: String,
+    /// Lines of context, which are given up if no page has room for them.
+    pub before: String,
+    pub after: String,
+}
+
+impl Row {
+    pub fn new(at: Cursor, text: String) -> Self {
+        Self { at, text, before: String::new(), after: String::new() }
+    }
+
+    fn cost(&self) -> usize {
+        cost(&self.before) + cost(&self.text) + cost(&self.after)
+    }
 }
 
 pub struct Sheet {
@@ -57,19 +70,24 @@ impl Sheet {
     /// As many of the rows as fit, and always one, so that paging gets on.
     pub fn list(mut self, rows: impl Iterator<Item = Row>, noun: &str, about: &str) -> Page {
         let (mut text, mut shown, mut rows) = (String::new(), 0, rows.peekable());
-        while let Some(row) = rows.next_if(|row| shown == 0 || cost(&row.text) <= self.room) {
-            let fitting = head(&row.text, self.room);
-            text += fitting;
-            if fitting.len() < row.text.len() {
-                text += "…\n";
+        let mut remark = "";
+        while let Some(row) = rows.next_if(|row| shown == 0 || row.cost() <= self.room) {
+            if row.cost() <= self.room {
+                text.extend([&*row.before, &row.text, &row.after]);
+            } else {
+                let fitting = head(&row.text, self.room);
+                text.extend([fitting, if fitting.len() < row.text.len() { "…\n" } else { "" }]);
+                if row.cost() > cost(&row.text) {
+                    remark = "; no room for the context";
+                }
             }
-            self.room = self.room.saturating_sub(cost(&row.text));
+            self.room = self.room.saturating_sub(row.cost());
             shown += 1;
         }
         let next = rows.peek().map(|row| row.at);
         let status = match rows.count() {
-            0 => format!("{noun}: {shown} {about}"),
-            left => format!("{noun}: {shown} shown and {left} more {about}"),
+            0 => format!("{noun}: {shown} {about}{remark}"),
+            left => format!("{noun}: {shown} shown and {left} more {about}{remark}"),
         };
         Page { text, status, next }
     }

@@ -64,6 +64,15 @@ fn every_match_is_on_exactly_one_page() {
 }
 
 #[test]
+fn context_never_pushes_its_match_off_the_page() {
+    let text = format!("{}needle\n", "some hay\n".repeat(900));
+    assert_eq!(
+        whole(&text, &search("needle", 900)),
+        "901: needle\n[matches: 1 in 901 lines; no room for the context]\n"
+    );
+}
+
+#[test]
 fn a_search_widens_and_says_so() {
     let text = "a(b\nthe lock timed out\nlock\n";
     assert_eq!(
