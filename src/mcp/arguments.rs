@@ -1,4 +1,4 @@
-//! A call's arguments. Models send `"5"` for 5 and `null` or `""` for nothing; each is understood.
+//! A call's arguments. Models send `"5"` or `5.0` for 5, and `null` or `""` for nothing.
 
 use std::fmt::Display;
 use std::str::FromStr;
@@ -16,6 +16,7 @@ impl Arguments {
             None | Some(Value::Null) => return Ok(None),
             Some(Value::String(text)) if text.is_empty() => return Ok(None),
             Some(Value::String(text)) => text.clone(),
+            Some(Value::Number(number)) => number.to_string().trim_end_matches(".0").to_owned(),
             Some(other) => other.to_string(),
         };
         text.parse().map(Some).map_err(|cause| {
@@ -36,5 +37,20 @@ impl Arguments {
 
     pub fn flag(&self, name: &str) -> Result<bool> {
         Ok(self.optional(name)?.unwrap_or(false))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_whole_number_is_understood_however_it_is_written() {
+        let read =
+            |value| Arguments(JsonObject::from_iter([("n".into(), value)])).optional("n").ok();
+        assert_eq!([json!(50), json!("50"), json!(50.0)].map(read), [Some(Some(50_usize)); 3]);
+        assert_eq!([json!(""), json!(null), json!(0.5)].map(read), [Some(None), Some(None), None]);
     }
 }

@@ -72,7 +72,14 @@ impl Call {
             None => self.session().ok(),
         };
         let task = self.arguments.text("task")?.unwrap_or_default();
-        Ok(self.archive.rules_for(&task, session.as_ref())?.to_string())
+        let rules = self.archive.rules_for(&task, session.as_ref())?.to_string();
+        Ok(match session {
+            Some(_) => rules,
+            None => format!(
+                "{}\nYour session is not known, so any rules of its own are missing; name it as session.",
+                rules.trim_end()
+            ),
+        })
     }
 
     pub fn propose_rule(&self) -> Result<String> {

@@ -89,6 +89,7 @@ fn a_proposed_rule_binds_only_once_a_person_approves_it() {
     let listed = sandbox.json(&["rules", "list"]);
     sandbox.ok(&["rules", "approve", listed["rules"][0]["id"].as_str().unwrap(), "--yes"]);
     assert!(rules().contains("reversible"));
+    assert!(rules().contains("Your session is not known"));
 }
 
 #[test]
