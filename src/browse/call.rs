@@ -12,6 +12,7 @@ use crate::text::{one_line, shorten};
 const LONGEST_OPEN_DIFF: usize = 40;
 
 const GIST_LENGTH: usize = 200;
+const LONGEST_PATH: usize = 48;
 
 /// `files` are the chapter's, by which long paths are shortened.
 pub fn render(
@@ -62,8 +63,17 @@ fn gist(call: &Entry) -> String {
     let is_string = |part: &&Part| matches!(part.slot, Slot::Argument(_));
     let first = || call.parts.iter().filter(is_string).find_map(Part::as_text);
     let named = ["pattern", "description"].into_iter().find_map(|name| call.argument(name));
-    let other = named.or(actions::path(call)).or_else(first).unwrap_or_default();
+    let path = actions::path(call).map(end_of);
+    let other = named.or(path.as_deref()).or_else(first).unwrap_or_default();
     shorten(&one_line(if commands.is_empty() { other } else { &commands }), GIST_LENGTH)
+}
+
+/// A line that is too long loses its end, which in a path is the part that tells.
+fn end_of(path: &str) -> String {
+    match path.rmatch_indices(['/', '\\']).nth(2) {
+        Some((at, _)) if at > 0 && path.len() > LONGEST_PATH => format!("…{}", &path[at..]),
+        _ => path.to_owned(),
+    }
 }
 
 #[derive(Default)]
@@ -107,5 +117,22 @@ impl<'a> Diff<'a> {
         if !rows.is_empty() {
             self.markup.push(html!(r#"<div class="diff">{}</div>"#, rows));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_long_path_is_shown_by_its_end() {
+        let read = |path| gist(&Entry::tool_call(None, "Read", json!({"file_path": path})));
+        assert_eq!(read("/srv/app/src/net/retry.rs"), "/srv/app/src/net/retry.rs");
+        assert_eq!(
+            read("/home/someone/projects/uploader/core/src/net/retry.rs"),
+            "…/src/net/retry.rs"
+        );
     }
 }

@@ -9,6 +9,7 @@ mod links;
 mod markdown;
 mod parts;
 mod session;
+mod terminal;
 mod tree;
 
 pub use self::chapter::{ChapterPage, Contents};

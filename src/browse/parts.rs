@@ -1,8 +1,8 @@
 //! The parts of an entry: text, arguments and attached files.
 
-use super::File;
 use super::html::{Html, html};
 use super::links::file_name;
+use super::{File, terminal};
 use crate::chapter::names;
 use crate::conversation::{Content, Entry, Part, Slot};
 use crate::text::size;
@@ -39,6 +39,9 @@ impl Attachments {
             Slot::Original => "The whole of it, from a side file",
         };
         let body = match &part.content {
+            Content::Text(text) if matches!(part.slot, Slot::Text | Slot::Original) => {
+                self.output(text)
+            }
             Content::Text(text) => self.verbatim(text),
             Content::Bytes(_) if as_image(part).is_some() => return Html::default(),
             Content::Bytes(bytes) => {
@@ -52,6 +55,15 @@ impl Attachments {
             return body;
         }
         html!(r#"<div class="part"><span>{}</span>{}</div>"#, label, body)
+    }
+
+    fn output(&mut self, text: &str) -> Html {
+        let Some(plain) = terminal::plain(text) else { return self.verbatim(text) };
+        html!(
+            r#"{}<p class="note">Shown without its terminal codes. <a href="{}">Open it as logged</a></p>"#,
+            self.verbatim(&plain),
+            self.attach(text.as_bytes(), "txt")
+        )
     }
 
     fn verbatim(&mut self, text: &str) -> Html {
