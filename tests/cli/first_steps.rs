@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use crate::support::logs::{Host, Log};
 use crate::support::{Run, Sandbox};
 
@@ -137,4 +139,33 @@ fn an_agent_that_is_not_installed_leaves_the_command_for_later() {
     let line = format!("PATH= '{}' continue a --to gemini", crate::support::PROGRAM);
     let run = Run::of(sandbox.command("script").args(["-qec", &line, "/dev/null"]), "").exits(1);
     assert!(run.stdout.contains("once `gemini` is on your PATH, run:\r\n  gemini -i"), "{run:?}");
+}
+
+#[test]
+fn a_subagent_of_an_open_turn_is_not_advised_for_archiving() {
+    let sandbox = Sandbox::new();
+    let directory = sandbox.project.to_str().unwrap();
+    let source = json!({"subagent": {"thread_spawn": {"parent_thread_id": "lead"}}});
+    let lead = Log::in_directory(Host::Codex, "lead", directory).prompt("Fix the retry loop");
+    let scout = Log::in_directory(Host::Codex, "scout", directory)
+        .with_header(|header| header["payload"]["source"] = source)
+        .turn("List the callers of retry", "Three.");
+    for (id, log) in [("lead", lead), ("scout", scout)] {
+        let path = format!("../home/.codex/sessions/rollout-2026-03-14T09-00-00-{id}.jsonl");
+        sandbox.write(&path, log.to_string());
+    }
+    sandbox.ok(&["archive", "--all"]);
+    assert!(sandbox.ok(&[]).contains("see 2 sessions with a turn still open"));
+    assert!(!advised(&sandbox).contains(&"archive --all".into()));
+}
+
+#[test]
+fn work_from_today_is_not_called_zero_days_old() {
+    let sandbox = Sandbox::new();
+    let now = jiff::Timestamp::now().to_string();
+    let chat = ["user", "assistant"]
+        .map(|role| json!({"role": role, "content": "Hello", "timestamp": now}));
+    sandbox.archive("chat.json", json!(chat));
+    fs::remove_file(sandbox.project.join("chat.json")).unwrap();
+    sandbox.run(&["continue", "chat"]).exits(0).says("less than a day old");
 }
