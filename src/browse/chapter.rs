@@ -113,7 +113,10 @@ impl ChapterPage<'_> {
             let is_agents = matches!(entry.kind, Kind::Assistant | Kind::Reasoning | Kind::Call);
             let name = entry.label.as_ref().filter(|_| entry.kind == Kind::Assistant);
             if is_agents && speaker != Some(name) {
-                markup.push(byline(name.map_or("Assistant", String::as_str), entry));
+                // A chapter keeps no time for a thought or a call, so the reply's words give it.
+                let said = entries[at..].iter().find(|later| later.time.is_some());
+                let said = said.filter(|said| said.kind == Kind::Assistant);
+                markup.push(byline(name.map_or("Assistant", String::as_str), said));
                 speaker = Some(name);
             } else if entry.kind == Kind::Human {
                 speaker = None;
@@ -145,8 +148,9 @@ impl ChapterPage<'_> {
     }
 }
 
-fn byline(name: &str, said: &Entry) -> Html {
-    let time = said.time.map(|time| time.strftime("%b %-d, %H:%M UTC").to_string());
+fn byline(name: &str, said: Option<&Entry>) -> Html {
+    let time =
+        said.and_then(|said| said.time).map(|time| time.strftime("%b %-d, %H:%M UTC").to_string());
     html!(r#"<h2 class="byline">{} <small>{}</small></h2>"#, name, time)
 }
 
@@ -174,7 +178,7 @@ fn message(entry: &Entry, attachments: &mut Attachments) -> Html {
     let (body, marks) = (html!("{}{}", body, attachments.images(entry)), marks(entry));
     let name = match entry.kind {
         Kind::Human => {
-            let byline = byline(entry.label.as_deref().unwrap_or("Human"), entry);
+            let byline = byline(entry.label.as_deref().unwrap_or("Human"), Some(entry));
             return html!(r#"<section class="human">{}{}{}</section>"#, byline, marks, body);
         }
         Kind::Assistant => return html!(r#"<section class="reply">{}{}</section>"#, marks, body),
