@@ -55,7 +55,8 @@ fn savings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
 fn archived(log: &[u8]) -> (Value, String) {
     let sandbox = Sandbox::without_git();
     let run = sandbox.run(&["archive", "--unfinished", sandbox.write("log.json", log)]).exits(0);
-    (sandbox.json(&["export", "log.json"]), run.stderr)
+    let warnings = run.stderr.lines().filter(|line| !line.starts_with("note: ")).collect();
+    (sandbox.json(&["export", "log.json"]), warnings)
 }
 
 #[test]
