@@ -59,8 +59,9 @@ pub fn adopt(
     // A ref that both sides agree on has been through all the old tombstones.
     let may_change =
         |name: &String, id: &Id, other: &Refs| has_new_tombstones || other.get(name) != Some(id);
-    let own =
-        before.iter().filter(|(name, id)| !removals.is_empty() && may_change(name, id, offered));
+    let own = before
+        .iter()
+        .filter(|(name, id)| removals.change_commits() && may_change(name, id, offered));
     let foreign = offered.iter().filter(|(name, id)| may_change(name, id, &before));
     let tips: Vec<Id> = own.chain(foreign).map(|(_, id)| *id).collect();
     let mut remover = Remover::new(&removals);

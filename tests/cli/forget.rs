@@ -74,27 +74,40 @@ fn a_forgotten_session_leaves_no_bytes_and_its_child_works_on() {
     assert!(machine.ok(&["forget", "doomed", "--yes"]).contains("Already forgotten"));
 }
 
+fn seed() -> Log {
+    Log::new(Host::Dsh, "seed").turn(&format!("Tell me all that is known of {WORD}"), "No.")
+}
+
+/// A fork of `seed` that says how much of it is a copy.
+fn marked_fork() -> Log {
+    seed().turn("The marked fork's own", "Yes.").with_header(|header| {
+        header["id"] = "marked".into();
+        header["parentSession"] = "seed".into();
+        header["seedLength"] = (seed().to_string().lines().count() - 1).into();
+    })
+}
+
+#[test]
+fn a_session_that_was_forgotten_unarchived_does_not_come_in_with_its_fork() {
+    let machine = Sandbox::new();
+    machine.ok(&["forget", machine.write("seed.jsonl", seed().to_string()), "--yes"]);
+    machine.archive("fork.jsonl", marked_fork());
+    assert!(!machine.holds(WORD) && machine.holds("marked fork's own"));
+}
+
 #[test]
 fn no_log_brings_a_forgotten_session_back() {
     let machine = Sandbox::new();
     machine.archive("doomed.jsonl", doomed());
-    let seed =
-        Log::new(Host::Dsh, "seed").turn(&format!("Tell me all that is known of {WORD}"), "No.");
-    machine.archive("seed.jsonl", &seed);
+    machine.archive("seed.jsonl", seed());
     for id in ["doomed", "seed"] {
         machine.ok(&["forget", id, "--yes"]);
     }
     assert_eq!(machine.archive("doomed.jsonl", doomed().turn(WORD, "More.")), [""; 0]);
 
-    let copied = seed.to_string().lines().count() - 1;
-    let marked = seed.turn("The marked fork's own", "Yes.").with_header(|header| {
-        header["id"] = "marked".into();
-        header["parentSession"] = "seed".into();
-        header["seedLength"] = copied.into();
-    });
     for (name, fork) in [
         ("a.jsonl", doomed().forked_as("fork").turn("The fork's own", "Yes.")),
-        ("b.jsonl", marked),
+        ("b.jsonl", marked_fork()),
     ] {
         assert_eq!(machine.archive(name, &fork).len(), 1);
         fs::remove_dir_all(machine.project.join(".git/chapters/cache")).unwrap();

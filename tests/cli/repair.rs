@@ -296,12 +296,15 @@ fn a_session_that_is_beyond_repair_is_named_and_the_others_go_on() {
             (&["show", &chapter], "Write it."),
             (&["blame", "a.rs"], "Write it."),
             (&["browse"], "index.html"),
+            (&["search", "write"], &chapter),
         ] {
             let run = sandbox.run(command).exits(0).says("verify --repair");
             assert!(run.stdout.contains(shown), "{command:?}: {run:?}");
             assert_eq!(run.stderr.matches(&commit).count(), 1, "{command:?}: {run:?}");
         }
+        archived.shell("rm -r .dsh-chapters");
         assert!(sandbox.ok(&["continue", "sou"]).contains(&chapter));
+        assert!(sandbox.read(&chapter).contains("Write it."));
 
         let (remote, other) = (sandbox.link_new_remote(), Sandbox::new());
         other.ok(&["link", &remote, "--project", "shared"]);

@@ -51,7 +51,7 @@ impl Archive {
         }
         let removals = Removals::of(&self.store)?;
         let mut source = match (&header.copied, &header.parent) {
-            _ if removals.is_empty() => return Ok(()),
+            _ if removals.sessions().next().is_none() => return Ok(()),
             (Copied::Marked, Some(parent)) if self.leads_to_forgotten(parent, place)? => {
                 Some(parent)
             }

@@ -63,8 +63,9 @@ impl Removals {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.gaps.is_empty()
+    /// A session that was forgotten before it had chapters changes none.
+    pub fn change_commits(&self) -> bool {
+        !(self.files.is_empty() && self.gaps.is_empty())
     }
 
     pub fn sessions(&self) -> impl Iterator<Item = &SessionKey> {

@@ -23,7 +23,7 @@ pub struct Remover<'a> {
 
 impl Reviser for Remover<'_> {
     fn changes_history(&self) -> bool {
-        !self.removals.is_empty()
+        self.removals.change_commits()
     }
 
     fn admit(&self, source: &Store, commit: &Commit, parents: &[Commit]) -> Result<()> {
@@ -37,7 +37,7 @@ impl Reviser for Remover<'_> {
         parents: &[Commit],
     ) -> Result<Option<Revision>> {
         let mut revision = match &commit.record {
-            _ if self.removals.is_empty() => return Ok(None),
+            _ if !self.removals.change_commits() => return Ok(None),
             Record::Chapter(old) if self.removals.replaces(&old.file.path) => {
                 stand_in::chapter(old)
             }
