@@ -74,10 +74,21 @@ impl Git {
 
     /// What git printed, if it succeeded. For questions whose answer may be "none".
     pub fn answer(self) -> Option<String> {
-        self.run("").ok().filter(|output| output.succeeded).map(|output| output.text)
+        Some(self.run("")).filter(|output| output.succeeded).map(|output| output.text)
     }
 
-    pub fn run(mut self, input: &str) -> io::Result<Output> {
+    /// A git that cannot be started, or has to be stopped, has failed like any other.
+    pub fn run(self, input: &str) -> Output {
+        self.try_run(input).unwrap_or_else(|cause| {
+            let complaint = match cause.kind() {
+                io::ErrorKind::TimedOut => cause.to_string(),
+                _ => format!("cannot run git: {cause}"),
+            };
+            Output { succeeded: false, text: String::new(), complaint }
+        })
+    }
+
+    fn try_run(mut self, input: &str) -> io::Result<Output> {
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn()?;
         let streams = converse(&mut child, input.to_owned(), self.patience);
@@ -93,11 +104,8 @@ impl Git {
 
     /// What git printed, or a failure that names `step`.
     pub fn step(self, step: &str, input: &str) -> Result<String> {
-        match self.run(input) {
-            Ok(output) if output.succeeded => Ok(output.text),
-            Ok(output) => Err(failed(step, output.complaint)),
-            Err(cause) => Err(failed(step, format!("cannot run git: {cause}"))),
-        }
+        let Output { succeeded, text, complaint } = self.run(input);
+        if succeeded { Ok(text) } else { Err(failed(step, complaint)) }
     }
 }
 
@@ -144,7 +152,7 @@ fn converse(
                 has_ended = child.try_wait()?.is_some();
                 silence += POLL;
                 if patience.is_some_and(|patience| silence >= patience) {
-                    let message = format!("it gave no sign of life for {} s", silence.as_secs());
+                    let message = format!("git gave no sign of life for {} s", silence.as_secs());
                     return Err(io::Error::new(io::ErrorKind::TimedOut, message));
                 }
             }
@@ -180,8 +188,6 @@ mod tests {
         let git = Git::at(&environment, folder.path()).args(["-c", "alias.ask=!sleep 3", "ask"]);
         let error = git.unattended(Duration::from_millis(1)).step("fetch", "").unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Remote);
-        assert!(
-            error.to_string().starts_with("the fetch step failed: cannot run git: it gave no sign")
-        );
+        assert!(error.to_string().starts_with("the fetch step failed: git gave no sign"));
     }
 }

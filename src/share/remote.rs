@@ -138,8 +138,7 @@ impl<'a> Remote<'a> {
             .args(leases)
             .args(["--", &self.link.url])
             .args(refspecs)
-            .run("")
-            .map_err(|cause| failed("push", format!("cannot run git: {cause}")))?;
+            .run("");
         let rejection = |line: &str| {
             let (refspec, reason) = line.strip_prefix("!\t")?.split_once('\t')?;
             let (_, name) = refspec.split_once(':')?;

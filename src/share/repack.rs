@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 
-use super::git::Git;
+use super::git::{Git, Output};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::{Lock, Store};
 
@@ -59,10 +59,8 @@ impl Repack {
             ])
             .args(self.selection.0.iter().chain(options))
             .path(&self.workbench.path().join("pack"));
-        let complaint = match git.run(&self.selection.1) {
-            Ok(output) if output.succeeded => return Ok(()),
-            Ok(output) => output.complaint,
-            Err(cause) => cause.to_string(),
+        let Output { succeeded: false, complaint, .. } = git.run(&self.selection.1) else {
+            return Ok(());
         };
         Err(Error::new(ErrorKind::Io, format!("git could not repack the archive: {complaint}"))
             .with_hint(
