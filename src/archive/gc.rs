@@ -1,9 +1,4 @@
-//! Upkeep: fewer and smaller packs, and nothing left over from crashes.
-
-use std::fs::{self, File};
-use std::path::Path;
-use std::process::Stdio;
-use std::time::Duration;
+//! Fewer and smaller packs, and nothing left over from crashes.
 
 use serde::Serialize;
 
@@ -13,15 +8,6 @@ use crate::error::Result;
 use crate::share::removal::sweep;
 use crate::share::repack::{Repack, TIGHTEST};
 use crate::share::take_turn;
-use crate::store::durable;
-use crate::text::one_line;
-
-/// git's own limit. Every reader opens every pack's index.
-const MOST_PACKS: usize = 50;
-
-/// Holds what background upkeep says, and exists from its start until it has succeeded.
-const UPKEEP_LOG: &str = "upkeep.log";
-const RETRY_AFTER: Duration = Duration::from_secs(3600);
 
 #[derive(Debug, Default, Serialize)]
 pub struct Collected {
@@ -35,22 +21,6 @@ pub struct Collected {
 pub struct Footprint {
     pub packs: usize,
     pub bytes: u64,
-}
-
-/// When dropped, sees to upkeep if the archive was written to meanwhile.
-pub struct Upkeep {
-    archive: Archive,
-    generation: String,
-}
-
-impl Drop for Upkeep {
-    fn drop(&mut self) {
-        if self.archive.store.generation() != self.generation
-            && let Ok(program) = std::env::current_exe()
-        {
-            self.archive.start_upkeep(&program);
-        }
-    }
 }
 
 impl Archive {
@@ -78,7 +48,7 @@ impl Archive {
     /// Merges the small packs, if there are many. It drops no object, so it needs no check first.
     pub(crate) fn gc_if_due(&self) -> Result<Collected> {
         self.measured(|| {
-            if self.store.packs().len() > MOST_PACKS {
+            if self.is_upkeep_due() {
                 let repack = Repack::of_small_packs(&self.store)?;
                 repack.make(&self.store, &[])?;
                 let lock = self.lock()?;
@@ -87,36 +57,6 @@ impl Archive {
             }
             Ok(0)
         })
-    }
-
-    /// For a door, which holds it while it works.
-    pub(crate) fn upkeep(&self) -> Upkeep {
-        Upkeep { archive: self.clone(), generation: self.store.generation() }
-    }
-
-    /// If upkeep is due, starts this program's `gc --auto` and leaves it to run.
-    fn start_upkeep(&self, program: &Path) {
-        let log = self.store.cache_path(UPKEEP_LOG);
-        if self.store.packs().len() <= MOST_PACKS
-            || durable::age(&log).is_some_and(|age| age < RETRY_AFTER)
-        {
-            return;
-        }
-        if let Some(said) = fs::read_to_string(&log).ok().filter(|said| !said.is_empty()) {
-            self.observer.warn(&format!("the last upkeep failed: {}", one_line(&said)));
-        }
-        let mut command = self.environment.command(program);
-        command.args(["gc", "--auto"]).stdin(Stdio::null()).stdout(Stdio::null());
-        // A host ends a hook's whole process group.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        // A store that cannot be written needs no upkeep.
-        fs::create_dir_all(self.store.cache_path("")).ok();
-        if let Ok(log) = File::create(log)
-            && let Err(cause) = command.stderr(log).spawn()
-        {
-            self.observer.warn(&format!("cannot start `git chapters gc --auto`: {cause}"));
-        }
     }
 
     fn measured(&self, work: impl FnOnce() -> Result<usize>) -> Result<Collected> {
@@ -128,7 +68,7 @@ impl Archive {
         };
         let _turn = take_turn(&self.store)?;
         let (before, removed) = (footprint()?, work()?);
-        durable::remove(&self.store.cache_path(UPKEEP_LOG))?;
+        self.note_upkeep_done()?;
         Ok(Collected { before, after: footprint()?, removed })
     }
 }

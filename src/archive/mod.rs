@@ -18,12 +18,14 @@ pub mod overview;
 mod post_archive;
 pub mod project_commit;
 pub mod reading;
+mod reveal;
 pub mod rules;
 pub mod select;
 pub mod sharing;
 pub mod show;
 pub mod stub;
 mod transcript;
+pub mod upkeep;
 pub mod verify;
 mod window;
 

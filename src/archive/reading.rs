@@ -2,18 +2,18 @@
 
 use std::path::{Component, Path};
 
+use super::Archive;
 use super::import::Left;
 use super::select::Session;
 use super::show::SHORTEST_HASH;
-use super::{Archive, transcript};
 use crate::chapter;
 use crate::chapter::names::{self, FOLDER};
-use crate::conversation::{Content, Entry, Part, Slot};
+use crate::conversation::Entry;
 use crate::error::{Error, Result};
 use crate::notice::plans::{self, Kept, Plan};
 use crate::store::Commit;
 use crate::store::family::Member;
-use crate::store::record::{ChapterRecord, StoredFile};
+use crate::store::record::StoredFile;
 use crate::text::listed;
 
 impl Archive {
@@ -81,48 +81,6 @@ impl Archive {
         Err(Error::usage(format!("{name:?} could mean:{choices}")).with_hint("give the whole path"))
     }
 
-    /// A file as it was committed or, with `reveal`, with this machine's secrets back in it.
-    pub(crate) fn content(&self, file: &StoredFile, reveal: bool) -> Result<Vec<u8>> {
-        let content = self.store.blob(file.blob)?;
-        if !reveal {
-            return Ok(content);
-        }
-        let mut holder = None;
-        self.past_damage().each_commit(|commit| {
-            let holds = |chapter: &&ChapterRecord| {
-                chapter.file == *file || chapter.artifacts.contains(file)
-            };
-            holder = holder.take().or_else(|| commit.record.chapter().filter(holds).cloned());
-            Ok(())
-        })?;
-        let Some(record) = holder else { return self.revealed_file(&file.path, content) };
-        let (mut chapter, _) = self.parsed(&record)?;
-        let mut whole = self.expanded(&record)?;
-        self.reveal_or_warn(&record, &mut whole)?;
-        let parts = chapter
-            .entries
-            .iter_mut()
-            .flat_map(|entry| &mut entry.parts)
-            .zip(whole.into_iter().flat_map(|entry| entry.parts));
-        for (part, revealed) in parts {
-            match (&part.content, revealed.content) {
-                (Content::Cited(citation), Content::Text(text))
-                    if citation.paths == [file.path.as_str()] =>
-                {
-                    return Ok(text.into_bytes());
-                }
-                (Content::Cited(citation), Content::Bytes(bytes))
-                    if citation.paths == [file.path.as_str()] =>
-                {
-                    return Ok(bytes);
-                }
-                (Content::Cited(_), _) => {}
-                (_, revealed) => part.content = revealed,
-            }
-        }
-        Ok(if record.file == *file { chapter::render(&chapter).0.into_bytes() } else { content })
-    }
-
     /// A session's conversation, chapter by chapter, with artifacts expanded.
     pub(crate) fn conversation(
         &self,
@@ -132,35 +90,10 @@ impl Archive {
         Ok(self.stretches(&self.tip_of(session)?)?.into_iter().map(move |stretch| {
             let mut entries = self.expanded(stretch.chapter())?;
             if reveal {
-                self.reveal_or_warn(stretch.chapter(), &mut entries)?;
+                self.reveal(stretch.chapter(), &mut entries)?;
             }
             Ok(stretch.trim(entries))
         }))
-    }
-
-    pub(super) fn revealed_file(&self, path: &str, content: Vec<u8>) -> Result<Vec<u8>> {
-        let mut part = Part { slot: Slot::Text, content: Content::from_bytes(content) };
-        self.store
-            .hidden_in(path)?
-            .iter()
-            .for_each(|hidden| transcript::reveal_in(&mut part, &hidden.secrets));
-        Ok(match part.content {
-            Content::Text(text) => text.into_bytes(),
-            Content::Bytes(bytes) => bytes,
-            Content::Cited(_) | Content::LeftOut(_) => unreachable!("it was made from bytes"),
-        })
-    }
-
-    fn reveal_or_warn(&self, record: &ChapterRecord, entries: &mut [Entry]) -> Result<()> {
-        if self.store.hidden_in(&record.file.path)?.is_empty()
-            && self.parsed(record)?.0.front.redacted.is_some()
-        {
-            self.observer.warn(&format!(
-                "the secrets of {} are not on this machine, so its markers stay",
-                Self::shown(&record.file.path)
-            ));
-        }
-        self.reveal(record, entries)
     }
 
     /// A path that the user typed, relative to the folder of copies. It is only ever compared with

@@ -2,9 +2,8 @@
 
 use super::Archive;
 use crate::chapter::{self, Chapter};
-use crate::conversation::{Content, Entry, Part};
+use crate::conversation::{Content, Entry, Slot};
 use crate::error::{Error, Result};
-use crate::secrets::{self, Secret};
 use crate::store::Commit;
 use crate::store::record::ChapterRecord;
 
@@ -72,7 +71,7 @@ impl Archive {
                 };
                 bytes.extend(self.store.blob(artifact.ok_or_else(dead)?.blob)?);
             }
-            part.content = if matches!(part.slot, crate::conversation::Slot::Media(_)) {
+            part.content = if matches!(part.slot, Slot::Media(_)) {
                 Content::Bytes(bytes)
             } else {
                 Content::from_bytes(bytes)
@@ -80,20 +79,4 @@ impl Archive {
         }
         Ok(entries)
     }
-
-    /// Puts back the secrets that this machine took out of a chapter's entries.
-    pub(super) fn reveal(&self, record: &ChapterRecord, entries: &mut [Entry]) -> Result<()> {
-        for hidden in self.store.hidden_in(&record.file.path)? {
-            if let Some(part) =
-                entries.get_mut(hidden.entry).and_then(|entry| entry.parts.get_mut(hidden.part))
-            {
-                reveal_in(part, &hidden.secrets);
-            }
-        }
-        Ok(())
-    }
-}
-
-pub(super) fn reveal_in(part: &mut Part, secrets: &[Secret]) {
-    part.content.edit_as_text(|text| *text = secrets::reveal(text, secrets));
 }

@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use super::console::Console;
 use crate::Environment;
 use crate::archive::Archive;
-use crate::archive::gc::Upkeep;
+use crate::archive::upkeep::Upkeep;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::text::printable;
 

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::share::link::Refs;
 use crate::store::record::{Record, StoredFile};
 use crate::store::{Commit, Id, Inventory, Journal, refs};
-
-pub type Refs = BTreeMap<String, Id>;
 
 /// A ref may be ahead of the journal, after a crash. It may not be gone, garbled or behind.
 pub fn by_journal(journal: &Journal, refs: &Refs, inventory: &Inventory) -> Refs {

@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::PathBuf;
 
-use super::lost::{self, Refs};
-use super::{Damage, DamageKind, Verified, contents};
+use super::{Damage, DamageKind, Verified, contents, lost};
 use crate::archive::Archive;
 use crate::chapter::names;
 use crate::error::{IoContext, Result};
+use crate::share::link::Refs;
 use crate::share::{check, removal::sweep};
 use crate::store::record::StoredFile;
 use crate::store::{CopyState, History, Id, Inventory, RefFiles, Store, refs};
