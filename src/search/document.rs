@@ -41,15 +41,26 @@ impl Kind {
     /// Each word with its offset. A word's position in the index is its place in this order.
     /// A chapter's own headings are left out, but for the speaker's or tool's name.
     pub fn words(self, text: &str) -> impl Iterator<Item = (usize, &str)> {
-        let mut start = 0;
-        memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).flat_map(move |end| {
-            let mut line = &text[std::mem::replace(&mut start, end + 1)..end];
-            if self == Self::Chapter && line.starts_with('#') {
-                line = chapter::heading_label(line).unwrap_or(line);
-            }
-            let offset = line.as_ptr().addr() - text.as_ptr().addr();
-            words(line).map(move |(at, word)| (offset + at, word))
+        self.searched_stretches(text).into_iter().flat_map(move |stretch| {
+            let offset = stretch.as_ptr().addr() - text.as_ptr().addr();
+            words(stretch).map(move |(at, word)| (offset + at, word))
         })
+    }
+
+    fn searched_stretches(self, text: &str) -> Vec<&str> {
+        let (mut stretches, mut start) = (Vec::new(), 0);
+        let scanned = if self == Self::Chapter { text } else { "" };
+        for at in memchr::memchr_iter(b'#', scanned.as_bytes()) {
+            if (at == 0 || text[..at].ends_with('\n'))
+                && let Some(line) = text[at..].split('\n').next()
+                && let Some(label) = chapter::heading_label(line)
+            {
+                stretches.extend([&text[start..at], label]);
+                start = at + line.len();
+            }
+        }
+        stretches.push(&text[start..]);
+        stretches
     }
 }
 

@@ -1,5 +1,6 @@
 //! Full-text search over the chapters, artifacts, plans and rules of every session.
 
+mod ascii;
 mod dates;
 mod document;
 mod english;

@@ -4,7 +4,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::english;
+use super::{ascii, english};
 
 /// Bytes of a word that count. Anything longer is encoded data, and its start tells it apart.
 const LONGEST: usize = 96;
@@ -14,33 +14,32 @@ const LONGEST: usize = 96;
 pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let (bytes, mut at) = (text.as_bytes(), 0);
     std::iter::from_fn(move || {
-        let first = loop {
-            at += bytes[at..].iter().position(|b| b.is_ascii_alphanumeric() || !b.is_ascii())?;
-            let character = text[at..].chars().next()?;
-            if character.is_alphanumeric() {
-                break character;
-            }
-            at += character.len_utf8();
-        };
-        let (start, alone) = (at, is_unspaced(first));
-        at += first.len_utf8();
         loop {
-            if !alone {
-                at += bytes[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-            }
-            match text[at..].chars().next().filter(|next| !next.is_ascii()) {
-                Some(next) if is_combining_mark(next) => at += next.len_utf8(),
-                Some(next) if !alone && next.is_alphanumeric() && !is_unspaced(next) => {
-                    at += next.len_utf8();
+            let start = ascii::skip_separators(bytes, at);
+            at = ascii::skip_alphanumerics(bytes, start);
+            if bytes.get(at).is_some_and(|next| !next.is_ascii()) {
+                let first = text[start..].chars().next()?;
+                at = start + first.len_utf8();
+                if !first.is_alphanumeric() {
+                    continue;
                 }
-                _ => break,
+                let goes_on = |next: &char| {
+                    is_combining_mark(*next)
+                        || !is_unspaced(first) && next.is_alphanumeric() && !is_unspaced(*next)
+                };
+                at += text[at..].chars().take_while(goes_on).map(char::len_utf8).sum::<usize>();
+            }
+            // A colour code would otherwise join the word that it colours, as in `31merror`.
+            let start = match bytes[..start] {
+                _ if start == at => return None,
+                [.., b'[' | b';'] => start + colour_code(&bytes[..start], &bytes[start..at]),
+                _ => start,
+            };
+            if start < at {
+                return Some((start, &text[start..at]));
             }
         }
-        // A colour code would otherwise join the word that it colours, as in `31merror`.
-        let start = start + colour_code(&bytes[..start], &bytes[start..at]);
-        Some((start, &text[start..at]))
     })
-    .filter(|(_, word)| !word.is_empty())
 }
 
 fn colour_code(before: &[u8], word: &[u8]) -> usize {

@@ -5,7 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::postings::{Document, Writer};
 use crate::search::filter::date_of;
-use crate::search::{Kind, dates, words};
+use crate::search::{Kind, ascii, dates, words};
+
+const BATCH_WORDS: usize = 256;
 
 /// The term that every document of a kind has once, after its last word. Its postings are the
 /// documents' kinds and lengths.
@@ -34,15 +36,22 @@ struct Spelling {
 
 impl Builder {
     pub fn add(&mut self, document: Document, kind: Kind, time: Option<Timestamp>, text: &str) {
-        let mut position = 0;
-        kind.words(text).for_each(|(_, word)| {
-            let spelling = self.spelling(word);
-            self.lists[spelling.whole as usize].push(document, position);
-            for part in &self.parts[spelling.parts.0 as usize..spelling.parts.1 as usize] {
-                self.lists[*part as usize].push(document, position);
+        let (mut words, mut batch, mut position) = (kind.words(text), Vec::new(), 0);
+        // Both loops wait on memory, and a short loop can wait for several words at once.
+        loop {
+            let next = words.by_ref().take(BATCH_WORDS);
+            next.for_each(|(at, word)| batch.push(self.spelling(word, &text[at..])));
+            if batch.is_empty() {
+                break;
             }
-            position += 1;
-        });
+            for Spelling { whole, parts } in batch.drain(..) {
+                self.lists[whole as usize].push(document, position);
+                for part in &self.parts[parts.0 as usize..parts.1 as usize] {
+                    self.lists[*part as usize].push(document, position);
+                }
+                position += 1;
+            }
+        }
         self.occurrences += position as usize;
         for term in time.map(date_of).into_iter().flat_map(dates::terms).chain([end_term(kind)]) {
             let list = self.list_of(term);
@@ -50,18 +59,22 @@ impl Builder {
         }
     }
 
-    fn spelling(&mut self, word: &str) -> Spelling {
-        let packed = (word.len() <= size_of::<u128>())
-            .then(|| word.bytes().fold(0, |packed, byte| packed << 8 | u128::from(byte)));
-        if let Some(known) = packed.map_or_else(|| self.long.get(word), |key| self.short.get(&key))
-        {
-            return *known;
-        }
-        let (whole, first_part) = (self.list_of(words::term(word)), self.parts.len() as u32);
-        for part in words::parts(word) {
-            let list = self.list_of(words::term(part));
-            self.parts.push(list);
-        }
+    /// `onward` is the text from the word's start, which can be read in one piece and masked.
+    #[inline]
+    fn spelling(&mut self, word: &str, onward: &str) -> Spelling {
+        let packed = size_of::<u128>().checked_sub(word.len()).map(|spare| {
+            u128::from_le_bytes(ascii::padded(onward.as_bytes())) & (u128::MAX >> (8 * spare))
+        });
+        let known = packed.map_or_else(|| self.long.get(word), |key| self.short.get(&key));
+        known.copied().unwrap_or_else(|| self.learn(word, packed))
+    }
+
+    #[cold]
+    fn learn(&mut self, word: &str, packed: Option<u128>) -> Spelling {
+        let parts = words::parts(word).into_iter().map(|part| self.spelling(part, part).whole);
+        let (parts, first_part) = (Vec::from_iter(parts), self.parts.len() as u32);
+        self.parts.extend(parts);
+        let whole = self.list_of(words::term(word));
         let spelling = Spelling { whole, parts: (first_part, self.parts.len() as u32) };
         match packed {
             Some(key) => self.short.insert(key, spelling),
@@ -84,9 +97,11 @@ impl Builder {
 
     pub fn finish(mut self) -> Vec<(String, Vec<u8>)> {
         let mut take = |list: u32| std::mem::take(&mut self.lists[list as usize]).into_bytes();
-        let mut terms: Vec<_> =
-            self.terms.into_iter().map(|(term, list)| (term, take(list))).collect();
-        terms.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        terms
+        // Most terms differ in their first bytes, which then spare the sort a look at the rest.
+        let start = |term: &str| u64::from_be_bytes(ascii::padded(term.as_bytes()));
+        let terms = self.terms.into_iter().map(|(term, list)| (start(&term), term, list));
+        let mut terms = Vec::from_iter(terms);
+        terms.sort_unstable();
+        terms.into_iter().map(|(_, term, list)| (term, take(list))).collect()
     }
 }

@@ -16,6 +16,7 @@ pub struct Writer {
 }
 
 impl Writer {
+    #[inline]
     pub fn push(&mut self, document: Document, position: u32) {
         let from = match self.last.replace((document, position)) {
             Some((same, from)) if same == document => from,
@@ -125,11 +126,14 @@ impl FromIterator<(Document, u32)> for Postings {
 }
 
 pub fn write_varint(bytes: &mut Vec<u8>, mut number: u32) {
-    while number >= 0x80 {
+    while number >= 1 << 14 {
         bytes.push(number as u8 | 0x80);
         number >>= 7;
     }
-    bytes.push(number as u8);
+    // One byte is as likely as two, so choosing between them takes no branch.
+    let (is_long, length) = (number >= 0x80, bytes.len());
+    bytes.extend_from_slice(&[number as u8 | u8::from(is_long) << 7, (number >> 7) as u8]);
+    bytes.truncate(length + 1 + usize::from(is_long));
 }
 
 pub fn read_varint(bytes: &mut &[u8]) -> Option<u32> {
