@@ -2,6 +2,11 @@
 
 /// `text` on one line, with no control characters and single spaces between words.
 pub fn one_line(text: &str) -> String {
+    // With no early exit, this is tested many bytes at a time.
+    let is_plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
+    if is_plain && !text.contains("  ") {
+        return text.trim_ascii().to_owned();
+    }
     let breaks = |c: char| c.is_whitespace() || c.is_control() || is_bidi_override(c);
     text.split(breaks).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }

@@ -26,7 +26,9 @@ impl<'a> Parser<'a> {
     fn chapter(&mut self) -> Option<(Chapter, Vec<usize>)> {
         (self.take_line()? == "---").then_some(())?;
         let front = serde_json::from_value(
-            crate::fields::read(self.take_until(|line| line == "---"))?.into(),
+            crate::fields::read::<serde_json::Value>(self.take_until(|line| line == "---"))?
+                .into_iter()
+                .collect(),
         )
         .ok()?;
         self.take_line()?;

@@ -108,7 +108,7 @@ impl Candidates {
     fn message(&mut self, entry: &Entry, source: Source) {
         const MOST: usize = 6;
         let sentences = entry.texts().flat_map(phrase::sentences);
-        let telling = sentences.filter(|sentence| words::count(sentence) > 0);
+        let telling = sentences.filter(|sentence| words::has_any(sentence));
         for (depth, sentence) in telling.take(MOST).enumerate() {
             let ask = phrase::ask_in(&sentence).filter(|_| entry.kind == Kind::Human);
             let (gist, intends) = phrase::gist(ask.unwrap_or(&sentence));

@@ -22,7 +22,8 @@ pub fn fit(text: &str, room: usize) -> String {
 
 fn without_asides(text: &str) -> String {
     let (mut kept, mut rest) = (String::new(), text);
-    while let Some((before, aside)) = rest.split_once(" (")
+    while rest.contains('(')
+        && let Some((before, aside)) = rest.split_once(" (")
         && let Some((_, after)) = aside.split_once(')').filter(|(aside, _)| !aside.contains('('))
     {
         kept.push_str(before);
@@ -33,7 +34,7 @@ fn without_asides(text: &str) -> String {
 
 /// Drops an opening such as `While this follows the pattern,`.
 fn main_clause(text: &str) -> String {
-    let main = text.split_once(", ").filter(|_| is_subordinate(text));
+    let main = is_subordinate(text).then(|| text.split_once(", ")).flatten();
     match main.map(|(_, main)| phrase::gist(main).0).filter(|main| words::count(main) >= 3) {
         Some(main) => phrase::capitalised(main),
         None => text.to_owned(),
@@ -65,8 +66,10 @@ fn leading_clauses(text: &str, limit: usize) -> Option<&str> {
         " to confirm ",
         " to make sure ",
     ];
-    let ends = JOINTS.iter().flat_map(|joint| text.match_indices(joint)).map(|(end, _)| end);
-    let clauses = text[..ends.filter(|&end| end <= limit).max()?].trim_end_matches([',', ' ']);
+    let mut ends =
+        (0..text.len().min(limit + 1)).rev().filter(|&end| b" ,;".contains(&text.as_bytes()[end]));
+    let end = ends.find(|&end| JOINTS.iter().any(|joint| text[end..].starts_with(joint)))?;
+    let clauses = text[..end].trim_end_matches([',', ' ']);
     let is_whole = clauses.matches('(').count() == clauses.matches(')').count();
     (clauses.len() > limit / 2 && is_whole && !is_subordinate(clauses)).then_some(clauses)
 }

@@ -39,25 +39,35 @@ fn split(line: &str) -> Vec<String> {
 
 /// One line without Markdown, secret markers, or the long front ends of paths and addresses.
 pub fn plain(line: &str) -> String {
+    let has_markup =
+        !line.is_ascii() || memchr::memchr3(b'[', b'`', b'*', line.as_bytes()).is_some();
+    let line = if has_markup { one_line(&without_markup(line)) } else { one_line(line) };
+    let is_marker = |word: &&str| {
+        let numbers_an_item =
+            word.strip_suffix(['.', ')']).is_some_and(|n| n.parse::<u8>().is_ok());
+        numbers_an_item || !word.chars().any(char::is_alphanumeric)
+    };
+    if !line.contains('/') && !line.split(' ').next().as_ref().is_some_and(is_marker) {
+        return line;
+    }
+    line.split(' ').skip_while(is_marker).map(brief).collect::<Vec<_>>().join(" ")
+}
+
+fn without_markup(line: &str) -> String {
     let mut line = without_markers(line);
     for (mark, plain) in [("`", ""), ("**", ""), ("’", "'")] {
         if line.contains(mark) {
             line = line.replace(mark, plain);
         }
     }
-    while let Some(middle) = line.find("](")
+    while line.contains(']')
+        && let Some(middle) = line.find("](")
         && let (Some(start), Some(length)) = (line[..middle].rfind('['), line[middle..].find(')'))
     {
         line.replace_range(middle..=middle + length, "");
         line.remove(start);
     }
-    let line = one_line(&line);
-    let is_marker = |word: &&str| {
-        let numbers_an_item =
-            word.strip_suffix(['.', ')']).is_some_and(|n| n.parse::<u8>().is_ok());
-        numbers_an_item || !word.chars().any(char::is_alphanumeric)
-    };
-    line.split(' ').skip_while(is_marker).map(brief).collect::<Vec<_>>().join(" ")
+    line
 }
 
 /// The end of a long path or address, which is the part that tells.
@@ -78,7 +88,9 @@ pub fn file_name(path: &str) -> &str {
 
 pub fn without_markers(text: &str) -> String {
     let (mut kept, mut rest) = (String::new(), text);
-    while let Some((before, marker)) = rest.split_once("[REDACTED") {
+    while rest.contains('[')
+        && let Some((before, marker)) = rest.split_once("[REDACTED")
+    {
         kept.push_str(before);
         rest = marker.split_once(']').map_or("", |(_, after)| after);
     }
@@ -132,12 +144,15 @@ fn without_command(sentence: &str) -> &str {
     }
 }
 
-/// What follows one of `openings`, which are separated by `|`, if `text` starts with it.
+/// What follows one of `openings`, which are in lower case and separated by `|`, if `text` starts with it.
 pub fn after_any<'a>(text: &'a str, openings: &str) -> Option<&'a str> {
     const GAP: [char; 6] = [' ', ',', ':', '—', '–', '!'];
-    openings.as_bytes().split(|byte| *byte == b'|').find_map(|opening| {
+    let initial = text.bytes().next().filter(u8::is_ascii)?.to_ascii_lowercase();
+    let starts = memchr::memchr_iter(initial, openings.as_bytes());
+    starts.filter(|&at| at == 0 || openings[..at].ends_with('|')).find_map(|at| {
+        let opening = openings[at..].split('|').next()?;
         let (start, rest) = text.split_at_checked(opening.len())?;
-        let matches = start.as_bytes().eq_ignore_ascii_case(opening) && rest.starts_with(GAP);
+        let matches = start.eq_ignore_ascii_case(opening) && rest.starts_with(GAP);
         matches.then(|| rest.trim_start_matches(GAP).trim_start_matches("- "))
     })
 }
@@ -175,5 +190,8 @@ pub fn fluency(text: &str) -> f32 {
             || word.matches(':').count() > 1
             || word.bytes().filter(u8::is_ascii_digit).count() > 8
     };
-    text.split(' ').filter(is_odd).fold(1.0, |fluency, _| fluency * 0.55)
+    let is_plain = |word: &&str| word.bytes().all(|byte| byte.is_ascii_alphabetic());
+    text.split(' ')
+        .filter(|word| !is_plain(word) && is_odd(word))
+        .fold(1.0, |fluency, _| fluency * 0.55)
 }

@@ -1,7 +1,10 @@
 //! Which words of a chapter tell what it is about.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::hash::BuildHasher;
 use std::sync::LazyLock;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// Words that say nothing about a subject: grammar, and the small talk of any coding session.
 const EMPTY: &str = "a about above actual actually after again against ah ahead all already also \
@@ -27,12 +30,15 @@ const ROUTINE: &str = "add build change check clean code commit confirm diff err
 /// Beyond this many earlier titles, comparing their words would cost more than it tells.
 const LONGEST_PATH_COMPARED: usize = 200;
 
-static EMPTY_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| EMPTY.split_whitespace().collect());
-static ROUTINE_STEMS: LazyLock<HashSet<String>> =
-    LazyLock::new(|| stems(ROUTINE).into_iter().collect());
+/// A stem is only ever compared, so its hash stands for it.
+type Stem = u64;
+
+static EMPTY_WORDS: LazyLock<FxHashSet<&str>> =
+    LazyLock::new(|| EMPTY.split_whitespace().collect());
+static ROUTINE_STEMS: LazyLock<Vec<Stem>> = LazyLock::new(|| stems(ROUTINE));
 
 /// How much each word of a chapter says about it.
-pub struct Weights(HashMap<String, f32>);
+pub struct Weights(FxHashMap<Stem, f32>);
 
 pub struct Worth {
     /// How many of a phrase's words say something.
@@ -46,7 +52,7 @@ impl Weights {
         let uses = tally(phrases);
         let compared = titles.iter().filter(|_| titles.len() <= LONGEST_PATH_COMPARED);
         let earlier = tally(compared.map(String::as_str));
-        let weigh = |(stem, uses): (String, f32)| {
+        let weigh = |(stem, uses): (Stem, f32)| {
             let routine = if ROUTINE_STEMS.contains(&stem) { 0.25 } else { 1.0 };
             let worn = 1.0 + 0.4 * earlier.get(&stem).unwrap_or(&0.0);
             // A square root is exact on every machine, where a logarithm is not.
@@ -73,8 +79,8 @@ impl Weights {
     }
 }
 
-fn tally<'a>(phrases: impl Iterator<Item = &'a str>) -> HashMap<String, f32> {
-    let mut uses = HashMap::new();
+fn tally<'a>(phrases: impl Iterator<Item = &'a str>) -> FxHashMap<Stem, f32> {
+    let mut uses = FxHashMap::default();
     phrases.flat_map(stems).for_each(|stem| *uses.entry(stem).or_default() += 1.0);
     uses
 }
@@ -84,18 +90,23 @@ pub fn count(text: &str) -> usize {
     stems(text).len()
 }
 
+/// Whether any does.
+pub fn has_any(text: &str) -> bool {
+    text.split(' ').any(|word| count(word) > 0)
+}
+
 pub fn is_empty(word: &str) -> bool {
     EMPTY_WORDS.contains(word.to_lowercase().as_str())
 }
 
-fn stems(text: &str) -> Vec<String> {
-    let mut stems = Vec::new();
+fn stems(text: &str) -> Vec<Stem> {
+    let mut stems = Vec::with_capacity(16);
     for word in text.to_lowercase().split(|c: char| !c.is_alphanumeric() && c != '_') {
-        if word.chars().any(is_written_unspaced) {
+        if !word.is_ascii() && word.chars().any(is_written_unspaced) {
             let characters: Vec<char> = word.chars().collect();
-            stems.extend(characters.chunks_exact(2).map(String::from_iter));
+            stems.extend(characters.chunks_exact(2).map(|pair| FxBuildHasher.hash_one(pair)));
         } else if word.chars().nth(1).is_some() && !EMPTY_WORDS.contains(word) {
-            stems.push(stem(word).to_owned());
+            stems.push(FxBuildHasher.hash_one(stem(word)));
         }
     }
     stems.sort_unstable();
@@ -105,8 +116,14 @@ fn stems(text: &str) -> Vec<String> {
 
 /// Crude, but it only has to bring `merge`, `merged` and `merging` together.
 fn stem(word: &str) -> &str {
-    let stripped = ["ing", "ed", "es", "s", "e"].iter().filter_map(|end| word.strip_suffix(end));
-    stripped.into_iter().find(|stem| stem.len() >= 3 && !word.ends_with("ss")).unwrap_or(word)
+    let ending = match word.as_bytes() {
+        [.., b's', b's'] => 0,
+        [_, _, _, .., b'i', b'n', b'g'] => 3,
+        [_, _, _, .., b'e', b'd' | b's'] => 2,
+        [_, _, _, .., b's' | b'e'] => 1,
+        _ => 0,
+    };
+    &word[..word.len() - ending]
 }
 
 fn is_written_unspaced(character: char) -> bool {
