@@ -16,10 +16,22 @@ pub const UNKNOWN_MEDIA: &str = "application/octet-stream";
 pub fn call(id: Option<String>, tool: String, arguments: Value) -> Entry {
     let input = match arguments {
         Value::Null => Value::Object(Default::default()),
-        Value::String(text) => parse_leniently(&text).unwrap_or(Value::String(text)),
+        Value::String(text) => {
+            parse_leniently(&text).filter(is_exact).unwrap_or(Value::String(text))
+        }
         other => other,
     };
     Entry::tool_call(id, tool, input)
+}
+
+/// An integer beyond 64 bits is parsed as a float, which loses its last digits.
+fn is_exact(value: &Value) -> bool {
+    match value {
+        Value::Number(number) if number.is_f64() => number.as_f64().map(f64::abs) < Some(9.2e18),
+        Value::Array(items) => items.iter().all(is_exact),
+        Value::Object(fields) => fields.values().all(is_exact),
+        _ => true,
+    }
 }
 
 fn parse_leniently(json: &str) -> Option<Value> {
@@ -88,5 +100,23 @@ pub fn url_media(url: &str) -> Part {
     match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
         Some((media_type, data)) => base64_media(Some(media_type), data),
         None => Part::text(url),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts(arguments: &str) -> Vec<String> {
+        let parts = call(None, "tool".into(), arguments.into()).parts;
+        parts.iter().filter_map(Part::as_text).map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn numbers_keep_every_digit() {
+        let exact = ["18446744073709551615", "-9223372036854775808", "2.638344616030823e-256"];
+        assert_eq!(texts(&format!("[{}]", exact.join(","))), exact);
+        let huge = r#"{"ids": [340282366920938463463374607431768211455]}"#;
+        assert_eq!(texts(huge), [huge]);
     }
 }
