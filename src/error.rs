@@ -113,6 +113,18 @@ impl Error {
     }
 }
 
+/// The successes and the failures of work in which one failure does not stop the rest.
+pub(crate) fn apart<T>(outcomes: impl IntoIterator<Item = Result<T>>) -> (Vec<T>, Vec<Error>) {
+    let (mut successes, mut failures) = (Vec::new(), Vec::new());
+    for outcome in outcomes {
+        match outcome {
+            Ok(success) => successes.push(success),
+            Err(failure) => failures.push(failure),
+        }
+    }
+    (successes, failures)
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)

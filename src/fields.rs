@@ -1,7 +1,8 @@
 //! Lines of `key: <JSON>`. They are valid YAML front matter and valid git trailers, and since each
 //! value keeps to its line, no text in one can forge or end another.
 
-use serde_json::{Map, Value};
+use serde::Deserialize;
+use serde_json::Value;
 
 pub fn write<'a>(fields: impl IntoIterator<Item = (&'a String, &'a Value)>) -> String {
     let mut out = String::new();
@@ -22,10 +23,10 @@ pub fn write<'a>(fields: impl IntoIterator<Item = (&'a String, &'a Value)>) -> S
     out
 }
 
-pub fn read(lines: &str) -> Option<Map<String, Value>> {
-    let field = |line: &str| {
+pub fn read<'a, V: Deserialize<'a>>(lines: &'a str) -> Option<Vec<(&'a str, V)>> {
+    let field = |line: &'a str| {
         let (key, value) = line.split_once(": ")?;
-        Some((key.to_owned(), serde_json::from_str(value).ok()?))
+        Some((key, serde_json::from_str(value).ok()?))
     };
     lines.lines().map(field).collect()
 }

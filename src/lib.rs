@@ -42,6 +42,7 @@ mod cli;
 mod conversation;
 mod environment;
 mod error;
+mod family;
 mod fields;
 #[cfg(fuzzing)]
 pub mod fuzz;
@@ -49,6 +50,7 @@ mod hook;
 mod hosts;
 mod mcp;
 mod notice;
+mod parallel;
 mod search;
 mod secrets;
 mod settings;

@@ -29,7 +29,7 @@ pub fn head(text: &str, limit: usize) -> &str {
     text
 }
 
-/// An encoding to count with. The first count loads it, which takes about 0.3 s.
+/// An encoding to count with. The first count loads it, which takes about 0.2 s.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tokenizer {
     #[default]

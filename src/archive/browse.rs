@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::Archive;
 use crate::browse::{self, ChapterPage, Contents, Folder, Plan, Site};
 use crate::error::{Error, Result};
+use crate::family::Member;
 use crate::notice::plans::{self, Kept};
-use crate::store::family::Member;
 use crate::store::record::ChapterRecord;
 
 #[derive(Debug, Serialize)]

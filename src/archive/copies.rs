@@ -1,7 +1,7 @@
 //! The readable copies against their commits: what differs, how, and putting them back.
 
-use std::fs;
 use std::path::PathBuf;
+use std::{fmt, fs};
 
 use serde::Serialize;
 use similar::TextDiff;
@@ -11,7 +11,7 @@ use super::import::Left;
 use super::live::HookFailure;
 use crate::chapter::names;
 use crate::conversation::Header;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{self, Error, IoContext, Result};
 use crate::share::link::{self, Standing};
 use crate::store::record::StoredFile;
 use crate::store::{CopyState, Id, durable};
@@ -54,6 +54,13 @@ pub struct Restored {
     pub path: String,
     /// Where the edited copy went.
     pub kept: Option<String>,
+}
+
+impl fmt::Display for Restored {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Restored {}", self.path)?;
+        self.kept.iter().try_for_each(|kept| write!(f, "; the edited copy is now {kept}"))
+    }
 }
 
 impl Archive {
@@ -117,23 +124,28 @@ impl Archive {
 
     /// Puts copies back as they were committed. An edit is someone's work, so it is kept beside.
     pub(crate) fn restore(&self, paths: &[PathBuf]) -> Result<Vec<Restored>> {
-        let mut restored = Vec::new();
-        for (file, state) in self.changed_copies(paths)? {
-            let (content, copy) = (self.store.blob(file.blob)?, self.store.copy_path(&file.path)?);
-            let mut kept = None;
-            if state == CopyState::Modified {
-                let edited = fs::read(&copy).or_cannot("read", &copy)?;
-                let path =
-                    format!("{}.edited-{}", file.path, &Id::of_blob(&edited).to_string()[..6]);
-                durable::replace(&self.store.copy_path(&path)?, edited)?;
-                durable::replace(&copy, content)?;
-                kept = Some(Self::shown(&path));
-            } else {
-                self.store.restore_copy(&file.path, &content)?;
-            }
-            restored.push(Restored { path: Self::shown(&file.path), kept });
+        let changed = self.changed_copies(paths)?;
+        let outcomes = changed.iter().map(|(file, state)| self.put_back(file, *state));
+        let (restored, failures) = error::apart(outcomes);
+        if failures.is_empty() {
+            return Ok(restored);
         }
-        Ok(restored)
+        restored.iter().for_each(|copy| self.observer.note(&copy.to_string()));
+        Err(Error::several("copy", "could not be restored", failures))
+    }
+
+    fn put_back(&self, file: &StoredFile, state: CopyState) -> Result<Restored> {
+        let (path, copy) = (Self::shown(&file.path), self.store.copy_path(&file.path)?);
+        let content = self.store.blob(file.blob).map_err(|error| error.about(&path))?;
+        if state != CopyState::Modified {
+            self.store.restore_copy(&file.path, &content)?;
+            return Ok(Restored { path, kept: None });
+        }
+        let edited = fs::read(&copy).or_cannot("read", &copy)?;
+        let kept = format!("{}.edited-{}", file.path, &Id::of_blob(&edited).to_string()[..6]);
+        durable::replace(&self.store.copy_path(&kept)?, edited)?;
+        durable::replace(&copy, content)?;
+        Ok(Restored { path, kept: Some(Self::shown(&kept)) })
     }
 
     /// The copies at or below `paths` that are not as committed. No paths means all.

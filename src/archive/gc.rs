@@ -6,7 +6,7 @@ use super::Archive;
 use super::leftovers::Leftovers;
 use crate::error::Result;
 use crate::share::removal::sweep;
-use crate::share::repack::{Repack, TIGHTEST};
+use crate::share::repack::{Repack, TIGHTEST, UNOBTRUSIVE};
 use crate::share::take_turn;
 
 #[derive(Debug, Default, Serialize)]
@@ -50,7 +50,7 @@ impl Archive {
         self.measured(|| {
             if self.is_upkeep_due() {
                 let repack = Repack::of_small_packs(&self.store)?;
-                repack.make(&self.store, &[])?;
+                repack.make(&self.store, UNOBTRUSIVE)?;
                 let lock = self.lock()?;
                 repack.swap_in(&self.store, &lock)?;
                 self.store.pack_refs(&lock)?;

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Archive;
 use crate::conversation::Kind;
 use crate::error::Result;
-use crate::store::family::Member;
+use crate::family::Member;
 use crate::store::record::ChapterRecord;
 use crate::store::{Commit, Id};
 

@@ -37,6 +37,7 @@ use std::time::Duration;
 use crate::Environment;
 use crate::chapter::names::FOLDER;
 use crate::error::Result;
+use crate::parallel;
 use crate::secrets::{Redactor, Secret};
 use crate::settings::{self, Settings};
 use crate::store::{Lock, OnDamage, Store, durable};
@@ -146,6 +147,15 @@ impl Archive {
 
     fn warn_of(&self, warnings: &[String]) {
         warnings.iter().for_each(|warning| self.observer.warn(warning));
+    }
+
+    /// Applies `work` to each item on every core. The results are in the items' order.
+    fn in_parallel<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&Self, &T) -> R + Sync,
+    ) -> Vec<R> {
+        parallel::map_with(self, items, work)
     }
 
     fn lock(&self) -> Result<Lock> {

@@ -4,8 +4,8 @@ use super::Archive;
 use super::copies::Status;
 use super::install::is_installed;
 use crate::error::Result;
+use crate::family::{Member, Relation};
 use crate::hosts;
-use crate::store::family::{Member, Relation};
 
 pub struct Overview {
     pub status: Status,

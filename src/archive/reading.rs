@@ -10,15 +10,15 @@ use crate::chapter;
 use crate::chapter::names::{self, FOLDER};
 use crate::conversation::Entry;
 use crate::error::{Error, Result};
+use crate::family::{self, Member};
 use crate::notice::plans::{self, Kept, Plan};
 use crate::store::Commit;
-use crate::store::family::Member;
 use crate::store::record::StoredFile;
 use crate::text::listed;
 
 impl Archive {
     pub(crate) fn family_tree(&self) -> Result<Vec<Member>> {
-        self.past_damage().family_tree()
+        family::tree(&self.past_damage())
     }
 
     /// Every commit from the root to the end of `session`.

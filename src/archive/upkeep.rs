@@ -1,7 +1,7 @@
 //! Starts `gc --auto` in the background once the packs have piled up.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -21,22 +21,23 @@ const RETRY_AFTER: Duration = Duration::from_secs(3600);
 pub struct Upkeep {
     archive: Archive,
     generation: String,
+    program: Option<PathBuf>,
 }
 
 impl Drop for Upkeep {
     fn drop(&mut self) {
         if self.archive.store.generation() != self.generation
-            && let Ok(program) = std::env::current_exe()
+            && let Some(program) = &self.program
         {
-            self.archive.start_upkeep(&program);
+            self.archive.start_upkeep(program);
         }
     }
 }
 
 impl Archive {
-    /// For a door, which holds it while it works.
-    pub(crate) fn upkeep(&self) -> Upkeep {
-        Upkeep { archive: self.clone(), generation: self.store.generation() }
+    /// For a door, which holds it while it works. `program` is the `git-chapters` that is running.
+    pub(crate) fn upkeep(&self, program: Option<PathBuf>) -> Upkeep {
+        Upkeep { archive: self.clone(), generation: self.store.generation(), program }
     }
 
     /// If upkeep is due, starts this program's `gc --auto` and leaves it to run.

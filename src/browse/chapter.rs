@@ -9,8 +9,8 @@ use super::session::{offshoot, plan_heading};
 use super::{File, Plan, Site, call, markdown};
 use crate::chapter::names::FOLDER;
 use crate::conversation::{Content, Entry, Kind, Part, Slot, actions};
+use crate::family::Member;
 use crate::store::Commit;
-use crate::store::family::Member;
 use crate::store::record::ChapterRecord;
 use crate::text::{counted, day, one_line, shorten, size};
 

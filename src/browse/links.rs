@@ -1,8 +1,8 @@
 //! The names of a site's files.
 
 use crate::chapter::names;
+use crate::family::Member;
 use crate::store::Commit;
-use crate::store::family::Member;
 
 /// How many digits end the name of every file in the folder of pages.
 const NAME_DIGITS: usize = 16;

@@ -17,7 +17,7 @@ pub use self::folder::Folder;
 pub use self::session::session_page;
 pub use self::tree::index_page;
 use crate::conversation::Verdict;
-use crate::store::family::Member;
+use crate::family::Member;
 
 /// What every page may refer to.
 pub struct Site<'a> {

@@ -3,7 +3,7 @@
 use super::html::{Html, html};
 use super::links::{chapter_link, session_link};
 use super::{File, Plan, Site, markdown, tree};
-use crate::store::family::Member;
+use crate::family::Member;
 use crate::store::record::ChapterRecord;
 use crate::text::{counted, day};
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Site;
 use super::html::{Html, html};
 use super::links::{chapter_link, session_link};
-use crate::store::family::{Member, Rail, Relation};
+use crate::family::{Member, Rail, Relation};
 use crate::store::record::ChapterRecord;
 use crate::text::{counted, day};
 

@@ -46,7 +46,7 @@ impl Context {
 
     pub fn archive(&self) -> Result<Archive> {
         let archive = Archive::open(self.environment()?, self.console.clone())?;
-        self.upkeep.get_or_init(|| archive.upkeep());
+        self.upkeep.get_or_init(|| archive.upkeep(std::env::current_exe().ok()));
         if !archive.exists() {
             self.unmade.get_or_init(|| archive.clone());
         }

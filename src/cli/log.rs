@@ -7,7 +7,7 @@ use super::{Context, wording};
 use crate::archive::Archive;
 use crate::archive::project_commit::{CommitOrigin, Evidence};
 use crate::error::Result;
-use crate::store::family::{Member, Rail, Relation};
+use crate::family::{Member, Rail, Relation};
 use crate::text::day;
 
 /// Draw the family tree of sessions

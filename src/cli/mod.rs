@@ -173,15 +173,24 @@ impl Command {
 
 /// Runs the command line with this process's arguments, environment and standard streams.
 pub fn run() -> ExitCode {
-    let cli =
-        match usage::program().try_get_matches().and_then(|found| Cli::from_arg_matches(&found)) {
-            Ok(cli) => cli,
-            Err(error) => {
-                let json = std::env::args_os().any(|argument| argument == "--json");
-                let error = usage::explain(&error, json).unwrap_or_else(|| error.exit());
-                return Context::new(None, json).fail(&error);
-            }
-        };
+    if let Some(hook) = hook::Hook::alone_on_the_command_line() {
+        return run_command(Cli {
+            directory: None,
+            json: false,
+            command: Some(Command::Hook(hook)),
+        });
+    }
+    match usage::program().try_get_matches().and_then(|found| Cli::from_arg_matches(&found)) {
+        Ok(cli) => run_command(cli),
+        Err(error) => {
+            let json = std::env::args_os().any(|argument| argument == "--json");
+            let error = usage::explain(&error, json).unwrap_or_else(|| error.exit());
+            Context::new(None, json).fail(&error)
+        }
+    }
+}
+
+fn run_command(cli: Cli) -> ExitCode {
     let context = Context::new(cli.directory, cli.json);
     let outcome =
         cli.command.map_or_else(|| overview::run(&context), |command| command.run(&context));

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Context, wording};
+use super::Context;
 use crate::error::Result;
 
 /// Put readable copies back as they were committed
@@ -21,7 +21,7 @@ impl Restore {
         let restored = context.archive()?.restore(&self.paths)?;
         context.present(&json!({"restored": restored}), || match restored.is_empty() {
             true => "Every copy matches its commit.\n".to_owned(),
-            false => restored.iter().map(|copy| wording::restored(copy) + "\n").collect(),
+            false => restored.iter().map(|copy| format!("{copy}\n")).collect(),
         })
     }
 }

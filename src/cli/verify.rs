@@ -30,7 +30,7 @@ impl Verify {
         let text = [
             report(&repaired.left),
             section("Mended", mended),
-            section("Copies", repaired.restored.iter().map(wording::restored)),
+            section("Copies", repaired.restored.iter().map(ToString::to_string)),
             section("The damaged files are kept in", kept),
         ];
         conclude(context, &repaired, text.concat(), repaired.left.damage.len()).map_err(|error| {

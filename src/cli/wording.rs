@@ -3,7 +3,7 @@
 use console::Style;
 
 use super::paint::Paint;
-use crate::archive::copies::{Restored, Status};
+use crate::archive::copies::Status;
 use crate::archive::mention::{Mention, Request};
 use crate::text::{counted, day, one_line, shorten};
 
@@ -33,13 +33,6 @@ pub fn changed_copies(modified: &[String], missing: &[String]) -> String {
         "Copies that differ from their commits (`git chapters restore` puts them back)",
         modified.chain(missing.iter().map(|path| format!("missing   {path}"))),
     )
-}
-
-pub fn restored(Restored { path, kept }: &Restored) -> String {
-    match kept {
-        Some(kept) => format!("Restored {path}; the edited copy is now {kept}"),
-        None => format!("Restored {path}"),
-    }
 }
 
 /// The chapter, the place in it, and the request.

@@ -70,7 +70,7 @@ impl Invocation<'_> {
         let hook = Hook { host, call: &call, cap: integration.context_cap(self.host.is_some()) };
         let outcome =
             Archive::open(run.environment.clone(), warnings.clone()).and_then(|archive| {
-                let _upkeep = archive.upkeep();
+                let _upkeep = archive.upkeep(std::env::current_exe().ok());
                 archive.waiting_at_most(PATIENCE).answer(&hook, &mut run.reply)
             });
         run.reply.warnings.append(&mut warnings.0.lock().expect("no holder panics"));

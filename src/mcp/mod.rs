@@ -99,7 +99,7 @@ fn answer(
 ) -> CallToolResult {
     let remarks = Arc::new(Remarks::default());
     let outcome = Archive::open(environment, remarks.clone()).and_then(|archive| {
-        let _upkeep = archive.upkeep();
+        let _upkeep = archive.upkeep(std::env::current_exe().ok());
         (tool.run)(&Call { archive, meta, arguments: tool.check(given)? })
     });
     let remarks = remarks.0.lock().expect("no holder panics");

@@ -2,7 +2,7 @@
 
 use super::blocks::{CHAPTERS, HINTS, IN_FLIGHT, PREVIOUS_PLANS};
 use super::fold::{Binder, Cost, Item, List, Volume};
-use super::{Draft, Inheritance, Purpose, id};
+use super::{Draft, Inheritance, LineCounts, Purpose, id};
 use crate::budget::{Budget, Section};
 use crate::error::{Error, Result};
 use crate::text::grouped;
@@ -30,11 +30,8 @@ pub struct Notice {
     pub budget: Budget,
 }
 
-pub fn fit(draft: &Draft<'_>, limits: &Limits) -> Result<Notice> {
-    let list = |items: Vec<Item>| List {
-        items: items.into_iter().map(|item| item.counted(limits.tokenizer)).collect(),
-        volumes: Vec::new(),
-    };
+pub fn fit(draft: &Draft<'_>, limits: &Limits, counts: &mut LineCounts) -> Result<Notice> {
+    let mut list = |items: Vec<Item>| List::counted(items, counts, limits.tokenizer);
     let builder = Builder {
         draft,
         limits,

@@ -5,6 +5,7 @@
 
 use std::iter::Sum;
 
+use super::LineCounts;
 use crate::chapter::names::{self, FOLDER};
 use crate::store::CopyState;
 use crate::text::shorten;
@@ -84,16 +85,6 @@ impl Item {
             flagged: flagged.into_iter().collect(),
         }
     }
-
-    pub fn counted(mut self, tokenizer: Tokenizer) -> Self {
-        self.stored_tokens = tokenizer.count(&self.stored);
-        self.shown_tokens = if self.shown == self.stored {
-            self.stored_tokens
-        } else {
-            tokenizer.count(&self.shown)
-        };
-        self
-    }
 }
 
 /// A list as a notice shows it, and the pages that it cites.
@@ -104,6 +95,15 @@ pub struct List {
 }
 
 impl List {
+    pub fn counted(mut items: Vec<Item>, counts: &mut LineCounts, tokenizer: Tokenizer) -> Self {
+        let lines = items.iter().flat_map(|item| [&*item.stored, &*item.shown]);
+        let tokens = counts.of(&Vec::from_iter(lines), tokenizer);
+        for (item, &[stored, shown]) in items.iter_mut().zip(tokens.as_chunks().0) {
+            (item.stored_tokens, item.shown_tokens) = (stored, shown);
+        }
+        Self { items, volumes: Vec::new() }
+    }
+
     pub fn text(&self) -> String {
         self.items.iter().map(|item| item.shown.as_str()).collect()
     }
@@ -220,8 +220,10 @@ impl Binder<'_> {
         let flagged: Vec<_> = page.iter().flat_map(|item| item.flagged.iter().copied()).collect();
         let (stored, shown) =
             (line(FOLDER) + "\n", format!("{}{}\n", line(self.folder), warnings(&flagged)));
-        let item = Item { last, flagged, ..Item::new(first, first_title, stored, shown, None) };
-        (item.counted(self.tokenizer), Volume { path, content })
+        let [stored_tokens, shown_tokens] =
+            [&stored, &shown].map(|line| self.tokenizer.count(line));
+        let item = Item::new(first, first_title, stored, shown, None);
+        (Item { last, flagged, stored_tokens, shown_tokens, ..item }, Volume { path, content })
     }
 }
 

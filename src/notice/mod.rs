@@ -2,11 +2,13 @@
 //! both, from commit records alone.
 
 mod blocks;
+mod counts;
 mod fit;
 mod fold;
 pub mod id;
 pub mod plans;
 
+pub use self::counts::LineCounts;
 pub use self::fit::{Limits, Notice, fit};
 use crate::store::CopyState;
 use crate::store::record::{ChapterRecord, Unfinished};

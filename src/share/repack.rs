@@ -16,6 +16,9 @@ use crate::store::{Lock, Store};
 /// Deltas found afresh, at the highest compression. A wider window gains 1% for thrice the time.
 pub const TIGHTEST: &[&str] = &["--no-reuse-object", "--compression=9"];
 
+/// Upkeep runs while the user works, so it leaves the other cores alone.
+pub const UNOBTRUSIVE: &[&str] = &["--threads=1"];
+
 pub struct Repack {
     old: Vec<PathBuf>,
     /// What git is to pack, as its arguments and its input.

@@ -2,7 +2,10 @@
 
 use gix::objs::CommitRef;
 use jiff::Timestamp;
-use serde_json::{Map, Value};
+use serde::Deserialize;
+use serde::de::value::MapDeserializer;
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::record::Record;
 use super::{FORMAT, Id, setup};
@@ -28,14 +31,10 @@ impl Commit {
         let commit = CommitRef::from_bytes(bytes, gix::hash::Kind::Sha1)
             .map_err(|cause| malformed(&cause))?;
         let author = commit.author().map_err(|cause| malformed(&cause))?;
-        let fields = str::from_utf8(commit.message)
-            .ok()
-            .and_then(fields)
-            .ok_or_else(|| malformed(&"it has no record"))?;
-        let format = fields
-            .get("format")
-            .and_then(Value::as_u64)
-            .ok_or_else(|| malformed(&"it names no format"))?;
+        let message = str::from_utf8(commit.message).ok().and_then(Message::split);
+        let message = message.ok_or_else(|| malformed(&"it has no record"))?;
+        let format: u64 =
+            message.field("format").ok_or_else(|| malformed(&"it names no format"))?;
         setup::refuse_newer(format.try_into().unwrap_or(u32::MAX), &format!("commit {id}"))?;
         Ok(Self {
             id,
@@ -43,7 +42,7 @@ impl Commit {
             parents: commit.parents().map(Id).collect(),
             author: format!("{} <{}>", author.name, author.email),
             time: Timestamp::from_second(author.seconds()).unwrap_or_default(),
-            record: serde_json::from_value(fields.into()).map_err(|cause| malformed(&cause))?,
+            record: message.record().map_err(|cause| malformed(&cause))?,
         })
     }
 }
@@ -91,15 +90,34 @@ pub(super) fn check_header(commit: &Commit, bytes: &[u8]) -> Result<()> {
     if is_ours { Ok(()) } else { Err(Error::input(format!("commit {id} has a foreign header"))) }
 }
 
-fn fields(message: &str) -> Option<Map<String, Value>> {
-    let (prose, trailers) = message.rsplit_once("\n\n")?;
-    let (title, summary) = prose.split_once("\n\n").unwrap_or((prose, ""));
-    let mut fields = crate::fields::read(trailers)?;
-    fields.extend(
-        [("title", title), ("summary", summary)]
-            .map(|(key, line)| (key.to_owned(), one_line(line).into())),
-    );
-    Some(fields)
+/// The values stay unparsed until their types are known, as a walk of the history reads thousands.
+struct Message<'a> {
+    prose: [(&'static str, Box<RawValue>); 2],
+    trailers: Vec<(&'a str, &'a RawValue)>,
+}
+
+impl<'a> Message<'a> {
+    fn split(message: &'a str) -> Option<Self> {
+        let (prose, trailers) = message.rsplit_once("\n\n")?;
+        let (title, summary) = prose.split_once("\n\n").unwrap_or((prose, ""));
+        let line = |text| serde_json::value::to_raw_value(&one_line(text)).ok();
+        let prose = [("title", line(title)?), ("summary", line(summary)?)];
+        Some(Self { prose, trailers: crate::fields::read(trailers)? })
+    }
+
+    fn field<T: Deserialize<'a>>(&self, name: &str) -> Option<T> {
+        T::deserialize(self.trailers.iter().find(|(key, _)| *key == name)?.1).ok()
+    }
+
+    fn record(&self) -> serde_json::Result<Record> {
+        let prose = self.prose.iter().map(|(key, value)| (*key, &**value));
+        let fields = MapDeserializer::new(prose.chain(self.trailers.iter().copied()));
+        match self.field("kind") {
+            // Nearly every commit is one, and serde would buffer all its fields to find the tag.
+            Some("chapter") => Box::deserialize(fields).map(Record::Chapter),
+            _ => Record::deserialize(fields),
+        }
+    }
 }
 
 #[cfg(test)]

@@ -23,7 +23,7 @@ impl Store {
                 .environment
                 .text(variable)
                 .map(str::to_owned)
-                .or_else(|| Some(config.as_ref()?.string(key)?.to_string()));
+                .or_else(|| Some(config?.string(key)?.to_string()));
             let value = crate::text::one_line(&value.unwrap_or_default().replace(['<', '>'], ""));
             if value.is_empty() { default.to_owned() } else { value }
         };
@@ -43,7 +43,11 @@ impl Store {
         }
     }
 
-    fn git_config(&self) -> Option<File> {
+    fn git_config(&self) -> Option<&File> {
+        self.git_config.get_or_init(|| self.read_git_config()).as_ref()
+    }
+
+    fn read_git_config(&self) -> Option<File> {
         let (environment, home) = (&self.environment, self.environment.home());
         let git_dir = self.project.repository.as_deref().unwrap_or(self.git_dir());
         let system =

@@ -8,7 +8,6 @@ mod audit;
 mod commit;
 mod copies;
 pub mod durable;
-pub mod family;
 mod git_config;
 mod history;
 mod id;
@@ -30,10 +29,11 @@ mod unpack;
 mod upkeep;
 mod vault;
 mod worktrees;
+mod zlib;
 
 use std::cell::{Cell, OnceCell};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use gix::objs::{Find, Kind};
 
@@ -62,6 +62,7 @@ pub const FORMAT: u32 = 1;
 pub struct Store {
     project: Arc<Project>,
     environment: Arc<Environment>,
+    git_config: Arc<OnceLock<Option<gix::config::File>>>,
     objects: OnceCell<gix::odb::Handle>,
     refs: gix::refs::file::Store,
     /// Of the `packed-refs` that `refs` has read.
@@ -86,6 +87,7 @@ impl Store {
             refs: gix::refs::file::Store::at(project.store_dir.clone(), gix::hash::Kind::Sha1),
             project: Arc::new(project),
             environment,
+            git_config: Arc::default(),
             objects: OnceCell::new(),
             packed_stamp: Cell::new(None),
             on_damage: None,

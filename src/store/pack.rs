@@ -3,19 +3,17 @@
 //! gix builds packs only from objects that are already stored, and indexes one by inflating it
 //! all again, so the format is written here. `git fsck` in the tests is its check.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
-use flate2::{Compress, Compression, FlushCompress, Status};
 use gix::objs::Kind;
 use gix::odb::pack::data::entry::Header;
 use sha1::{Digest, Sha1};
 use tempfile::NamedTempFile;
 
-use super::{Id, durable};
+use super::{Id, durable, zlib};
 use crate::error::{IoContext, Result};
 
 pub const HEADER_BYTES: u64 = 12;
@@ -73,7 +71,11 @@ impl Pack {
         }
         let mut entry = Vec::new();
         header.write_to(data.len() as u64, &mut entry).expect("writing to memory");
-        deflate(data, &mut entry);
+        match header {
+            // Trees are mostly hashes, which do not compress.
+            Header::Tree | Header::RefDelta { .. } => zlib::wrap(data, &mut entry),
+            _ => zlib::compress(data, &mut entry),
+        }
         let crc = crc32fast::hash(&entry);
 
         let growing = &mut *self.growing();
@@ -117,8 +119,10 @@ impl Pack {
             .or_cannot("write in", &self.folder)?;
         let Some(file) = file else { return Ok(None) };
         let (file, checksum) = seal(file, entries.len()).or_cannot("write in", &self.folder)?;
+        // Both files exist before either is synced, so the first sync does much of the second's work.
         let index =
             durable::staged(durable::temporary(&self.folder)?, &index(&entries, &checksum))?;
+        file.as_file().sync_all().or_cannot("write in", &self.folder)?;
         let path = self
             .folder
             .join(format!("pack-{}.pack", gix::ObjectId::from_bytes_or_panic(&checksum)));
@@ -143,7 +147,6 @@ fn seal(file: BufWriter<NamedTempFile>, objects: usize) -> io::Result<(NamedTemp
     file.rewind()?;
     let checksum = checksum(&*file)?;
     file.write_all(&checksum)?;
-    file.sync_all()?;
     Ok((temporary, checksum))
 }
 
@@ -178,27 +181,6 @@ fn index(entries: &BTreeMap<Id, IndexEntry>, pack_checksum: &[u8]) -> Vec<u8> {
     out.extend(pack_checksum);
     out.extend(Sha1::digest(&out));
     out
-}
-
-fn deflate(data: &[u8], out: &mut Vec<u8>) {
-    thread_local! {
-        // Setting one up costs more than compressing a small object. `gc` compresses harder.
-        static COMPRESSOR: RefCell<Compress> = RefCell::new(Compress::new(Compression::fast(), true));
-    }
-    COMPRESSOR.with_borrow_mut(|compressor| {
-        compressor.reset();
-        loop {
-            let rest = &data[compressor.total_in() as usize..];
-            out.reserve(rest.len() / 2 + 256);
-            if compressor
-                .compress_vec(rest, out, FlushCompress::Finish)
-                .expect("any bytes can be compressed")
-                == Status::StreamEnd
-            {
-                return;
-            }
-        }
-    });
 }
 
 /// A git delta that keeps the common start and end. A tree that gained one entry is all that.

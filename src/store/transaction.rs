@@ -80,6 +80,9 @@ impl<'a> Tip<'a> {
 
     /// Puts a file into the next commit. Its readable copy is the caller's to write.
     pub fn add(&mut self, path: String, content: &[u8]) -> Result<StoredFile> {
+        if let Some(blob) = self.blob_at(&path)?.filter(|held| *held == Id::of_blob(content)) {
+            return Ok(StoredFile { path, blob });
+        }
         let blob = self.transaction.add_blob(content)?;
         self.tree.insert(self.store, &path, blob)?;
         Ok(StoredFile { path, blob })

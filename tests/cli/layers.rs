@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 const LAYERS: [&[&str]; 7] = [
     &["cli", "mcp", "hook", "lib", "main"],
     &["archive"],
-    &["notice", "search", "share", "artifact", "browse", "settings"],
+    &["notice", "search", "share", "artifact", "family", "browse", "settings"],
     &["store"],
     &["chapter"],
     &["hosts"],

@@ -328,3 +328,13 @@ fn a_chapter_that_cannot_be_read_is_named_and_the_others_are_searched() {
     let found = archived.sandbox.run(&["log", "--commit", "1a2b3c4"]).exits(0).says(&blob);
     assert!(found.stdout.contains(&chapter), "{found:?}");
 }
+
+#[test]
+fn restore_names_a_copy_that_it_cannot_write_and_writes_the_others() {
+    let archived = Archived::new();
+    archived.unpack();
+    archived.empty(&archived.chapter_blob());
+    archived.shell("rm -r .dsh-chapters/2*");
+    archived.sandbox.run(&["restore"]).exits(1).says(&archived.chapter).says("Restored ");
+    assert_eq!(archived.shell("find .dsh-chapters/2* -type f | wc -l"), "2");
+}

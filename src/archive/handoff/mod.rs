@@ -15,7 +15,7 @@ use crate::chapter::names;
 use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::hosts::integration::Child;
-use crate::notice::{self, Draft, Inheritance, Notice, Purpose};
+use crate::notice::{self, Draft, Inheritance, Limits, Notice, Purpose};
 use crate::secrets::Secret;
 use crate::store::record::{NoticeRecord, Record};
 use crate::store::{Commit, Store, Tip, refs};
@@ -50,6 +50,7 @@ pub struct HandOff {
     #[serde(skip)]
     pub(crate) ranges: Option<Vec<Range>>,
     /// A host's cap in bytes, which folding aims under. The caller checks that it got there.
+    #[serde(skip)]
     pub(crate) cap: Option<usize>,
 }
 
@@ -103,7 +104,7 @@ impl Archive {
         let mut note = request.note.clone().filter(|note| !note.trim().is_empty());
         let secrets = note.as_mut().map(|note| self.redact(note)).unwrap_or_default();
         let draft = Draft { note, ..self.draft(&parent, request, Purpose::HandOff(inheritance))? };
-        let notice = notice::fit(&draft, &self.limits(&parent, request, request.fold)?)?;
+        let notice = self.fit(&draft, &self.limits(&parent, request, request.fold)?)?;
 
         let commit = (!request.dry_run)
             .then(|| self.commit_notice(&parent, &notice, inheritance, secrets))
@@ -125,7 +126,7 @@ impl Archive {
             request: self.open_request(&parent, &limits)?,
             ..self.draft(&parent, request, Purpose::Checkpoint)?
         };
-        let notice = notice::fit(&draft, &limits)?;
+        let notice = self.fit(&draft, &limits)?;
         if !notice.volumes.is_empty() {
             let lock = self.lock()?;
             let transaction = self.store.begin(&lock);
@@ -135,6 +136,14 @@ impl Archive {
             transaction.finish(&self.store)?;
         }
         Ok(HandedOff::uncommitted(notice, parent))
+    }
+
+    fn fit(&self, draft: &Draft<'_>, limits: &Limits) -> Result<Notice> {
+        let cache = format!("line-counts/{}.json", &names::sha256(draft.root)[..16]);
+        let mut counts = self.store.read_cache(&cache).unwrap_or_default();
+        let notice = notice::fit(draft, limits, &mut counts);
+        self.store.write_cache(&cache, &counts);
+        notice
     }
 
     /// The same notice is committed once, so handing off again, or after a crash, adds nothing.

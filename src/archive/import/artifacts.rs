@@ -3,7 +3,7 @@
 use crate::archive::{Archive, stub};
 use crate::chapter::cut::HEAD_TOKENS;
 use crate::chapter::names;
-use crate::conversation::{Citation, Content, Entry, Slot};
+use crate::conversation::{Citation, Content, Entry, Part, Slot};
 use crate::error::Result;
 use crate::store::record::StoredFile;
 use crate::store::{Id, Tip};
@@ -21,56 +21,66 @@ pub struct Shelf<'a, 'b> {
     pub stored: Vec<StoredFile>,
 }
 
+/// The citations of parts that are now artifacts, each with the numbers of its entry and part.
+pub struct Deferred(Vec<(usize, usize, Citation)>);
+
+impl Deferred {
+    pub fn cite_in(self, entries: &mut [Entry]) {
+        for (entry, part, citation) in self.0 {
+            entries[entry].parts[part].content = Content::Cited(citation);
+        }
+    }
+}
+
 impl Shelf<'_, '_> {
-    pub fn defer_large_parts(&mut self, entry: &mut Entry) -> Result<()> {
-        let (sizes, kind) = (self.archive.settings.sizes(), entry.kind);
+    pub fn store_large_parts(&mut self, entries: &[Entry]) -> Result<Deferred> {
+        let (sizes, mut deferred) = (self.archive.settings.sizes(), Vec::new());
         // A stub is short, and an artifact of it would be a citation of a citation.
         let is_stub = |text: &str| {
             stub::cited_path(text).is_some() && tokens::estimate(text) <= stub::LARGEST_TOKENS
         };
-        for part in entry
-            .parts
-            .iter_mut()
-            .filter(|part| sizes.defers(kind, part) && !part.as_text().is_some_and(is_stub))
-        {
-            let (pieces, extension, head) = match (&part.content, &part.slot) {
-                (Content::Bytes(bytes), Slot::Media(media_type)) => (
-                    bytes.chunks(LARGEST_FILE_BYTES).collect(),
-                    names::extension_for(media_type),
-                    "",
-                ),
-                (Content::Bytes(bytes), _) => {
-                    (bytes.chunks(LARGEST_FILE_BYTES).collect(), "bin", "")
+        for (entry_number, entry) in entries.iter().enumerate() {
+            for (part_number, part) in entry.parts.iter().enumerate() {
+                if sizes.defers(entry.kind, part)
+                    && !part.as_text().is_some_and(is_stub)
+                    && let Some(citation) = self.store_part(part)?
+                {
+                    deferred.push((entry_number, part_number, citation));
                 }
-                (Content::Text(text), Slot::Original) => {
-                    (split(text, LARGEST_FILE_BYTES), "txt", "")
-                }
-                (Content::Text(text), _) => {
-                    (split(text, LARGEST_FILE_BYTES), "txt", head(text, sizes.defer_floor))
-                }
-                _ => continue,
-            };
-            let mut files = Vec::new();
-            for piece in &pieces {
-                let path = self.path_for(piece, extension)?;
-                match self.archive.store.write_copy(&path, piece) {
-                    Ok(()) => files.push((path, piece)),
-                    Err(cause) => self
-                        .archive
-                        .observer
-                        .warn(&format!("{cause}; its content stays in the chapter instead")),
-                }
-            }
-            if files.len() == pieces.len() {
-                let bytes = pieces.iter().map(|piece| piece.len()).sum();
-                let paths = files
-                    .into_iter()
-                    .map(|(path, piece)| Ok(self.add(path, piece)?.path))
-                    .collect::<Result<_>>()?;
-                part.content = Content::Cited(Citation { paths, bytes, head: head.to_owned() });
             }
         }
-        Ok(())
+        Ok(Deferred(deferred))
+    }
+
+    /// `None` if it has to stay in the chapter.
+    fn store_part(&mut self, part: &Part) -> Result<Option<Citation>> {
+        let (pieces, extension, head) = match (&part.content, &part.slot) {
+            (Content::Bytes(bytes), Slot::Media(media_type)) => {
+                (bytes.chunks(LARGEST_FILE_BYTES).collect(), names::extension_for(media_type), "")
+            }
+            (Content::Bytes(bytes), _) => (bytes.chunks(LARGEST_FILE_BYTES).collect(), "bin", ""),
+            (Content::Text(text), Slot::Original) => (split(text, LARGEST_FILE_BYTES), "txt", ""),
+            (Content::Text(text), _) => {
+                let head = head(text, self.archive.settings.sizes().defer_floor);
+                (split(text, LARGEST_FILE_BYTES), "txt", head)
+            }
+            _ => return Ok(None),
+        };
+        let mut paths = Vec::new();
+        for piece in &pieces {
+            let path = self.path_for(piece, extension)?;
+            if let Err(cause) = self.archive.store.write_copy(&path, piece) {
+                let warning = format!("{cause}; its content stays in the chapter instead");
+                self.archive.observer.warn(&warning);
+                return Ok(None);
+            }
+            paths.push(path);
+        }
+        for (path, piece) in paths.iter().zip(&pieces) {
+            self.add(path.clone(), piece)?;
+        }
+        let bytes = pieces.iter().map(|piece| piece.len()).sum();
+        Ok(Some(Citation { paths, bytes, head: head.to_owned() }))
     }
 
     /// Stores a text that must be an artifact, even if its readable copy cannot be written.

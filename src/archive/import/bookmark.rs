@@ -3,9 +3,8 @@
 //! This is only a cache. Without it, the log is compared with the chapters themselves.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -13,18 +12,16 @@ use serde::{Deserialize, Serialize};
 use super::Log;
 use super::feed::Snapshot;
 use super::frontier::Frontier;
+use super::seen::Seen;
 use super::session::Done;
+use super::titles::Recent;
 use crate::archive::Archive;
 use crate::conversation::SessionKey;
-use crate::error::{IoContext, Result};
 use crate::hosts::{self, Source};
 use crate::store::Id;
 
 /// A reader's state means something only to the version that wrote it.
 const WRITER: &str = env!("CARGO_PKG_VERSION");
-
-/// How much of the end of what was read a quick check looks at.
-const TAIL_BYTES: u64 = 4096;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Bookmark {
@@ -39,64 +36,17 @@ pub struct Bookmark {
     pub line: Option<(String, Id)>,
     /// How many of the log's steps that line holds.
     pub position: usize,
+    pub recent_titles: Option<Recent>,
     pub snapshot: Option<Snapshot>,
     /// Nothing that was seen is left to archive.
     pub is_complete: bool,
     pub frontier: Frontier,
 }
 
-/// Checksums of the bytes that a log held.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Seen {
-    bytes: u64,
-    whole: u32,
-    tail: u32,
-}
-
-impl Seen {
-    /// Extends these checksums to all that the file holds now.
-    pub fn extended(self, path: &Path) -> Result<Self> {
-        let extend = || {
-            let mut file = File::open(path)?;
-            let bytes = file.metadata()?.len();
-            let whole = checksum(&mut file, self.whole, self.bytes..bytes)?;
-            Ok(Self {
-                bytes,
-                whole,
-                tail: checksum(&mut file, 0, bytes.saturating_sub(TAIL_BYTES)..bytes)?,
-            })
-        };
-        extend().or_cannot("read", path)
-    }
-
-    fn still_holds(self, path: &Path, quick: bool) -> bool {
-        let (start, expected) = if quick {
-            (self.bytes.saturating_sub(TAIL_BYTES), self.tail)
-        } else {
-            (0, self.whole)
-        };
-        File::open(path)
-            .and_then(|mut file| checksum(&mut file, 0, start..self.bytes))
-            .is_ok_and(|found| found == expected)
-    }
-}
-
-fn checksum(file: &mut File, so_far: u32, range: std::ops::Range<u64>) -> io::Result<u32> {
-    file.seek(SeekFrom::Start(range.start))?;
-    let length = range.end.saturating_sub(range.start);
-    let (mut rest, mut hasher) = (file.take(length), crc32fast::Hasher::new_with_initial(so_far));
-    let mut buffer = vec![0; length.min(128 << 10) as usize];
-    while let read @ 1.. = rest.read(&mut buffer)? {
-        hasher.update(&buffer[..read]);
-    }
-    Ok(hasher.finalize())
-}
-
 impl Bookmark {
-    pub fn is_valid_for(&self, log: &Log, quick: bool) -> bool {
-        self.source == log.source
-            && self.writer == WRITER
-            && self.seen.still_holds(&log.source.path, quick)
+    /// Whether this version made it, from this file. [`Seen`] tells if the file has changed.
+    pub fn is_of(&self, log: &Log) -> bool {
+        self.source == log.source && self.writer == WRITER
     }
 
     /// A database may keep its newest rows in another file, so its size and time tell nothing.
@@ -104,7 +54,7 @@ impl Bookmark {
         let Ok(file) = fs::metadata(&self.source.path) else { return true };
         self.is_complete
             && self.source.part.is_none()
-            && file.len() == self.seen.bytes
+            && file.len() == self.seen.bytes()
             && file.modified().ok().and_then(|time| time.try_into().ok()) == self.active
     }
 

@@ -34,9 +34,9 @@ impl Frontier {
 impl Archive {
     /// When in doubt the answer is no, and the full reading that follows names any fault.
     pub(super) fn is_short_of_a_chapter(&self, log: &Log) -> bool {
-        let Some(mut bookmark) =
-            self.bookmark(&log.header.key).filter(|bookmark| bookmark.is_valid_for(log, true))
-        else {
+        let Some(mut bookmark) = self.bookmark(&log.header.key).filter(|bookmark| {
+            bookmark.is_of(log) && bookmark.seen.seems_to_hold(&log.source.path)
+        }) else {
             return false;
         };
         if log.bytes <= bookmark.frontier.log_bytes {

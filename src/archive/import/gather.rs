@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use super::session::Done;
 use crate::archive::Archive;
 use crate::conversation::Header;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, IoContext, Result, apart};
 use crate::hosts::{self, Host, Source};
+use crate::parallel;
 use crate::text::counted;
 
 /// One session's log, known to be readable.
@@ -63,15 +64,9 @@ impl Archive {
             }
             files.extend(logs);
         }
-        let found = self.in_parallel(&files, |_, file| Log::detect(file));
-        (
-            found
-                .into_iter()
-                .filter_map(|logs| logs.map_err(|error| failures.push(error)).ok())
-                .flatten()
-                .collect(),
-            failures,
-        )
+        let (logs, unreadable) = apart(parallel::map(&files, |file| Log::detect(file)));
+        failures.extend(unreadable);
+        (logs.concat(), failures)
     }
 
     /// Every host's logs of sessions that ran in `worktrees`.
@@ -97,15 +92,7 @@ impl Archive {
             sources.extend(found.logs.into_iter().map(|source| (*host, source)));
             found.unreadable.into_iter().for_each(&unreadable);
         }
-        let mut failures = Vec::new();
-        let found = self.in_parallel(&sources, |_, (host, source)| Log::of(*host, source.clone()));
-        (
-            found
-                .into_iter()
-                .filter_map(|log| log.map_err(|error| failures.push(error)).ok())
-                .collect(),
-            failures,
-        )
+        apart(parallel::map(&sources, |(host, source)| Log::of(*host, source.clone())))
     }
 
     /// Every host's logs for this project.

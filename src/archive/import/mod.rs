@@ -18,15 +18,16 @@ mod rehearsal;
 mod report;
 mod request;
 mod scribe;
+mod seen;
 mod session;
 mod start;
+mod titles;
 mod turns;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 pub use self::gather::Log;
 pub use self::ranges::Range;
@@ -138,37 +139,6 @@ impl Archive {
         }
         self.run_post_archive(&archived);
         Ok(archived)
-    }
-
-    /// Applies `work` to each item on every core. The results are in the items' order.
-    pub(super) fn in_parallel<T: Sync, R: Send>(
-        &self,
-        items: &[T],
-        work: impl Fn(&Self, &T) -> R + Sync,
-    ) -> Vec<R> {
-        if items.len() < 2 {
-            return items.iter().map(|item| work(self, item)).collect();
-        }
-        let next = AtomicUsize::new(0);
-        let drain = |archive: Self| -> Vec<(usize, R)> {
-            let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            claimed.map_while(|at| Some((at, work(&archive, items.get(at)?)))).collect()
-        };
-        let threads =
-            thread::available_parallelism().map_or(1, usize::from).min(items.len()).min(8);
-        let mut results = thread::scope(|scope| {
-            let helpers: Vec<_> = (1..threads)
-                .map(|_| self.clone())
-                .map(|archive| scope.spawn(|| drain(archive)))
-                .collect();
-            let mut results = drain(self.clone());
-            results.extend(helpers.into_iter().flat_map(|helper| {
-                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            }));
-            results
-        });
-        results.sort_by_key(|(at, _)| *at);
-        results.into_iter().map(|(_, result)| result).collect()
     }
 }
 

@@ -1,26 +1,23 @@
 //! Commits one chapter after another onto a session's line.
 
-use std::collections::HashSet;
-
 use jiff::Timestamp;
 
 use super::artifacts::Shelf;
 use super::prepare::to_the_second;
 use super::session::Job;
 use super::start::Place;
+use super::titles::{Recent, Titles};
 use super::turns::OpenTurn;
 use super::{ArchivedChapter, Range};
 use crate::archive::{Archive, rules};
-use crate::chapter::label::{self, Label, Subject};
+use crate::chapter::label::{self, Label};
 use crate::chapter::{self, Chapter, FrontMatter, names};
 use crate::conversation::{Copied, Entry, Facts, Kind, SessionKey, Step};
 use crate::error::Result;
+use crate::parallel;
 use crate::store::record::{ChapterRecord, Depth, Opening, Origin, Parent, Record};
-use crate::store::{Commit, Tip};
-use crate::text::{counted, grouped, one_line, unfenced_lines};
-
-/// How far back along the path a title is checked against earlier runs' titles.
-const TITLES_RECALLED: usize = 48;
+use crate::store::{Commit, Hidden, Tip};
+use crate::text::{counted, grouped, unfenced_lines};
 
 pub struct Scribe<'a> {
     archive: &'a Archive,
@@ -32,7 +29,7 @@ pub struct Scribe<'a> {
     origin: Option<Origin>,
     awaits: Option<Parent>,
     turn: OpenTurn,
-    titles: HashSet<String>,
+    titles: Titles<'a>,
     written: Written,
 }
 
@@ -46,6 +43,7 @@ pub struct Written {
     /// How many of the log's steps are now archived.
     pub position: usize,
     pub facts: Facts,
+    pub recent_titles: Option<Recent>,
 }
 
 impl Archive {
@@ -93,7 +91,7 @@ impl<'a> Scribe<'a> {
             origin: place.origin.clone(),
             awaits: own_base.map_or(&place.awaits, |base| &base.awaits).clone(),
             turn: OpenTurn::after(previous.as_deref()),
-            titles: HashSet::new(),
+            titles: Titles::after(archive, place, header.directory.as_deref()),
             written: Written {
                 tip: place.base.clone(),
                 first_path: None,
@@ -101,13 +99,14 @@ impl<'a> Scribe<'a> {
                 subagents: Vec::new(),
                 rules: Vec::new(),
                 position,
+                recent_titles: None,
                 facts: previous.map(|previous| previous.facts).unwrap_or_default(),
             },
         })
     }
 
     pub fn finish(self) -> Written {
-        self.written
+        Written { recent_titles: self.titles.recent, ..self.written }
     }
 
     /// Commits `steps` as a chapter, and returns how many of the log's steps are then archived.
@@ -118,30 +117,31 @@ impl<'a> Scribe<'a> {
         range: Option<&Range>,
     ) -> Result<usize> {
         let (archive, header) = (self.archive, &self.job.log.header);
-        self.recall()?;
-        let times = || {
-            steps
-                .iter()
-                .filter(|step| step.entry.kind.is_spoken())
-                .filter_map(|step| step.entry.time)
-        };
-        let (started, ended) = (times().min().map(to_the_second), times().max().map(to_the_second));
+        if let Some(base) = self.written.tip.as_ref().filter(|_| self.written.chapters.is_empty()) {
+            self.turn.recall(archive, base)?;
+        }
+        let spoken = steps.iter().filter(|step| step.entry.kind.is_spoken());
+        let times = spoken.filter_map(|step| step.entry.time).map(to_the_second);
+        let (started, ended) = (times.clone().min(), times.max());
         let hidden = archive.prepare(&mut steps)?;
         let mut entries: Vec<_> = steps.iter_mut().map(|step| step.entry.take()).collect();
         let (first, last) = (&steps[0], &steps[steps.len() - 1]);
 
-        let Label { title, summary } = self.label(&entries, &steps, range);
         let files = label::files_changed(&entries, header.directory.as_deref());
         if !header.subagent {
             self.written.rules.extend(entries.iter().flat_map(rules::typed_in).map(str::to_owned));
         }
         self.depth.chapters += 1;
         let mut shelf = Shelf { archive, tip: &mut self.tip, root: &self.root, stored: Vec::new() };
-        entries.iter_mut().try_for_each(|entry| shelf.defer_large_parts(entry))?;
+        let (deferred, label) = parallel::both(
+            || shelf.store_large_parts(&entries),
+            || self.titles.next(&entries, &steps, self.turn.request.as_ref(), range),
+        );
+        let Label { title, summary } = label?;
+        deferred?.cite_in(&mut entries);
         let artifacts = std::mem::take(&mut shelf.stored);
         let plans = shelf.store_plans(&steps, &header.key, &mut self.depth)?;
 
-        let secrets: usize = hidden.iter().map(|hidden| hidden.secrets.len()).sum();
         let format = header.format.iter().map(|format| format!(" ({format})")).collect::<String>();
         let front = FrontMatter {
             title: title.clone(),
@@ -156,8 +156,8 @@ impl<'a> Scribe<'a> {
             ended,
             messages: chapter::count_messages(&entries),
             files: files.clone(),
-            artifacts: artifacts.iter().map(|artifact| names::stem(&artifact.path).to_owned()).collect(),
-            redacted: (secrets > 0).then(|| format!("{}; `git chapters show --reveal` restores them on the machine that archived this", counted(secrets, "secret"))),
+            artifacts: artifacts.iter().map(|file| names::stem(&file.path).to_owned()).collect(),
+            redacted: redaction_note(&hidden),
         };
         let chapter = Chapter { front, entries };
         let (markdown, lines) = chapter::render(&chapter);
@@ -195,12 +195,7 @@ impl<'a> Scribe<'a> {
             },
             awaits: self.awaits.clone(),
             facts: Facts::clone(&last.facts),
-            plot: of_kind(Kind::Assistant)
-                .flat_map(Entry::texts)
-                .flat_map(unfenced_lines)
-                .filter(|line| line.starts_with("PLOT:"))
-                .last()
-                .map(str::to_owned),
+            plot: last_plot_line(of_kind(Kind::Assistant)),
             plans,
             subagents: of_kind(Kind::Subagent).filter_map(|entry| entry.label.clone()).collect(),
             files,
@@ -215,7 +210,6 @@ impl<'a> Scribe<'a> {
 
     fn commit(&mut self, record: ChapterRecord, time: Timestamp) -> Result<()> {
         self.next_entry = record.to + 1;
-        self.titles.insert(record.title.clone());
         self.written.first_path.get_or_insert_with(|| record.file.path.clone());
         self.written.subagents.extend(record.subagents.iter().cloned());
         let commit = self.tip.commit(Record::Chapter(Box::new(record)), time)?;
@@ -225,41 +219,6 @@ impl<'a> Scribe<'a> {
         Ok(())
     }
 
-    /// Left until there is a chapter to write, because most runs of a hook have none.
-    fn recall(&mut self) -> Result<()> {
-        let is_first_chapter = self.written.chapters.is_empty();
-        let Some(base) = self.written.tip.as_ref().filter(|_| is_first_chapter) else {
-            return Ok(());
-        };
-        for commit in self.archive.store.back_from(base).take(TITLES_RECALLED) {
-            self.titles.extend(commit?.record.chapter().map(|chapter| chapter.title.clone()));
-        }
-        self.turn.recall(self.archive, base)
-    }
-
-    fn label(&self, entries: &[Entry], steps: &[Step], range: Option<&Range>) -> Label {
-        let plan = steps.iter().rev().find_map(|step| step.plan.as_deref());
-        let plan = plan.map(|plan| self.archive.redacted(plan));
-        let extracted = label::label(&Subject {
-            entries,
-            plan: plan.as_deref(),
-            open_request: self.turn.request.as_ref(),
-            directory: self.job.log.header.directory.as_deref(),
-            titles_taken: &self.titles,
-        });
-        let choose = |given: Option<&String>, extracted: String| {
-            let given = given
-                .map(|given| one_line(&self.archive.redacted(given)))
-                .filter(|given| !given.is_empty());
-            // Joining lines and dropping markup can put a value next to the name that gives it away.
-            given.unwrap_or_else(|| self.archive.redacted(&one_line(&extracted)))
-        };
-        Label {
-            title: choose(range.map(|range| &range.title), extracted.title),
-            summary: choose(range.map(|range| &range.summary), extracted.summary),
-        }
-    }
-
     fn warn_of_long_messages(&self, steps: &[Step], path: &str, lines: &[usize]) {
         let limit = 2 * self.archive.settings.sizes().target.max(4000);
         for (step, line) in steps.iter().zip(lines).filter(|(step, _)| step.tokens > limit) {
@@ -267,4 +226,16 @@ impl<'a> Scribe<'a> {
             self.archive.observer.warn(&format!("{path}:{line} is one message of about {size} tokens; it is archived whole, so read it in pages"));
         }
     }
+}
+
+fn redaction_note(hidden: &[Hidden]) -> Option<String> {
+    const REMEDY: &str =
+        "`git chapters show --reveal` restores them on the machine that archived this";
+    let secrets = hidden.iter().map(|hidden| hidden.secrets.len()).sum();
+    (secrets > 0).then(|| format!("{}; {REMEDY}", counted(secrets, "secret")))
+}
+
+fn last_plot_line<'e>(replies: impl Iterator<Item = &'e Entry>) -> Option<String> {
+    let lines = replies.flat_map(Entry::texts).flat_map(unfenced_lines);
+    lines.filter(|line| line.starts_with("PLOT:")).last().map(str::to_owned)
 }

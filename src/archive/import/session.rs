@@ -99,6 +99,7 @@ impl Archive {
             seen,
             line,
             position: written.position,
+            recent_titles: written.recent_titles,
             snapshot: feed.snapshot_at(written.position).cloned(),
             is_complete: rest.is_empty(),
             frontier: Frontier::after(log, &mut feed, &rest, 0),

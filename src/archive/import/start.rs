@@ -2,10 +2,11 @@
 //! or under the parent that it came from.
 
 use super::Log;
-use super::bookmark::Seen;
 use super::feed::Feed;
 use super::kin::Openings;
 use super::matching::{Comparison, Likeness};
+use super::seen::Seen;
+use super::titles::Recent;
 use crate::archive::Archive;
 use crate::conversation::{Copied, Header, Kind, SessionKey};
 use crate::error::Result;
@@ -35,21 +36,20 @@ pub struct Place {
     pub awaits: Option<Parent>,
     /// A subagent whose parent is stored, but not the chapter that started it.
     pub is_uncited: bool,
+    /// Those that lead up to `base`, if a bookmark has them.
+    pub recent_titles: Option<Recent>,
 }
 
 impl Archive {
     pub(super) fn start(&self, log: &Log, quick: bool, openings: &Openings) -> Result<Start<'_>> {
-        let bookmark =
-            self.bookmark(&log.header.key).filter(|bookmark| bookmark.is_valid_for(log, quick));
-        let seen = bookmark
-            .as_ref()
-            .map_or_else(Seen::default, |bookmark| bookmark.seen)
-            .extended(&log.source.path)?;
-        if let Some(bookmark) = bookmark
+        let bookmark = self.bookmark(&log.header.key).filter(|bookmark| bookmark.is_of(log));
+        let earlier = bookmark.as_ref().map(|bookmark| bookmark.seen);
+        let (seen, has_only_grown) = Seen::of(&log.source.path, earlier, quick)?;
+        if let Some(bookmark) = bookmark.filter(|_| has_only_grown)
             && let Some((name, tip)) = bookmark.line
             && self.store.resolve(&name)? == Some(tip)
             // A log that is one document may be rewritten anywhere, and gives no snapshot.
-            && (bookmark.snapshot.is_some() || bookmark.seen == seen)
+            && (bookmark.snapshot.is_some() || bookmark.seen.bytes() == seen.bytes())
         {
             let mut feed = Feed::open(self, log, bookmark.snapshot)?;
             feed.skip_to(bookmark.position)?;
@@ -59,6 +59,7 @@ impl Archive {
                 place: Place {
                     base: Some(self.store.commit(tip)?),
                     line: Some((name, tip)),
+                    recent_titles: bookmark.recent_titles,
                     ..Place::default()
                 },
             });

@@ -6,45 +6,42 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 pub use self::member::{Member, Rail, Relation};
-use super::record::Record;
-use super::{Commit, Id, Line, Store, refs};
 use crate::conversation::SessionKey;
 use crate::error::Result;
+use crate::store::record::Record;
+use crate::store::{Commit, Id, Line, Store, refs};
 use crate::text::one_line;
 
 /// The fewest characters of an id that are shown.
 const SHORTEST_ID: usize = 8;
 
-impl Store {
-    /// Every member, each followed by its descendants. The family last worked in comes first.
-    pub fn family_tree(&self) -> Result<Vec<Member>> {
-        let mut lines = self.lines()?;
-        lines.sort_by_cached_key(|line| (line.session.clone(), line.tip.time));
-        let mut graph = Graph::default();
-        for (versions, short) in
-            lines.chunk_by(|a, b| a.session == b.session).zip(short_names(&lines))
-        {
-            for line in versions {
-                let suffix = match versions {
-                    [_] => String::new(),
-                    _ => format!("@{}", line.short_name()),
-                };
-                self.unless_damaged(graph.add_line(self, line, &short, &suffix))?;
-            }
+/// Every member, each followed by its descendants. The family last worked in comes first.
+pub fn tree(store: &Store) -> Result<Vec<Member>> {
+    let mut lines = store.lines()?;
+    lines.sort_by_cached_key(|line| (line.session.clone(), line.tip.time));
+    let mut graph = Graph::default();
+    for (versions, short) in lines.chunk_by(|a, b| a.session == b.session).zip(short_names(&lines))
+    {
+        for line in versions {
+            let suffix = match versions {
+                [_] => String::new(),
+                _ => format!("@{}", line.short_name()),
+            };
+            store.unless_damaged(graph.add_line(store, line, &short, &suffix))?;
         }
-        let sessions = graph.members.len();
-        let passed = graph.pass_over_forgotten(self, 0)?;
-        for (_, id) in self.refs(refs::NOTICES)? {
-            if !graph.owners.contains_key(&id)
-                && !passed.contains(&id)
-                && let Some(notice) = self.unless_damaged(self.commit(id))?
-            {
-                graph.add_notice(notice);
-            }
-        }
-        graph.pass_over_forgotten(self, sessions)?;
-        Ok(graph.into_tree())
     }
+    let sessions = graph.members.len();
+    let passed = graph.pass_over_forgotten(store, 0)?;
+    for (_, id) in store.refs(refs::NOTICES)? {
+        if !graph.owners.contains_key(&id)
+            && !passed.contains(&id)
+            && let Some(notice) = store.unless_damaged(store.commit(id))?
+        {
+            graph.add_notice(notice);
+        }
+    }
+    graph.pass_over_forgotten(store, sessions)?;
+    Ok(graph.into_tree())
 }
 
 #[derive(Default)]
