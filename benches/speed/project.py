@@ -1,6 +1,6 @@
 """A scratch project with its own home, and a stopwatch for the programs run in it."""
 
-import json
+import contextlib
 import os
 import shutil
 import statistics
@@ -47,9 +47,13 @@ class Project:
     def chapters(self, *arguments: str | Path, stdin: str = "") -> float:
         return self.seconds(self.binary, *arguments, stdin=stdin)
 
-    def new_chapters(self, log: Path) -> int:
-        archived = json.loads(self.output(self.binary, "--json", "archive", log))
-        return len(archived["sessions"][0]["chapters"])
+    def await_upkeep(self) -> None:
+        """Repacking that the set-up started would take a core from what is measured."""
+        log = self.folder / ".git/chapters/cache/upkeep.log"
+        with contextlib.suppress(FileNotFoundError):
+            while not (complaint := log.read_text()):
+                time.sleep(0.1)
+            raise RuntimeError(complaint)
 
     def peak_megabytes(self, *arguments: str | Path) -> float:
         """By GNU time: a child of this interpreter would start at the interpreter's own size."""

@@ -3,7 +3,7 @@
 
     CHAPTERS_CORPUS=DIR benches/speed/run.py [GROUP...] [--binary PATH]
 
-Needs git, ripgrep, GNU time and 6 GB of scratch space. Exits with 1 if a row misses its
+Needs git, ripgrep, GNU time and 10 GB of scratch space. Exits with 1 if a row misses its
 target. docs/performance.md gives the method.
 """
 
@@ -46,7 +46,7 @@ class Row:
 
     def amount(self, value: float) -> str:
         is_brief = self.unit == "s" and value < 1
-        return f"{value * 1000:.1f} ms" if is_brief else f"{value:.1f} {self.unit}"
+        return f"{value * 1000:.1f} ms" if is_brief else f"{value:.3g} {self.unit}"
 
 
 class Live:
@@ -58,10 +58,13 @@ class Live:
         self.committing: list[float] = []
         project.chapters("install", "claude-code")
 
+    def add_turns(self, count: int) -> None:
+        with self.log.open("a") as log:
+            log.writelines(self.session.turn() for _ in range(count))
+
     def turn(self) -> bool:
         """Adds a turn and runs the hook. True if that committed a chapter."""
-        with self.log.open("a") as log:
-            log.write(self.session.turn())
+        self.add_turns(1)
         payload = {
             "session_id": self.session.name,
             "transcript_path": str(self.log),
@@ -169,7 +172,7 @@ class Bench:
 
         def importing(logs: Path) -> float:
             nonlocal project
-            shutil.rmtree(project.folder)
+            # Earlier projects stay: on ext4, making files is slow just after many were deleted.
             project = self.project()
             os.sync()
             return project.chapters("archive", logs)
@@ -177,7 +180,8 @@ class Bench:
         few, many = medians(3, lambda: importing(tenth), lambda: importing(whole))
         yield Row("Import 500 logs, 1 GB", many, "50 logs", few, 11)
 
-        project.chapters("search", "the first search builds the index")
+        peak = project.peak_megabytes("search", "the first search builds the index")
+        yield Row("Peak memory of the first search in them", peak, "limit", 150, 1, "MB")
         # Middling words, as in a question: neither in every chapter nor in only one.
         queries = [" ".join(self.words.vocabulary[at : at + 2]) for at in range(500, 50_000, 3300)]
         ours, theirs = itertools.cycle(queries), itertools.cycle(queries)
@@ -189,21 +193,31 @@ class Bench:
         yield Row("`search` in that archive", searching, "`rg -i` on the logs", scanning, 0.1)
 
     def path(self) -> Iterator[Row]:
+        """A path grows as it does in use: each session opens with the notice of the one before."""
         long, short = self.live(0), self.live(1)
-        listed = 0
-        while listed < 1000:
-            with long.log.open("a") as log:
-                log.writelines(long.session.turn() for _ in range(100))
-            listed += long.project.new_chapters(long.log)
-        notes = map(str, itertools.count())
         options = ["--window", "32000", "--system-tokens", "9000", "--fold"]
-        continuing, loading = medians(
-            9,
-            lambda: long.project.chapters("continue", long.log, *options, "--note", next(notes)),
-            lambda: short.project.chapters("continue", short.log, *options, "--dry-run"),
-        )
+        for number in itertools.count():
+            long.add_turns(300)
+            continuing = (self.binary, "--json", "continue", long.log, *options)
+            handed = json.loads(long.project.output(*continuing))
+            if (listed := handed["archived"]["sessions"][0]["chapters"][-1]["number"]) >= 1000:
+                break
+            long.session = Session(self.words, f"child-{number}", long.project.folder)
+            long.log = long.log.with_stem(long.session.name)
+            long.log.write_text(json.dumps(long.session.record("user", handed["notice"])) + "\n")
+
+        def after_a_turn() -> float:
+            long.project.await_upkeep()
+            long.add_turns(1)
+            return long.project.chapters("continue", long.log, *options)
+
+        def on_one_chapter() -> float:
+            long.project.await_upkeep()
+            return short.project.chapters("continue", short.log, *options, "--dry-run")
+
+        handing_off, loading = medians(21, after_a_turn, on_one_chapter)
         work = f"`continue` on {listed:,} chapters"
-        yield Row(work, continuing, "a dry run on one, which only loads", loading, 1.3)
+        yield Row(work, handing_off, "a dry run on one, which only loads", loading, 1.3)
 
 
 def median(samples: list[float]) -> float:
