@@ -1,7 +1,7 @@
 //! Scores documents: BM25 of the whole, plus that of the best passage, from the index alone.
 
 use super::Kind;
-use super::index::{Document, Fault, Index, Outcome, Postings, end_term};
+use super::index::{Document, Fault, Index, Outcome, Postings};
 use super::query::Query;
 
 const SATURATION: f32 = 1.2;
@@ -38,18 +38,24 @@ pub struct Collection {
 
 impl Collection {
     pub fn load(index: &Index) -> Outcome<Self> {
-        let (mut documents, mut words) = (vec![None; index.documents()], 0.0);
-        for kind in Kind::ALL {
-            let lengths: Vec<_> = index.postings(&end_term(kind))?.occurrences().collect();
-            let total = lengths.iter().map(|(_, length)| u64::from(*length)).sum::<u64>() as f32;
-            let mean = (total / lengths.len() as f32).max(1.0);
-            for (document, length) in lengths {
-                let slot = documents.get_mut(document as usize).ok_or_else(Fault::corrupt)?;
-                *slot = Some((kind, length as f32 / mean));
+        let (mut documents, mut has_stray) = (vec![None; index.documents()], false);
+        let mut totals = [(0_u64, 0_u64); Kind::ALL.len()];
+        index.lengths(|document, kind, length| {
+            let (count, words) = &mut totals[kind as usize];
+            (*count, *words) = (*count + 1, *words + u64::from(length));
+            match documents.get_mut(document as usize) {
+                Some(slot) => *slot = Some((kind, length as f32)),
+                None => has_stray = true,
             }
-            words += total;
+        })?;
+        if has_stray {
+            return Err(Fault::corrupt());
         }
-        Ok(Self { documents, words })
+        let means = totals.map(|(count, words)| (words as f32 / count as f32).max(1.0));
+        for (kind, length) in documents.iter_mut().flatten() {
+            *length /= means[*kind as usize];
+        }
+        Ok(Self { documents, words: totals.iter().map(|(_, words)| *words as f32).sum() })
     }
 
     pub fn kind(&self, document: Document) -> Option<Kind> {

@@ -9,10 +9,13 @@ use crate::search::{Kind, ascii, dates, words};
 
 const BATCH_WORDS: usize = 256;
 
+/// No word begins with it.
+pub const END: &str = "$";
+
 /// The term that every document of a kind has once, after its last word. Its postings are the
 /// documents' kinds and lengths.
-pub fn end_term(kind: Kind) -> String {
-    format!("${}", kind.name())
+fn end_term(kind: Kind) -> String {
+    format!("{END}{}", kind.name())
 }
 
 #[derive(Default)]
@@ -95,13 +98,15 @@ impl Builder {
         self.occurrences * 4 + (self.short.len() + self.long.len()) * 250
     }
 
-    pub fn finish(mut self) -> Vec<(String, Vec<u8>)> {
-        let mut take = |list: u32| std::mem::take(&mut self.lists[list as usize]).into_bytes();
+    /// Each term with its postings, in order.
+    pub fn finish(self) -> impl Iterator<Item = (String, Vec<u8>)> {
+        let Self { terms, mut lists, .. } = self;
         // Most terms differ in their first bytes, which then spare the sort a look at the rest.
         let start = |term: &str| u64::from_be_bytes(ascii::padded(term.as_bytes()));
-        let terms = self.terms.into_iter().map(|(term, list)| (start(&term), term, list));
-        let mut terms = Vec::from_iter(terms);
+        let mut terms =
+            Vec::from_iter(terms.into_iter().map(|(term, list)| (start(&term), term, list)));
         terms.sort_unstable();
-        terms.into_iter().map(|(_, term, list)| (term, take(list))).collect()
+        let mut take = move |list: u32| std::mem::take(&mut lists[list as usize]).into_bytes();
+        terms.into_iter().map(move |(_, term, list)| (term, take(list)))
     }
 }

@@ -6,14 +6,12 @@ use rusqlite::{OptionalExtension, Params, params};
 use serde::{Deserialize, Serialize};
 
 use super::postings::Document;
+use super::visitor::Visitor;
 use super::{Damage, Fault, Index, Outcome, from_sealed, to_sealed};
 use crate::chapter::names;
 use crate::search::document::{self, Kind, Source};
 use crate::store::record::StoredFile;
 use crate::store::{Id, Store, refs};
-
-/// The pages of a pack that a reader has touched count as memory until it is dropped.
-const COMMITS_A_READER: usize = 512;
 
 /// A file as one source holds it. Files with the same content are one document.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -49,13 +47,10 @@ impl Index {
                 None => waiting.push(id),
             }
         }
-        let mut reader = store.reopened();
+        let mut visitor = Visitor::of(store);
         while let Some(id) = waiting.pop() {
-            if reached.len() % COMMITS_A_READER == COMMITS_A_READER - 1 {
-                reader = store.reopened();
-            }
             if reached.insert(id.to_string()) && self.source_id(&id.to_string())?.is_none() {
-                waiting.extend(self.add_commit(&reader, id)?);
+                waiting.extend(self.add_commit(visitor.store(), id)?);
             }
         }
         for (name, id) in old {

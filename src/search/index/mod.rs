@@ -9,6 +9,7 @@ mod catalogue;
 mod postings;
 mod reading;
 mod segments;
+mod visitor;
 
 use std::fs::{self, File};
 use std::io;
@@ -18,7 +19,6 @@ use rusqlite::Connection;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use self::builder::end_term;
 pub use self::postings::{Document, Postings};
 use self::segments::Segment;
 use crate::error::{Error, ErrorKind, IoContext, Result};

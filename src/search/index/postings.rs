@@ -102,7 +102,7 @@ impl Postings {
         found.into_iter().flat_map(|at| self.positions_of(&self.entries[at]))
     }
 
-    pub fn occurrences(&self) -> impl Iterator<Item = (Document, u32)> {
+    fn occurrences(&self) -> impl Iterator<Item = (Document, u32)> {
         self.entries
             .iter()
             .flat_map(|entry| self.positions_of(entry).map(|at| (entry.document, at)))
@@ -123,6 +123,14 @@ impl FromIterator<(Document, u32)> for Postings {
         sorted.into_iter().for_each(|(document, position)| writer.push(document, position));
         Self::decode(writer.into_bytes())
     }
+}
+
+/// Where a term first occurs in each document, straight from its bytes and in their order.
+pub fn first_positions(bytes: &[u8]) -> impl Iterator<Item = (Document, u32)> {
+    bytes.split(|byte| *byte == 0).filter_map(|mut entry| {
+        let mut next = || read_varint(&mut entry)?.checked_sub(1);
+        next().zip(next())
+    })
 }
 
 pub fn write_varint(bytes: &mut Vec<u8>, mut number: u32) {
@@ -158,6 +166,7 @@ mod tests {
             [[(300, 0), (300, 128)], [(0, 7), (127, 1 << 30)]].map(Postings::from_iter);
         let merged = Postings::decode([late.bytes, early.bytes].concat());
         assert!(merged.occurrences().eq([(0, 7), (127, 1 << 30), (300, 0), (300, 128)]));
+        assert!(first_positions(&merged.bytes).eq([(300, 0), (0, 7), (127, 1 << 30)]));
         assert!(merged.counts().eq([(0, 1), (127, 1), (300, 2)]));
     }
 

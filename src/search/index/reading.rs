@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::builder::Builder;
 use super::postings::Document;
 use super::segments::Blocks;
+use super::visitor::Visitor;
 use super::{Damage, Index, Outcome};
 use crate::search::document::{self, Kind};
 use crate::store::Store;
@@ -16,7 +17,7 @@ use crate::store::record::StoredFile;
 /// These three bound the memory that indexing takes, however much there is to read.
 const MOST_THREADS: usize = 4;
 const BUILDER_BYTES: usize = 20 << 20;
-const BATCH: Document = 32_768;
+const BATCH: Document = 16_384;
 
 struct Job {
     document: Document,
@@ -57,9 +58,9 @@ impl Index {
         thread::scope(|scope| {
             let (sender, finished) = mpsc::sync_channel(0);
             for _ in 0..threads {
-                let (store, sender) = (store.clone(), sender.clone());
+                let (mut visitor, sender) = (Visitor::of(store), sender.clone());
                 scope.spawn(move || {
-                    while let Some(segment) = build(&store.reopened(), std::iter::from_fn(next_job))
+                    while let Some(segment) = build(&mut visitor, std::iter::from_fn(next_job))
                         && sender.send(segment).is_ok()
                     {}
                 });
@@ -74,11 +75,11 @@ impl Index {
 }
 
 /// One segment's worth of the jobs, if any are left.
-fn build(store: &Store, jobs: impl Iterator<Item = Job>) -> Option<(Blocks, Vec<Damage>)> {
+fn build(visitor: &mut Visitor, jobs: impl Iterator<Item = Job>) -> Option<(Blocks, Vec<Damage>)> {
     let (mut jobs, mut builder, mut damage) = (jobs.peekable(), Builder::default(), Vec::new());
     jobs.peek()?;
     for Job { document, kind, time, file } in jobs {
-        match store.blob(file.blob) {
+        match visitor.store().blob(file.blob) {
             Ok(blob) => builder.add(document, kind, time, &document::text_of(&file, blob)),
             Err(cause) => {
                 damage.push(Damage { id: file.blob, message: format!("{}: {cause}", file.path) });

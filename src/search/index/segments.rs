@@ -7,8 +7,10 @@ use std::ops::ControlFlow;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::postings::{Postings, read_varint, write_varint};
+use super::builder::END;
+use super::postings::{Document, Postings, first_positions, read_varint, write_varint};
 use super::{Fault, Index, Outcome, seal, unseal};
+use crate::search::Kind;
 
 const BLOCK_BYTES: usize = 3800;
 /// This many segments of about one size are merged, unless they are large already.
@@ -54,21 +56,34 @@ impl Index {
         Ok(Postings::decode(bytes))
     }
 
+    /// Visits each document, with its kind and its length in words, in no particular order.
+    pub fn lengths(&self, mut visit: impl FnMut(Document, Kind, u32)) -> Outcome<()> {
+        self.each_under(END, |term, postings| {
+            if let Ok(kind) = term[END.len()..].parse() {
+                first_positions(postings).for_each(|(document, end)| visit(document, kind, end));
+            }
+        })
+    }
+
     /// The occurrences of every term that starts with `prefix` and is `wanted`.
     pub fn postings_under(&self, prefix: &str, wanted: impl Fn(&str) -> bool) -> Outcome<Postings> {
         let mut lists = Vec::new();
-        for segment in &self.state.segments {
+        self.each_under(prefix, |term, postings| {
+            lists.extend(wanted(term).then(|| Postings::decode(postings.to_vec())));
+        })?;
+        Ok(Postings::union(&lists))
+    }
+
+    fn each_under(&self, prefix: &str, mut visit: impl FnMut(&str, &[u8])) -> Outcome<()> {
+        self.state.segments.iter().try_for_each(|segment| {
             self.scan(*segment, prefix, |term, postings| {
-                if !term.starts_with(prefix.as_bytes()) {
-                    return ControlFlow::Break(());
-                }
-                if str::from_utf8(term).is_ok_and(&wanted) {
-                    lists.push(Postings::decode(postings.to_vec()));
+                match str::from_utf8(term).ok().filter(|term| term.starts_with(prefix)) {
+                    Some(term) => visit(term, postings),
+                    None => return ControlFlow::Break(()),
                 }
                 ControlFlow::Continue(())
-            })?;
-        }
-        Ok(Postings::union(&lists))
+            })
+        })
     }
 
     /// Visits a segment's terms in order, from the first that is not before `from`.

@@ -1,0 +1,26 @@
+//! Reads much of the store in little memory.
+
+use crate::store::Store;
+
+/// The pages of a pack that a reader has touched count as memory until it is dropped.
+const READS_A_VISIT: usize = 256;
+
+pub struct Visitor {
+    store: Store,
+    reads: usize,
+}
+
+impl Visitor {
+    pub fn of(store: &Store) -> Self {
+        Self { store: store.reopened(), reads: 0 }
+    }
+
+    /// The store, for one read.
+    pub fn store(&mut self) -> &Store {
+        if self.reads == READS_A_VISIT {
+            *self = Self::of(&self.store);
+        }
+        self.reads += 1;
+        &self.store
+    }
+}
