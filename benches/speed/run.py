@@ -107,6 +107,7 @@ class Bench:
         def import_and_search() -> float:
             nonlocal ours
             ours = self.project()
+            os.sync()
             importing = ours.chapters("archive", "--unfinished", *folders)
             return importing + ours.chapters("search", QUESTIONS[0])
 
@@ -118,7 +119,7 @@ class Bench:
             os.sync()
             return raw.git("add", ".") + raw.git("commit", "-qm", "Logs")
 
-        importing, adding = medians(5, import_and_search, add_and_commit)
+        importing, adding = medians(11, import_and_search, add_and_commit)
         yield Row("Import the real logs and search", importing, "`git add`, `commit`", adding, 1)
 
         questions = itertools.cycle(QUESTIONS)

@@ -1,7 +1,5 @@
 use std::io::{self, Read};
 
-use clap::{Args, FromArgMatches};
-
 use super::Context;
 use crate::archive::Observer;
 use crate::error::Result;
@@ -11,7 +9,7 @@ use crate::hook::Invocation;
 ///
 /// Agents run this once `install` has set them up. It exits 0 even if it fails, so that the turn
 /// goes on; the failure is a warning in its reply, and shows in `status`.
-#[derive(Args)]
+#[derive(clap::Args)]
 #[command(after_help = "Example:\n  git chapters hook claude-code < payload.json")]
 pub struct Hook {
     /// The agent that is calling [default: told from the input]
@@ -23,14 +21,6 @@ pub struct Hook {
 }
 
 impl Hook {
-    /// Defining every other command would take a tenth of a hook's time.
-    pub fn alone_on_the_command_line() -> Option<Self> {
-        std::env::args_os().nth(1).filter(|command| command == "hook")?;
-        let command = Self::augment_args(clap::Command::new("hook"));
-        Self::from_arg_matches(&command.try_get_matches_from(std::env::args_os().skip(1)).ok()?)
-            .ok()
-    }
-
     pub fn run(self, context: &Context) -> Result<()> {
         let mut input = Vec::new();
         // Input that breaks off is no JSON, and is reported as that.

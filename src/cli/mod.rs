@@ -173,12 +173,10 @@ impl Command {
 
 /// Runs the command line with this process's arguments, environment and standard streams.
 pub fn run() -> ExitCode {
-    if let Some(hook) = hook::Hook::alone_on_the_command_line() {
-        return run_command(Cli {
-            directory: None,
-            json: false,
-            command: Some(Command::Hook(hook)),
-        });
+    // These two run all day, and defining every other command would take a tenth of their time.
+    let hook = usage::alone("hook").map(Command::Hook);
+    if let command @ Some(_) = hook.or_else(|| usage::alone("search").map(Command::Search)) {
+        return run_command(Cli { directory: None, json: false, command });
     }
     match usage::program().try_get_matches().and_then(|found| Cli::from_arg_matches(&found)) {
         Ok(cli) => run_command(cli),

@@ -156,6 +156,8 @@ impl<T, F: Fn(&Index) -> Outcome<T>> Task<'_, F> {
     }
 
     fn answer(&self, index: &Index) -> Outcome<(T, Vec<String>)> {
+        // Few pages are read twice, and fresh memory for each would cost more than reading it.
+        index.database.execute_batch("PRAGMA cache_size = 32")?;
         // Outside a transaction, each statement would lock and check the file anew.
         let _reading = index.database.unchecked_transaction()?;
         let damage = index.state.damage.iter().map(|damage| damage.message.clone());
