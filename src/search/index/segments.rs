@@ -13,6 +13,8 @@ use super::{Fault, Index, Outcome, seal, unseal};
 use crate::search::Kind;
 
 const BLOCK_BYTES: usize = 3800;
+/// Room for the lengths of a term and its postings, and for the checksum.
+const FRAME_BYTES: usize = 32;
 /// This many segments of about one size are merged, unless they are large already.
 const FAN_IN: usize = 8;
 const LARGE_BYTES: usize = 1 << 21;
@@ -32,6 +34,10 @@ impl Blocks {
         for (term, postings) in sorted {
             let fits = |(_, block): &mut (_, Vec<u8>)| block.len() + postings.len() < BLOCK_BYTES;
             let (_, mut block) = blocks.pop_if(fits).unwrap_or_default();
+            if block.is_empty() {
+                // Growing by doubling would leave much of a segment's memory unused.
+                block.reserve_exact(BLOCK_BYTES.max(postings.len()) + term.len() + FRAME_BYTES);
+            }
             for field in [term.as_bytes(), &postings] {
                 write_varint(&mut block, field.len() as u32);
                 block.extend_from_slice(field);

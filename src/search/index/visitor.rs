@@ -3,7 +3,7 @@
 use crate::store::Store;
 
 /// The pages of a pack that a reader has touched count as memory until it is dropped.
-const READS_A_VISIT: usize = 256;
+const READS_A_VISIT: usize = 96;
 
 pub struct Visitor {
     store: Store,
