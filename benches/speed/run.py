@@ -199,8 +199,8 @@ class Bench:
         options = ["--window", "32000", "--system-tokens", "9000", "--fold"]
         for number in itertools.count():
             long.add_turns(300)
-            continuing = (self.binary, "--json", "continue", long.log, *options)
-            handed = json.loads(long.project.output(*continuing))
+            said = long.project.output(self.binary, "--json", "continue", long.log, *options)
+            handed = json.loads(said)
             if (listed := handed["archived"]["sessions"][0]["chapters"][-1]["number"]) >= 1000:
                 break
             long.session = Session(self.words, f"child-{number}", long.project.folder)
