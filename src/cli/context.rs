@@ -24,7 +24,7 @@ pub struct Context {
     partial: RefCell<Map<String, Value>>,
     upkeep: OnceCell<Upkeep>,
     /// The archive, if it had not been made when the command opened it.
-    unmade: OnceCell<Archive>,
+    unmade: RefCell<Option<Archive>>,
 }
 
 impl Context {
@@ -35,7 +35,7 @@ impl Context {
             console: Arc::new(Console::new()),
             partial: RefCell::default(),
             upkeep: OnceCell::new(),
-            unmade: OnceCell::new(),
+            unmade: RefCell::default(),
         }
     }
 
@@ -48,15 +48,15 @@ impl Context {
         let archive = Archive::open(self.environment()?, self.console.clone())?;
         self.upkeep.get_or_init(|| archive.upkeep(std::env::current_exe().ok()));
         if !archive.exists() {
-            self.unmade.get_or_init(|| archive.clone());
+            self.unmade.replace(Some(archive.clone()));
         }
         Ok(archive)
     }
 
-    /// If the command made the archive, says what may surprise about it.
+    /// If the command made the archive, says what may surprise about it, once.
     pub fn remark_on_first_use(&self) {
-        let made = self.unmade.get().filter(|archive| archive.exists());
-        for remark in made.into_iter().flat_map(Archive::first_use_remarks) {
+        let made = self.unmade.take().filter(Archive::exists);
+        for remark in made.iter().flat_map(Archive::first_use_remarks) {
             self.console.say(&format!("note: {remark}"));
         }
     }

@@ -169,3 +169,13 @@ fn work_from_today_is_not_called_zero_days_old() {
     fs::remove_file(sandbox.project.join("chat.json")).unwrap();
     sandbox.run(&["continue", "chat"]).exits(0).says("less than a day old");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_agent_that_does_not_start_repeats_no_remark() {
+    let sandbox = Sandbox::without_git();
+    let log = sandbox.write("a.jsonl", one_turn("a").to_string());
+    let line = format!("PATH= '{}' continue {log} --to gemini", crate::support::PROGRAM);
+    let run = Run::of(sandbox.command("script").args(["-qec", &line, "/dev/null"]), "").exits(1);
+    assert_eq!(run.stdout.matches("in no git repository").count(), 1, "{run:?}");
+}
