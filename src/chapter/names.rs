@@ -13,6 +13,16 @@ pub const SESSION_RULES: &str = "session-rules";
 /// How many digits of its SHA-256 name an artifact, unless another has the same.
 pub const ARTIFACT_DIGITS: usize = 16;
 
+/// Media types, each with its files' extension.
+const MEDIA: [(&str, &str); 6] = [
+    ("image/png", "png"),
+    ("image/jpeg", "jpg"),
+    ("image/jpg", "jpg"),
+    ("image/gif", "gif"),
+    ("image/webp", "webp"),
+    ("application/pdf", "pdf"),
+];
+
 pub fn sha256(content: impl AsRef<[u8]>) -> String {
     hex(&Sha256::digest(content))
 }
@@ -60,19 +70,12 @@ pub fn is_true_to(path: &str, content: &[u8]) -> bool {
 }
 
 pub fn extension_for(media_type: &str) -> &'static str {
-    match media_type {
-        "image/png" => "png",
-        "image/jpeg" | "image/jpg" => "jpg",
-        "image/gif" => "gif",
-        "image/webp" => "webp",
-        "application/pdf" => "pdf",
-        _ => "bin",
-    }
+    MEDIA.iter().find(|(known, _)| *known == media_type).map_or("bin", |(_, extension)| extension)
 }
 
 /// Whether `path` has an extension that only an image or a document is given.
 pub fn is_media(path: &str) -> bool {
-    matches!(path.rsplit('.').next(), Some("png" | "jpg" | "gif" | "webp" | "pdf"))
+    MEDIA.iter().any(|(_, extension)| path.rsplit('.').next() == Some(extension))
 }
 
 /// The first few words in lower-case ASCII, each followed by a dash.

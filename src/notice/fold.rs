@@ -220,8 +220,9 @@ impl Binder<'_> {
         let flagged: Vec<_> = page.iter().flat_map(|item| item.flagged.iter().copied()).collect();
         let (stored, shown) =
             (line(FOLDER) + "\n", format!("{}{}\n", line(self.folder), warnings(&flagged)));
-        let [stored_tokens, shown_tokens] =
-            [&stored, &shown].map(|line| self.tokenizer.count(line));
+        let stored_tokens = self.tokenizer.count(&stored);
+        let shown_tokens =
+            if shown == stored { stored_tokens } else { self.tokenizer.count(&shown) };
         let item = Item::new(first, first_title, stored, shown, None);
         (Item { last, flagged, stored_tokens, shown_tokens, ..item }, Volume { path, content })
     }

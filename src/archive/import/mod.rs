@@ -129,11 +129,12 @@ impl Archive {
                 self.join_orphans(&lock)?;
             }
             archived.failures.extend(failures);
+            let past_damage = self.past_damage();
             for done in sessions {
                 self.keep_bookmark(&done);
                 let subagents =
                     self.subagents_of(&done, options.quick, &mut known, &mut archived.failures);
-                waiting.extend(self.past_damage().unless_damaged(subagents)?.unwrap_or_default());
+                waiting.extend(past_damage.unless_damaged(subagents)?.unwrap_or_default());
                 archived.sessions.push(done.report);
             }
         }

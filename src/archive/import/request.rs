@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Archived, Options};
 use crate::archive::Archive;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, apart};
 
 impl Archive {
     /// `names` are logs, folders of logs, or sessions. With none, and not `all`, it is the current
@@ -27,9 +27,9 @@ impl Archive {
             }
         }
         let (mut logs, mut failures) = self.logs_at(&paths);
-        for log in sessions {
-            logs.extend(log.map_err(|absent| failures.push(absent)));
-        }
+        let (named, absent) = apart(sessions);
+        logs.extend(named);
+        failures.extend(absent);
         if all {
             let found = self.all_project_logs();
             logs.extend(found.0);
