@@ -12,7 +12,7 @@ thread_local! {
     static CORES_ARE_BUSY: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `here` on this thread and, if a core is spare, `beside` on another.
+/// Runs `here` on this thread and `beside` on another, unless a list has the cores busy.
 pub fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
     if CORES_ARE_BUSY.get() {
         return (here(), beside());

@@ -173,7 +173,7 @@ impl Command {
 
 /// Runs the command line with this process's arguments, environment and standard streams.
 pub fn run() -> ExitCode {
-    // These two run all day, and defining every other command would take a tenth of their time.
+    // These two run all day, and defining every other command would slow each start.
     let hook = usage::alone("hook").map(Command::Hook);
     if let command @ Some(_) = hook.or_else(|| usage::alone("search").map(Command::Search)) {
         return run_command(Cli { directory: None, json: false, command });

@@ -1,5 +1,5 @@
 //! Finds where runs of ASCII end, eight bytes at a time. Testing each byte on its own would
-//! mispredict two branches a word, and take a fifth of the time of indexing.
+//! mispredict two branches a word.
 
 const ONES: u64 = u64::from_ne_bytes([1; 8]);
 const HIGH_BITS: u64 = ONES * 0x80;
