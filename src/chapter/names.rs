@@ -23,6 +23,11 @@ const MEDIA: [(&str, &str); 6] = [
     ("application/pdf", "pdf"),
 ];
 
+/// A stored file's path as it opens from the top of the project.
+pub fn display_path(path: &str) -> String {
+    format!("{FOLDER}/{path}")
+}
+
 pub fn sha256(content: impl AsRef<[u8]>) -> String {
     hex(&Sha256::digest(content))
 }

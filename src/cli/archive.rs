@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
-use super::Context;
-use crate::archive::import::{Archived, Options, Range, Reach};
+use super::Ui;
 use crate::error::{Error, Result};
+use crate::import::{Archived, Options, Range, Reach};
+use crate::ops;
 use crate::text::{counted, one_line};
 
 /// Commit what is new in agents' logs as chapters
@@ -31,19 +32,19 @@ pub struct Archive {
 }
 
 impl Archive {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         let read =
-            |path: PathBuf| Range::parse_list(&context.read_text(&path)?, &path.to_string_lossy());
+            |path: PathBuf| Range::parse_list(&ui.read_text(&path)?, &path.to_string_lossy());
         let options = Options {
             reach: if self.unfinished { Reach::Everything } else { Reach::FinishedTurns },
             ranges: self.chapters.map(read).transpose()?,
             ..Options::default()
         };
-        let archived = context.archive()?.archive_named(&self.names, self.all, &options)?;
+        let archived = ops::archive(&ui.open()?, &self.names, self.all, &options)?;
         if archived.failures.is_empty() {
-            context.present(&archived, || listing(&archived))?;
+            ui.present(&archived, || listing(&archived))?;
         } else {
-            context.present_partial(&archived, || {
+            ui.present_partial(&archived, || {
                 if archived.sessions.is_empty() { String::new() } else { listing(&archived) }
             })?;
         }
@@ -52,7 +53,7 @@ impl Archive {
             if self.unfinished { "" } else { "; --unfinished takes a turn that is still open" };
         for session in &archived.sessions {
             if let Some(left) = &session.left {
-                context.console.say(&format!("{}: left {left}{remedy}", session.key));
+                ui.console.say(&format!("{}: left {left}{remedy}", session.key));
             }
         }
         match archived.failures.is_empty() {

@@ -1,6 +1,8 @@
-use super::Context;
+use super::Ui;
 use crate::artifact::{Action, Cursor, PAGE_TOKENS, Paging};
 use crate::error::Result;
+use crate::ops;
+use crate::stub;
 
 /// Work inside one big result, or any other stored file, a page at a time
 #[derive(clap::Args)]
@@ -57,22 +59,26 @@ struct Target {
 }
 
 impl Artifact {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         let (Target { artifact, from, to, tokens }, action) = match self.command {
             Command::Toc(target) => (target, Action::Toc),
             Command::Read(target) => (target, Action::Read),
             Command::Search { target, query, regex, context } => {
                 (target, Action::Search { query, regex, context })
             }
-            Command::Put => return put(context),
+            Command::Put => return put(ui),
         };
-        let inside =
-            context.archive()?.look_inside(&artifact, &action, Paging { from, to, tokens })?;
-        context.present(&inside, || inside.page.render(|next| format!("--from {next}")))
+        let inside = ops::artifact::look_inside(
+            &ui.open()?,
+            &artifact,
+            &action,
+            Paging { from, to, tokens },
+        )?;
+        ui.present(&inside, || inside.page.render(|next| format!("--from {next}")))
     }
 }
 
-fn put(context: &Context) -> Result<()> {
-    let stub = context.archive()?.pin(context.read_piped()?)?;
-    context.present(&stub, || format!("{}\n", stub.stub.trim_end_matches('\n')))
+fn put(ui: &Ui) -> Result<()> {
+    let stub = stub::pin(&ui.open()?, ui.read_piped()?)?;
+    ui.present(&stub, || format!("{}\n", stub.stub.trim_end_matches('\n')))
 }

@@ -2,9 +2,10 @@ use console::Style;
 
 use super::pager::Pager;
 use super::paint::Paint;
-use super::{Context, wording};
-use crate::archive::blame::Written;
+use super::{Ui, wording};
 use crate::error::Result;
+use crate::ops;
+use crate::ops::blame::Written;
 use crate::text::{counted, one_line};
 
 /// Find the chapters that wrote a file or a line, and the request behind each
@@ -22,13 +23,13 @@ pub struct Blame {
 }
 
 impl Blame {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let archive = context.archive()?;
-        let blame = archive.blame(&self.place)?;
-        if blame.chapters.is_empty() && !archive.has_sessions()? {
-            return context.present(&blame, || format!("{}\n", wording::EMPTY));
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let cx = ui.open()?;
+        let blame = ops::blame(&cx, &self.place)?;
+        if blame.chapters.is_empty() && !ops::overview::has_sessions(&cx)? {
+            return ui.present(&blame, || format!("{}\n", wording::EMPTY));
         }
-        Pager::new(context)?.present(&blame, |paint| {
+        Pager::new(ui)?.present(&blame, |paint| {
             let mut text = String::new();
             if let (Some(number), Some(line)) = (blame.line, &blame.text) {
                 let place = paint.faint(&format!("{}:{number}", blame.file));

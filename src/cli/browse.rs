@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
-use super::Context;
+use super::Ui;
 use crate::error::{Error, Result};
+use crate::ops;
 use crate::text::counted;
 
 /// Write the archive as a site to read in a browser, and print its path
@@ -19,15 +20,15 @@ pub struct Browse {
 }
 
 impl Browse {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let site = context.archive()?.browse(self.output.as_deref())?;
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let site = ops::browse(&ui.open()?, self.output.as_deref())?;
         let path = || format!("{}\n", site.path);
         if site.failures.is_empty() {
             let chapters = counted(site.chapters, "chapter");
-            context.console.say(&format!("Wrote a site of {chapters}. Open this in a browser:"));
-            return context.present(&site, path);
+            ui.console.say(&format!("Wrote a site of {chapters}. Open this in a browser:"));
+            return ui.present(&site, path);
         }
-        context.present_partial(&site, path)?;
+        ui.present_partial(&site, path)?;
         Err(Error::several("chapter", "could not be read", site.failures))
     }
 }

@@ -1,6 +1,7 @@
-use super::Context;
+use super::Ui;
 use super::hand_off::{self, Window};
 use crate::error::Result;
+use crate::ops;
 
 /// Archive a session, and print what it needs to go on after a compaction
 ///
@@ -16,12 +17,15 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let archive = context.archive()?;
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let cx = ui.open()?;
         hand_off::present(
-            context,
-            &archive
-                .checkpoint(&archive.session(self.session.as_deref())?, &self.window.request())?,
+            ui,
+            &ops::handoff::checkpoint(
+                &cx,
+                &ops::select::session(&cx, self.session.as_deref())?,
+                &self.window.request(),
+            )?,
         )
     }
 }

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::archive::Observer;
 use crate::budget::{Budget, Section};
+use crate::context::Observer;
 use crate::text::{grouped, printable};
 
 /// Work that is over sooner than this needs no bar.

@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::Context;
+use super::Ui;
 use crate::error::Result;
+use crate::ops;
 
 /// Show how readable copies differ from what was committed
 #[derive(clap::Args)]
@@ -15,9 +16,9 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let differences = context.archive()?.diff(&self.paths)?;
-        context.present(&json!({"files": differences}), || {
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let differences = ops::diff(&ui.open()?, &self.paths)?;
+        ui.present(&json!({"files": differences}), || {
             differences.iter().map(|file| file.diff.as_str()).collect()
         })
     }

@@ -1,8 +1,9 @@
 use serde_json::{Value, json};
 
-use super::Context;
-use crate::archive::install::Checkup;
+use super::Ui;
 use crate::error::{Error, Result};
+use crate::ops;
+use crate::ops::doctor::Checkup;
 use crate::text::counted;
 
 /// Check that each agent's hooks are in place, trusted and working
@@ -11,19 +12,19 @@ use crate::text::counted;
 pub struct Doctor {}
 
 impl Doctor {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let checkups = context.archive()?.doctor()?;
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let checkups = ops::doctor(&ui.open()?)?;
         let result = json!({"hosts": checkups.iter().map(as_json).collect::<Value>()});
         let text = || checkups.iter().map(as_text).collect();
         let verdict = match checkups.iter().map(|checkup| checkup.problems.len()).sum() {
             0 if checkups.iter().any(|checkup| checkup.installed) => {
-                return context.present(&result, text);
+                return ui.present(&result, text);
             }
             0 => Error::not_found("no hooks are installed in this project")
                 .with_hint("run `git chapters install`"),
             problems => Error::input(format!("found {}", counted(problems, "problem"))),
         };
-        context.present_partial(&result, text)?;
+        ui.present_partial(&result, text)?;
         Err(verdict)
     }
 }

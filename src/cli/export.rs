@@ -1,8 +1,9 @@
 use serde_json::json;
 
-use super::Context;
+use super::Ui;
 use crate::error::Result;
 use crate::hosts;
+use crate::ops;
 
 /// Print a session's archived conversation as chat messages in JSON
 ///
@@ -19,10 +20,10 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let archive = context.archive()?;
-        let session = archive.session(self.session.as_deref())?;
-        let chapters = archive.conversation(&session, self.reveal)?;
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let cx = ui.open()?;
+        let session = ops::select::session(&cx, self.session.as_deref())?;
+        let chapters = ops::export(&cx, &session, self.reveal)?;
         let mut failure = None;
         let entries = chapters
             .map_while(|entries| entries.map_err(|error| failure = Some(error)).ok())
@@ -35,10 +36,9 @@ impl Export {
         );
         let mut separator = "";
         for message in hosts::to_messages(entries) {
-            context
-                .print(format!("{}{separator}{message}", std::mem::take(&mut lead)).as_bytes())?;
+            ui.print(format!("{}{separator}{message}", std::mem::take(&mut lead)).as_bytes())?;
             separator = ",\n";
         }
-        failure.map_or_else(|| context.print(format!("{lead}\n]}}\n").as_bytes()), Err)
+        failure.map_or_else(|| ui.print(format!("{lead}\n]}}\n").as_bytes()), Err)
     }
 }

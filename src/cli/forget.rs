@@ -1,7 +1,8 @@
-use super::Context;
+use super::Ui;
 use super::removal::Removal;
-use crate::archive::Archive;
+use crate::chapter::names::display_path;
 use crate::error::Result;
+use crate::ops;
 use crate::share::removal::session::Forgetting;
 use crate::text::{counted, one_line};
 
@@ -22,10 +23,10 @@ pub struct Forget {
 }
 
 impl Forget {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let plan = context.archive()?.forget(&self.session, self.yes)?;
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let plan = ops::forget(&ui.open()?, &self.session, self.yes)?;
         let removal = Removal { dry_run: !self.yes, plan };
-        context.present(&removal, || {
+        ui.present(&removal, || {
             let Forgetting { sessions, chapters, notices, artifacts, descendants, .. } =
                 &removal.plan;
             let sessions = one_line(&sessions.join(", "));
@@ -39,7 +40,7 @@ impl Forget {
                 counted(artifacts.len(), "artifact"),
                 counted(notices.len(), "notice"),
             );
-            out.extend(chapters.iter().map(|path| format!("  {}\n", Archive::shown(path))));
+            out.extend(chapters.iter().map(|path| format!("  {}\n", display_path(path))));
             if !descendants.is_empty() {
                 let descendants = one_line(&descendants.join(", "));
                 out += &format!(

@@ -1,6 +1,7 @@
-use super::Context;
-use crate::archive::gc::{Collected, Footprint};
+use super::Ui;
 use crate::error::Result;
+use crate::ops;
+use crate::ops::gc::{Collected, Footprint};
 use crate::text::{counted, size};
 
 /// Pack the archive tightly, and remove what interrupted runs left
@@ -15,10 +16,10 @@ pub struct Gc {
 }
 
 impl Gc {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let archive = context.archive()?;
-        let collected = if self.auto { archive.gc_if_due()? } else { archive.gc()? };
-        context.present(&collected, || {
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let cx = ui.open()?;
+        let collected = if self.auto { ops::gc::gc_if_due(&cx)? } else { ops::gc(&cx)? };
+        ui.present(&collected, || {
             let Collected { before, after, removed } = &collected;
             let [before, after] = [before, after].map(|Footprint { packs, bytes }| {
                 format!("{} in {}", size(*bytes as usize), counted(*packs, "pack"))

@@ -2,10 +2,11 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Context, values};
-use crate::archive::handoff::{HandOff, HandedOff};
+use super::{Ui, values};
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::hosts;
+use crate::ops;
+use crate::ops::handoff::{HandOff, HandedOff};
 use crate::text::counted;
 
 /// Archive a session, and print the notice that starts its continuation
@@ -94,19 +95,19 @@ impl Window {
 }
 
 impl Continue {
-    pub fn run(self, context: &Context) -> Result<()> {
-        self.arguments.run(context, false)
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        self.arguments.run(ui, false)
     }
 }
 
 impl Fork {
-    pub fn run(self, context: &Context) -> Result<()> {
-        self.arguments.run(context, true)
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        self.arguments.run(ui, true)
     }
 }
 
 impl Arguments {
-    fn run(self, context: &Context, fork: bool) -> Result<()> {
+    fn run(self, ui: &Ui, fork: bool) -> Result<()> {
         let Self {
             session,
             title,
@@ -120,7 +121,7 @@ impl Arguments {
             to,
             dry_run,
         } = self;
-        let note = note_file.map(|path| context.read_text(&path)).transpose()?.or(note);
+        let note = note_file.map(|path| ui.read_text(&path)).transpose()?.or(note);
         let request = HandOff {
             fork,
             title,
@@ -133,20 +134,21 @@ impl Arguments {
             dry_run,
             ..window.request()
         };
-        let archive = context.archive()?;
+        let cx = ui.open()?;
         let name = session.as_deref();
-        let session = archive.session(name).map_err(|error| with_flag_meant(error, name))?;
-        let handed_off = archive.hand_over(&session, &request)?;
-        present(context, &handed_off)?;
+        let session =
+            ops::select::session(&cx, name).map_err(|error| with_flag_meant(error, name))?;
+        let handed_off = ops::handoff::launch::hand_off_and_launch(&cx, &session, &request)?;
+        present(ui, &handed_off)?;
         if dry_run {
-            context.console.show_shares(&handed_off.budget);
+            ui.console.show_shares(&handed_off.budget);
         }
         let at_a_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
         match handed_off.child.as_ref().and_then(|child| Some((child, child.launch.split_first()?)))
         {
-            Some((child, (program, arguments))) if at_a_terminal && !context.json => {
-                context.remark_on_first_use();
-                launch(context.environment()?.command(program).args(arguments)).map_err(|error| {
+            Some((child, (program, arguments))) if at_a_terminal && !ui.json => {
+                ui.remark_on_first_use();
+                launch(ui.environment()?.command(program).args(arguments)).map_err(|error| {
                     let line = &child.command;
                     error.with_hint(format!(
                         "the notice is committed; once `{program}` is on your PATH, run:\n  {line}"
@@ -154,7 +156,7 @@ impl Arguments {
                 })
             }
             _ => {
-                context.console.say(&handed_off.what_next());
+                ui.console.say(&handed_off.what_next());
                 Ok(())
             }
         }
@@ -185,12 +187,12 @@ fn launch(agent: &mut Command) -> Result<()> {
 }
 
 /// The notice on standard output, and its budget on standard error.
-pub fn present(context: &Context, handed_off: &HandedOff) -> Result<()> {
-    context.present(handed_off, || handed_off.notice.clone())?;
+pub fn present(ui: &Ui, handed_off: &HandedOff) -> Result<()> {
+    ui.present(handed_off, || handed_off.notice.clone())?;
     let chapters = handed_off.archived.sessions.iter().map(|session| session.chapters.len()).sum();
     if chapters > 0 {
-        context.console.say(&format!("Archived {}.", counted(chapters, "new chapter")));
+        ui.console.say(&format!("Archived {}.", counted(chapters, "new chapter")));
     }
-    context.console.say(&format!("Budget: {}.", handed_off.budget));
+    ui.console.say(&format!("Budget: {}.", handed_off.budget));
     Ok(())
 }

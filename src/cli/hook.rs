@@ -1,7 +1,7 @@
 use std::io::{self, Read};
 
-use super::Context;
-use crate::archive::Observer;
+use super::Ui;
+use crate::context::Observer;
 use crate::error::Result;
 use crate::hook::Invocation;
 
@@ -21,13 +21,13 @@ pub struct Hook {
 }
 
 impl Hook {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         let mut input = Vec::new();
         // Input that breaks off is no JSON, and is reported as that.
         io::stdin().read_to_end(&mut input).ok();
         let invocation = Invocation { host: self.host.as_deref(), if_installed: self.if_installed };
-        let answer = invocation.answer(context.environment()?, input);
-        answer.warnings.iter().for_each(|warning| context.console.warn(warning));
-        answer.reply.map_or(Ok(()), |reply| context.print(format!("{reply}\n").as_bytes()))
+        let answer = invocation.answer(ui.environment()?, input);
+        answer.warnings.iter().for_each(|warning| ui.console.warn(warning));
+        answer.reply.map_or(Ok(()), |reply| ui.print(format!("{reply}\n").as_bytes()))
     }
 }

@@ -1,7 +1,8 @@
 use serde_json::json;
 
-use super::Context;
+use super::Ui;
 use crate::error::Result;
+use crate::ops;
 
 /// Make the archive and a commented settings file
 ///
@@ -11,10 +12,10 @@ use crate::error::Result;
 pub struct Init {}
 
 impl Init {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let (path, is_new) = context.archive()?.init()?;
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let (path, is_new) = ops::init(&ui.open()?)?;
         let settings = path.display().to_string();
-        context.present(&json!({"settings": settings, "created": is_new}), || match is_new {
+        ui.present(&json!({"settings": settings, "created": is_new}), || match is_new {
             true => format!("The archive is ready. Its settings are in {settings}\n"),
             false => format!("The archive was there already, and {settings} is unchanged.\n"),
         })

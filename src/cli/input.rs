@@ -3,14 +3,14 @@
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
-use super::Context;
-use crate::archive::Observer;
+use super::Ui;
+use crate::context::Observer;
 use crate::error::{Error, IoContext, Result};
 use crate::text_file;
 
 const STDIN: &str = "standard input";
 
-impl Context {
+impl Ui {
     /// A small file that the user named, where `-` is standard input.
     pub fn read_text(&self, path: &Path) -> Result<String> {
         if path == "-" {

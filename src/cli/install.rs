@@ -2,10 +2,11 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{Context, values};
-use crate::archive::Observer;
-use crate::archive::install::{self, ChangedFile, Installation};
+use super::{Ui, values};
+use crate::context::Observer;
 use crate::error::{IoContext, Result};
+use crate::ops::install::{self, ChangedFile, Installation};
+use crate::ops::{self};
 
 /// Set an agent up to archive this project's conversations by itself
 ///
@@ -41,23 +42,23 @@ pub struct Uninstall {
 }
 
 impl Install {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         let Self { host, dry_run, tracked } = self;
         let executable = std::env::current_exe().or_cannot("find", Path::new("this program"))?;
         let request = install::Install { executable: &executable, tracked, dry_run };
-        present(context, &context.archive()?.install(host.as_deref(), request)?, dry_run)
+        present(ui, &ops::install(&ui.open()?, host.as_deref(), request)?, dry_run)
     }
 }
 
 impl Uninstall {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         let Self { host, dry_run } = self;
-        present(context, &context.archive()?.uninstall(host.as_deref(), dry_run)?, dry_run)
+        present(ui, &ops::install::uninstall(&ui.open()?, host.as_deref(), dry_run)?, dry_run)
     }
 }
 
-fn present(context: &Context, installations: &[Installation], dry_run: bool) -> Result<()> {
-    let here = context.environment()?;
+fn present(ui: &Ui, installations: &[Installation], dry_run: bool) -> Result<()> {
+    let here = ui.environment()?;
     let file = |ChangedFile { path, action, diff }: &ChangedFile| {
         let path = path.strip_prefix(here.directory()).unwrap_or(path);
         let diff = diff.iter().filter(|_| dry_run).flat_map(|diff| diff.lines());
@@ -81,9 +82,9 @@ fn present(context: &Context, installations: &[Installation], dry_run: bool) -> 
     let result = json!({"hosts": installations, "dryRun": dry_run});
     let failures: Vec<_> = installations.iter().flat_map(|host| &host.failures).collect();
     let Some((&last, others)) = failures.split_last() else {
-        return context.present(&result, text);
+        return ui.present(&result, text);
     };
-    context.present_partial(&result, text)?;
-    others.iter().for_each(|failure| context.console.warn(&failure.in_full()));
+    ui.present_partial(&result, text)?;
+    others.iter().for_each(|failure| ui.console.warn(&failure.in_full()));
     Err(last.clone())
 }

@@ -1,5 +1,6 @@
-use super::Context;
+use super::Ui;
 use crate::error::Result;
+use crate::ops;
 use crate::share::link::Standing;
 
 /// Choose the git remote through which this archive is shared
@@ -18,13 +19,13 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let archive = context.archive()?;
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let cx = ui.open()?;
         if let Some(url) = &self.url {
-            archive.link(url, self.project.as_deref(), context.is_attended())?;
+            ops::link(&cx, url, self.project.as_deref(), ui.is_attended())?;
         }
-        let standing = archive.standing()?;
-        context.present(&standing, || {
+        let standing = ops::link::standing(&cx)?;
+        ui.present(&standing, || {
             let Standing { remote, project, .. } = &standing;
             format!(
                 "Linked to {remote} as {} · {}. `git chapters sync` exchanges the archive.\n",

@@ -3,11 +3,12 @@ use serde_json::{Value, json};
 
 use super::pager::Pager;
 use super::paint::Paint;
-use super::{Context, wording};
-use crate::archive::Archive;
-use crate::archive::project_commit::{CommitOrigin, Evidence};
+use super::{Ui, wording};
+use crate::chapter::names::display_path;
 use crate::error::Result;
 use crate::family::{Member, Rail, Relation};
+use crate::ops;
+use crate::ops::project_commit::{CommitOrigin, Evidence};
 use crate::text::day;
 
 /// Draw the family tree of sessions
@@ -24,12 +25,12 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         if let Some(revision) = &self.commit {
-            let origin = context.archive()?.origin_of_commit(revision)?;
-            return Pager::new(context)?.present(&origin, |paint| explain(&origin, paint));
+            let origin = ops::project_commit::origin_of_commit(&ui.open()?, revision)?;
+            return Pager::new(ui)?.present(&origin, |paint| explain(&origin, paint));
         }
-        let tree = context.archive()?.family_tree()?;
+        let tree = ops::log::family_tree(&ui.open()?)?;
         let (sessions, notices): (Vec<_>, Vec<_>) =
             tree.iter().partition(|member| member.session.is_some());
         let rows = |members: Vec<&Member>| -> Vec<_> {
@@ -37,9 +38,9 @@ impl Log {
         };
         let result = json!({"sessions": rows(sessions), "notices": rows(notices)});
         if tree.is_empty() {
-            return context.present(&result, || format!("{}\n", wording::EMPTY));
+            return ui.present(&result, || format!("{}\n", wording::EMPTY));
         }
-        Pager::new(context)?.present(&result, |paint| {
+        Pager::new(ui)?.present(&result, |paint| {
             let families = tree.chunk_by(|_, next| next.parent.is_some());
             let draw = |family: &[Member]| family.iter().map(|m| row(m, paint)).collect::<String>();
             families.map(draw).collect::<Vec<_>>().join("\n")
@@ -74,7 +75,7 @@ fn fields(member: &Member, tree: &[Member]) -> Value {
         "relation": member.relation,
         "afterChapter": member.parent.map(|_| member.inherited),
         "followsForgotten": member.follows_forgotten,
-        "notice": member.notice_file().map(|file| Archive::shown(&file.path)),
+        "notice": member.notice_file().map(|file| display_path(&file.path)),
         "author": member.tip.author,
         "date": member.tip.time,
         "chapters": member.chapters.len(),

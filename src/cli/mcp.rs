@@ -1,4 +1,4 @@
-use super::Context;
+use super::Ui;
 use crate::error::Result;
 
 /// Serve the archive's tools to an agent, over standard input and output
@@ -9,10 +9,10 @@ use crate::error::Result;
 pub struct Mcp {}
 
 impl Mcp {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         // A host may start this where its hooks are gone, and first use puts them back.
         // If the archive cannot be opened, each call will say why.
-        context.archive().ok();
-        crate::mcp::serve(context.environment()?)
+        ui.open().ok();
+        crate::mcp::serve(ui.environment()?)
     }
 }

@@ -9,7 +9,6 @@ mod blame;
 mod browse;
 mod checkpoint;
 mod console;
-mod context;
 mod diff;
 mod doctor;
 mod export;
@@ -39,6 +38,7 @@ mod shell;
 mod show;
 mod status;
 mod sync;
+mod ui;
 mod usage;
 mod values;
 mod verify;
@@ -49,7 +49,7 @@ use std::process::ExitCode;
 
 use clap::{FromArgMatches, Parser, Subcommand};
 
-use self::context::Context;
+use self::ui::Ui;
 use crate::error::Result;
 
 /// Lists the flags that every command takes after its own.
@@ -125,48 +125,48 @@ enum Command {
 }
 
 impl Command {
-    fn run(self, context: &Context) -> Result<()> {
+    fn run(self, ui: &Ui) -> Result<()> {
         match self {
-            Self::Init(command) => command.run(context),
-            Self::Archive(command) => command.run(context),
-            Self::Segment(command) => command.run(context),
-            Self::Continue(command) => command.run(context),
-            Self::Fork(command) => command.run(context),
-            Self::Checkpoint(command) => command.run(context),
+            Self::Init(command) => command.run(ui),
+            Self::Archive(command) => command.run(ui),
+            Self::Segment(command) => command.run(ui),
+            Self::Continue(command) => command.run(ui),
+            Self::Fork(command) => command.run(ui),
+            Self::Checkpoint(command) => command.run(ui),
 
-            Self::Status(command) => command.run(context),
-            Self::Verify(command) => command.run(context),
-            Self::Diff(command) => command.run(context),
-            Self::Restore(command) => command.run(context),
+            Self::Status(command) => command.run(ui),
+            Self::Verify(command) => command.run(ui),
+            Self::Diff(command) => command.run(ui),
+            Self::Restore(command) => command.run(ui),
 
-            Self::Log(command) => command.run(context),
-            Self::Show(command) => command.run(context),
-            Self::Plans(command) => command.run(context),
-            Self::Blame(command) => command.run(context),
-            Self::Browse(command) => command.run(context),
-            Self::Export(command) => command.run(context),
+            Self::Log(command) => command.run(ui),
+            Self::Show(command) => command.run(ui),
+            Self::Plans(command) => command.run(ui),
+            Self::Blame(command) => command.run(ui),
+            Self::Browse(command) => command.run(ui),
+            Self::Export(command) => command.run(ui),
 
-            Self::Search(command) => command.run(context),
-            Self::Artifact(command) => command.run(context),
-            Self::Mcp(command) => command.run(context),
+            Self::Search(command) => command.run(ui),
+            Self::Artifact(command) => command.run(ui),
+            Self::Mcp(command) => command.run(ui),
 
-            Self::Rules(command) => command.run(context),
+            Self::Rules(command) => command.run(ui),
 
-            Self::Link(command) => command.run(context),
-            Self::Push(command) => command.run(context),
-            Self::Pull(command) => command.run(context),
-            Self::Sync(command) => command.run(context),
-            Self::Forget(command) => command.run(context),
-            Self::Redact(command) => command.run(context),
-            Self::Gc(command) => command.run(context),
+            Self::Link(command) => command.run(ui),
+            Self::Push(command) => command.run(ui),
+            Self::Pull(command) => command.run(ui),
+            Self::Sync(command) => command.run(ui),
+            Self::Forget(command) => command.run(ui),
+            Self::Redact(command) => command.run(ui),
+            Self::Gc(command) => command.run(ui),
 
-            Self::Install(command) => command.run(context),
-            Self::Uninstall(command) => command.run(context),
-            Self::Doctor(command) => command.run(context),
-            Self::Hook(command) => command.run(context),
+            Self::Install(command) => command.run(ui),
+            Self::Uninstall(command) => command.run(ui),
+            Self::Doctor(command) => command.run(ui),
+            Self::Hook(command) => command.run(ui),
 
-            Self::SetupShell(command) => command.run(context),
-            Self::Completions(command) => command.run(context),
+            Self::SetupShell(command) => command.run(ui),
+            Self::Completions(command) => command.run(ui),
         }
     }
 }
@@ -183,15 +183,14 @@ pub fn run() -> ExitCode {
         Err(error) => {
             let json = std::env::args_os().any(|argument| argument == "--json");
             let error = usage::explain(&error, json).unwrap_or_else(|| error.exit());
-            Context::new(None, json).fail(&error)
+            Ui::new(None, json).fail(&error)
         }
     }
 }
 
 fn run_command(cli: Cli) -> ExitCode {
-    let context = Context::new(cli.directory, cli.json);
-    let outcome =
-        cli.command.map_or_else(|| overview::run(&context), |command| command.run(&context));
-    context.remark_on_first_use();
-    outcome.map_or_else(|error| context.fail(&error), |()| ExitCode::SUCCESS)
+    let ui = Ui::new(cli.directory, cli.json);
+    let outcome = cli.command.map_or_else(|| overview::run(&ui), |command| command.run(&ui));
+    ui.remark_on_first_use();
+    outcome.map_or_else(|error| ui.fail(&error), |()| ExitCode::SUCCESS)
 }

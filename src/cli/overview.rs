@@ -1,17 +1,18 @@
 //! A bare `git chapters`: where things stand, and what to do next.
 
 use super::pager::Pager;
-use super::{Context, wording};
-use crate::archive::overview::Overview;
+use super::{Ui, wording};
 use crate::error::Result;
+use crate::ops;
+use crate::ops::overview::Overview;
 use crate::text::{counted, day};
 
-pub fn run(context: &Context) -> Result<()> {
-    let overview = context.archive()?.overview()?;
-    if context.json {
-        return context.present(&overview.status, String::new);
+pub fn run(ui: &Ui) -> Result<()> {
+    let overview = ops::overview(&ui.open()?)?;
+    if ui.json {
+        return ui.present(&overview.status, String::new);
     }
-    let (paint, mut text) = (Pager::new(context)?.paint(), wording::holdings(&overview.status));
+    let (paint, mut text) = (Pager::new(ui)?.paint(), wording::holdings(&overview.status));
     match &overview.latest {
         Some(latest) => {
             let (id, title) = (paint.name(&latest.short_id), paint.strong(&latest.title()));
@@ -30,7 +31,7 @@ pub fn run(context: &Context) -> Result<()> {
         text +=
             &format!("  {}  {purpose}\n", paint.name(&format!("git chapters {command:width$}")));
     }
-    context.print_trusted(text.as_bytes())
+    ui.print_trusted(text.as_bytes())
 }
 
 /// Only what would work here and now. What needs attention comes first.

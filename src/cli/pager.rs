@@ -5,22 +5,22 @@ use std::process::Stdio;
 
 use serde::Serialize;
 
-use super::Context;
+use super::Ui;
 use super::paint::Paint;
 use crate::Environment;
 use crate::error::Result;
 use crate::text::printable;
 
 pub struct Pager<'a> {
-    context: &'a Context,
+    ui: &'a Ui,
     environment: Environment,
     at_terminal: bool,
 }
 
 impl<'a> Pager<'a> {
-    pub fn new(context: &'a Context) -> Result<Self> {
+    pub fn new(ui: &'a Ui) -> Result<Self> {
         let at_terminal = io::stdout().is_terminal();
-        Ok(Self { context, environment: context.environment()?, at_terminal })
+        Ok(Self { ui, environment: ui.environment()?, at_terminal })
     }
 
     /// Prints `result` as JSON if that was asked for, else pages the text. Whatever the text takes
@@ -30,8 +30,8 @@ impl<'a> Pager<'a> {
         result: &impl Serialize,
         text: impl FnOnce(Paint) -> String,
     ) -> Result<()> {
-        if self.context.json {
-            return self.context.present(result, String::new);
+        if self.ui.json {
+            return self.ui.present(result, String::new);
         }
         self.page(&text(self.paint()))
     }
@@ -39,7 +39,7 @@ impl<'a> Pager<'a> {
     /// Pages a stored file. A pipe gets it byte for byte.
     pub fn show_archived(&self, content: &[u8]) -> Result<()> {
         if !self.at_terminal {
-            return self.context.print(content);
+            return self.ui.print(content);
         }
         self.page(&printable(&String::from_utf8_lossy(content)))
     }
@@ -57,16 +57,16 @@ impl<'a> Pager<'a> {
     }
 
     fn page(&self, text: &str) -> Result<()> {
-        self.context.console.clear_bar();
+        self.ui.console.clear_bar();
         let pager = self.at_terminal.then(|| self.ask_git(&["var", "GIT_PAGER"])).flatten();
         match pager.filter(|pager| pager != "cat") {
-            Some(pager) if self.feed(&pager, text).is_some() => Ok(()),
-            _ => self.context.print_trusted(text.as_bytes()),
+            Some(pager) if self.reader(&pager, text).is_some() => Ok(()),
+            _ => self.ui.print_trusted(text.as_bytes()),
         }
     }
 
     /// `None` if the pager could not be started.
-    fn feed(&self, pager: &str, text: &str) -> Option<()> {
+    fn reader(&self, pager: &str, text: &str) -> Option<()> {
         let mut command = self.environment.command("sh");
         // git's own defaults, and K because an interrupt ends this process and must end `less` too.
         let defaults = [("LESS", "FRXK"), ("LV", "-c")];

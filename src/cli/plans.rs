@@ -1,10 +1,11 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::Context;
-use crate::archive::Archive;
+use super::Ui;
+use crate::chapter::names::display_path;
 use crate::error::Result;
 use crate::notice::plans::{self, Kept};
+use crate::ops;
 
 /// List the plans on a session's path, with their verdicts
 #[derive(clap::Args)]
@@ -26,16 +27,16 @@ struct Row {
 }
 
 impl Plans {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let archive = context.archive()?;
-        let plans = archive.plans(&archive.session(self.session.as_deref())?)?;
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let cx = ui.open()?;
+        let plans = ops::plans(&cx, &ops::select::session(&cx, self.session.as_deref())?)?;
         let active = plans::active(&plans);
         let row = |(at, plan): (usize, &plans::Plan)| {
             let (chapter, path, artifact) = match &plan.kept {
                 Kept::Archived(kept) => (
                     Some(kept.chapter),
-                    Archive::shown(&kept.document.path),
-                    Some(Archive::shown(&kept.text.path)),
+                    display_path(&kept.document.path),
+                    Some(display_path(&kept.text.path)),
                 ),
                 Kept::InLog(place) => (None, format!("NOT ARCHIVED — log {place} only"), None),
             };
@@ -59,7 +60,7 @@ impl Plans {
                 row.path
             )
         };
-        context.present(&json!({"plans": rows}), || {
+        ui.present(&json!({"plans": rows}), || {
             if rows.is_empty() {
                 "This path holds no plans.\n".to_owned()
             } else {

@@ -1,9 +1,10 @@
 use std::path::Path;
 
-use super::Context;
+use super::Ui;
 use super::removal::Removal;
-use crate::archive::Archive;
+use crate::chapter::names::display_path;
 use crate::error::Result;
+use crate::ops;
 use crate::share::removal::value::Redaction;
 use crate::text::counted;
 
@@ -17,7 +18,7 @@ use crate::text::counted;
 )]
 pub struct Redact {
     /// The exact text, or - to read it from standard input and keep it out of the shell's history.
-    /// Left out, it is whatever today's patterns find
+    /// Unarchived out, it is whatever today's patterns find
     value: Option<String>,
 
     /// Really remove it. This cannot be undone
@@ -26,17 +27,17 @@ pub struct Redact {
 }
 
 impl Redact {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         let value = match self.value {
-            Some(dash) if dash == "-" => Some(context.read_text(Path::new("-"))?.trim().to_owned()),
+            Some(dash) if dash == "-" => Some(ui.read_text(Path::new("-"))?.trim().to_owned()),
             value => value,
         };
-        let plan = context.archive()?.redact_archived(value.as_deref(), self.yes)?;
+        let plan = ops::redact(&ui.open()?, value.as_deref(), self.yes)?;
         let removal = Removal { dry_run: !self.yes, plan };
-        context.present(&removal, || {
+        ui.present(&removal, || {
             let Redaction { files, commits, vaulted, beyond_reach, .. } = &removal.plan;
             let stays = |path: &String| {
-                format!("It stays in the name or binary content of {}.\n", Archive::shown(path))
+                format!("It stays in the name or binary content of {}.\n", display_path(path))
             };
             let stays: String = beyond_reach.iter().map(stays).collect();
             if removal.plan.is_empty() {
@@ -50,7 +51,7 @@ impl Redact {
                 counted(*vaulted, "vault entry"),
             );
             out.extend(files.iter().map(|(path, count)| {
-                format!("  {} ({})\n", Archive::shown(path), counted(*count, "time"))
+                format!("  {} ({})\n", display_path(path), counted(*count, "time"))
             }));
             out + &stays + &removal.closing()
         })

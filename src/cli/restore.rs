@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::Context;
+use super::Ui;
 use crate::error::Result;
+use crate::ops;
 
 /// Put readable copies back as they were committed
 ///
@@ -17,9 +18,9 @@ pub struct Restore {
 }
 
 impl Restore {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let restored = context.archive()?.restore(&self.paths)?;
-        context.present(&json!({"restored": restored}), || match restored.is_empty() {
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let restored = ops::restore(&ui.open()?, &self.paths)?;
+        ui.present(&json!({"restored": restored}), || match restored.is_empty() {
             true => "Every copy matches its commit.\n".to_owned(),
             false => restored.iter().map(|copy| format!("{copy}\n")).collect(),
         })

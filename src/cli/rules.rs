@@ -1,8 +1,9 @@
 use serde_json::json;
 
-use super::Context;
-use crate::archive::rules::{Rule, Scope, Status};
+use super::Ui;
 use crate::error::Result;
+use crate::ops;
+use crate::rules::{Rule, Scope, Status};
 
 /// Keep standing instructions that every notice carries
 ///
@@ -65,46 +66,56 @@ enum Action {
 }
 
 impl Rules {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let archive = context.archive()?;
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let cx = ui.open()?;
         let rule = match self.action {
-            Action::Add { text, session } => archive.add_rule(
+            Action::Add { text, session } => ops::rules::add_rule(
+                &cx,
                 &text,
-                session.map(|name| archive.session(name.as_deref())).transpose()?.as_ref(),
+                session
+                    .map(|name| ops::select::session(&cx, name.as_deref()))
+                    .transpose()?
+                    .as_ref(),
             )?,
             Action::Approve { id, yes } => {
-                let rule = archive.rule(&id)?;
-                context.console.say(&format!("Rule {} reads:\n\n{}\n", rule.id, rule.text));
+                let rule = ops::rules::find_rule(&cx, &id)?;
+                ui.console.say(&format!("Rule {} reads:\n\n{}\n", rule.id, rule.text));
                 if !yes {
-                    context.confirm("Should every agent on this machine follow it?")?;
+                    ui.confirm("Should every agent on this machine follow it?")?;
                 }
-                archive.approve_rule(&rule)?
+                ops::rules::approve_rule(&cx, &rule)?
             }
-            Action::Revoke { id, .. } => archive.revoke_rule(&archive.rule(&id)?)?,
+            Action::Revoke { id, .. } => {
+                ops::rules::revoke_rule(&cx, &ops::rules::find_rule(&cx, &id)?)?
+            }
             Action::List { session } => {
-                let rules = archive.rules(
-                    session.map(|name| archive.session(Some(&name))).transpose()?.as_ref(),
+                let rules = ops::rules(
+                    &cx,
+                    session
+                        .map(|name| ops::select::session(&cx, Some(&name)))
+                        .transpose()?
+                        .as_ref(),
                 )?;
                 let none = || {
                     "There are no rules. `git chapters rules add TEXT` proposes one.\n".to_owned()
                 };
-                return context.present(&json!({"rules": rules}), || {
+                return ui.present(&json!({"rules": rules}), || {
                     if rules.is_empty() { none() } else { rules.iter().map(row).collect() }
                 });
             }
             Action::For { task, session } => {
                 let session = if session.is_some() {
-                    Some(archive.session(session.as_deref())?)
+                    Some(ops::select::session(&cx, session.as_deref())?)
                 } else {
-                    archive.session(None).ok()
+                    ops::select::session(&cx, None).ok()
                 };
-                let ranked = archive.rules_for(&task, session.as_ref())?;
-                return context.present(&ranked, || ranked.to_string());
+                let ranked = ops::rules::rules_for(&cx, &task, session.as_ref())?;
+                return ui.present(&ranked, || ranked.to_string());
             }
         };
-        context.present(&rule, || row(&rule))?;
+        ui.present(&rule, || row(&rule))?;
         if rule.status == Status::Proposed {
-            context.console.say(&format!(
+            ui.console.say(&format!(
                 "It binds once a person runs `git chapters rules approve {}`.",
                 rule.id
             ));

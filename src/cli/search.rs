@@ -1,7 +1,8 @@
 use jiff::civil::Date;
 
-use super::{Context, values, wording};
+use super::{Ui, values, wording};
 use crate::error::Result;
+use crate::ops;
 use crate::search::{Filter, Kind, Request};
 
 /// Search the chapters, artifacts, plans and rules of every session
@@ -49,16 +50,16 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         let Self { query, kind: kinds, session, host, file, since, until, regex, limit } = self;
         let filter = Filter { kinds, session: None, host, file, since, until };
-        let archive = context.archive()?;
+        let cx = ui.open()?;
         let request = Request { query: query.join(" "), regex, filter, limit };
-        let found = archive.search(request, session.as_deref())?;
-        context.present(&found, || archive.list_hits(&found.hits))?;
-        found.remarks("--limit").iter().for_each(|remark| context.console.say(remark));
-        if found.hits.is_empty() && !archive.has_sessions()? {
-            context.console.say(wording::EMPTY);
+        let found = ops::search(&cx, request, session.as_deref())?;
+        ui.present(&found, || ops::search::list_hits(&cx, &found.hits))?;
+        found.remarks("--limit").iter().for_each(|remark| ui.console.say(remark));
+        if found.hits.is_empty() && !ops::overview::has_sessions(&cx)? {
+            ui.console.say(wording::EMPTY);
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
 use serde_json::json;
 
-use super::Context;
+use super::Ui;
 use crate::error::Result;
+use crate::ops;
 
 /// List the turns that are not archived yet, with the numbers that --chapters takes
 #[derive(clap::Args)]
@@ -12,10 +13,13 @@ pub struct Segment {
 }
 
 impl Segment {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let archive = context.archive()?;
-        let turns = archive.segment(&archive.session(self.session.as_deref())?.log_or_error()?)?;
-        context.present(&json!({"turns": turns}), || {
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let cx = ui.open()?;
+        let turns = ops::segment(
+            &cx,
+            &ops::select::session(&cx, self.session.as_deref())?.log_or_error()?,
+        )?;
+        ui.present(&json!({"turns": turns}), || {
             let rows = turns.iter().map(|turn| format!("{turn}\n"));
             if turns.is_empty() { "Every turn is archived.\n".to_owned() } else { rows.collect() }
         })

@@ -1,11 +1,12 @@
 use serde_json::json;
 
-use super::Context;
+use super::Ui;
 use super::pager::Pager;
 use super::paint::Paint;
-use crate::archive::import::ArchivedChapter;
-use crate::archive::show::Shown;
 use crate::error::Result;
+use crate::import::ArchivedChapter;
+use crate::ops;
+use crate::ops::show::Shown;
 
 /// List a session's chapters, or print a chapter, artifact or notice as committed
 #[derive(clap::Args)]
@@ -29,17 +30,17 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         let (what, session) = match self.chapter {
             Some(number) => (Some(number.to_string()), self.what),
             None => (self.what, self.session),
         };
-        let shown = context.archive()?.show(what.as_deref(), session.as_deref(), self.reveal)?;
-        let pager = Pager::new(context)?;
+        let shown = ops::show(&ui.open()?, what.as_deref(), session.as_deref(), self.reveal)?;
+        let pager = Pager::new(ui)?;
         match shown {
-            Shown::File { path, blob, content } if context.json => {
+            Shown::File { path, blob, content } if ui.json => {
                 let text = str::from_utf8(&content).ok();
-                context.present(&json!({"path": path, "blob": blob, "text": text}), String::new)
+                ui.present(&json!({"path": path, "blob": blob, "text": text}), String::new)
             }
             Shown::File { content, .. } => pager.show_archived(&content),
             Shown::Chapters(chapters) => pager.present(&json!({"chapters": chapters}), |paint| {

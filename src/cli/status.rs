@@ -1,7 +1,7 @@
-use super::Context;
+use super::Ui;
 use super::wording::{self, section};
-use crate::archive::copies;
 use crate::error::Result;
+use crate::ops::{self, status};
 use crate::share::exchange::Tally;
 use crate::share::link::Standing;
 use crate::text::one_line;
@@ -12,13 +12,13 @@ use crate::text::one_line;
 pub struct Status {}
 
 impl Status {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let status = context.archive()?.status()?;
-        context.present(&status, || report(&status))
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let status = ops::status(&ui.open()?)?;
+        ui.present(&status, || report(&status))
     }
 }
 
-fn report(status: &copies::Status) -> String {
+fn report(status: &status::Status) -> String {
     let unarchived = |open: bool| {
         let sessions = status.unarchived.iter().filter(move |session| session.open == open);
         sessions

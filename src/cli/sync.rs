@@ -1,6 +1,7 @@
-use super::Context;
-use crate::archive::sharing::Sharing;
+use super::Ui;
 use crate::error::Result;
+use crate::ops;
+use crate::ops::sync::Sharing;
 use crate::share::exchange::{Exchange, Tally};
 use crate::text::one_line;
 
@@ -42,33 +43,33 @@ struct Archiving {
 }
 
 impl Push {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         let (sessions, archive_first) = (self.sessions, !self.archiving.no_archive);
-        share(context, Sharing { push: true, sessions, archive_first, ..Sharing::default() })
+        share(ui, Sharing { push: true, sessions, archive_first, ..Sharing::default() })
     }
 }
 
 impl Pull {
-    pub fn run(self, context: &Context) -> Result<()> {
-        share(context, Sharing { pull: true, ..Sharing::default() })
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        share(ui, Sharing { pull: true, ..Sharing::default() })
     }
 }
 
 impl Sync {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         let archive_first = !self.archiving.no_archive;
-        share(context, Sharing { pull: true, push: true, archive_first, ..Sharing::default() })
+        share(ui, Sharing { pull: true, push: true, archive_first, ..Sharing::default() })
     }
 }
 
-fn share(context: &Context, sharing: Sharing) -> Result<()> {
-    let sharing = Sharing { attended: context.is_attended(), ..sharing };
-    let (report, outcome) = context.archive()?.share(&sharing);
+fn share(ui: &Ui, sharing: Sharing) -> Result<()> {
+    let sharing = Sharing { attended: ui.is_attended(), ..sharing };
+    let (report, outcome) = ops::sync::share(&ui.open()?, &sharing);
     match outcome {
-        Ok(()) => context.present(&report, || summary(&report, sharing.pull, sharing.push)),
+        Ok(()) => ui.present(&report, || summary(&report, sharing.pull, sharing.push)),
         // After a failure, "Pushed nothing" would read as if there had been nothing to push.
         Err(error) => {
-            context.present_partial(&report, || summary(&report, false, false)).and(Err(error))
+            ui.present_partial(&report, || summary(&report, false, false)).and(Err(error))
         }
     }
 }

@@ -1,9 +1,10 @@
 use serde::Serialize;
 
-use super::Context;
+use super::Ui;
 use super::wording::{self, section};
-use crate::archive::verify::Verified;
 use crate::error::{Error, Result};
+use crate::ops;
+use crate::ops::verify::Verified;
 use crate::text::{counted, one_line};
 
 /// Check every object, ref, chapter and citation
@@ -18,13 +19,13 @@ pub struct Verify {
 }
 
 impl Verify {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let archive = context.archive()?;
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let cx = ui.open()?;
         if !self.repair {
-            let verified = archive.verify()?;
-            return conclude(context, &verified, report(&verified), verified.damage.len());
+            let verified = ops::verify(&cx)?;
+            return conclude(ui, &verified, report(&verified), verified.damage.len());
         }
-        let repaired = archive.repair(context.is_attended())?;
+        let repaired = ops::repair(&cx, ui.is_attended())?;
         let mended = repaired.mended.iter().map(|damage| one_line(&damage.message));
         let kept = repaired.kept.iter().map(|folder| folder.display().to_string());
         let text = [
@@ -33,7 +34,7 @@ impl Verify {
             section("Copies", repaired.restored.iter().map(ToString::to_string)),
             section("The damaged files are kept in", kept),
         ];
-        conclude(context, &repaired, text.concat(), repaired.left.damage.len()).map_err(|error| {
+        conclude(ui, &repaired, text.concat(), repaired.left.damage.len()).map_err(|error| {
             error.with_hint(
                 "put back a copy or a log, or link a remote that has the rest, and run this again",
             )
@@ -41,11 +42,11 @@ impl Verify {
     }
 }
 
-fn conclude(context: &Context, result: &impl Serialize, text: String, faults: usize) -> Result<()> {
+fn conclude(ui: &Ui, result: &impl Serialize, text: String, faults: usize) -> Result<()> {
     if faults == 0 {
-        return context.present(result, || text);
+        return ui.present(result, || text);
     }
-    context.present_partial(result, || text)?;
+    ui.present_partial(result, || text)?;
     Err(Error::damaged(format!("the archive has {}", counted(faults, "fault"))))
 }
 
@@ -61,7 +62,7 @@ fn report(verified: &Verified) -> String {
         section("Damage", damage.iter().map(|damage| one_line(&damage.message))),
         wording::changed_copies(modified, missing),
         section(
-            "Left by an interrupted run (`git chapters gc` removes them, if their log is still there)",
+            "Unarchived by an interrupted run (`git chapters gc` removes them, if their log is still there)",
             leftovers.iter().cloned(),
         ),
     ]

@@ -3,8 +3,8 @@
 use console::Style;
 
 use super::paint::Paint;
-use crate::archive::copies::Status;
-use crate::archive::mention::{Mention, Request};
+use crate::ops::mention::{Mention, Request};
+use crate::ops::status::Status;
 use crate::text::{counted, day, one_line, shorten};
 
 pub const EMPTY: &str = "The archive is empty. `git chapters archive --all` fills it from this \

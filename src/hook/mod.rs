@@ -1,4 +1,4 @@
-//! The door that hosts call. Whatever goes wrong, the user's turn goes on, with a warning.
+//! The front end that hosts call. Whatever goes wrong, the user's turn goes on, with a warning.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -7,16 +7,18 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::Environment;
-use crate::archive::install::is_installed;
-use crate::archive::live::{Hook, HookFailure, record_failure};
-use crate::archive::{Archive, Observer};
+use crate::context::{Context, Observer};
 use crate::error::{Error, Result};
 use crate::hosts::integration::{HookCall, HookReply, Moment};
 use crate::hosts::{self, Host};
+use crate::ops;
+use crate::ops::hook::Hook;
+use crate::ops::hook::failures::{HookFailure, record_failure};
+use crate::ops::install::is_installed;
 use crate::store::Store;
 
 /// How long a hook waits for another writer. A later hook makes up for what it leaves.
-const PATIENCE: Duration = Duration::from_secs(2);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A hook as the host ran it.
 pub struct Invocation<'a> {
@@ -68,11 +70,10 @@ impl Invocation<'_> {
 
         let warnings = Arc::new(Warnings::default());
         let hook = Hook { host, call: &call, cap: integration.context_cap(self.host.is_some()) };
-        let outcome =
-            Archive::open(run.environment.clone(), warnings.clone()).and_then(|archive| {
-                let _upkeep = archive.upkeep(std::env::current_exe().ok());
-                archive.waiting_at_most(PATIENCE).answer(&hook, &mut run.reply)
-            });
+        let outcome = ops::open(run.environment.clone(), warnings.clone()).and_then(|cx| {
+            let _auto_gc = ops::gc::auto::guard(&cx, std::env::current_exe().ok());
+            ops::hook::answer(&Context { lock_timeout: LOCK_TIMEOUT, ..cx }, &hook, &mut run.reply)
+        });
         run.reply.warnings.append(&mut warnings.0.lock().expect("no holder panics"));
         outcome.map(|()| true)
     }

@@ -3,13 +3,15 @@
 use rmcp::model::JsonObject;
 
 use super::arguments::Arguments;
-use crate::archive::Archive;
-use crate::archive::handoff::HandOff;
-use crate::archive::import::Range;
-use crate::archive::rules::Status;
-use crate::archive::select::Session;
 use crate::artifact::{self, Action, Cursor, PAGE_TOKENS, Paging};
+use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
+use crate::import::Range;
+use crate::mcp::caller;
+use crate::ops;
+use crate::ops::handoff::HandOff;
+use crate::ops::select::Session;
+use crate::rules::Status;
 use crate::search::{Filter, Request};
 
 /// A model's window is small, and hosts clip a large result without asking.
@@ -18,7 +20,7 @@ const MOST_HITS: usize = 40;
 const MOST_TOKENS: usize = 8000;
 
 pub struct Call {
-    pub archive: Archive,
+    pub cx: Context,
     pub meta: JsonObject,
     pub arguments: Arguments,
 }
@@ -37,9 +39,9 @@ impl Call {
         let limit = given.optional("limit")?.unwrap_or(HITS).min(MOST_HITS);
         let request =
             Request { query: given.required("query")?, regex: given.flag("regex")?, filter, limit };
-        let found = self.archive.search(request, given.text("session")?.as_deref())?;
+        let found = ops::search(&self.cx, request, given.text("session")?.as_deref())?;
         let remarks = found.remarks(&format!("limit (at most {MOST_HITS})"));
-        Ok(self.archive.list_hits(&found.hits) + &remarks.join("\n"))
+        Ok(ops::search::list_hits(&self.cx, &found.hits) + &remarks.join("\n"))
     }
 
     pub fn artifact(&self) -> Result<String> {
@@ -57,7 +59,8 @@ impl Call {
                     .with_hint("use toc, search or read"));
             }
         };
-        let inside = self.archive.look_inside(
+        let inside = ops::artifact::look_inside(
+            &self.cx,
             &given.required::<String>("path")?,
             &action,
             self.paging()?,
@@ -72,7 +75,7 @@ impl Call {
             None => self.session().ok(),
         };
         let task = self.arguments.text("task")?.unwrap_or_default();
-        let rules = self.archive.rules_for(&task, session.as_ref())?.to_string();
+        let rules = ops::rules::rules_for(&self.cx, &task, session.as_ref())?.to_string();
         Ok(match session {
             Some(_) => rules,
             None => format!(
@@ -83,7 +86,8 @@ impl Call {
     }
 
     pub fn propose_rule(&self) -> Result<String> {
-        let rule = self.archive.add_rule(&self.arguments.required::<String>("text")?, None)?;
+        let rule =
+            ops::rules::add_rule(&self.cx, &self.arguments.required::<String>("text")?, None)?;
         Ok(match rule.status {
             Status::Approved => format!("That is rule {} already, and it binds.", rule.id),
             _ => format!(
@@ -95,7 +99,7 @@ impl Call {
     }
 
     pub fn segment(&self) -> Result<String> {
-        let turns = self.archive.segment(&self.session()?.log_or_error()?)?;
+        let turns = ops::segment(&self.cx, &self.session()?.log_or_error()?)?;
         if turns.is_empty() {
             return Ok("Every turn is archived.".to_owned());
         }
@@ -126,7 +130,8 @@ impl Call {
             ..HandOff::default()
         };
         let handed_off =
-            self.archive.hand_over(&self.session()?, &request).map_err(flags_as_arguments)?;
+            ops::handoff::launch::hand_off_and_launch(&self.cx, &self.session()?, &request)
+                .map_err(flags_as_arguments)?;
         // The notice is for the child. Here it would only fill the window that is being left.
         let lead = if request.dry_run { "" } else { "Tell the user: " };
         Ok(format!("{lead}{}\nBudget: {}.", handed_off.what_next(), handed_off.budget))
@@ -134,8 +139,8 @@ impl Call {
 
     fn session(&self) -> Result<Session> {
         match self.arguments.text("session")? {
-            Some(name) => self.archive.session(Some(&name)),
-            None => self.archive.caller(&self.meta),
+            Some(name) => ops::select::session(&self.cx, Some(&name)),
+            None => caller::caller(&self.cx, &self.meta),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The MCP server: the same operations as the commands, as tools for a model.
 
 mod arguments;
+mod caller;
 mod calls;
 mod tools;
 
@@ -16,9 +17,10 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use self::calls::Call;
 use self::tools::{TOOLS, Tool};
 use crate::Environment;
-use crate::archive::{Archive, Observer};
 use crate::budget::Section;
+use crate::context::Observer;
 use crate::error::{Error, ErrorKind, Result};
+use crate::ops;
 
 /// Hosts show this to the model at once, even those that defer the tools' schemas.
 const PRESET: &str = include_str!("../../hooks/preset.md");
@@ -98,9 +100,9 @@ fn answer(
     given: JsonObject,
 ) -> CallToolResult {
     let remarks = Arc::new(Remarks::default());
-    let outcome = Archive::open(environment, remarks.clone()).and_then(|archive| {
-        let _upkeep = archive.upkeep(std::env::current_exe().ok());
-        (tool.run)(&Call { archive, meta, arguments: tool.check(given)? })
+    let outcome = ops::open(environment, remarks.clone()).and_then(|cx| {
+        let _auto_gc = ops::gc::auto::guard(&cx, std::env::current_exe().ok());
+        (tool.run)(&Call { cx, meta, arguments: tool.check(given)? })
     });
     let remarks = remarks.0.lock().expect("no holder panics");
     let content = |text: &str| {

@@ -4,9 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the top. A module that is not listed is a leaf.
-const LAYERS: [&[&str]; 7] = [
-    &["cli", "mcp", "hook", "lib", "main"],
-    &["archive"],
+const LAYERS: [&[&str]; 10] = [
+    &["cli", "mcp", "hook", "archive", "lib", "main"],
+    &["ops"],
+    &["import", "removal"],
+    &["logs", "rules", "stub", "transcript", "vault", "window"],
+    &["context"],
     &["notice", "search", "share", "artifact", "family", "browse", "settings"],
     &["store"],
     &["chapter"],

@@ -2,7 +2,7 @@ use clap::{CommandFactory, ValueEnum};
 use serde_json::json;
 
 use super::PROGRAM;
-use crate::cli::{Cli, Context};
+use crate::cli::{Cli, Ui};
 use crate::error::Result;
 
 pub const AFTER_GIT_IN_FISH: &str = include_str!("after-git.fish");
@@ -25,9 +25,9 @@ pub enum Shell {
 }
 
 impl Completions {
-    pub fn run(self, context: &Context) -> Result<()> {
+    pub fn run(self, ui: &Ui) -> Result<()> {
         let script = self.shell.script();
-        context.present(&json!({"script": script}), || script.clone())
+        ui.present(&json!({"script": script}), || script.clone())
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::completions::{AFTER_GIT_IN_FISH, Shell};
 use super::{PROGRAM, manual};
 use crate::Environment;
-use crate::cli::{Cli, Context};
+use crate::cli::{Cli, Ui};
 use crate::error::{Error, Result};
 use crate::store::durable;
 
@@ -25,8 +25,8 @@ pub struct SetupShell {
 }
 
 impl SetupShell {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let environment = context.environment()?;
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        let environment = ui.environment()?;
         let given = self.prefix.map(|prefix| environment.directory().join(prefix).join("share"));
         let share = given.clone().or_else(|| environment.folder("XDG_DATA_HOME", ".local/share"));
         let share = share.ok_or_else(|| {
@@ -47,7 +47,7 @@ impl SetupShell {
         files.iter().try_for_each(|(path, content)| durable::replace(path, content))?;
 
         let paths: Vec<_> = files.iter().map(|(path, _)| path.display().to_string()).collect();
-        context.present(&json!({"files": paths}), || {
+        ui.present(&json!({"files": paths}), || {
             let mut text = format!(
                 "Installed completions under {}, and man pages under {}.\n\
                  A new fish finds them, and so does a new bash that has bash-completion.\n\

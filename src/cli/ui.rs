@@ -1,0 +1,137 @@
+//! What every command is given: the archive, and a way to present its result.
+
+use std::cell::{OnceCell, RefCell};
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::console::Console;
+use crate::Environment;
+use crate::context::Context;
+use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::ops;
+use crate::ops::gc::auto::AutoGc;
+use crate::text::printable;
+
+pub struct Ui {
+    directory: PathBuf,
+    pub json: bool,
+    pub console: Arc<Console>,
+    /// The work that succeeded, to stand beside the error in JSON.
+    partial: RefCell<Map<String, Value>>,
+    upkeep: OnceCell<AutoGc>,
+    /// The archive, if it had not been made when the command opened it.
+    unmade: RefCell<Option<Context>>,
+}
+
+impl Ui {
+    pub fn new(directory: Option<PathBuf>, json: bool) -> Self {
+        Self {
+            directory: directory.unwrap_or_else(|| ".".into()),
+            json,
+            console: Arc::new(Console::new()),
+            partial: RefCell::default(),
+            upkeep: OnceCell::new(),
+            unmade: RefCell::default(),
+        }
+    }
+
+    pub fn environment(&self) -> Result<Environment> {
+        let directory = std::path::absolute(&self.directory).or_cannot("enter", &self.directory)?;
+        Ok(Environment::new(directory, std::env::vars_os()))
+    }
+
+    pub fn open(&self) -> Result<Context> {
+        let cx = ops::open(self.environment()?, self.console.clone())?;
+        self.upkeep.get_or_init(|| ops::gc::auto::guard(&cx, std::env::current_exe().ok()));
+        if !cx.store.exists() {
+            self.unmade.replace(Some(cx.clone()));
+        }
+        Ok(cx)
+    }
+
+    /// If the command made the archive, says what may surprise about it, once.
+    pub fn remark_on_first_use(&self) {
+        let made = self.unmade.take().filter(|cx| cx.store.exists());
+        for remark in made.iter().flat_map(ops::overview::first_use_remarks) {
+            self.console.say(&format!("note: {remark}"));
+        }
+    }
+
+    /// Prints `result` as JSON if that was asked for, else the text.
+    pub fn present(&self, result: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        if self.json { self.print_json(fields(result)) } else { self.print(text().as_bytes()) }
+    }
+
+    /// The same for work that partly succeeded, after which the command returns its error.
+    pub fn present_partial(
+        &self,
+        result: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> Result<()> {
+        self.partial.replace(fields(result));
+        if self.json { Ok(()) } else { self.print(text().as_bytes()) }
+    }
+
+    /// Byte for byte into a pipe or a file. A terminal gets control sequences spelled out.
+    pub fn print(&self, bytes: &[u8]) -> Result<()> {
+        if io::stdout().is_terminal() {
+            self.print_trusted(printable(&String::from_utf8_lossy(bytes)).as_bytes())
+        } else {
+            self.print_trusted(bytes)
+        }
+    }
+
+    /// For output in which every control sequence is our own.
+    pub fn print_trusted(&self, bytes: &[u8]) -> Result<()> {
+        self.console.clear_bar();
+        let mut stdout = io::stdout().lock();
+        match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+            // The reader has seen all that it wanted.
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.or_cannot("write", Path::new("standard output")),
+        }
+    }
+
+    pub fn fail(&self, error: &Error) -> ExitCode {
+        self.console.say(&format!("error: {error}"));
+        if let Some(budget) = error.budget() {
+            self.console.show_shares(budget);
+        }
+        if let Some(hint) = error.hint() {
+            self.console.say(&format!("hint: {hint}"));
+        }
+        if self.json {
+            let mut result = self.partial.take();
+            result.insert(
+                "error".into(),
+                json!({"kind": error.kind(), "message": error.to_string(), "hint": error.hint()}),
+            );
+            result.extend(error.budget().map(|budget| ("budget".into(), json!(budget))));
+            self.print_json(result).ok();
+        }
+        ExitCode::from(match error.kind() {
+            ErrorKind::Usage | ErrorKind::Settings => 2,
+            ErrorKind::OverBudget => 3,
+            ErrorKind::Remote => 4,
+            _ => 1,
+        })
+    }
+
+    fn print_json(&self, mut result: Map<String, Value>) -> Result<()> {
+        let warnings = self.console.warnings();
+        result.extend((!warnings.is_empty()).then(|| ("warnings".into(), warnings.into())));
+        self.print(format!("{}\n", Value::Object(result)).as_bytes())
+    }
+}
+
+fn fields(result: &impl Serialize) -> Map<String, Value> {
+    match serde_json::to_value(result) {
+        Ok(Value::Object(fields)) => fields,
+        other => unreachable!("every result is an object of plain data, not {other:?}"),
+    }
+}

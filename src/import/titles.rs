@@ -1,0 +1,81 @@
+//! Labels a path's chapters, so that none repeats the title of one shortly before it.
+
+use std::collections::{HashSet, VecDeque};
+use std::path::Path;
+
+use super::attach::AttachPoint;
+use super::ranges::Range;
+use crate::chapter::label::{self, Label, Subject};
+use crate::context::Context;
+use crate::conversation::{Entry, Step};
+use crate::error::Result;
+use crate::store::Commit;
+use crate::text::one_line;
+
+/// How far back along the path a title is checked against earlier runs' titles.
+const TITLES_RECALLED: usize = 48;
+
+/// For each of a path's newest commits, newest first: its title, if it is a chapter. A bookmark
+/// keeps these, since reading them would open a pack for each.
+pub type Recent = VecDeque<Option<String>>;
+
+pub struct Titles<'a> {
+    /// A clone, so that labelling can have a thread of its own.
+    cx: Context,
+    directory: Option<&'a Path>,
+    base: Option<Commit>,
+    /// `None` until there is a chapter to label, unless a bookmark knew.
+    pub recent: Option<Recent>,
+    taken: HashSet<String>,
+}
+
+impl<'a> Titles<'a> {
+    /// `directory` is where the agent ran.
+    pub fn after(cx: &Context, place: &AttachPoint, directory: Option<&'a Path>) -> Self {
+        let (base, recent) = (place.base.clone(), place.recent_titles.clone());
+        Self { cx: cx.clone(), directory, base, recent, taken: HashSet::new() }
+    }
+
+    /// The label of the next chapter. What `range` gives wins over what would be extracted.
+    pub fn next(
+        &mut self,
+        entries: &[Entry],
+        steps: &[Step],
+        open_request: Option<&Entry>,
+        range: Option<&Range>,
+    ) -> Result<Label> {
+        let Self { cx, directory, base, recent, taken } = self;
+        let recent = match recent {
+            Some(recent) => recent,
+            None => recent.insert(recall(cx, base.as_ref())?),
+        };
+        if taken.is_empty() {
+            taken.extend(recent.iter().flatten().cloned());
+        }
+        let plan = steps.iter().rev().find_map(|step| step.plan.as_deref());
+        let extracted = label::label(&Subject {
+            entries,
+            plan: plan.map(|plan| cx.redacted(plan)).as_deref(),
+            open_request,
+            directory: *directory,
+            titles_taken: taken,
+        });
+        let choose = |given: Option<&String>, extracted: String| {
+            let given = given.map(|given| one_line(&cx.redacted(given)));
+            // Joining lines and dropping markup can put a value next to the name that gives it away.
+            let extracted = || cx.redacted(&one_line(&extracted));
+            given.filter(|given| !given.is_empty()).unwrap_or_else(extracted)
+        };
+        let title = choose(range.map(|range| &range.title), extracted.title);
+        taken.insert(title.clone());
+        recent.push_front(Some(title.clone()));
+        recent.truncate(TITLES_RECALLED);
+        Ok(Label { title, summary: choose(range.map(|range| &range.summary), extracted.summary) })
+    }
+}
+
+fn recall(cx: &Context, base: Option<&Commit>) -> Result<Recent> {
+    let commits = base.into_iter().flat_map(|base| cx.store.back_from(base));
+    let title = |commit: Commit| Some(commit.record.chapter()?.title.clone());
+    commits.take(TITLES_RECALLED).map(|commit| commit.map(title)).collect()
+}

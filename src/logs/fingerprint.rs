@@ -1,0 +1,149 @@
+//! Tells whether a log still begins with the bytes that were read from it.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::Path;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{IoContext, Result};
+
+/// How much of the end of what was read a quick check looks at.
+const TAIL_BYTES: u64 = 4096;
+
+/// The coarsest that file times are. Within it, a second write could get the time of the first.
+const CLOCK_TICK: SignedDuration = SignedDuration::from_secs(2);
+
+/// Checksums of the bytes that a log held.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Fingerprint {
+    bytes: u64,
+    whole: u32,
+    tail: u32,
+    /// Set if the log was at rest when all of it was checked.
+    stamp: Option<Stamp>,
+}
+
+/// Changes with every write. Unlike a modification time, no program can set it back.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Stamp {
+    inode: u64,
+    changed: Timestamp,
+}
+
+impl Fingerprint {
+    pub fn bytes(self) -> u64 {
+        self.bytes
+    }
+
+    /// What the file holds now, and whether that begins with what it held `earlier`. A `quick`
+    /// check looks only at the end of that.
+    pub fn of(path: &Path, earlier: Option<Self>, quick: bool) -> Result<(Self, bool)> {
+        Self::at(Timestamp::now(), path, earlier, quick).or_cannot("read", path)
+    }
+
+    /// A quick check alone.
+    pub fn seems_to_hold(self, path: &Path) -> bool {
+        File::open(path).and_then(|mut file| self.tail_holds(&mut file)).unwrap_or(false)
+    }
+
+    fn at(
+        now: Timestamp,
+        path: &Path,
+        earlier: Option<Self>,
+        quick: bool,
+    ) -> io::Result<(Self, bool)> {
+        let mut file = File::open(path)?;
+        let about = file.metadata()?;
+        let (bytes, stamp) = (about.len(), Stamp::of(&about));
+        let mut kept = None;
+        if let Some(earlier) = earlier.filter(|earlier| earlier.bytes <= bytes) {
+            if stamp.is_some() && (stamp, bytes) == (earlier.stamp, earlier.bytes) {
+                return Ok((earlier, true));
+            }
+            let holds = earlier.tail_holds(&mut file)?
+                && (quick || checksum(&mut file, 0, 0..earlier.bytes)? == earlier.whole);
+            kept = holds.then_some(earlier);
+        }
+        let start = kept.unwrap_or_default();
+        let seen = Self {
+            bytes,
+            whole: checksum(&mut file, start.whole, start.bytes..bytes)?,
+            tail: checksum(&mut file, 0, tail_of(bytes))?,
+            stamp: stamp.filter(|stamp| !quick && now.duration_since(stamp.changed) > CLOCK_TICK),
+        };
+        Ok((seen, kept.is_some()))
+    }
+
+    fn tail_holds(self, file: &mut File) -> io::Result<bool> {
+        Ok(checksum(file, 0, tail_of(self.bytes))? == self.tail)
+    }
+}
+
+impl Stamp {
+    #[cfg(unix)]
+    fn of(file: &Metadata) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        let changed = Timestamp::new(file.ctime(), file.ctime_nsec().try_into().ok()?).ok()?;
+        Some(Self { inode: file.ino(), changed })
+    }
+
+    #[cfg(not(unix))]
+    fn of(_file: &Metadata) -> Option<Self> {
+        None
+    }
+}
+
+fn tail_of(bytes: u64) -> Range<u64> {
+    bytes.saturating_sub(TAIL_BYTES)..bytes
+}
+
+fn checksum(file: &mut File, so_far: u32, range: Range<u64>) -> io::Result<u32> {
+    file.seek(SeekFrom::Start(range.start))?;
+    let length = range.end - range.start;
+    let (mut rest, mut hasher) = (file.take(length), crc32fast::Hasher::new_with_initial(so_far));
+    let mut buffer = vec![0; length.min(128 << 10) as usize];
+    while let read @ 1.. = rest.read(&mut buffer)? {
+        hasher.update(&buffer[..read]);
+    }
+    Ok(hasher.finalize())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    fn seen(path: &Path, quick: bool, age: SignedDuration) -> Fingerprint {
+        Fingerprint::at(Timestamp::now() + age, path, None, quick).unwrap().0
+    }
+
+    #[test]
+    fn only_a_whole_check_of_a_log_at_rest_is_trusted_later() {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        assert!(seen(log.path(), false, CLOCK_TICK * 2).stamp.is_some());
+        assert!(seen(log.path(), true, CLOCK_TICK * 2).stamp.is_none());
+        assert!(seen(log.path(), false, -CLOCK_TICK).stamp.is_none());
+    }
+
+    #[test]
+    fn an_early_edit_is_found_even_with_the_same_size_and_modification_time() {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&log, "a".repeat(9000)).unwrap();
+        let (before, about) = (seen(log.path(), false, CLOCK_TICK * 2), log.as_file().metadata());
+        let has_only_grown = |quick| Fingerprint::of(log.path(), Some(before), quick).unwrap().1;
+        assert!(has_only_grown(false));
+
+        let modified = about.unwrap().modified().unwrap();
+        // The test passed off a fresh file as one at rest, so its clock may not have ticked yet.
+        while Stamp::of(&log.as_file().metadata().unwrap()) == before.stamp {
+            fs::write(&log, format!("b{}", "a".repeat(8999))).unwrap();
+            log.as_file().set_modified(modified).unwrap();
+        }
+        assert!(!has_only_grown(false));
+        assert!(has_only_grown(true));
+    }
+}

@@ -1,0 +1,62 @@
+//! Which session is calling an MCP tool. The server outlives sessions, so each call is asked.
+
+use std::cmp::Reverse;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::thread;
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+
+use crate::context::Context;
+use crate::conversation::SessionKey;
+use crate::error::Result;
+use crate::hosts::{self, Caller};
+use crate::import::resume;
+use crate::logs::{self, Log};
+use crate::ops;
+use crate::ops::select::Session;
+
+/// A call that is being made is near the end of one of the logs that were written last.
+const RECENT_LOGS: usize = 16;
+
+const TAIL_BYTES: u64 = 1 << 20;
+
+/// A host may write the call to its log a moment after it sends it.
+const PAUSES_MS: [u64; 3] = [0, 100, 200];
+
+/// The session that a call's `_meta` points to, else the one that a command would take.
+pub fn caller(cx: &Context, meta: &Map<String, Value>) -> Result<Session> {
+    let clue = hosts::ALL.iter().find_map(|host| Some((host.name(), host.mcp_caller(meta)?)));
+    let found = match clue {
+        Some((host, Caller::Session(id))) => {
+            let key = SessionKey::new(host, id);
+            Some(Session { log: resume::log_of(cx, &key), key, line: None })
+        }
+        Some((host, Caller::ToolCall(id))) => log_with_call(cx, host, &id).map(Session::from),
+        None => None,
+    };
+    found.map_or_else(|| ops::select::session(cx, None), Ok)
+}
+
+fn log_with_call(cx: &Context, host: &str, id: &str) -> Option<Log> {
+    let quoted = Value::from(id).to_string();
+    PAUSES_MS.into_iter().find_map(|pause| {
+        thread::sleep(Duration::from_millis(pause));
+        let mut logs = logs::project_logs(cx).0;
+        logs.retain(|log| log.host.name() == host);
+        logs.sort_by_cached_key(|log| Reverse(log.last_written()));
+        logs.into_iter().take(RECENT_LOGS).find(|log| {
+            let holds = |tail: Vec<u8>| memchr::memmem::find(&tail, quoted.as_bytes()).is_some();
+            tail(&log.source.path).is_ok_and(holds)
+        })
+    })
+}
+
+fn tail(path: &Path) -> io::Result<Vec<u8>> {
+    let (mut file, mut tail) = (File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
+    file.read_to_end(&mut tail)?;
+    Ok(tail)
+}

@@ -1,0 +1,61 @@
+//! Finds out why hooks would not run: they are missing, untrusted or failing.
+
+use std::process::Stdio;
+
+use super::hook::failures;
+use super::install::is_installed;
+use super::install::plan::{Plan, Step};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::hosts::{self, Host};
+
+pub struct Checkup {
+    pub host: &'static str,
+    /// Whether the host is on this machine.
+    pub found: bool,
+    pub installed: bool,
+    pub problems: Vec<Error>,
+}
+
+pub fn doctor(cx: &Context) -> Result<Vec<Checkup>> {
+    let failures = failures::hook_failures(&cx.store)?;
+    let check = |host: &'static dyn Host| {
+        let installed = is_installed(&cx.store, host);
+        let mut problems = if installed { faults_in_installation(cx, host)? } else { Vec::new() };
+        let failed = failures.iter().filter(|failure| failure.host.as_deref() == Some(host.name()));
+        problems.extend(failed.map(|failure| {
+            Error::input(failure.to_string())
+                .with_hint("mend the cause; the next session catches up")
+        }));
+        let found = hosts::integration_of(host)?.is_found(&cx.environment);
+        Ok(Checkup { host: host.name(), found, installed, problems })
+    };
+    hosts::agents().map(check).collect()
+}
+
+fn faults_in_installation(cx: &Context, host: &'static dyn Host) -> Result<Vec<Error>> {
+    let project = cx.store.project();
+    let mut plan = Plan::new(&cx.store, &cx.environment, host, None)?;
+    plan.install(&project.worktrees(), false)?;
+    let again = format!("run `git chapters install {}`", host.name());
+    let pending = |Step { path, before, .. }: &Step| {
+        let fault =
+            if before.is_none() { "is missing" } else { "is missing something that was installed" };
+        Error::not_found(format!("{} {fault}", path.display())).with_hint(&again)
+    };
+    let mut faults: Vec<_> = plan.steps.iter().map(pending).collect();
+
+    let mut probe = cx.environment.command(plan.program());
+    let ran = probe.arg("--version").stdin(Stdio::null()).output();
+    let cause = ran.map_or_else(
+        |cause| Some(cause.to_string()),
+        |run| (!run.status.success()).then(|| run.status.to_string()),
+    );
+    faults.extend(cause.map(|cause| {
+        Error::not_found(format!("the hooks run {}, which fails: {cause}", plan.program()))
+            .with_hint(&again)
+    }));
+    faults.extend(hosts::integration_of(host)?.obstacles(&plan.site(&project.worktree)));
+    faults.extend(plan.failures);
+    Ok(faults)
+}

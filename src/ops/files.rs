@@ -1,0 +1,69 @@
+//! Works out which stored file a path or a hash means.
+
+use std::path::{Component, Path};
+
+use crate::chapter::names::{self, FOLDER, display_path};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::store::record::StoredFile;
+use crate::text::listed;
+
+/// A path from the top of the project, as it opens from where the agent runs.
+pub fn as_seen_from_here(cx: &Context, path: &str) -> String {
+    let folder = cx.store.project().folder_from(cx.environment.directory());
+    path.replacen(crate::chapter::names::FOLDER, &folder, 1)
+}
+
+/// The stored file that `name` means: its path, or the start of its hash, blob id or commit id.
+pub fn file_named(cx: &Context, name: &str) -> Result<Option<StoredFile>> {
+    let path = path_in_store(cx, name);
+    let is_hash = name.len() >= SHORTEST_HASH && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_meant = |file: &StoredFile| {
+        let digits = names::stem(&file.path).rsplit('-').next().unwrap_or_default();
+        let by_hash = || {
+            digits.starts_with(name)
+                || digits.len() >= names::ARTIFACT_DIGITS && name.starts_with(digits)
+                || file.blob.to_string().starts_with(name)
+        };
+        Path::new(&file.path).ends_with(&path) && !path.is_empty() || is_hash && by_hash()
+    };
+    let mut found: Vec<_> = cx.store.pinned_files("")?.into_iter().filter(is_meant).collect();
+    cx.past_damage().each_commit(|commit| {
+        let files = commit.record.stored_files();
+        let own = files.first().filter(|_| is_hash && commit.id.to_string().starts_with(name));
+        found.extend(
+            files.iter().filter(|file| is_meant(file)).chain(own).map(|file| (*file).clone()),
+        );
+        Ok(())
+    })?;
+    found.sort();
+    if found.iter().all(|file| file.blob == found[0].blob) {
+        return Ok(found.into_iter().next());
+    }
+    found.dedup();
+    let choices = listed(&found, 10, |file| display_path(&file.path));
+    Err(Error::usage(format!("{name:?} could mean:{choices}")).with_hint("give the whole path"))
+}
+
+/// A path that the user typed, relative to the folder of copies. It is only ever compared with
+/// the paths in records, never opened.
+pub fn path_in_store(cx: &Context, typed: &str) -> String {
+    let inside = |path: &Path| {
+        let mut steps = path
+            .components()
+            .skip_while(|step| step.as_os_str() != FOLDER)
+            .filter(|step| *step != Component::CurDir);
+        steps.next().map(|_| {
+            steps
+                .map(|step| step.as_os_str().to_string_lossy().into_owned())
+                .collect::<Vec<_>>()
+                .join("/")
+        })
+    };
+    inside(Path::new(typed))
+        .or_else(|| inside(&cx.locate(typed)))
+        .unwrap_or_else(|| typed.to_owned())
+}
+
+/// The fewest digits of a hash that name a file. Fewer are a chapter's number.
+pub const SHORTEST_HASH: usize = 6;

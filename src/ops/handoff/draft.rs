@@ -1,0 +1,112 @@
+//! Gathers what a notice will say, and the limits that it must keep.
+
+use super::HandOff;
+use super::parent::Parent;
+use crate::context::Context;
+use crate::error::Result;
+use crate::import::Unarchived;
+use crate::notice::{Draft, Limits, Purpose};
+use crate::ops::plans::plans_along;
+use crate::rules;
+use crate::share::Link;
+use crate::store::{CopyState, Store};
+use crate::text::{counted, one_line, shorten};
+use crate::tokens;
+use crate::transcript;
+use crate::window;
+
+pub fn draft<'a>(
+    cx: &Context,
+    parent: &'a Parent,
+    request: &HandOff,
+    purpose: Purpose,
+) -> Result<Draft<'a>> {
+    let chapters = parent
+        .chapters()
+        .map(|chapter| Ok((chapter, cx.store.copy_state(&chapter.file)?)))
+        .collect::<Result<Vec<_>>>()?;
+    let flagged = chapters.iter().filter(|(_, state)| *state != CopyState::Intact).count();
+    if flagged > 0 {
+        cx.observer.warn(&format!(
+            "{} modified or missing, and marked ⚠; `git chapters restore` mends that",
+            counted(flagged, "chapter copy")
+        ));
+    }
+    let inherited_title = parent.facts.title.as_deref().map(|title| {
+        shorten(
+            &one_line(title.trim_start_matches(['#', ' ']).trim_start_matches("Continuation: ")),
+            100,
+        )
+    });
+    let titles = request
+        .title
+        .iter()
+        .map(|title| one_line(&cx.redacted(title)))
+        .chain(inherited_title)
+        .chain(chapters.last().map(|(last, _)| last.title.clone()));
+    Ok(Draft {
+        purpose,
+        title: titles.into_iter().find(|title| !title.is_empty()).unwrap_or_default(),
+        project: Link::of(&cx.store)?.map(|link| link.project_line()),
+        core_rules: rules::core_rules(cx)?,
+        session_rules: if request.fork {
+            Vec::new()
+        } else {
+            rules::session_rules(cx, &parent.key, &parent.path)?
+        },
+        plans: if request.fork || request.no_plan {
+            Vec::new()
+        } else {
+            plans_along(cx, &parent.path, parent.left.as_ref())
+        },
+        note: None,
+        plot: None,
+        request: None,
+        stop: parent.stop.clone(),
+        unarchived: parent.left.as_ref().map(Unarchived::to_string),
+        chapters,
+        parent: parent.key.name(),
+        root: parent.base().record.position().unwrap_or_default().0,
+        folder: cx.store.project().folder_from(cx.environment.directory()),
+        hints: cx.settings.retrieval_hints,
+    })
+}
+
+pub fn limits(cx: &Context, parent: &Parent, request: &HandOff, fold: bool) -> Result<Limits> {
+    let host = request.host.as_deref().unwrap_or(&parent.key.host);
+    Ok(Limits {
+        budget: window::budget_for(
+            cx,
+            host,
+            (request.window, request.system_tokens),
+            (host == parent.key.host).then_some(&parent.facts),
+        )?,
+        tokenizer: cx.settings.tokenizer,
+        rule_tokens: cx.settings.core_rules_budget_tokens,
+        page_tokens: cx.settings.sizes().target,
+        may_fold: fold || cx.settings.fold_old_chapters,
+        cap: request.cap,
+    })
+}
+
+/// The open turn's prompts, word for word, or a pointer if they would take over a quarter of the room.
+pub fn open_request(store: &Store, parent: &Parent, limits: &Limits) -> Result<Option<String>> {
+    let cap_in_tokens = limits.cap.map_or(usize::MAX, |bytes| bytes / 3);
+    let room = limits.budget.allowance.min(cap_in_tokens) / 4;
+    let mut texts = Vec::new();
+    for location in parent.stop.iter().flat_map(|stop| &stop.requests) {
+        texts.extend(
+            transcript::entry_at(store, parent.base(), location)?
+                .iter()
+                .flat_map(|entry| entry.texts())
+                .map(str::to_owned),
+        );
+    }
+    let request = Some(texts.join("\n\n")).filter(|request| !request.is_empty());
+    Ok(request.map(|request| match tokens::estimate(&request) {
+        size if size > room => format!(
+            "(about {size} tokens, too long to repeat: read it at the path above before going on)"
+        ),
+        _ => request,
+    }))
+}

@@ -1,0 +1,72 @@
+//! How a committed notice gets to its child.
+
+use super::clear::{self, Clear};
+use super::{HandOff, HandedOff, hand_off};
+use crate::context::Context;
+use crate::error::Result;
+use crate::hosts;
+use crate::hosts::integration::Seed;
+use crate::ops::files;
+use crate::ops::select::Session;
+
+/// Hands a session off, and then takes the notice as far towards its child as it can go.
+pub fn hand_off_and_launch(
+    cx: &Context,
+    session: &Session,
+    request: &HandOff,
+) -> Result<HandedOff> {
+    let to = request.host.as_deref().map(|name| hosts::integration_of(hosts::named(name)?));
+    let to = to.transpose()?;
+    let handed = hand_off(cx, session, request)?;
+    let Some(path) = &handed.path else { return Ok(handed) };
+    let Some(integration) = to else {
+        return Ok(HandedOff {
+            clear: clear::await_clear(cx, session, request, &handed)?,
+            ..handed
+        });
+    };
+
+    let titled = request.title.is_some();
+    let kind = if request.fork { "Fork" } else { "Continuation" };
+    let seed = Seed {
+        notice: &handed.notice,
+        path: &files::as_seen_from_here(cx, path),
+        title: &if titled { handed.title.clone() } else { format!("{kind}: {}", handed.title) },
+        titled,
+        planning: handed.planning,
+    };
+    let child = (integration.child(&cx.environment, &seed))
+        .map_err(|error| error.about(format!("the notice is {path}, but no child was made")))?;
+    child.warnings.iter().for_each(|warning| cx.observer.warn(warning));
+    Ok(HandedOff { child: Some(child), ..handed })
+}
+
+impl HandedOff {
+    /// How the user starts the child, or that there is none.
+    pub(crate) fn what_next(&self) -> String {
+        let Some(path) = &self.path else {
+            return "This was a dry run: no notice was committed.".to_owned();
+        };
+        let by_hand = format!("Start a new session with the notice, which is {path}.");
+        match (&self.child, self.clear) {
+            (Some(child), _) => format!(
+                "{} In a terminal, run:\n  {}\nOr, without one:\n  {}",
+                child
+                    .id
+                    .as_ref()
+                    .map_or("The notice is ready.".into(), |id| format!("Made the child, {id}.")),
+                child.command,
+                child.headless
+            ),
+            (None, Some(Clear::Ready)) => format!(
+                "{by_hand} Your next /clear in that session does so, unless you go on working there first."
+            ),
+            (None, Some(Clear::NeedsHooks)) => {
+                format!(
+                    "{by_hand} With the hooks of `git chapters install`, your next /clear does so."
+                )
+            }
+            (None, None) => by_hand,
+        }
+    }
+}

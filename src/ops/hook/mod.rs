@@ -1,0 +1,168 @@
+//! What happens by itself inside a host: each moment that a hook hears of, and what it sets off.
+
+mod clear;
+pub mod failures;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::files;
+use super::handoff::{self, HandOff};
+use crate::context::Context;
+use crate::conversation::{Facts, SessionKey};
+use crate::error::{Error, ErrorKind, Result};
+use crate::hosts::integration::{Arrival, HookCall, HookReply, Moment};
+use crate::hosts::{self, Host};
+use crate::import::{self, Options, Reach, resume};
+use crate::logs::Log;
+use crate::stub;
+use crate::text::grouped;
+use crate::tokens;
+use crate::window;
+
+/// How far back the first session in a project looks for logs to catch up on.
+const FIRST_LOOK_BACK: SignedDuration = SignedDuration::from_hours(24);
+
+/// Files get their times from a coarser clock, and a session may start its log before its hook.
+const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(10);
+
+/// By default a result is stubbed above a twentieth of the window, and never below this.
+const SMALLEST_DEFAULT_STUB_TOKENS: usize = 1600;
+
+/// One run of a hook.
+pub struct Hook<'a> {
+    pub host: &'static dyn Host,
+    pub call: &'a HookCall,
+    /// The most bytes of context that reach the model whole.
+    pub cap: Option<usize>,
+}
+
+/// Fills in `reply` as it goes, so that a later failure costs nothing that came before.
+pub fn answer(cx: &Context, hook: &Hook, reply: &mut HookReply) -> Result<()> {
+    let facts = Facts { window: hook.call.window, ..Facts::default() };
+    window::remember_window(&cx.store, hook.host.name(), &facts, Some(Timestamp::now()));
+    clear::note_who_may_clear(cx, hook)?;
+    let did_work = match hook.call.moment {
+        Moment::Started => catch_up(cx, hook)?,
+        Moment::Cleared => {
+            reply.context = clear::notice_after_clear(cx, hook)?;
+            catch_up(cx, hook)?
+        }
+        Moment::Prompted | Moment::TurnEnded => archive_own_log(cx, hook, Reach::FullChapters)?,
+        Moment::Compacting | Moment::Clearing | Moment::Ended => {
+            archive_own_log(cx, hook, Reach::OpenTurn)?
+        }
+        Moment::Compacted => {
+            reply.context = Some(checkpoint_under_cap(cx, hook)?);
+            true
+        }
+        Moment::ToolAnswered => {
+            let stubbed = stub_on_arrival(cx, hook, &facts);
+            reply.result = stubbed.map_err(|error| error.about("a large result stays inline"))?;
+            reply.result.is_some()
+        }
+        Moment::Other => false,
+    };
+    if did_work { failures::forget_failures_mended_by(&cx.store, hook) } else { Ok(()) }
+}
+
+/// False if the log has not grown enough to be worth reading.
+fn archive_own_log(cx: &Context, hook: &Hook, reach: Reach) -> Result<bool> {
+    match own_log(cx, hook)? {
+        Some(log) => archive_quickly(cx, vec![log], reach),
+        // Hosts write no log before the first prompt, and a session can end without one.
+        None if matches!(hook.call.moment, Moment::Prompted | Moment::Clearing | Moment::Ended) => {
+            Ok(false)
+        }
+        None => Err(hook.has_no_log()),
+    }
+}
+
+pub fn archive_quickly(cx: &Context, logs: Vec<Log>, reach: Reach) -> Result<bool> {
+    let archived =
+        import::archive_logs(cx, logs, &Options { reach, quick: true, ..Options::default() })?;
+    let mut failures = archived.failures.into_iter();
+    let Some(first) = failures.next() else { return Ok(!archived.sessions.is_empty()) };
+    failures.for_each(|failure| cx.observer.warn(&failure.to_string()));
+    Err(first)
+}
+
+fn own_log(cx: &Context, hook: &Hook) -> Result<Option<Log>> {
+    match hook.call.log.as_ref().map(|path| cx.locate(path)).filter(|path| path.exists()) {
+        Some(path) => Log::of(hook.host, path.into()).map(Some),
+        None => Ok(resume::log_of(cx, &hook.session())),
+    }
+}
+
+/// A host that crashed ran no last hook, so this takes every log written since the last start.
+fn catch_up(cx: &Context, hook: &Hook) -> Result<bool> {
+    let name = format!("caught-up/{}.json", hook.host.name());
+    let now = Timestamp::now();
+    let since = cx.store.read_cache(&name).unwrap_or(now - FIRST_LOOK_BACK);
+    let is_fresh = |log: &Log| match log.source.part {
+        None => log.last_written() >= Some(since),
+        // Where one file holds every session, its time says nothing about any of them.
+        Some(_) => log.header.started >= Some(since),
+    };
+    let sources = hook.host.find_logs(&cx.environment, &cx.store.project().worktrees()).logs;
+    // A log that is not readable yet is reported by its own session's hooks.
+    let logs = sources.into_iter().filter_map(|source| Log::of(hook.host, source).ok());
+    let logs = own_log(cx, hook).ok().flatten().into_iter().chain(logs.filter(is_fresh));
+    let outcome = archive_quickly(cx, logs.collect(), Reach::OpenTurn);
+    // One bad log is named once. Any other failure leaves the work for the next start.
+    if outcome.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Input) {
+        cx.store.write_cache(&name, &(now - CLOCK_SLACK));
+    }
+    outcome.map(|_| true)
+}
+
+fn checkpoint_under_cap(cx: &Context, hook: &Hook) -> Result<String> {
+    let session = own_log(cx, hook)?.ok_or_else(|| hook.has_no_log())?.into();
+    let checkpoint =
+        handoff::checkpoint(cx, &session, &HandOff { cap: hook.cap, ..HandOff::default() })?.notice;
+    match hook.cap.filter(|&cap| checkpoint.len() > cap) {
+        Some(cap) => {
+            Ok(cite(cx, "checkpoint", checkpoint.len(), cap, &stub::pin(cx, checkpoint)?.path))
+        }
+        None => Ok(checkpoint),
+    }
+}
+
+/// Stands in for context that the host would clip. `path` is from the top of the project.
+pub fn cite(cx: &Context, what: &str, bytes: usize, cap: usize, path: &str) -> String {
+    let [bytes, cap] = [bytes, cap].map(grouped);
+    let problem = format!(
+        "this session's {what} is {bytes} bytes even when folded, and a hook can give {cap}"
+    );
+    cx.observer.warn(&format!("{problem}, so the agent is told to read {path}"));
+    format!("Before anything else, read {} in full: {problem}.", files::as_seen_from_here(cx, path))
+}
+
+fn stub_on_arrival(cx: &Context, hook: &Hook, facts: &Facts) -> Result<Option<serde_json::Value>> {
+    if Arrival::is_from_archive(&hook.call.payload) {
+        return Ok(None);
+    }
+    let arrival = hosts::integration_of(hook.host)?.arrival(&hook.call.payload)?;
+    let Some(Arrival { whole, stubbed }) = arrival else { return Ok(None) };
+    // Other bytes are left to the host's own side file, which archiving keeps as it is.
+    let Ok(text) = String::from_utf8(whole) else { return Ok(None) };
+    let by_default = || {
+        let budget = window::budget_for(cx, hook.host.name(), (None, Some(0)), Some(facts));
+        budget.map_or(0, |budget| budget.window / 20).max(SMALLEST_DEFAULT_STUB_TOKENS)
+    };
+    let limit = cx.settings.arrival_stub_tokens.map_or_else(by_default, usize::from);
+    if tokens::estimate(&text) <= limit.max(stub::LARGEST_TOKENS) {
+        return Ok(None);
+    }
+    Ok(Some(stubbed(stub::pin(cx, text)?.stub)))
+}
+
+impl Hook<'_> {
+    fn session(&self) -> SessionKey {
+        SessionKey::new(self.host.name(), &self.call.session)
+    }
+
+    fn has_no_log(&self) -> Error {
+        Error::not_found(format!("found no log of {}", self.session()))
+            .with_hint("if the agent keeps its logs elsewhere, name one to `git chapters archive`")
+    }
+}

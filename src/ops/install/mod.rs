@@ -1,0 +1,148 @@
+//! Installing into hosts, and taking that out again.
+
+mod files;
+pub mod plan;
+mod receipt;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use similar::TextDiff;
+
+use self::plan::{Plan, Step};
+use self::receipt::Receipt;
+use crate::Environment;
+use crate::context::{Context, Observer};
+use crate::error::{Error, Result};
+use crate::hosts::integration::PROGRAM;
+use crate::hosts::{self, Host};
+use crate::store::Store;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Install<'a> {
+    /// The running executable.
+    pub executable: &'a Path,
+    /// Also change settings that the project has committed.
+    pub tracked: bool,
+    pub dry_run: bool,
+}
+
+/// What was done for one host, or would be.
+#[derive(Debug, Serialize)]
+pub struct Installation {
+    pub host: &'static str,
+    pub files: Vec<ChangedFile>,
+    pub advice: &'static [&'static str],
+    #[serde(skip)]
+    pub failures: Vec<Error>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ChangedFile {
+    pub path: PathBuf,
+    /// `create`, `change` or `remove`.
+    pub action: &'static str,
+    /// For a file that stays. It has no context lines, because settings may hold keys.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+}
+
+/// Installs into every worktree, for one host or for each that is on this machine.
+pub fn install(cx: &Context, host: Option<&str>, request: Install) -> Result<Vec<Installation>> {
+    let found = |host: &&dyn Host| host.integration().is_some_and(|i| i.is_found(&cx.environment));
+    let hosts = named_or(host, found)?;
+    if hosts.is_empty() {
+        let agents: Vec<_> = hosts::agents().map(Host::name).collect();
+        return Err(Error::not_found("found no agent on this machine")
+            .with_hint(format!("name one of {} to install anyway", agents.join(", "))));
+    }
+    let home = cx.environment.home().and_then(|home| home.canonicalize().ok());
+    if home.as_ref() == Some(&cx.store.project().worktree) {
+        return Err(Error::usage(
+            "this is your home folder, where the agents' settings hold for every project",
+        )
+        .with_hint("run this inside a project's repository"));
+    }
+    let program = name_of_program(cx, request.executable)?;
+    let _lock = (!request.dry_run).then(|| cx.lock()).transpose()?;
+    let install = |host| {
+        let mut plan = Plan::new(&cx.store, &cx.environment, host, Some(program))?;
+        plan.install(&cx.store.project().worktrees(), request.tracked)?;
+        if !request.dry_run {
+            plan.carry_out(true)?;
+        }
+        Ok(report(host, plan, hosts::integration_of(host)?.advice()))
+    };
+    hosts.into_iter().map(install).collect()
+}
+
+/// The archive itself stays.
+pub fn uninstall(cx: &Context, host: Option<&str>, dry_run: bool) -> Result<Vec<Installation>> {
+    let uninstall = |host| {
+        let mut plan = Plan::new(&cx.store, &cx.environment, host, None)?;
+        plan.uninstall()?;
+        if !dry_run {
+            plan.carry_out(false)?;
+        }
+        Ok(report(host, plan, &[]))
+    };
+    named_or(host, |host| is_installed(&cx.store, *host))?.into_iter().map(uninstall).collect()
+}
+
+/// The bare name outlives upgrades and moves, so it is used whenever it leads here.
+fn name_of_program<'a>(cx: &Context, executable: &'a Path) -> Result<&'a str> {
+    let on_path = cx.environment.find_program(PROGRAM).and_then(|path| path.canonicalize().ok());
+    if on_path.is_some() && on_path == executable.canonicalize().ok() {
+        return Ok(PROGRAM);
+    }
+    executable.to_str().ok_or_else(|| {
+        Error::usage(format!(
+            "{} cannot be named in settings, which are UTF-8",
+            executable.display()
+        ))
+        .with_hint("put the program on your PATH")
+    })
+}
+
+pub fn is_installed(store: &Store, host: &dyn Host) -> bool {
+    store.local_path(&Receipt::name(host)).exists()
+}
+
+/// Gives a new or freshly cleaned worktree the hosts' files that it lacks.
+pub fn restore(store: &Store, environment: &Environment, observer: &dyn Observer) -> Result<()> {
+    for host in hosts::agents().filter(|host| is_installed(store, *host)) {
+        let mut plan = Plan::new(store, environment, host, None)?;
+        plan.restore(&store.project().worktree)?;
+        if !plan.steps.is_empty() {
+            plan.carry_out(true)?;
+            observer.note(&format!("Put the hooks for {} into this worktree.", host.name()));
+        }
+        plan.failures.iter().for_each(|failure| observer.warn(&failure.to_string()));
+    }
+    Ok(())
+}
+
+fn named_or(
+    name: Option<&str>,
+    by_default: impl Fn(&&'static dyn Host) -> bool,
+) -> Result<Vec<&'static dyn Host>> {
+    let Some(name) = name else { return Ok(hosts::agents().filter(by_default).collect()) };
+    let host = hosts::named(name)?;
+    hosts::integration_of(host).map(|_| vec![host])
+}
+
+fn report(host: &dyn Host, plan: Plan, advice: &'static [&'static str]) -> Installation {
+    let describe = |Step { path, before, after }| {
+        let (action, diff) = match (before, after) {
+            (Some(before), Some(after)) => {
+                let diff = TextDiff::from_lines(&before, &after);
+                ("change", Some(diff.unified_diff().context_radius(0).to_string()))
+            }
+            (None, _) => ("create", None),
+            (_, None) => ("remove", None),
+        };
+        ChangedFile { path, action, diff }
+    };
+    let files = plan.steps.into_iter().map(describe).collect();
+    Installation { host: host.name(), files, advice, failures: plan.failures }
+}

@@ -1,0 +1,32 @@
+//! Takes a value out of all that is archived.
+
+use super::forget;
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::share::removal::value::Redaction;
+use crate::share::scan;
+
+/// Anything shorter would match text that has nothing to do with it.
+const SHORTEST_VALUE: usize = 4;
+
+/// Takes `value` out of all that is archived or, without one, what today's patterns find.
+pub fn redact(cx: &Context, value: Option<&str>, for_real: bool) -> Result<Redaction> {
+    if value.is_some_and(|value| value.trim().chars().count() < SHORTEST_VALUE) {
+        return Err(Error::usage(format!("a value needs at least {SHORTEST_VALUE} characters"))
+            .with_hint("give the whole secret"));
+    }
+    let plan = || {
+        let values = match value {
+            Some(value) => vec![value.to_owned()],
+            None => {
+                let findings = scan::everything(&cx.store, &cx.redactor)?;
+                for finding in &findings {
+                    cx.observer.note(&format!("Found {} in {}.", finding.kind, finding.place));
+                }
+                findings.into_iter().map(|finding| finding.value).collect()
+            }
+        };
+        Redaction::plan(&cx.store, values)
+    };
+    forget::remove(cx, for_real, plan, |plan, lock| plan.carry_out(&cx.store, lock))
+}

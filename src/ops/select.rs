@@ -1,0 +1,236 @@
+//! Works out which session the user means.
+
+use std::collections::BTreeSet;
+
+use crate::context::Context;
+use crate::conversation::SessionKey;
+use crate::error::{Error, Result};
+use crate::hosts;
+use crate::import::{attach, resume};
+use crate::logs::{self, Log};
+use crate::share::removal::Removals;
+use crate::store::{Commit, Line, Store};
+use crate::text::{day, listed, one_line, shorten};
+
+/// Every commit from the root to the end of `session`.
+pub fn path_of(cx: &Context, session: &Session) -> Result<Vec<Commit>> {
+    cx.store.path_to(&tip_of(cx, session)?)
+}
+
+/// How many candidates an error lists.
+const LISTED: usize = 15;
+
+#[derive(Clone)]
+pub struct Session {
+    pub key: SessionKey,
+    /// `None` if its log is not on this machine.
+    pub log: Option<Log>,
+    /// The line that the user named with `@`.
+    pub line: Option<String>,
+}
+
+impl From<Log> for Session {
+    fn from(log: Log) -> Self {
+        Self { key: log.header.key.clone(), log: Some(log), line: None }
+    }
+}
+
+impl Session {
+    pub fn log_or_error(self) -> Result<Log> {
+        self.log.ok_or_else(|| {
+            Error::not_found(format!("the log of {} is not on this machine", self.key))
+                .with_hint("give the path of a log")
+        })
+    }
+}
+
+/// `name` is a log's path, or `[HOST:]ID[@LINE]` with any unique start of the id. Without one it
+/// is the calling session, else the latest that ran in this worktree.
+pub fn session(cx: &Context, name: Option<&str>) -> Result<Session> {
+    let Some(name) = name else { return default_session(cx) };
+    let path = cx.locate(name);
+    if path.is_file() {
+        let mut logs = Log::detect(&path)?;
+        let keys: Vec<_> = logs.iter().map(|log| log.header.key.clone()).collect();
+        return if logs.len() == 1 {
+            Ok(logs.remove(0).into())
+        } else {
+            Err(choose_among(&cx.store, format!("{name} does not hold just one session"), &keys))
+        };
+    }
+    let (mut keys, mut line) = (keys_named(cx, name)?, None);
+    if let Some((id, suffix)) = name.rsplit_once('@').filter(|_| keys.is_empty()) {
+        (keys, line) = (keys_named(cx, id)?, Some(suffix.to_owned()));
+    }
+    match &keys[..] {
+        [key] => Ok(Session {
+            log: resume::log_of(cx, key).filter(|_| line.is_none()),
+            key: key.clone(),
+            line,
+        }),
+        [] => Err(Error::not_found(format!("there is no session or log named {name:?}"))
+            .with_hint("`git chapters log` lists the sessions")),
+        _ => Err(choose_among(&cx.store, format!("{name:?} names more than one session"), &keys)),
+    }
+}
+
+/// The commit that a session ends on in the store.
+pub fn tip_of(cx: &Context, session: &Session) -> Result<Commit> {
+    let mut lines = cx.store.lines_of(&session.key)?;
+    let all = lines.clone();
+    if let Some(name) = &session.line {
+        lines.retain(|line| line.short_name().starts_with(name));
+    } else if let Some(log) = session.log.as_ref().filter(|_| lines.len() != 1) {
+        // A log with no line of its own may still be a copy of its parent, or start from a notice.
+        match attach::line_matching(cx, log)? {
+            Some(tip) => return Ok(tip),
+            None if all.is_empty() => {}
+            None => lines.clear(),
+        }
+    }
+    if let [line] = &lines[..] {
+        return Ok(line.tip.clone());
+    }
+    if all.is_empty() && cx.store.is_forgotten(&session.key)? {
+        return Err(Error::not_found(format!("{} was forgotten", session.key)));
+    } else if all.is_empty() {
+        return Err(no_chapters(&session.key));
+    }
+    let describe = |line: &Line| {
+        format!(
+            "\n  {}@{}  {}  {}  {}",
+            line.session.name(),
+            line.short_name(),
+            day(line.tip.time),
+            line.tip.author,
+            line.tip.record.title()
+        )
+    };
+    let choices: String = all.iter().map(describe).collect();
+    Err(Error::usage(format!("{} has diverged, and its lines end in:{choices}", session.key))
+        .with_hint("name one of them"))
+}
+
+fn keys_named(cx: &Context, name: &str) -> Result<Vec<SessionKey>> {
+    let qualified = name.split_once(':').filter(|(host, _)| hosts::named(host).is_ok());
+    let (only_host, id) = qualified.map_or((None, name), |(host, id)| (Some(host), id));
+    let mut exact = Vec::new();
+    for host in hosts::ALL
+        .iter()
+        .map(|host| host.name())
+        .filter(|host| only_host.is_none_or(|only| only == *host))
+    {
+        let key = SessionKey::new(host, id);
+        exact.extend((!cx.store.lines_of(&key)?.is_empty()).then_some(key));
+    }
+    if !exact.is_empty() || id.is_empty() {
+        return Ok(exact);
+    }
+
+    let stored = cx.past_damage().lines()?.into_iter().map(|line| line.session);
+    let read = resume::sessions_read_here(&cx.store).into_iter().map(|(key, ..)| key);
+    let logged = logs::project_logs(cx).0.into_iter().map(|log| log.header.key);
+    let elsewhere = hosts::ALL
+        .iter()
+        .filter(|host| host.find_session(&cx.environment, id).is_some())
+        .map(|host| SessionKey::new(host.name(), id));
+    let mut keys: BTreeSet<_> = stored.chain(read).chain(logged).chain(elsewhere).collect();
+    keys.extend(Removals::of(&cx.store)?.sessions().cloned());
+    // A subagent shares its parent's id, so only a name that reaches its own part means it.
+    keys.retain(|key| match &key.agent {
+        _ if only_host.is_some_and(|only| only != key.host) => false,
+        Some(agent) => {
+            id.len() > key.id.len() && key.name().starts_with(id) || agent.starts_with(id)
+        }
+        None => key.id.starts_with(id),
+    });
+    if keys.iter().any(|key| key.name() == id) {
+        keys.retain(|key| key.name() == id);
+    }
+    Ok(keys.into_iter().collect())
+}
+
+/// The session that is meant when none is named, and why.
+pub fn current_session(cx: &Context) -> Option<(Session, &'static str)> {
+    let with_log = |key: SessionKey| Session { log: resume::log_of(cx, &key), key, line: None };
+    let callers = hosts::ALL.iter().filter_map(|host| {
+        Some(SessionKey::new(host.name(), host.calling_session(&cx.environment)?))
+    });
+    // One agent can run inside another, and the inner one has written to its log last.
+    let caller = callers
+        .map(with_log)
+        .max_by_key(|session| session.log.as_ref().and_then(Log::last_written));
+    if let Some(session) = caller {
+        return Some((session, "the calling session"));
+    }
+
+    let project = cx.store.project();
+    let worktrees = project.worktrees();
+    // A linked worktree may lie inside this one.
+    let ran_here = |directory: &std::path::Path| {
+        let directory = directory.canonicalize().unwrap_or_else(|_| directory.to_owned());
+        worktrees
+            .iter()
+            .filter(|top| directory.starts_with(top))
+            .max_by_key(|top| top.as_os_str().len())
+            == Some(&project.worktree)
+    };
+    let logs = logs::logs_in(cx, &worktrees[..1])
+        .0
+        .into_iter()
+        .filter(|log| !log.header.subagent && log.header.directory.as_deref().is_none_or(ran_here));
+    let logged = logs.map(|log| (log.last_written(), log.header.key));
+    let read = resume::sessions_read_here(&cx.store)
+        .into_iter()
+        .filter(|(_, directory, _)| directory.as_deref().is_some_and(ran_here));
+    let (_, key) = logged.chain(read.map(|(key, _, active)| (active, key))).max()?;
+    Some((with_log(key), "the latest in this worktree"))
+}
+
+fn default_session(cx: &Context) -> Result<Session> {
+    if let Some((session, why)) = current_session(cx) {
+        cx.observer.note(&format!("Using {}, {why}.", session.key));
+        return Ok(session);
+    }
+
+    let mut lines = cx.past_damage().lines()?;
+    lines.sort_by_key(|line| std::cmp::Reverse(line.tip.time));
+    let keys: Vec<_> =
+        lines.into_iter().map(|line| line.session).filter(|key| key.agent.is_none()).collect();
+    if keys.is_empty() {
+        return Err(Error::not_found(format!(
+            "no agent session has run in {}, and the archive is empty",
+            cx.store.project().worktree.display()
+        ))
+        .with_hint("run this where your agent works, or give the path of a log"));
+    }
+    Err(choose_among(
+        &cx.store,
+        "no session has run in this worktree on this machine".to_owned(),
+        &keys,
+    ))
+}
+
+fn choose_among(store: &Store, problem: String, keys: &[SessionKey]) -> Error {
+    let describe = |key: &SessionKey| {
+        let tip = store
+            .lines_of(key)
+            .ok()
+            .and_then(|lines| lines.into_iter().next())
+            .map(|line| line.tip);
+        let about = tip.map_or_else(
+            || "not archived yet".to_owned(),
+            |tip| format!("{}  {}", day(tip.time), shorten(tip.record.title(), 60)),
+        );
+        format!("{}:{}  {about}", key.host, one_line(&key.name()))
+    };
+    Error::usage(format!("{problem}; the candidates are:{}", listed(keys, LISTED, describe)))
+        .with_hint("name one of them; `git chapters log` lists all that are archived")
+}
+
+pub fn no_chapters(key: &SessionKey) -> Error {
+    Error::not_found(format!("{key} has no chapters")).with_hint(format!(
+        "`git chapters archive --unfinished {}` archives all that its log holds",
+        one_line(&key.name())
+    ))
+}

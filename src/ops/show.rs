@@ -1,0 +1,67 @@
+//! Works out what a number, a path, a hash or a session's name points to, and reads it.
+
+use super::files::{self, SHORTEST_HASH};
+use super::select;
+use crate::chapter::names::display_path;
+use crate::context::Context;
+use crate::conversation::SessionKey;
+use crate::error::{Error, ErrorKind, Result};
+use crate::import::ArchivedChapter;
+use crate::store::record::{ChapterRecord, StoredFile};
+use crate::store::{Commit, Id};
+use crate::text::{counted, one_line};
+use crate::vault;
+
+pub enum Shown {
+    File {
+        path: String,
+        blob: Id,
+        content: Vec<u8>,
+    },
+    /// Those of a session's path, root first.
+    Chapters(Vec<ArchivedChapter>),
+}
+
+/// A number counts along the path of `session`, which is also what is listed if `what` is `None`.
+pub fn show(
+    cx: &Context,
+    what: Option<&str>,
+    session: Option<&str>,
+    reveal: bool,
+) -> Result<Shown> {
+    let number = what.filter(|what| what.len() < SHORTEST_HASH).and_then(|n| n.parse().ok());
+    let file = match number {
+        Some(number) => Some(numbered(cx, number, session)?),
+        None => what.map(|name| files::file_named(cx, name)).transpose()?.flatten(),
+    };
+    if let Some(file) = file {
+        let content = vault::content(cx, &file, reveal)?;
+        return Ok(Shown::File { path: display_path(&file.path), blob: file.blob, content });
+    }
+    let path = select::path_of(cx, &select::session(cx, what.or(session))?)?;
+    let chapters = path.iter().filter_map(ArchivedChapter::of).zip(1..);
+    let renumber = |(chapter, number)| ArchivedChapter { number, ..chapter };
+    Ok(Shown::Chapters(chapters.map(renumber).collect()))
+}
+
+fn numbered(cx: &Context, number: usize, session: Option<&str>) -> Result<StoredFile> {
+    let session = select::session(cx, session)?;
+    let path = select::path_of(cx, &session)?;
+    Ok(chapter_on(&path, number, &session.key, ErrorKind::NotFound)?.1.file.clone())
+}
+
+/// Chapter `number` of the path of `session`, with its index in `path`, or else an error of `kind`.
+pub fn chapter_on<'a>(
+    path: &'a [Commit],
+    number: usize,
+    session: &SessionKey,
+    kind: ErrorKind,
+) -> Result<(usize, &'a ChapterRecord)> {
+    let chapters =
+        || path.iter().enumerate().filter_map(|(at, commit)| Some((at, commit.record.chapter()?)));
+    chapters().nth(number.wrapping_sub(1)).ok_or_else(|| {
+        let length = counted(chapters().count(), "chapter");
+        Error::new(kind, format!("there is no chapter {number}: the path has {length}"))
+            .with_hint(format!("`git chapters show {}` lists them", one_line(&session.name())))
+    })
+}

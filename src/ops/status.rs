@@ -1,0 +1,95 @@
+//! What is archived, and what is modified, missing or still to archive.
+
+use serde::Serialize;
+
+use super::copies;
+use super::hook::failures::{self, HookFailure};
+use crate::chapter::names::display_path;
+use crate::context::Context;
+use crate::conversation::Header;
+use crate::error::Result;
+use crate::import::{Unarchived, resume, session};
+use crate::logs;
+use crate::share::link::{self, Standing};
+use crate::store::CopyState;
+
+#[derive(Debug, Serialize)]
+pub struct Status {
+    pub sessions: usize,
+    pub chapters: usize,
+    pub modified: Vec<String>,
+    pub missing: Vec<String>,
+    pub unarchived: Vec<UnarchivedSession>,
+    /// The sessions that have more than one line.
+    pub diverged: Vec<String>,
+    /// `None` unless a remote is linked.
+    pub link: Option<Standing>,
+    #[serde(rename = "hookFailures")]
+    pub hook_failures: Vec<HookFailure>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct UnarchivedSession {
+    pub id: String,
+    pub host: String,
+    /// It is all in a turn that is still open, its own or its parent's, so a plain `archive` leaves it.
+    pub open: bool,
+    #[serde(flatten)]
+    pub left: Unarchived,
+}
+
+pub fn status(cx: &Context) -> Result<Status> {
+    let changed = copies::changed_copies(cx, &[])?;
+    let paths = |wanted| {
+        changed
+            .iter()
+            .filter(|(_, state)| *state == wanted)
+            .map(|(file, _)| display_path(&file.path))
+            .collect()
+    };
+    let lines = cx.past_damage().lines()?;
+    let versions: Vec<_> = lines.chunk_by(|a, b| a.session == b.session).collect();
+    let mut chapters = 0;
+    cx.past_damage().each_commit(|commit| {
+        chapters += usize::from(commit.record.chapter().is_some_and(|own| !own.forgotten));
+        Ok(())
+    })?;
+    Ok(Status {
+        sessions: versions.len(),
+        chapters,
+        link: link::standing(&cx.store)?,
+        modified: paths(CopyState::Modified),
+        missing: paths(CopyState::Missing),
+        unarchived: unarchived_sessions(cx),
+        hook_failures: failures::hook_failures(&cx.store)?,
+        diverged: versions
+            .iter()
+            .filter(|lines| lines.len() > 1)
+            .map(|lines| lines[0].session.name())
+            .collect(),
+    })
+}
+
+fn unarchived_sessions(cx: &Context) -> Vec<UnarchivedSession> {
+    let (mut logs, mut failures) = logs::project_logs(cx);
+    let found: std::collections::HashSet<_> =
+        logs.iter().map(|log| log.header.key.clone()).collect();
+    logs.extend(
+        resume::sessions_read_here(&cx.store)
+            .into_iter()
+            .filter(|(key, ..)| !found.contains(key))
+            .filter_map(|(key, ..)| resume::log_of(cx, &key)),
+    );
+    logs.sort_by_key(|log| (log.header.started, log.header.key.clone()));
+    let (mut unarchived, mut open_sessions) = (Vec::new(), std::collections::HashSet::new());
+    for (log, left) in logs.iter().zip(cx.in_parallel(&logs, session::unarchived)) {
+        let Ok(Some(left)) = left.map_err(|failure| failures.push(failure)) else { continue };
+        let Header { key, parent, subagent, .. } = &log.header;
+        let waits = *subagent && parent.as_ref().is_some_and(|key| open_sessions.contains(key));
+        let open = waits || !left.holds_turn_end;
+        open_sessions.extend(open.then_some(key));
+        unarchived.push(UnarchivedSession { id: key.name(), host: key.host.clone(), open, left });
+    }
+    failures.iter().for_each(|failure| cx.observer.warn(&failure.to_string()));
+    unarchived
+}

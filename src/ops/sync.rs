@@ -1,0 +1,91 @@
+//! Exchanges the archive with the linked remote: `push`, `pull` and `sync`.
+
+use super::gc::leftovers;
+use super::select::{self, no_chapters};
+use super::verify::verify_under;
+use crate::context::Context;
+use crate::error::Result;
+use crate::import::{self, Options, relatives, resume};
+use crate::logs::Log;
+use crate::share::exchange::{self, Caretaker, Exchange, Request};
+use crate::share::{Link, family};
+use crate::store::Lock;
+
+/// Which way to exchange, and what.
+#[derive(Debug, Default)]
+pub struct Sharing {
+    pub pull: bool,
+    pub push: bool,
+    /// The sessions to push. With none named, all go.
+    pub sessions: Vec<String>,
+    /// First archive what the logs hold, so that the other machine gets the newest work.
+    pub archive_first: bool,
+    /// Whether git may ask for a password.
+    pub attended: bool,
+}
+
+/// What was exchanged, which a failure does not undo, and how it ended.
+pub fn share(cx: &Context, sharing: &Sharing) -> (Exchange, Result<()>) {
+    let mut report = Exchange::default();
+    let outcome = exchange(cx, sharing, &mut report);
+    cx.warn_of(&report.warnings);
+    (report, outcome)
+}
+
+fn exchange(cx: &Context, sharing: &Sharing, report: &mut Exchange) -> Result<()> {
+    let link = Link::required(&cx.store)?;
+    let named = sharing.sessions.iter().map(|name| select::session(cx, Some(name)));
+    let named = named.collect::<Result<Vec<_>>>()?;
+    if sharing.archive_first {
+        let logs = named.iter().filter_map(|session| session.log.clone()).collect();
+        archive_newest(cx, if named.is_empty() { resume::logs_with_news(cx) } else { logs })?;
+    }
+    let keys: Vec<_> = named.into_iter().map(|session| session.key).collect();
+    for key in &keys {
+        if cx.store.lines_of(key)?.is_empty() && !cx.store.is_forgotten(key)? {
+            return Err(no_chapters(key));
+        }
+    }
+    let request = Request {
+        pull: sharing.pull,
+        push: sharing.push,
+        only: (!keys.is_empty())
+            .then(|| family::groups_of(&cx.past_damage(), &keys))
+            .transpose()?,
+        redactor: &cx.redactor,
+        attended: sharing.attended,
+        caretaker: cx,
+    };
+    exchange::exchange(&cx.store, &link, &request, report)
+}
+
+/// A log that cannot be read is named, and keeps nothing else from being shared.
+fn archive_newest(cx: &Context, logs: Vec<Log>) -> Result<()> {
+    let archived = import::archive_logs(cx, logs, &Options::default())?;
+    archived.failures.iter().for_each(|failure| cx.observer.warn(&failure.to_string()));
+    for session in &archived.sessions {
+        if !session.chapters.is_empty() {
+            let chapters = crate::text::counted(session.chapters.len(), "chapter");
+            cx.observer.note(&format!("Archived {chapters} of {}.", session.key));
+        }
+        if let Some(left) = &session.left {
+            cx.observer.note(&format!("{}: left {left}, a turn that is still open", session.key));
+        }
+    }
+    Ok(())
+}
+
+impl Caretaker for Context {
+    fn before_removal(&self, lock: &Lock) -> Result<()> {
+        verify_under(&self.store, lock)?.allow_removal()
+    }
+
+    /// What a killed run left could keep the text.
+    fn after_removal(&self, lock: &Lock) -> Result<()> {
+        leftovers::remove_leftovers(&self.reopened(), lock).map(drop)
+    }
+
+    fn after_pull(&self, lock: &Lock) -> Result<()> {
+        relatives::find_new_relatives(&self.reopened(), lock)
+    }
+}

@@ -1,0 +1,154 @@
+//! The last resort of a repair: making objects again from the logs that they were made of.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+
+use super::rehearsal::{self, Outline};
+use super::repair;
+use super::survey::Survey;
+use crate::chapter;
+use crate::context::Context;
+use crate::conversation::SessionKey;
+use crate::error::Result;
+use crate::import::{self, Options, resume};
+use crate::logs::Log;
+use crate::share::take_turn;
+use crate::store::record::{Parent, Record};
+use crate::store::{Commit, Lock, refs};
+
+/// How a session may have been archived.
+#[derive(Clone, Copy)]
+enum Attempt {
+    InOneRun,
+    AsOutlined,
+    /// Before its parent, to which it was joined later.
+    AsAnOrphan,
+}
+
+pub fn mend_from_logs(cx: &Context, mut survey: Survey) -> Result<()> {
+    let (turn, lock) = (take_turn(&cx.store)?, cx.lock()?);
+    // A child comes out right only once its parent is mended.
+    let mut before = None;
+    while before.replace(survey.wanted.clone()).as_ref() != Some(&survey.wanted) {
+        for attempt in [Attempt::InOneRun, Attempt::AsOutlined, Attempt::AsAnOrphan] {
+            if !survey.wanted.is_empty() {
+                survey = try_logs(cx, &lock, &survey, attempt)?;
+            }
+        }
+    }
+    let logs = set_back_headless_lines(cx, &lock, &survey)?;
+    drop((lock, turn));
+    if !logs.is_empty() {
+        let archived = import::archive_logs(&cx.reopened(), logs, &Options::default())?;
+        archived.failures.iter().for_each(|failure| cx.observer.warn(&failure.to_string()));
+    }
+    Ok(())
+}
+
+fn try_logs(cx: &Context, lock: &Lock, survey: &Survey, attempt: Attempt) -> Result<Survey> {
+    let mut logs = logs_under(cx, &hurt_sessions(survey));
+    logs.sort_by_key(|log| (log.header.subagent, log.header.started));
+    let own = Vec::from_iter(logs.iter().map(|log| refs::session(&log.header.key)));
+    let refs = survey.ref_files.refs.clone().into_iter().filter(|(name, id)| match attempt {
+        Attempt::AsAnOrphan => name.starts_with(refs::PINNED),
+        _ => survey.inventory.holds(*id) && !own.iter().any(|own| name.starts_with(own)),
+    });
+    let aside = cx.store.aside()?;
+    let scratch = cx.store.scratch(&aside, refs)?;
+    for log in &logs {
+        let outlines = match attempt {
+            Attempt::InOneRun => Vec::new(),
+            _ => outlines(survey, &log.header.key),
+        };
+        // A log that no longer fits is one more place where the bytes are not.
+        rehearsal::rehearse(cx, lock, &scratch, log, &outlines).ok();
+    }
+    repair::mend(&cx.store, lock, Some(&scratch.reopened()))
+}
+
+/// A line whose last commit cannot be made again goes back to the last that is there, if its log
+/// can give the rest anew. Returns those logs, and those of copies that no commit holds.
+fn set_back_headless_lines(cx: &Context, lock: &Lock, survey: &Survey) -> Result<Vec<Log>> {
+    let (found, journal) = (&survey.ref_files, cx.store.journal()?);
+    let (mut refs, mut lost, mut logs) = (found.refs.clone(), survey.lost.clone(), Vec::new());
+    let lines = found.refs.iter().chain(&survey.lost);
+    for (name, id) in lines.filter(|(_, id)| survey.history.missing.contains(id)) {
+        let Some(log) = logs_under(cx, &[prefix_of(name)].into()).pop() else { continue };
+        match journal.values_of(name).iter().rfind(|id| survey.inventory.holds(**id)) {
+            Some(earlier) => refs.insert(name.clone(), *earlier),
+            None => refs.remove(name),
+        };
+        lost.remove(name);
+        let key = &log.header.key;
+        cx.observer.warn(&format!("commit {id} is gone, so the end of {key} is archived anew"));
+        logs.push(log);
+    }
+    if !logs.is_empty() {
+        cx.store.rewrite_refs(lock, found, &refs)?;
+        // A copy that the log does not give again must not pass for a crash's leftover.
+        cx.store.restart_journal(lock, lost.into_iter().collect())?;
+    }
+    if survey.history.missing.is_empty() {
+        let strays: HashSet<_> = stray_chapters(survey)
+            .map(|chapter| (chapter.front.host, chapter.front.session))
+            .collect();
+        logs.extend(resume::logs_where(cx, |key| strays.contains(&(key.host.clone(), key.name()))));
+    }
+    Ok(logs)
+}
+
+/// The logs of the sessions whose refs start with one of `prefixes`.
+fn logs_under(cx: &Context, prefixes: &HashSet<String>) -> Vec<Log> {
+    resume::logs_where(cx, |key| prefixes.contains(&refs::session(key)))
+}
+
+/// The prefixes of the sessions that a wanted object may belong to.
+fn hurt_sessions(survey: &Survey) -> HashSet<String> {
+    let lines = survey.ref_files.refs.iter().chain(&survey.lost);
+    let headless = lines.filter(|(_, id)| survey.wanted.contains(id));
+    let is_hurt = |commit: &&Commit| {
+        let blobs = commit.record.stored_files().into_iter().map(|file| &file.blob);
+        blobs.chain(&commit.parents).any(|id| survey.wanted.contains(id))
+    };
+    let keys = survey.history.commits.iter().filter(is_hurt).flat_map(|commit| {
+        let parent = match &commit.record {
+            Record::Notice(notice) => Some(&notice.parent),
+            record => record.chapter().and_then(|chapter| match &chapter.origin.as_ref()?.parent {
+                Parent::Session(parent) => Some(parent),
+                Parent::Notice(_) => None,
+            }),
+        };
+        commit.record.session().into_iter().chain(parent)
+    });
+    keys.map(refs::session).chain(headless.map(|(name, _)| prefix_of(name))).collect()
+}
+
+fn prefix_of(line: &str) -> String {
+    line.trim_end_matches(|character| character != '/').to_owned()
+}
+
+/// A session's chapters in order, as far as its commits and stray copies tell.
+fn outlines(survey: &Survey, key: &SessionKey) -> Vec<Outline> {
+    let mut outlines = BTreeMap::new();
+    for chapter::Chapter { front, entries } in stray_chapters(survey) {
+        if (&front.host, &front.session) == (&key.host, &key.name()) {
+            let entries = entries.iter().filter(|entry| entry.kind.is_spoken()).count();
+            outlines.insert(
+                front.chapter,
+                Outline { entries, title: front.title, summary: front.summary },
+            );
+        }
+    }
+    let chapters = survey.history.commits.iter().filter_map(|commit| commit.record.chapter());
+    for chapter in chapters.filter(|chapter| chapter.session == *key) {
+        let (title, summary) = (chapter.title.clone(), chapter.summary.clone());
+        let entries = chapter.to.saturating_add(1).saturating_sub(chapter.from);
+        outlines.insert(chapter.depth.chapters, Outline { entries, title, summary });
+    }
+    outlines.into_values().collect()
+}
+
+fn stray_chapters(survey: &Survey) -> impl Iterator<Item = chapter::Chapter> {
+    let copies = survey.strays.iter().filter(|(file, _)| file.path.contains("/chapters/"));
+    copies.filter_map(|(_, copy)| Some(chapter::parse(&fs::read_to_string(copy).ok()?).ok()?.0))
+}

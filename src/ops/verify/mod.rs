@@ -1,0 +1,88 @@
+//! A full check of the archive. No fault stops it, and only a repair writes.
+
+mod contents;
+mod from_logs;
+mod lost;
+mod rehearsal;
+pub mod repair;
+mod survey;
+
+use serde::Serialize;
+
+use self::survey::Survey;
+use crate::context::Context;
+use crate::error::{Error, ErrorKind, Result};
+use crate::store::{Lock, Store};
+
+impl Verified {
+    /// What looks like rubbish in a damaged store may be what a repair needs.
+    pub fn allow_removal(&self) -> Result<()> {
+        match self.damage.iter().find(|damage| damage.kind.is_in_the_store()) {
+            None => Ok(()),
+            Some(damage) => Err(Error::damaged(format!(
+                "the archive is damaged, so nothing was removed: {}",
+                damage.message
+            ))),
+        }
+    }
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Verified {
+    pub commits: usize,
+    pub files: usize,
+    pub damage: Vec<Damage>,
+    /// Copies that differ from their commits. That is not damage: the commits are the truth.
+    pub modified: Vec<String>,
+    pub missing: Vec<String>,
+    /// Copies that an interrupted run wrote and never committed.
+    pub leftovers: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Damage {
+    pub kind: DamageKind,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DamageKind {
+    /// A pack, its index or a loose object is corrupt.
+    Corrupt,
+    /// A commit, tree or blob is nowhere in the store.
+    Missing,
+    /// A ref is lost, unreadable or wrong.
+    Ref,
+    /// A commit or a chapter is not what it says.
+    Malformed,
+    DeadCitation,
+    /// A session's chapters have a gap or an overlap.
+    Coverage,
+    /// A copy is all that is left of a file.
+    Uncommitted,
+}
+
+impl DamageKind {
+    /// Whether git would stumble over it, or take something that is needed for rubbish.
+    pub fn is_in_the_store(self) -> bool {
+        matches!(self, Self::Corrupt | Self::Missing | Self::Ref)
+    }
+}
+
+pub fn verify(cx: &Context) -> Result<Verified> {
+    let verified = Survey::of(&cx.store)?.verified;
+    if verified.damage.is_empty() || !cx.store.exists() {
+        return Ok(verified);
+    }
+    // A writer at work can look like damage. Only then is it worth keeping writers waiting.
+    match cx.lock() {
+        Ok(lock) => verify_under(&cx.store, &lock),
+        Err(cause) if cause.kind() == ErrorKind::Io => Ok(verified),
+        Err(cause) => Err(cause),
+    }
+}
+
+pub fn verify_under(store: &Store, _lock: &Lock) -> Result<Verified> {
+    Ok(Survey::of(store)?.verified)
+}

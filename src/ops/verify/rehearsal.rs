@@ -1,0 +1,71 @@
+//! Archives a log into a scratch store. The same log in the same steps gives the same objects, so
+//! this can make again what the real store has lost.
+
+use std::sync::Arc;
+
+use crate::context::{Context, Observer};
+use crate::error::Result;
+use crate::import::relatives::Openings;
+use crate::import::session::{self, Job};
+use crate::import::{Archived, Options, Range, Reach};
+use crate::logs::Log;
+use crate::ops::segment;
+use crate::store::{Lock, Store};
+
+/// A chapter as it was cut and labelled before.
+pub struct Outline {
+    pub entries: usize,
+    pub title: String,
+    pub summary: String,
+}
+
+/// Whatever there is to say about the log was said when it was archived.
+struct Silence;
+
+impl Observer for Silence {
+    fn warn(&self, _message: &str) {}
+}
+
+/// With no outlines, the cuts are those of a first run.
+pub fn rehearse(
+    cx: &Context,
+    lock: &Lock,
+    scratch: &Store,
+    log: &Log,
+    outlines: &[Outline],
+) -> Result<()> {
+    let cx = Context { store: scratch.reopened(), observer: Arc::new(Silence), ..cx.clone() };
+    if outlines.is_empty() {
+        let reaches = [Reach::FinishedTurns, Reach::OpenTurn, Reach::Everything];
+        return reaches.into_iter().try_for_each(|reach| take_part(&cx, lock, log, reach, None));
+    }
+    let mut next = segment::segment(&cx, log)?.first().map_or(1, |turn| turn.from);
+    let range = |Outline { entries, title, summary }: &Outline| {
+        next += entries;
+        Range { from: next - entries, to: next - 1, title: title.clone(), summary: summary.clone() }
+    };
+    take_part(&cx, lock, log, Reach::Everything, Some(&Vec::from_iter(outlines.iter().map(range))))
+}
+
+fn take_part(
+    cx: &Context,
+    lock: &Lock,
+    log: &Log,
+    reach: Reach,
+    ranges: Option<&[Range]>,
+) -> Result<()> {
+    let transaction = cx.store.begin(lock);
+    session::archive_session(
+        cx,
+        &Job {
+            log,
+            options: &Options { reach, ..Options::default() },
+            ranges,
+            transaction: &transaction,
+            openings: &Openings::default(),
+            earlier: &Archived::default(),
+            tick: &|| {},
+        },
+    )?;
+    transaction.finish(&cx.store)
+}

@@ -1,0 +1,96 @@
+//! Session rules: local files, pinned in the order they were added, and inherited along a path.
+
+use std::collections::HashSet;
+
+use super::{Rule, Scope, decisions, id_in, read_rule, rule_id};
+use crate::chapter::names::{SESSION_RULES, display_path};
+use crate::conversation::{Entry, Kind, SessionKey};
+use crate::error::Result;
+use crate::store::record::{Parent, Record};
+use crate::store::{Commit, Store, Transaction};
+use crate::text::unfenced_lines;
+
+/// The rules that a person typed in a prompt, each on a line that starts `ADD RULE:`.
+pub fn typed_in(entry: &Entry) -> impl Iterator<Item = &str> {
+    let typed = entry
+        .texts()
+        .filter(|_| entry.kind == Kind::Human && !entry.rewound)
+        .flat_map(unfenced_lines);
+    typed
+        .filter_map(|line| line.strip_prefix("ADD RULE:"))
+        .map(str::trim)
+        .filter(|rule| !rule.is_empty())
+}
+
+pub fn add_session_rules(
+    store: &Store,
+    transaction: &Transaction<'_>,
+    key: &SessionKey,
+    texts: &[String],
+) -> Result<()> {
+    if texts.is_empty() {
+        return Ok(());
+    }
+    let mut ids: HashSet<_> = store
+        .pinned_files(&session_folder(key))?
+        .iter()
+        .map(|file| id_in(&file.path).to_owned())
+        .collect();
+    for text in texts {
+        let id = rule_id(Some(key), text);
+        if ids.insert(id.clone()) {
+            store.pin(
+                transaction,
+                &format!("{}{:04}-{id}.md", session_folder(key), ids.len()),
+                format!("{text}\n").as_bytes(),
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// The rules of `key` and of the sessions before it on `path`, back to the last fork.
+pub fn inherited_rules(store: &Store, key: &SessionKey, path: &[Commit]) -> Result<Vec<Rule>> {
+    let mut keys = vec![key];
+    // A path that ends in another session's chapter belongs to a host's fork with nothing of its own yet.
+    let is_own =
+        path.last().is_some_and(|tip| tip.record.session().is_none_or(|session| session == key));
+    for commit in path.iter().rev().filter(|_| is_own) {
+        match &commit.record {
+            Record::Notice(notice) if notice.fork => break,
+            Record::Notice(notice) => keys.push(&notice.parent),
+            Record::Chapter(chapter) => {
+                keys.push(&chapter.session);
+                if !chapter.subagent
+                    && chapter
+                        .origin
+                        .as_ref()
+                        .is_some_and(|origin| matches!(origin.parent, Parent::Session(_)))
+                {
+                    break;
+                }
+            }
+            _ => {}
+        }
+    }
+    keys.dedup();
+    let all = pinned_rules(store, &format!("{SESSION_RULES}/"))?;
+    let of_session = |key: &SessionKey| {
+        let folder = display_path(&session_folder(key));
+        all.iter().filter(move |rule| rule.path.starts_with(&folder)).cloned()
+    };
+    Ok(keys.into_iter().rev().flat_map(of_session).collect())
+}
+
+pub fn pinned_rules(store: &Store, folder: &str) -> Result<Vec<Rule>> {
+    let decisions = decisions(store)?;
+    store
+        .pinned_files(folder)?
+        .iter()
+        .map(|file| read_rule(store, file, Scope::Session, &decisions))
+        .collect()
+}
+
+fn session_folder(key: &SessionKey) -> String {
+    format!("{SESSION_RULES}/{}/", key.digest())
+}
