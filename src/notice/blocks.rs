@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use super::fold::Item;
+use super::quote::fenced;
 use super::{Draft, Purpose, Rule, id, plans};
 use crate::chapter::names::FOLDER;
 use crate::store::CopyState;
@@ -21,6 +22,8 @@ that they cite. Read a chapter when a detail matters, rather than guessing. The 
 const CHECKPOINT: &str = "The earlier part of this conversation has left the context, but is not lost. Its chapters, \
 listed below, are verbatim files in the workspace: everything that was said and done can be retrieved, inline or \
 at the artifacts that they cite. Read a chapter when a detail matters, rather than guessing.\n\n";
+
+pub const NOTE: &str = "The handoff note, quoted from whoever handed off:\n";
 
 pub const PREVIOUS_PLANS: &str = "previous plans";
 pub const CHAPTERS: &str = "chapters";
@@ -140,15 +143,10 @@ impl Draft<'_> {
     }
 
     fn in_flight(&self) -> String {
-        let unstated = (self.purpose != Purpose::Checkpoint).then_some("(none stated)");
-        let mut lines: Vec<String> = self
-            .note
-            .as_deref()
-            .or(unstated)
-            .into_iter()
-            .chain(self.plot.as_deref())
-            .map(str::to_owned)
-            .collect();
+        let unstated = (self.purpose != Purpose::Checkpoint).then(|| "(none stated)".to_owned());
+        let note = self.note.as_ref().map(|note| format!("{NOTE}{}", fenced(note)));
+        let mut lines: Vec<String> =
+            note.or(unstated).into_iter().chain(self.plot.as_deref().map(one_line)).collect();
         if let (Some(stop), Some((last, _))) = (&self.stop, self.chapters.last()) {
             let why = stop.stopped.as_deref().map_or_else(|| "is still open".to_owned(), one_line);
             lines.push(format!("{}The last turn {why}.", if lines.is_empty() { "" } else { "\n" }));
@@ -166,7 +164,9 @@ impl Draft<'_> {
                 .map(|size| format!("- Not archived, only in the parent's log: {size}")),
         );
         lines.extend(
-            self.request.iter().map(|request| format!("\nThe request, as typed:\n{request}")),
+            self.request
+                .iter()
+                .map(|request| format!("\nThe request, as typed:\n{}", fenced(request))),
         );
         lines.iter().flat_map(|line| [line, "\n"]).collect()
     }
@@ -217,7 +217,11 @@ fn headed(heading: &str, body: &str) -> String {
 }
 
 fn rules(rules: &[Rule]) -> String {
-    rules.iter().flat_map(|rule| ["- ", &rule.text, "\n"]).collect()
+    let item = |Rule { text, .. }: &Rule| match text.contains(['\n', '\r']) {
+        true => format!("- This rule, whole:\n{}\n", fenced(text)),
+        false => format!("- {text}\n"),
+    };
+    rules.iter().map(item).collect()
 }
 
 /// Text that cannot end its line or its link, start another link, or pass for a warning.

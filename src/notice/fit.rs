@@ -127,7 +127,9 @@ impl Builder<'_> {
         let (mut text, mut note_at) = (String::new(), 0);
         for (name, block) in draft.blocks(&plans.text(), &chapters.text(), budget.window) {
             if name == IN_FLIGHT {
-                note_at = text.len() + block.find('\n').map_or(0, |heading| heading + 1);
+                // After the heading, the line that introduces it, and the fence.
+                note_at =
+                    text.len() + block.split_inclusive('\n').take(3).map(str::len).sum::<usize>();
             }
             text.push_str(&block);
         }
@@ -161,8 +163,8 @@ fn refusal(budget: Budget, if_folded: Option<usize>) -> Error {
             .map(|section| section.tokens)
             .sum()
     };
-    // What an "In flight" block costs with no note in it.
-    const BARE_NOTE: usize = 8;
+    // What an "In flight" block costs with a note of one word.
+    const BARE_NOTE: usize = 20;
     let window = budget.system + (budget.used as f64 / budget.ratio).ceil() as usize;
     let ratio =
         (budget.used as f64 / (budget.window - budget.system) as f64 * 100.0).ceil() / 100.0;

@@ -53,15 +53,22 @@ pub fn find(text: &str) -> Option<Found<'_>> {
         Some(start..at + ending(id).trim_end().len())
     };
     let whole = ids(LEAD)
+        .filter(|(at, _)| !is_quoted(text, *at))
         .take(8)
         .filter_map(|found| Some((found.1, proven(found)?)))
         .min_by_key(|(_, range)| range.start);
     match whole {
         Some((id, range)) => Some(Found { id, whole: Some(range) }),
-        None => {
-            ids("Notice ").chain(ids("/notices/")).min().map(|(_, id)| Found { id, whole: None })
-        }
+        // An edited notice may quote an older one's id before its own.
+        None => (ids("Notice ").chain(ids("/notices/")))
+            .min_by_key(|(at, _)| (is_quoted(text, *at), *at))
+            .map(|(_, id)| Found { id, whole: None }),
     }
+}
+
+fn is_quoted(text: &str, at: usize) -> bool {
+    let near = &text.as_bytes()[at.saturating_sub(4096)..at];
+    near.rsplit(|byte| *byte == b'\n').next().is_some_and(|line| line.starts_with(b">"))
 }
 
 #[cfg(test)]
@@ -89,6 +96,8 @@ mod tests {
         {
             assert_eq!(find(&text), Some(Found { id: &id, whole: None }));
         }
+        let (text, id) = notice("> read r/notices/111111111111111111.md");
+        assert_eq!(find(&text.replace("Retries", "Edited")).unwrap().id, id);
         assert_eq!(find("Notice 12345."), None);
     }
 }

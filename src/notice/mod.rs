@@ -7,6 +7,8 @@ mod fit;
 mod fold;
 pub mod id;
 pub mod plans;
+mod quote;
+pub mod state;
 
 pub use self::counts::LineCounts;
 pub use self::fit::{Limits, Notice, fit};
