@@ -114,7 +114,9 @@ impl Error {
 }
 
 /// The successes and the failures of work in which one failure does not stop the rest.
-pub(crate) fn apart<T>(outcomes: impl IntoIterator<Item = Result<T>>) -> (Vec<T>, Vec<Error>) {
+pub(crate) fn partition_results<T>(
+    outcomes: impl IntoIterator<Item = Result<T>>,
+) -> (Vec<T>, Vec<Error>) {
     let (mut successes, mut failures) = (Vec::new(), Vec::new());
     for outcome in outcomes {
         match outcome {

@@ -31,7 +31,7 @@ impl Ui {
     }
 
     /// Whether a person could answer if git asked for a password.
-    pub fn is_attended(&self) -> bool {
+    pub fn is_interactive(&self) -> bool {
         io::stdin().is_terminal() && io::stderr().is_terminal()
     }
 

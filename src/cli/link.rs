@@ -22,7 +22,7 @@ impl Link {
     pub fn run(self, ui: &Ui) -> Result<()> {
         let cx = ui.open()?;
         if let Some(url) = &self.url {
-            ops::link(&cx, url, self.project.as_deref(), ui.is_attended())?;
+            ops::link(&cx, url, self.project.as_deref(), ui.is_interactive())?;
         }
         let standing = ops::link::standing(&cx)?;
         ui.present(&standing, || {

@@ -63,7 +63,7 @@ impl Sync {
 }
 
 fn share(ui: &Ui, sharing: Sharing) -> Result<()> {
-    let sharing = Sharing { attended: ui.is_attended(), ..sharing };
+    let sharing = Sharing { interactive: ui.is_interactive(), ..sharing };
     let (report, outcome) = ops::sync::share(&ui.open()?, &sharing);
     match outcome {
         Ok(()) => ui.present(&report, || summary(&report, sharing.pull, sharing.push)),

@@ -25,7 +25,7 @@ impl Verify {
             let verified = ops::verify(&cx)?;
             return conclude(ui, &verified, report(&verified), verified.damage.len());
         }
-        let repaired = ops::repair(&cx, ui.is_attended())?;
+        let repaired = ops::repair(&cx, ui.is_interactive())?;
         let mended = repaired.mended.iter().map(|damage| one_line(&damage.message));
         let kept = repaired.kept.iter().map(|folder| folder.display().to_string());
         let text = [

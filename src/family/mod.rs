@@ -9,7 +9,7 @@ pub use self::member::{Member, Rail, Relation};
 use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::store::record::Record;
-use crate::store::{Commit, Id, Line, Store, refs};
+use crate::store::{Commit, Id, SessionBranch, Store, refs};
 use crate::text::one_line;
 
 /// The fewest characters of an id that are shown.
@@ -17,7 +17,7 @@ const SHORTEST_ID: usize = 8;
 
 /// Every member, each followed by its descendants. The family last worked in comes first.
 pub fn tree(store: &Store) -> Result<Vec<Member>> {
-    let mut lines = store.lines()?;
+    let mut lines = store.branches()?;
     lines.sort_by_cached_key(|line| (line.session.clone(), line.tip.time));
     let mut graph = Graph::default();
     for (versions, short) in lines.chunk_by(|a, b| a.session == b.session).zip(short_names(&lines))
@@ -53,7 +53,13 @@ struct Graph {
 }
 
 impl Graph {
-    fn add_line(&mut self, store: &Store, line: &Line, short: &str, suffix: &str) -> Result<()> {
+    fn add_line(
+        &mut self,
+        store: &Store,
+        line: &SessionBranch,
+        short: &str,
+        suffix: &str,
+    ) -> Result<()> {
         let (mut own, mut base) = (Vec::new(), None);
         for commit in store.back_from(&line.tip) {
             let commit = commit?;
@@ -186,7 +192,7 @@ impl Graph {
 }
 
 /// For each session of the sorted `lines`, the shortest start of its name that no other shares.
-fn short_names(lines: &[Line]) -> Vec<String> {
+fn short_names(lines: &[SessionBranch]) -> Vec<String> {
     let keys: Vec<_> =
         lines.chunk_by(|a, b| a.session == b.session).map(|lines| &lines[0].session).collect();
     let own_part = |key: &SessionKey| key.agent.clone().unwrap_or_else(|| key.id.clone());

@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::conversation::{Citation, Content, Entry, Part, Slot};
 use crate::error::Result;
 use crate::store::record::StoredFile;
-use crate::store::{Id, Tip};
+use crate::store::{CommitBuilder, Id};
 use crate::stub;
 use crate::tokens;
 
@@ -17,7 +17,7 @@ const HEAD_LINES: usize = 3;
 
 pub struct ArtifactWriter<'a, 'b> {
     pub cx: &'a Context,
-    pub tip: &'a mut Tip<'b>,
+    pub tip: &'a mut CommitBuilder<'b>,
     pub root: &'a str,
     pub stored: Vec<StoredFile>,
 }

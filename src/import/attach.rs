@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::logs::Log;
 use crate::logs::fingerprint::Fingerprint;
 use crate::store::record::{Origin, Parent};
-use crate::store::{Commit, Id, Line, Store};
+use crate::store::{Commit, Id, SessionBranch, Store};
 
 pub struct Start<'a> {
     /// At the first step that the store lacks.
@@ -105,9 +105,9 @@ pub fn start<'a>(
 fn closest_line<'a>(
     cx: &'a Context,
     log: &Log,
-) -> Result<Option<(Comparison, Line, StepReader<'a>)>> {
+) -> Result<Option<(Comparison, SessionBranch, StepReader<'a>)>> {
     let mut compared = Vec::new();
-    for line in cx.store.lines_of(&log.header.key)? {
+    for line in cx.store.branches_of(&log.header.key)? {
         let mut reader = StepReader::open(cx, log, None)?;
         compared.push((
             matching::compare(
@@ -156,7 +156,7 @@ fn attach_among_relatives<'a>(
     };
     let mut best: Option<(StepReader<'_>, AttachPoint)> = None;
     for candidate in &candidates {
-        for line in cx.store.lines_of(candidate)? {
+        for line in cx.store.branches_of(candidate)? {
             let mut reader = StepReader::open(cx, log, None)?;
             let place = place_under(&cx.store, &line, log, &mut reader)?;
             let copied =
@@ -197,7 +197,7 @@ fn attach_among_relatives<'a>(
 
 fn place_under(
     store: &Store,
-    parent: &Line,
+    parent: &SessionBranch,
     log: &Log,
     reader: &mut StepReader<'_>,
 ) -> Result<AttachPoint> {
@@ -229,7 +229,7 @@ fn place_under(
 /// The chapter of `parent` that cites `child`, else the one during which it began; and which it is.
 pub fn anchor(
     store: &Store,
-    parent: &Line,
+    parent: &SessionBranch,
     child: &SessionKey,
     started: Option<jiff::Timestamp>,
 ) -> Result<(Commit, bool)> {

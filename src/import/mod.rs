@@ -42,7 +42,7 @@ fn add_parents(cx: &Context, logs: &mut Vec<Log>, known: &mut HashSet<Source>) -
     while let Some(Header { key, parent, .. }) = logs.get(next).map(|log| log.header.clone()) {
         next += 1;
         if let Some(parent) = parent.filter(|parent| keys.insert(parent.clone()))
-            && store.lines_of(&key)?.is_empty()
+            && store.branches_of(&key)?.is_empty()
         {
             logs.extend(resume::log_of(cx, &parent).filter(|log| known.insert(log.source.clone())));
         }

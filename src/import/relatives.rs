@@ -16,7 +16,7 @@ use crate::context::Context;
 use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::store::record::{Depth, JoinRecord, Opening, Parent, Record};
-use crate::store::{Commit, Line, Lock, Store, Tip, durable};
+use crate::store::{Commit, CommitBuilder, Lock, SessionBranch, Store, durable};
 use crate::transcript;
 
 /// A line for each session: a hash of its opening, its key and its start.
@@ -109,7 +109,7 @@ pub fn join_orphans(cx: &Context, lock: &Lock) -> Result<()> {
             waiting.push((key, parent));
             continue;
         };
-        for line in store.lines_of(&key)? {
+        for line in store.branches_of(&key)? {
             if store.unless_damaged(stands_alone(&cx.store, &line))? != Some(true) {
                 continue;
             }
@@ -129,7 +129,7 @@ pub fn join_orphans(cx: &Context, lock: &Lock) -> Result<()> {
                 root: root.to_owned(),
                 depth,
             };
-            let mut tip = Tip::new(&cx.store, &transaction, Some(&line.tip));
+            let mut tip = CommitBuilder::new(&cx.store, &transaction, Some(&line.tip));
             tip.merge(&anchor)?;
             let join = tip.commit(Record::Join(record), line.tip.time)?;
             transaction.move_ref(line.name, Some(line.tip.id), Some(join.id));
@@ -144,7 +144,7 @@ pub fn join_orphans(cx: &Context, lock: &Lock) -> Result<()> {
 }
 
 /// Whether a line has nothing but its own chapters behind it.
-fn stands_alone(store: &Store, line: &Line) -> Result<bool> {
+fn stands_alone(store: &Store, line: &SessionBranch) -> Result<bool> {
     let depth = line.tip.record.position().map_or(0, |(_, depth)| depth.chapters);
     Ok(store.own_chapters(&line.tip)?.len() == depth)
 }
@@ -153,10 +153,10 @@ fn arrived(store: &Store, parent: &Parent, child: &SessionKey) -> Result<Option<
     match parent {
         Parent::Notice(id) => store.notice(id),
         Parent::Session(key) => {
-            let Some(line) = store.lines_of(key)?.into_iter().next() else {
+            let Some(line) = store.branches_of(key)?.into_iter().next() else {
                 return Ok(None);
             };
-            let Some(own) = store.lines_of(child)?.into_iter().next() else {
+            let Some(own) = store.branches_of(child)?.into_iter().next() else {
                 return Ok(None);
             };
             let own = store.own_chapters(&own.tip)?;
@@ -176,8 +176,9 @@ fn orphans(cx: &Context) -> Result<Vec<(SessionKey, Parent)>> {
     if let Some(orphans) = cx.store.read_cache(ORPHANS) {
         return Ok(orphans);
     }
-    let awaited = |line: Line| Some((line.session, line.tip.record.chapter()?.awaits.clone()?));
-    let orphans: Vec<_> = cx.past_damage().lines()?.into_iter().filter_map(awaited).collect();
+    let awaited =
+        |line: SessionBranch| Some((line.session, line.tip.record.chapter()?.awaits.clone()?));
+    let orphans: Vec<_> = cx.past_damage().branches()?.into_iter().filter_map(awaited).collect();
     cx.store.write_cache(ORPHANS, &orphans);
     Ok(orphans)
 }
@@ -188,7 +189,7 @@ fn openings_table(cx: &Context) -> Result<String> {
         return Ok(table);
     }
     let mut table = String::new();
-    for line in cx.past_damage().lines()? {
+    for line in cx.past_damage().branches()? {
         table.extend(
             transcript::last_chapter(&cx.store, &line.tip)?
                 .and_then(|chapter| Some(row(&chapter.opening?, &line.session))),

@@ -19,14 +19,14 @@ use crate::error::Result;
 use crate::parallel;
 use crate::rules;
 use crate::store::record::{ChapterRecord, Depth, Opening, Origin, Parent, Record};
-use crate::store::{Commit, Hidden, Store, Tip};
+use crate::store::{Commit, CommitBuilder, Hidden, Store};
 use crate::text::{counted, grouped, unfenced_lines};
 use crate::transcript;
 
 pub struct ChapterWriter<'a> {
     cx: &'a Context,
     job: &'a Job<'a>,
-    tip: Tip<'a>,
+    tip: CommitBuilder<'a>,
     root: String,
     depth: Depth,
     pub next_entry: usize,
@@ -86,7 +86,7 @@ impl<'a> ChapterWriter<'a> {
         Ok(Self {
             cx,
             job,
-            tip: Tip::new(&cx.store, job.transaction, place.base.as_ref()),
+            tip: CommitBuilder::new(&cx.store, job.transaction, place.base.as_ref()),
             root,
             depth,
             next_entry: next_entry_number(&cx.store, &header.key, place)?,

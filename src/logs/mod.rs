@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use crate::context::Context;
 use crate::conversation::Header;
-use crate::error::{Error, IoContext, Result, apart};
+use crate::error::{Error, IoContext, Result, partition_results};
 use crate::hosts::{self, Host, Source};
 use crate::parallel;
 use crate::text::counted;
@@ -65,7 +65,7 @@ pub fn logs_at(cx: &Context, paths: &[PathBuf]) -> (Vec<Log>, Vec<Error>) {
         }
         files.extend(logs);
     }
-    let (logs, unreadable) = apart(parallel::map(&files, |file| Log::detect(file)));
+    let (logs, unreadable) = partition_results(parallel::map(&files, |file| Log::detect(file)));
     failures.extend(unreadable);
     (logs.concat(), failures)
 }
@@ -93,7 +93,7 @@ fn ask_hosts(
         sources.extend(found.logs.into_iter().map(|source| (*host, source)));
         found.unreadable.into_iter().for_each(&unreadable);
     }
-    apart(parallel::map(&sources, |(host, source)| Log::of(*host, source.clone())))
+    partition_results(parallel::map(&sources, |(host, source)| Log::of(*host, source.clone())))
 }
 
 /// Every host's logs for this project.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::select;
 use crate::context::Context;
-use crate::error::{Error, ErrorKind, Result, apart};
+use crate::error::{Error, ErrorKind, Result, partition_results};
 use crate::import::{self, Archived, Options, Reach};
 use crate::logs;
 
@@ -32,7 +32,7 @@ pub fn archive(cx: &Context, names: &[PathBuf], all: bool, options: &Options) ->
         }
     }
     let (mut logs, mut failures) = logs::logs_at(cx, &paths);
-    let (named, absent) = apart(sessions);
+    let (named, absent) = partition_results(sessions);
     logs.extend(named);
     failures.extend(absent);
     if all {

@@ -37,7 +37,7 @@ pub fn remove<P>(
     let (_turn, lock) = (take_turn(&cx.store)?, cx.lock()?);
     cx.before_removal(&lock)?;
     // What a killed pull left could keep the text.
-    cx.store.remove_aside()?;
+    cx.store.remove_quarantine()?;
     let plan = plan()?;
     cx.warn_of(&carry_out(&plan, &lock)?);
     cx.after_removal(&lock)?;

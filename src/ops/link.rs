@@ -4,8 +4,8 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::share::link::{self, Standing};
 
-pub fn link(cx: &Context, target: &str, key: Option<&str>, attended: bool) -> Result<()> {
-    let warnings = link::link(&cx.store, target, key, attended)?;
+pub fn link(cx: &Context, target: &str, key: Option<&str>, interactive: bool) -> Result<()> {
+    let warnings = link::link(&cx.store, target, key, interactive)?;
     cx.warn_of(&warnings);
     Ok(())
 }

@@ -33,7 +33,7 @@ pub fn overview(cx: &Context) -> Result<Overview> {
 }
 
 pub fn has_sessions(cx: &Context) -> Result<bool> {
-    Ok(!cx.past_damage().lines()?.is_empty())
+    Ok(!cx.past_damage().branches()?.is_empty())
 }
 
 /// What may surprise whoever has just made the archive.

@@ -31,7 +31,7 @@ impl fmt::Display for Restored {
 pub fn restore(cx: &Context, paths: &[PathBuf]) -> Result<Vec<Restored>> {
     let changed = copies::changed_copies(cx, paths)?;
     let outcomes = changed.iter().map(|(file, state)| put_back(&cx.store, file, *state));
-    let (restored, failures) = error::apart(outcomes);
+    let (restored, failures) = error::partition_results(outcomes);
     if failures.is_empty() {
         return Ok(restored);
     }

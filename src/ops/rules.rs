@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::rules::ranking::Ranked;
 use crate::rules::{self, Rule, Scope, Status, rule_id, session};
 use crate::store::record::{Record, RuleRecord};
-use crate::store::{Tip, refs};
+use crate::store::{CommitBuilder, refs};
 use crate::text::{one_line, shorten};
 
 /// Proposes a project rule or, given a session, adds a rule that binds it at once.
@@ -31,7 +31,7 @@ pub fn add_rule(cx: &Context, text: &str, session: Option<&Session>) -> Result<R
         )?;
         rules::decide(&cx.store, |decisions| _ = decisions.revoked.remove(&id))?;
     } else if cx.store.resolve(&name)?.is_none() {
-        let mut tip = Tip::new(&cx.store, &transaction, None);
+        let mut tip = CommitBuilder::new(&cx.store, &transaction, None);
         let file = tip.add_with_copy(format!("rules/{id}.md"), &format!("{text}\n"))?;
         let record = RuleRecord {
             title: format!("Rule: {}", shorten(&one_line(&text), 60)),

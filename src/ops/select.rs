@@ -9,7 +9,7 @@ use crate::hosts;
 use crate::import::{attach, resume};
 use crate::logs::{self, Log};
 use crate::share::removal::Removals;
-use crate::store::{Commit, Line, Store};
+use crate::store::{Commit, SessionBranch, Store};
 use crate::text::{day, listed, one_line, shorten};
 
 /// Every commit from the root to the end of `session`.
@@ -76,7 +76,7 @@ pub fn session(cx: &Context, name: Option<&str>) -> Result<Session> {
 
 /// The commit that a session ends on in the store.
 pub fn tip_of(cx: &Context, session: &Session) -> Result<Commit> {
-    let mut lines = cx.store.lines_of(&session.key)?;
+    let mut lines = cx.store.branches_of(&session.key)?;
     let all = lines.clone();
     if let Some(name) = &session.line {
         lines.retain(|line| line.short_name().starts_with(name));
@@ -96,7 +96,7 @@ pub fn tip_of(cx: &Context, session: &Session) -> Result<Commit> {
     } else if all.is_empty() {
         return Err(no_chapters(&session.key));
     }
-    let describe = |line: &Line| {
+    let describe = |line: &SessionBranch| {
         format!(
             "\n  {}@{}  {}  {}  {}",
             line.session.name(),
@@ -121,13 +121,13 @@ fn keys_named(cx: &Context, name: &str) -> Result<Vec<SessionKey>> {
         .filter(|host| only_host.is_none_or(|only| only == *host))
     {
         let key = SessionKey::new(host, id);
-        exact.extend((!cx.store.lines_of(&key)?.is_empty()).then_some(key));
+        exact.extend((!cx.store.branches_of(&key)?.is_empty()).then_some(key));
     }
     if !exact.is_empty() || id.is_empty() {
         return Ok(exact);
     }
 
-    let stored = cx.past_damage().lines()?.into_iter().map(|line| line.session);
+    let stored = cx.past_damage().branches()?.into_iter().map(|line| line.session);
     let read = resume::sessions_read_here(&cx.store).into_iter().map(|(key, ..)| key);
     let logged = logs::project_logs(cx).0.into_iter().map(|log| log.header.key);
     let elsewhere = hosts::ALL
@@ -193,7 +193,7 @@ fn default_session(cx: &Context) -> Result<Session> {
         return Ok(session);
     }
 
-    let mut lines = cx.past_damage().lines()?;
+    let mut lines = cx.past_damage().branches()?;
     lines.sort_by_key(|line| std::cmp::Reverse(line.tip.time));
     let keys: Vec<_> =
         lines.into_iter().map(|line| line.session).filter(|key| key.agent.is_none()).collect();
@@ -214,7 +214,7 @@ fn default_session(cx: &Context) -> Result<Session> {
 fn choose_among(store: &Store, problem: String, keys: &[SessionKey]) -> Error {
     let describe = |key: &SessionKey| {
         let tip = store
-            .lines_of(key)
+            .branches_of(key)
             .ok()
             .and_then(|lines| lines.into_iter().next())
             .map(|line| line.tip);

@@ -47,7 +47,7 @@ pub fn status(cx: &Context) -> Result<Status> {
             .map(|(file, _)| display_path(&file.path))
             .collect()
     };
-    let lines = cx.past_damage().lines()?;
+    let lines = cx.past_damage().branches()?;
     let versions: Vec<_> = lines.chunk_by(|a, b| a.session == b.session).collect();
     let mut chapters = 0;
     cx.past_damage().each_commit(|commit| {

@@ -21,7 +21,7 @@ pub struct Sharing {
     /// First archive what the logs hold, so that the other machine gets the newest work.
     pub archive_first: bool,
     /// Whether git may ask for a password.
-    pub attended: bool,
+    pub interactive: bool,
 }
 
 /// What was exchanged, which a failure does not undo, and how it ended.
@@ -42,7 +42,7 @@ fn exchange(cx: &Context, sharing: &Sharing, report: &mut Exchange) -> Result<()
     }
     let keys: Vec<_> = named.into_iter().map(|session| session.key).collect();
     for key in &keys {
-        if cx.store.lines_of(key)?.is_empty() && !cx.store.is_forgotten(key)? {
+        if cx.store.branches_of(key)?.is_empty() && !cx.store.is_forgotten(key)? {
             return Err(no_chapters(key));
         }
     }
@@ -53,7 +53,7 @@ fn exchange(cx: &Context, sharing: &Sharing, report: &mut Exchange) -> Result<()
             .then(|| family::groups_of(&cx.past_damage(), &keys))
             .transpose()?,
         redactor: &cx.redactor,
-        attended: sharing.attended,
+        interactive: sharing.interactive,
         caretaker: cx,
     };
     exchange::exchange(&cx.store, &link, &request, report)

@@ -151,7 +151,7 @@ impl<'a> Searcher<'a> {
     fn newest_first(&self, filter: &Filter) -> Outcome<Vec<Document>> {
         let sources = self.index.sources(|source| filter.admits(source))?;
         let dated = |(document, source)| Some((sources.get(&source)?, document));
-        let mut held: Vec<_> = self.index.holdings()?.into_iter().filter_map(dated).collect();
+        let mut held: Vec<_> = self.index.contains_fn()?.into_iter().filter_map(dated).collect();
         held.sort_by_key(|(source, _)| Reverse((source.time, &source.chapter)));
         let mut seen = HashSet::new();
         Ok(held.into_iter().map(|(_, document)| document).filter(|new| seen.insert(*new)).collect())

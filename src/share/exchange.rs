@@ -14,7 +14,7 @@ use super::remote::Remote;
 use super::removal::{Removals, sweep};
 pub use super::report::{Exchange, Tally};
 use super::unreadable::Unreadable;
-use super::{PATIENCE, scan};
+use super::{LOCK_TIMEOUT, scan};
 use crate::error::Result;
 use crate::secrets::Redactor;
 use crate::store::refs::{self, Update};
@@ -32,7 +32,7 @@ pub struct Request<'a> {
     /// The groups of refs to push, if not all. Rules and removals always go.
     pub only: Option<HashSet<String>>,
     pub redactor: &'a Redactor,
-    pub attended: bool,
+    pub interactive: bool,
     pub caretaker: &'a dyn Caretaker,
 }
 
@@ -55,9 +55,9 @@ pub fn exchange(
     report: &mut Exchange,
 ) -> Result<()> {
     report.remote = without_credentials(&link.url);
-    let remote = Remote::new(store, link, request.attended)?;
+    let remote = Remote::new(store, link, request.interactive)?;
     if sweep::is_pending(store) {
-        let lock = store.lock(PATIENCE)?;
+        let lock = store.lock(LOCK_TIMEOUT)?;
         request.caretaker.before_removal(&lock)?;
         report.warnings.extend(sweep::finish(store, &lock)?);
         request.caretaker.after_removal(&lock)?;
@@ -122,18 +122,18 @@ impl Run<'_> {
         if ours == *offered {
             return Ok(Adopted { refs: ours, ..Adopted::default() });
         }
-        let (aside, holds) = (self.store.aside()?, self.store.holdings()?);
+        let (quarantine, holds) = (self.store.quarantine()?, self.store.contains_fn()?);
         // git walks all our refs to learn what it need not fetch, and gives up at any damage.
         if unreadable.is_empty() {
-            aside.borrow_objects()?;
+            quarantine.borrow_objects()?;
         }
         let news = offered.iter().filter(|(name, id)| ours.get(*name) != Some(id) && !holds(**id));
-        self.remote.fetch(&aside, news.map(|(_, id)| *id))?;
-        aside.borrow_objects()?;
+        self.remote.fetch(&quarantine, news.map(|(_, id)| *id))?;
+        quarantine.borrow_objects()?;
         // Only now, so that a slow network never keeps a hook from archiving.
-        let (lock, caretaker) = (self.store.lock(PATIENCE)?, self.request.caretaker);
+        let (lock, caretaker) = (self.store.lock(LOCK_TIMEOUT)?, self.request.caretaker);
         let store = self.store.reopened();
-        let source = store.seen_through(&aside)?;
+        let source = store.seen_through(&quarantine)?;
         let mut adopted =
             adopt(&store, &lock, &source, offered, || caretaker.before_removal(&lock))?;
         let new = adopted.changed.iter().filter(|name| offered.contains_key(*name));

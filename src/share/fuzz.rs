@@ -10,7 +10,7 @@ use super::adopt::adopt;
 use super::link::{Refs, local_refs};
 use crate::Environment;
 use crate::store::record::Record;
-use crate::store::{Commit, Store, Tip};
+use crate::store::{Commit, CommitBuilder, Store};
 
 /// A commit on a remote, with its parents by their place in the input.
 #[derive(Deserialize)]
@@ -33,12 +33,13 @@ pub fn pulled(input: &str) {
     });
     let offered = offer(&remote, input);
     let lock = local.lock(Duration::ZERO).expect("no other writer");
-    let aside = local.aside().expect("room in the temporary folder");
+    let quarantine = local.quarantine().expect("room in the temporary folder");
     let borrowed =
         [&remote, &local].map(|store| format!("{}/objects\n", store.git_dir().display()));
-    fs::write(aside.git_dir().join("objects/info/alternates"), borrowed.concat()).expect("room");
+    fs::write(quarantine.git_dir().join("objects/info/alternates"), borrowed.concat())
+        .expect("room");
     let pull = || {
-        let source = local.seen_through(&aside).expect("it was just made");
+        let source = local.seen_through(&quarantine).expect("it was just made");
         adopt(&local.reopened(), &lock, &source, &offered, || Ok(()))
             .expect("a bad ref is only refused");
         local_refs(&local).expect("adopted refs can be read")
@@ -64,7 +65,7 @@ fn offer(remote: &Store, input: &str) -> Refs {
         let Offer { name, parents, mut record, contents } = offer;
         let (remote, transaction) = (remote.reopened(), remote.begin(&lock));
         let mut parents = parents.iter().filter_map(|parent| commits.get(*parent));
-        let mut tip = Tip::new(&remote, &transaction, parents.next());
+        let mut tip = CommitBuilder::new(&remote, &transaction, parents.next());
         parents.for_each(|parent| drop(tip.merge(parent)));
         for (file, content) in record.stored_files_mut().into_iter().zip(contents) {
             if let Ok(added) = tip.add(file.path.clone(), content.as_bytes()) {

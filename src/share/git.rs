@@ -17,7 +17,7 @@ use crate::text::{one_line, shorten};
 pub struct Git {
     command: Command,
     /// How long git may stay silent before it is stopped.
-    patience: Option<Duration>,
+    timeout: Option<Duration>,
 }
 
 pub struct Output {
@@ -31,7 +31,7 @@ impl Git {
     pub fn at(environment: &Environment, git_dir: &Path) -> Self {
         let mut command = environment.command("git");
         command.arg("--git-dir").arg(git_dir);
-        Self { command, patience: None }
+        Self { command, timeout: None }
     }
 
     pub fn args<S: AsRef<str>>(mut self, arguments: impl IntoIterator<Item = S>) -> Self {
@@ -60,8 +60,8 @@ impl Git {
     }
 
     /// Nobody can answer a prompt, so each one fails. A helper that asks all the same is stopped
-    /// after `patience`.
-    pub fn unattended(mut self, patience: Duration) -> Self {
+    /// after `timeout`.
+    pub fn non_interactive(mut self, timeout: Duration) -> Self {
         self.command.envs([
             ("GIT_TERMINAL_PROMPT", "0"),
             ("GCM_INTERACTIVE", "never"),
@@ -69,7 +69,7 @@ impl Git {
             ("SSH_ASKPASS_REQUIRE", "force"),
             ("SSH_ASKPASS", "false"),
         ]);
-        Self { patience: Some(patience), ..self }
+        Self { timeout: Some(timeout), ..self }
     }
 
     /// What git printed, if it succeeded. For questions whose answer may be "none".
@@ -91,7 +91,7 @@ impl Git {
     fn try_run(mut self, input: &str) -> io::Result<Output> {
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn()?;
-        let streams = converse(&mut child, input.to_owned(), self.patience);
+        let streams = converse(&mut child, input.to_owned(), self.timeout);
         if streams.is_err() {
             child.kill().ok();
         }
@@ -120,7 +120,7 @@ pub fn failed(step: &str, cause: impl std::fmt::Display) -> Error {
 fn converse(
     child: &mut Child,
     input: String,
-    patience: Option<Duration>,
+    timeout: Option<Duration>,
 ) -> io::Result<[Vec<u8>; 2]> {
     const POLL: Duration = Duration::from_millis(200);
     let piped = "all three streams are piped";
@@ -151,7 +151,7 @@ fn converse(
             Err(RecvTimeoutError::Timeout) if !has_ended => {
                 has_ended = child.try_wait()?.is_some();
                 silence += POLL;
-                if patience.is_some_and(|patience| silence >= patience) {
+                if timeout.is_some_and(|timeout| silence >= timeout) {
                     let message = format!("git gave no sign of life for {} s", silence.as_secs());
                     return Err(io::Error::new(io::ErrorKind::TimedOut, message));
                 }
@@ -186,7 +186,7 @@ mod tests {
         let environment =
             Environment::new(folder.path(), [("PATH", std::env::var_os("PATH").unwrap())]);
         let git = Git::at(&environment, folder.path()).args(["-c", "alias.ask=!sleep 3", "ask"]);
-        let error = git.unattended(Duration::from_millis(1)).step("fetch", "").unwrap_err();
+        let error = git.non_interactive(Duration::from_millis(1)).step("fetch", "").unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Remote);
         assert!(error.to_string().starts_with("the fetch step failed: git gave no sign"));
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::PATIENCE;
+use super::LOCK_TIMEOUT;
 use super::address::{Address, without_credentials};
 use super::project::{self, ProjectName};
 use super::remote::{Listing, Remote};
@@ -63,7 +63,12 @@ pub fn standing(store: &Store) -> Result<Option<Standing>> {
 
 /// Links `target`, an address or the name of one of the project's remotes, in place of any other.
 /// A remote that cannot be reached now is linked all the same, with a warning.
-pub fn link(store: &Store, target: &str, key: Option<&str>, attended: bool) -> Result<Vec<String>> {
+pub fn link(
+    store: &Store,
+    target: &str,
+    key: Option<&str>,
+    interactive: bool,
+) -> Result<Vec<String>> {
     if target.is_empty() || target.starts_with('-') || target.contains(char::is_control) {
         return Err(Error::usage(format!("{target:?} is not the address of a remote")));
     }
@@ -102,8 +107,8 @@ pub fn link(store: &Store, target: &str, key: Option<&str>, attended: bool) -> R
     }
 
     let link = Link { url, project };
-    drop(store.lock(PATIENCE)?);
-    let remote = Remote::new(store, &link, attended)?;
+    drop(store.lock(LOCK_TIMEOUT)?);
+    let remote = Remote::new(store, &link, interactive)?;
     let listing = remote.list().unwrap_or_else(|error| {
         warnings.push(format!("the remote cannot be reached now: {error}"));
         Listing::default()

@@ -27,7 +27,7 @@ use crate::error::{IoContext, Result};
 use crate::store::{Id, Store};
 
 /// How long to wait for another writer. An import of months of logs can take this long.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const LOCK_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Waits until no other exchange or removal is under way in this store. Archiving is not held up.
 pub fn take_turn(store: &Store) -> Result<File> {
@@ -42,12 +42,12 @@ pub fn take_turn(store: &Store) -> Result<File> {
 /// Nothing is checked or adopted: ask it only for objects by id, and hash what it gives.
 pub fn with_remote_copy<T>(
     store: &Store,
-    attended: bool,
+    interactive: bool,
     mend: impl FnOnce(&Store, Vec<(String, Id)>) -> Result<T>,
 ) -> Result<Option<T>> {
     let Some(link) = Link::of(store)? else { return Ok(None) };
-    let remote = Remote::new(store, &link, attended)?;
-    let (refs, aside) = (remote.list()?.refs, store.aside()?);
-    remote.fetch(&aside, refs.values().copied())?;
-    mend(&store.seen_through(&aside)?, refs.into_iter().collect()).map(Some)
+    let remote = Remote::new(store, &link, interactive)?;
+    let (refs, quarantine) = (remote.list()?.refs, store.quarantine()?);
+    remote.fetch(&quarantine, refs.values().copied())?;
+    mend(&store.seen_through(&quarantine)?, refs.into_iter().collect()).map(Some)
 }

@@ -1,4 +1,4 @@
-//! The three things done to a remote: list its refs, fetch objects aside, and move its refs.
+//! The three things done to a remote: list its refs, fetch objects quarantine, and move its refs.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
@@ -10,7 +10,7 @@ use super::link::{Link, Refs};
 use super::{project, take_turn};
 use crate::error::Result;
 use crate::store::refs::{SHARED, Update};
-use crate::store::{Aside, Id, Store};
+use crate::store::{Id, Quarantine, Store};
 use crate::text::one_line;
 
 /// Each project has a folder of its own under this.
@@ -26,7 +26,7 @@ const MOVES_AT_ONCE: usize = 100;
 pub struct Remote<'a> {
     store: &'a Store,
     link: &'a Link,
-    attended: bool,
+    interactive: bool,
     settings: Vec<(String, String)>,
     _turn: File,
 }
@@ -39,10 +39,10 @@ pub struct Listing {
 }
 
 impl<'a> Remote<'a> {
-    /// The store must exist. Only if `attended` may git ask for a password.
-    pub fn new(store: &'a Store, link: &'a Link, attended: bool) -> Result<Self> {
+    /// The store must exist. Only if `interactive` may git ask for a password.
+    pub fn new(store: &'a Store, link: &'a Link, interactive: bool) -> Result<Self> {
         let settings = project::settings(store, TRANSPORT_SETTINGS);
-        Ok(Self { store, link, attended, settings, _turn: take_turn(store)? })
+        Ok(Self { store, link, interactive, settings, _turn: take_turn(store)? })
     }
 
     pub fn list(&self) -> Result<Listing> {
@@ -66,12 +66,12 @@ impl<'a> Remote<'a> {
     }
 
     /// Brings `tips` and all that they lead to. It asks by id, and so moves no ref anywhere.
-    pub fn fetch(&self, aside: &Aside, tips: impl IntoIterator<Item = Id>) -> Result<()> {
+    pub fn fetch(&self, quarantine: &Quarantine, tips: impl IntoIterator<Item = Id>) -> Result<()> {
         let wanted: String = BTreeSet::from_iter(tips).iter().map(|id| format!("{id}\n")).collect();
         if wanted.is_empty() {
             return Ok(());
         }
-        self.git(aside.git_dir(), TRANSFER_PAUSE)
+        self.git(quarantine.git_dir(), TRANSFER_PAUSE)
             // git's own check fails a whole fetch for one bad object. Ours refuses just its ref.
             .args([
                 "-c",
@@ -93,12 +93,13 @@ impl<'a> Remote<'a> {
         if updates.is_empty() {
             return Ok(Vec::new());
         }
-        let aside = self.store.aside()?;
-        aside.borrow_objects()?;
+        let quarantine = self.store.quarantine()?;
+        quarantine.borrow_objects()?;
         // git takes quadratic time over refs that are named one by one, so the new ones, which may
         // be thousands, go by a pattern. They need no lease: without force they replace nothing.
         let new = updates.iter().filter(|update| update.from.is_none());
-        aside.stage(new.filter_map(|update| Some((self.name_there(&update.name), update.to?))))?;
+        quarantine
+            .stage(new.filter_map(|update| Some((self.name_there(&update.name), update.to?))))?;
         let mut pattern = Some(format!("{PROJECTS}*:{PROJECTS}*"));
         let moves: Vec<_> =
             updates.iter().filter_map(|update| Some((update, update.from?))).collect();
@@ -113,7 +114,7 @@ impl<'a> Remote<'a> {
                 leases.push(format!("--force-with-lease={name}:{from}"));
                 refspecs.push(format!("{}:{name}", to.unwrap_or_default()));
             }
-            reasons.extend(self.push_once(&aside, &leases, &refspecs)?);
+            reasons.extend(self.push_once(&quarantine, &leases, &refspecs)?);
         }
         let reason = |update: &Update| reasons.remove(&self.name_there(&update.name));
         Ok(updates
@@ -127,12 +128,12 @@ impl<'a> Remote<'a> {
     /// The refs that were turned down, by their names on the remote.
     fn push_once(
         &self,
-        aside: &Aside,
+        quarantine: &Quarantine,
         leases: &[String],
         refspecs: &[String],
     ) -> Result<Vec<(String, String)>> {
         let output = self
-            .git(aside.git_dir(), TRANSFER_PAUSE)
+            .git(quarantine.git_dir(), TRANSFER_PAUSE)
             .args(["push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags"])
             .args(["--no-signed", "--recurse-submodules=no"])
             .args(leases)
@@ -155,9 +156,9 @@ impl<'a> Remote<'a> {
         format!("{PROJECTS}{}/{}", self.link.project.key, &name[SHARED.len()..])
     }
 
-    fn git(&self, git_dir: &Path, patience: Duration) -> Git {
+    fn git(&self, git_dir: &Path, timeout: Duration) -> Git {
         let environment = self.store.environment();
         let git = Git::at(environment, git_dir).configured(environment, &self.settings);
-        if self.attended { git } else { git.unattended(patience) }
+        if self.interactive { git } else { git.non_interactive(timeout) }
     }
 }

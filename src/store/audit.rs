@@ -6,7 +6,7 @@ use std::io::ErrorKind as IoKind;
 
 use super::inventory::files_below;
 use super::tree::Tree;
-use super::{Commit, Id, Inventory, Store, project};
+use super::{Commit, Id, ObjectScan, Store, project};
 use crate::error::{Error, IoContext, Result};
 
 /// The refs as their files have them.
@@ -106,7 +106,7 @@ impl Store {
     }
 }
 
-impl Inventory {
+impl ObjectScan {
     pub fn history(&self, tips: impl IntoIterator<Item = Id>) -> History {
         let (mut history, mut seen) = (History::default(), HashSet::new());
         let mut steps: Vec<(Id, Option<Commit>)> = tips.into_iter().map(|id| (id, None)).collect();

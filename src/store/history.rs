@@ -9,13 +9,13 @@ use crate::error::Result;
 
 /// One version of a session. There is a second only if the session diverged.
 #[derive(Debug, Clone)]
-pub struct Line {
+pub struct SessionBranch {
     pub name: String,
     pub session: SessionKey,
     pub tip: Commit,
 }
 
-impl Line {
+impl SessionBranch {
     /// What follows `@` to name this line.
     pub fn short_name(&self) -> &str {
         self.name.rsplit('/').next().unwrap_or_default()
@@ -23,19 +23,23 @@ impl Line {
 }
 
 impl Store {
-    pub fn lines_of(&self, session: &SessionKey) -> Result<Vec<Line>> {
-        self.lines_under(&refs::session(session))
+    pub fn branches_of(&self, session: &SessionKey) -> Result<Vec<SessionBranch>> {
+        self.branches_under(&refs::session(session))
     }
 
-    pub fn lines(&self) -> Result<Vec<Line>> {
-        self.lines_under(refs::SESSIONS)
+    pub fn branches(&self) -> Result<Vec<SessionBranch>> {
+        self.branches_under(refs::SESSIONS)
     }
 
-    fn lines_under(&self, prefix: &str) -> Result<Vec<Line>> {
+    fn branches_under(&self, prefix: &str) -> Result<Vec<SessionBranch>> {
         let mut lines = Vec::new();
         for (name, id) in self.refs(prefix)? {
             let Some(tip) = self.unless_damaged(self.commit(id))? else { continue };
-            lines.extend(tip.record.session().cloned().map(|session| Line { name, session, tip }));
+            lines.extend(tip.record.session().cloned().map(|session| SessionBranch {
+                name,
+                session,
+                tip,
+            }));
         }
         Ok(lines)
     }

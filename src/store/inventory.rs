@@ -15,7 +15,7 @@ use super::{Commit, Id, Store, pack};
 use crate::error::{IoContext, Result};
 
 #[derive(Default)]
-pub struct Inventory {
+pub struct ObjectScan {
     pub(super) files: Vec<ObjectFile>,
     /// By position in `files`. A sound file wins over a damaged one.
     places: HashMap<Id, usize>,
@@ -32,8 +32,8 @@ pub(super) struct ObjectFile {
 }
 
 impl Store {
-    pub fn inventory(&self) -> Result<Inventory> {
-        let mut inventory = Inventory::default();
+    pub fn inventory(&self) -> Result<ObjectScan> {
+        let mut inventory = ObjectScan::default();
         for path in files_below(&self.git_dir().join("objects"))? {
             let file = match path.extension().and_then(|extension| extension.to_str()) {
                 Some("pack") => ObjectFile::pack(&path),
@@ -57,7 +57,7 @@ impl Store {
     }
 }
 
-impl Inventory {
+impl ObjectScan {
     /// Each damaged file, and what is wrong with it.
     pub fn faults(&self) -> impl Iterator<Item = (&Path, &'static str)> {
         self.files.iter().filter_map(|file| Some((file.path.as_path(), file.fault?)))

@@ -13,8 +13,8 @@ pub struct Lock {
 }
 
 impl Store {
-    /// Waits up to `patience` for other writers, and makes the store if this is its first use.
-    pub fn lock(&self, patience: Duration) -> Result<Lock> {
+    /// Waits up to `timeout` for other writers, and makes the store if this is its first use.
+    pub fn lock(&self, timeout: Duration) -> Result<Lock> {
         fs::create_dir_all(self.git_dir()).or_cannot("create", self.git_dir())?;
         let path = self.git_dir().join("writer");
         let file =
@@ -24,7 +24,7 @@ impl Store {
             match file.try_lock() {
                 Ok(()) => break,
                 Err(TryLockError::Error(cause)) => return Err(cause).or_cannot("lock", &path),
-                Err(TryLockError::WouldBlock) if started.elapsed() >= patience => {
+                Err(TryLockError::WouldBlock) if started.elapsed() >= timeout => {
                     return Err(Error::new(
                         ErrorKind::Busy,
                         "the archive is busy: another git-chapters process is writing to it",

@@ -8,19 +8,19 @@ use std::sync::Arc;
 use gix::objs::{Data, Kind};
 
 use super::pack::Pack;
-use super::{Aside, History, Id, Inventory, Lock, Project, RefFiles, Store, durable, setup};
+use super::{History, Id, Lock, ObjectScan, Project, Quarantine, RefFiles, Store, durable, setup};
 use crate::error::Result;
 
 /// Gathers the objects that a store lacks.
 pub struct Mending<'a> {
     store: &'a Store,
-    inventory: &'a Inventory,
+    inventory: &'a ObjectScan,
     wanted: BTreeSet<Id>,
     pack: Pack,
 }
 
 impl Store {
-    pub fn mending<'a>(&'a self, inventory: &'a Inventory, wanted: BTreeSet<Id>) -> Mending<'a> {
+    pub fn mending<'a>(&'a self, inventory: &'a ObjectScan, wanted: BTreeSet<Id>) -> Mending<'a> {
         Mending { store: self, inventory, wanted, pack: Pack::new(self.packs_folder()) }
     }
 
@@ -54,15 +54,19 @@ impl Store {
         durable::replace(&self.damaged_folder().join(name), content)
     }
 
-    /// A store of this project that has `refs` and reads this one's objects, but writes to `aside`.
-    pub fn scratch(&self, aside: &Aside, refs: impl Iterator<Item = (String, Id)>) -> Result<Self> {
-        aside.borrow_objects()?;
-        aside.stage(refs)?;
+    /// A store of this project that has `refs` and reads this one's objects, but writes to `quarantine`.
+    pub fn scratch(
+        &self,
+        quarantine: &Quarantine,
+        refs: impl Iterator<Item = (String, Id)>,
+    ) -> Result<Self> {
+        quarantine.borrow_objects()?;
+        quarantine.stage(refs)?;
         let project = Project {
             worktree: self.project.worktree.clone(),
             repository: self.project.repository.clone(),
-            folder: aside.git_dir().join("copies"),
-            store_dir: aside.git_dir().to_owned(),
+            folder: quarantine.git_dir().join("copies"),
+            store_dir: quarantine.git_dir().to_owned(),
         };
         let scratch = Self::of(project, Arc::clone(&self.environment));
         scratch.write_format()?;

@@ -3,7 +3,6 @@
 //! Reading needs no lock. Writing takes the one [`Lock`], and goes through a [`Transaction`]:
 //! objects first, synced, and only then the refs that make them part of the archive.
 
-mod aside;
 mod audit;
 mod commit;
 mod copies;
@@ -18,6 +17,7 @@ mod lock;
 mod mend;
 mod pack;
 mod project;
+mod quarantine;
 pub mod record;
 pub mod refs;
 mod replay;
@@ -37,18 +37,18 @@ use std::sync::{Arc, OnceLock};
 
 use gix::objs::{Find, Kind};
 
-pub use self::aside::Aside;
 pub use self::audit::{History, RefFiles};
 pub use self::commit::Commit;
 pub use self::copies::CopyState;
-pub use self::history::Line;
+pub use self::history::SessionBranch;
 pub use self::id::Id;
-pub use self::inventory::Inventory;
+pub use self::inventory::ObjectScan;
 pub use self::journal::Journal;
 pub use self::lock::Lock;
 pub use self::project::Project;
+pub use self::quarantine::Quarantine;
 pub use self::replay::{Reviser, Revision};
-pub use self::transaction::{Tip, Transaction};
+pub use self::transaction::{CommitBuilder, Transaction};
 pub use self::upkeep::remove_empty_folders;
 pub use self::vault::Hidden;
 use crate::Environment;

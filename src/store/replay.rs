@@ -51,7 +51,7 @@ impl Store {
         tips: &[Id],
         reviser: &mut impl Reviser,
     ) -> Result<HashMap<Id, Result<Id>>> {
-        let holds = self.holdings()?;
+        let holds = self.contains_fn()?;
         let pack = Pack::new(self.packs_folder());
         let mut replay = Replay {
             source,

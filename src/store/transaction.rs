@@ -59,14 +59,14 @@ impl Transaction<'_> {
 }
 
 /// The growing end of a chain of commits.
-pub struct Tip<'a> {
+pub struct CommitBuilder<'a> {
     store: &'a Store,
     transaction: &'a Transaction<'a>,
     parents: Vec<Id>,
     tree: Tree,
 }
 
-impl<'a> Tip<'a> {
+impl<'a> CommitBuilder<'a> {
     /// Grows from `base`, or from nothing.
     pub fn new(store: &'a Store, transaction: &'a Transaction<'a>, base: Option<&Commit>) -> Self {
         let tree = base.map_or_else(Tree::default, |base| Tree::stored(base.tree));

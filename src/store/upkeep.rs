@@ -81,7 +81,7 @@ impl Store {
 
     /// Removes temporary files, and the halves of packs. The caller must have its turn to share as
     /// well as the lock, and know that no pack without an index is needed.
-    pub fn remove_debris(&self, _lock: &Lock) -> Result<usize> {
+    pub fn remove_temporary_files(&self, _lock: &Lock) -> Result<usize> {
         let is_half = |file: &PathBuf| {
             !["pack", "idx"].iter().all(|extension| file.with_extension(extension).exists())
         };

@@ -12,7 +12,7 @@ use crate::conversation::SessionKey;
 use crate::error::{IoContext, Result};
 use crate::import::resume;
 use crate::share::removal::Removals;
-use crate::store::{Journal, Line, Lock, Store, durable, remove_empty_folders};
+use crate::store::{Journal, Lock, SessionBranch, Store, durable, remove_empty_folders};
 use crate::text::counted;
 
 /// How many files went, and how many had to stay.
@@ -32,7 +32,7 @@ struct Uncommitted {
 /// The caller has its turn to share, and knows that the store is not damaged.
 pub fn remove_leftovers(cx: &Context, lock: &Lock) -> Result<Leftovers> {
     let held: HashSet<_> = cx.store.stored_files()?.into_iter().map(|file| file.path).collect();
-    let mut leftovers = Leftovers { removed: cx.store.remove_debris(lock)?, kept: 0 };
+    let mut leftovers = Leftovers { removed: cx.store.remove_temporary_files(lock)?, kept: 0 };
     let (journal, sessions) = (cx.store.journal()?, OnceCell::new());
     for folder in cx.store.project().worktrees().iter().map(|top| top.join(FOLDER)) {
         for (root, copies) in uncommitted_in(&cx.store, &folder, &held, &journal)? {
@@ -87,13 +87,13 @@ fn uncommitted_in(
 fn sessions_accounted_for(cx: &Context) -> Result<AccountedFor> {
     let mut whole = Vec::from_iter(Removals::of(&cx.store)?.sessions().cloned());
     whole.extend(resume::logs_where(cx, |_| true).into_iter().map(|log| log.header.key));
-    Ok(AccountedFor { whole, lines: cx.store.lines()? })
+    Ok(AccountedFor { whole, lines: cx.store.branches()? })
 }
 
 struct AccountedFor {
     /// The sessions that have a log on this machine, or were forgotten.
     whole: Vec<SessionKey>,
-    lines: Vec<Line>,
+    lines: Vec<SessionBranch>,
 }
 
 impl AccountedFor {
@@ -111,7 +111,7 @@ impl AccountedFor {
     /// A later run may have archived the same turns under another cut.
     fn cover_chapter(&self, chapter: &FrontMatter) -> bool {
         let is_its = |key: &SessionKey| key.host == chapter.host && key.name() == chapter.session;
-        let is_past = |line: &Line| {
+        let is_past = |line: &SessionBranch| {
             chapter.ended.is_some_and(|ended| ended.as_second() <= line.tip.time.as_second())
         };
         self.whole.iter().any(is_its)

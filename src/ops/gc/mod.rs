@@ -34,7 +34,7 @@ pub fn gc(cx: &Context) -> Result<Collected> {
         verify(cx)?.allow_removal()?;
         let lock = cx.lock()?;
         cx.warn_of(&sweep::finish(&cx.store, &lock)?);
-        cx.store.remove_aside()?;
+        cx.store.remove_quarantine()?;
         let Leftovers { removed, kept } = leftovers::remove_leftovers(cx, &lock)?;
         cx.store.pack_refs(&lock)?;
         // Only the journal says that a crash left them.

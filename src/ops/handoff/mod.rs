@@ -20,7 +20,7 @@ use crate::import::{Archived, Range};
 use crate::notice::{self, Draft, Inheritance, Limits, Notice, Purpose};
 use crate::secrets::Secret;
 use crate::store::record::{NoticeRecord, Record};
-use crate::store::{Commit, Store, Tip, refs};
+use crate::store::{Commit, CommitBuilder, Store, refs};
 use crate::vault;
 
 /// How to hand a session off. The default is a plain continuation.
@@ -160,7 +160,7 @@ fn commit_notice(
     vault::hide_in_file(&cx.store, &path, secrets)?;
 
     let transaction = cx.store.begin(&lock);
-    let mut tip = Tip::new(&cx.store, &transaction, Some(&base));
+    let mut tip = CommitBuilder::new(&cx.store, &transaction, Some(&base));
     let volumes =
         notice.volumes.iter().map(|volume| tip.add_with_copy(volume.path.clone(), &volume.content));
     let Inheritance { fork, retires_plans, planning } = inheritance;

@@ -7,10 +7,10 @@ use crate::chapter;
 use crate::chapter::names::{FOLDER, display_path};
 use crate::conversation::Content;
 use crate::store::record::{ChapterRecord, Record, StoredFile};
-use crate::store::{Commit, History, Id, Inventory};
+use crate::store::{Commit, History, Id, ObjectScan};
 
 /// Objects that are missing are passed over, since they are named already.
-pub fn check(inventory: &Inventory, history: &History) -> Vec<Damage> {
+pub fn check(inventory: &ObjectScan, history: &History) -> Vec<Damage> {
     let commits: HashMap<Id, &Commit> =
         history.commits.iter().map(|commit| (commit.id, commit)).collect();
     let files = history.commits.iter().flat_map(|commit| commit.record.stored_files());

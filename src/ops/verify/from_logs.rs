@@ -5,7 +5,7 @@ use std::fs;
 
 use super::rehearsal::{self, Outline};
 use super::repair;
-use super::survey::Survey;
+use super::survey::Check;
 use crate::chapter;
 use crate::context::Context;
 use crate::conversation::SessionKey;
@@ -25,7 +25,7 @@ enum Attempt {
     AsAnOrphan,
 }
 
-pub fn mend_from_logs(cx: &Context, mut survey: Survey) -> Result<()> {
+pub fn mend_from_logs(cx: &Context, mut survey: Check) -> Result<()> {
     let (turn, lock) = (take_turn(&cx.store)?, cx.lock()?);
     // A child comes out right only once its parent is mended.
     let mut before = None;
@@ -45,7 +45,7 @@ pub fn mend_from_logs(cx: &Context, mut survey: Survey) -> Result<()> {
     Ok(())
 }
 
-fn try_logs(cx: &Context, lock: &Lock, survey: &Survey, attempt: Attempt) -> Result<Survey> {
+fn try_logs(cx: &Context, lock: &Lock, survey: &Check, attempt: Attempt) -> Result<Check> {
     let mut logs = logs_under(cx, &hurt_sessions(survey));
     logs.sort_by_key(|log| (log.header.subagent, log.header.started));
     let own = Vec::from_iter(logs.iter().map(|log| refs::session(&log.header.key)));
@@ -53,8 +53,8 @@ fn try_logs(cx: &Context, lock: &Lock, survey: &Survey, attempt: Attempt) -> Res
         Attempt::AsAnOrphan => name.starts_with(refs::PINNED),
         _ => survey.inventory.holds(*id) && !own.iter().any(|own| name.starts_with(own)),
     });
-    let aside = cx.store.aside()?;
-    let scratch = cx.store.scratch(&aside, refs)?;
+    let quarantine = cx.store.quarantine()?;
+    let scratch = cx.store.scratch(&quarantine, refs)?;
     for log in &logs {
         let outlines = match attempt {
             Attempt::InOneRun => Vec::new(),
@@ -68,7 +68,7 @@ fn try_logs(cx: &Context, lock: &Lock, survey: &Survey, attempt: Attempt) -> Res
 
 /// A line whose last commit cannot be made again goes back to the last that is there, if its log
 /// can give the rest anew. Returns those logs, and those of copies that no commit holds.
-fn set_back_headless_lines(cx: &Context, lock: &Lock, survey: &Survey) -> Result<Vec<Log>> {
+fn set_back_headless_lines(cx: &Context, lock: &Lock, survey: &Check) -> Result<Vec<Log>> {
     let (found, journal) = (&survey.ref_files, cx.store.journal()?);
     let (mut refs, mut lost, mut logs) = (found.refs.clone(), survey.lost.clone(), Vec::new());
     let lines = found.refs.iter().chain(&survey.lost);
@@ -103,7 +103,7 @@ fn logs_under(cx: &Context, prefixes: &HashSet<String>) -> Vec<Log> {
 }
 
 /// The prefixes of the sessions that a wanted object may belong to.
-fn hurt_sessions(survey: &Survey) -> HashSet<String> {
+fn hurt_sessions(survey: &Check) -> HashSet<String> {
     let lines = survey.ref_files.refs.iter().chain(&survey.lost);
     let headless = lines.filter(|(_, id)| survey.wanted.contains(id));
     let is_hurt = |commit: &&Commit| {
@@ -128,7 +128,7 @@ fn prefix_of(line: &str) -> String {
 }
 
 /// A session's chapters in order, as far as its commits and stray copies tell.
-fn outlines(survey: &Survey, key: &SessionKey) -> Vec<Outline> {
+fn outlines(survey: &Check, key: &SessionKey) -> Vec<Outline> {
     let mut outlines = BTreeMap::new();
     for chapter::Chapter { front, entries } in stray_chapters(survey) {
         if (&front.host, &front.session) == (&key.host, &key.name()) {
@@ -148,7 +148,7 @@ fn outlines(survey: &Survey, key: &SessionKey) -> Vec<Outline> {
     outlines.into_values().collect()
 }
 
-fn stray_chapters(survey: &Survey) -> impl Iterator<Item = chapter::Chapter> {
+fn stray_chapters(survey: &Check) -> impl Iterator<Item = chapter::Chapter> {
     let copies = survey.strays.iter().filter(|(file, _)| file.path.contains("/chapters/"));
     copies.filter_map(|(_, copy)| Some(chapter::parse(&fs::read_to_string(copy).ok()?).ok()?.0))
 }

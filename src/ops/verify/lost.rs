@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::share::link::Refs;
 use crate::store::record::{Record, StoredFile};
-use crate::store::{Commit, Id, Inventory, Journal, refs};
+use crate::store::{Commit, Id, Journal, ObjectScan, refs};
 
 /// A ref may be ahead of the journal, after a crash. It may not be gone, garbled or behind.
-pub fn by_journal(journal: &Journal, refs: &Refs, inventory: &Inventory) -> Refs {
+pub fn by_journal(journal: &Journal, refs: &Refs, inventory: &ObjectScan) -> Refs {
     let is_lost = |(name, noted): &(&String, Id)| match refs.get(*name) {
         None => true,
         Some(id) if id == noted => false,
@@ -18,7 +18,7 @@ pub fn by_journal(journal: &Journal, refs: &Refs, inventory: &Inventory) -> Refs
 }
 
 /// The refs that would lead to the commits of `strays`: copies that no crash accounts for.
-pub fn by_copies(strays: &BTreeSet<&StoredFile>, refs: &Refs, inventory: &Inventory) -> Refs {
+pub fn by_copies(strays: &BTreeSet<&StoredFile>, refs: &Refs, inventory: &ObjectScan) -> Refs {
     let is_stray = |commit: &Commit| {
         commit.record.stored_files().first().is_some_and(|own| strays.contains(own))
     };

@@ -9,7 +9,7 @@ mod survey;
 
 use serde::Serialize;
 
-use self::survey::Survey;
+use self::survey::Check;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::{Lock, Store};
@@ -71,7 +71,7 @@ impl DamageKind {
 }
 
 pub fn verify(cx: &Context) -> Result<Verified> {
-    let verified = Survey::of(&cx.store)?.verified;
+    let verified = Check::of(&cx.store)?.verified;
     if verified.damage.is_empty() || !cx.store.exists() {
         return Ok(verified);
     }
@@ -84,5 +84,5 @@ pub fn verify(cx: &Context) -> Result<Verified> {
 }
 
 pub fn verify_under(store: &Store, _lock: &Lock) -> Result<Verified> {
-    Ok(Survey::of(store)?.verified)
+    Ok(Check::of(store)?.verified)
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::survey::Survey;
+use super::survey::Check;
 use super::{Damage, DamageKind, Verified, from_logs, verify};
 use crate::chapter::names::FOLDER;
 use crate::context::Context;
@@ -29,11 +29,11 @@ pub struct Repaired {
     pub left: Verified,
 }
 
-/// Only if `attended` may git ask for a password.
-pub fn repair(cx: &Context, attended: bool) -> Result<Repaired> {
+/// Only if `interactive` may git ask for a password.
+pub fn repair(cx: &Context, interactive: bool) -> Result<Repaired> {
     let mut mended = verify(cx)?.damage;
     if !mended.is_empty() {
-        mend_from_everywhere(cx, attended)?;
+        mend_from_everywhere(cx, interactive)?;
     }
     let mut left = verify(cx)?;
     mended.retain(|damage| !left.damage.contains(damage));
@@ -53,11 +53,11 @@ pub fn repair(cx: &Context, attended: bool) -> Result<Repaired> {
     Ok(Repaired { mended, restored, kept, left })
 }
 
-fn mend_from_everywhere(cx: &Context, attended: bool) -> Result<()> {
+fn mend_from_everywhere(cx: &Context, interactive: bool) -> Result<()> {
     let mut survey = mend(&cx.store, &cx.lock()?, None)?;
     if !survey.wanted.is_empty() {
         let mend = |remote: &Store, _| mend(&cx.store, &cx.lock()?, Some(remote));
-        match share::with_remote_copy(&cx.store, attended, mend) {
+        match share::with_remote_copy(&cx.store, interactive, mend) {
             Ok(after) => survey = after.unwrap_or(survey),
             Err(cause) => cx.observer.warn(&format!("the remote was no help: {cause}")),
         }
@@ -71,9 +71,9 @@ fn mend_from_everywhere(cx: &Context, attended: bool) -> Result<()> {
 }
 
 /// One object can show which others are wanted, so this goes on until nothing more is found.
-pub fn mend(store: &Store, lock: &Lock, source: Option<&Store>) -> Result<Survey> {
+pub fn mend(store: &Store, lock: &Lock, source: Option<&Store>) -> Result<Check> {
     loop {
-        let survey = Survey::of(store)?;
+        let survey = Check::of(store)?;
         let mut mending = store.mending(&survey.inventory, survey.wanted.clone());
         for file in survey.files.iter().filter(|file| survey.wanted.contains(&file.blob)) {
             let Ok(_) = store.copy_path(&file.path) else { continue };
@@ -92,7 +92,7 @@ pub fn mend(store: &Store, lock: &Lock, source: Option<&Store>) -> Result<Survey
 }
 
 /// Returns whether anything changed.
-fn mend_refs(store: &Store, lock: &Lock, survey: &Survey) -> Result<bool> {
+fn mend_refs(store: &Store, lock: &Lock, survey: &Check) -> Result<bool> {
     let found = &survey.ref_files;
     let mut refs = found.refs.clone();
     let lost = survey.lost.iter().filter(|(_, id)| survey.inventory.holds(**id));

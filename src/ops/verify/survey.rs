@@ -11,11 +11,11 @@ use crate::share::check;
 use crate::share::link::Refs;
 use crate::share::removal::sweep;
 use crate::store::record::StoredFile;
-use crate::store::{CopyState, History, Id, Inventory, RefFiles, Store, refs};
+use crate::store::{CopyState, History, Id, ObjectScan, RefFiles, Store, refs};
 
-pub struct Survey {
+pub struct Check {
     pub verified: Verified,
-    pub inventory: Inventory,
+    pub inventory: ObjectScan,
     pub ref_files: RefFiles,
     /// The refs that are not where they were last moved to, and that place.
     pub lost: Refs,
@@ -28,7 +28,7 @@ pub struct Survey {
     pub strays: Vec<(StoredFile, PathBuf)>,
 }
 
-impl Survey {
+impl Check {
     pub fn of(store: &Store) -> Result<Self> {
         // In the reverse of a writer's order, so that each holds all that the one before names.
         let (journal, ref_files) = (store.journal()?, store.ref_files()?);
@@ -48,7 +48,7 @@ impl Survey {
         Self::with(store, ref_files, inventory, lost)
     }
 
-    fn with(store: &Store, ref_files: RefFiles, inventory: Inventory, lost: Refs) -> Result<Self> {
+    fn with(store: &Store, ref_files: RefFiles, inventory: ObjectScan, lost: Refs) -> Result<Self> {
         let mut refs = ref_files.refs.clone();
         refs.extend(lost.clone());
         let shared = refs.iter().filter(|(name, _)| name.starts_with(refs::SHARED));

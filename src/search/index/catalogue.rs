@@ -148,7 +148,7 @@ impl Index {
     }
 
     /// Every document, with each source that holds it.
-    pub fn holdings(&self) -> Outcome<Vec<(Document, i64)>> {
+    pub fn contains_fn(&self) -> Outcome<Vec<(Document, i64)>> {
         let sql = "SELECT document, source FROM files WHERE document NOT NULL";
         let mut select = self.database.prepare(sql)?;
         Ok(select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)

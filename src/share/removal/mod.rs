@@ -22,7 +22,7 @@ use crate::chapter::names;
 use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::store::record::{Record, TombstoneRecord};
-use crate::store::{Commit, Lock, Store, Tip, refs};
+use crate::store::{Commit, CommitBuilder, Lock, Store, refs};
 use crate::text::counted;
 
 /// What a set of tombstones removes.
@@ -98,7 +98,8 @@ impl Removals {
     pub fn survivors(&self, store: &Store, changed: &[String]) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
         for session in &self.sessions {
-            for line in store.lines_of(session)?.iter().filter(|line| changed.contains(&line.name))
+            for line in
+                store.branches_of(session)?.iter().filter(|line| changed.contains(&line.name))
             {
                 warnings.push(format!(
                     "{session} was forgotten, apart from {} that the person who forgot it had not \
@@ -146,8 +147,10 @@ fn bury(store: &Store, lock: &Lock, tombstones: Vec<TombstoneRecord>) -> Result<
         let id = tombstone_id(&tombstone);
         let name = format!("{}{id}", refs::FORGOTTEN);
         let record = Record::Tombstone(TombstoneRecord { id, ..tombstone });
-        offered
-            .insert(name, Tip::new(store, &transaction, None).commit(record, Timestamp::now())?.id);
+        offered.insert(
+            name,
+            CommitBuilder::new(store, &transaction, None).commit(record, Timestamp::now())?.id,
+        );
     }
     transaction.write_objects()?;
     Ok(adopt(store, lock, store, &offered, || Ok(()))?.warnings)

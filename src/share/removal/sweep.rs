@@ -50,7 +50,7 @@ pub fn finish(store: &Store, lock: &Lock) -> Result<Vec<String>> {
     remove(&store.cache_path(""))?;
     drop_unreachable_objects(store, lock)?;
 
-    let (holds, live) = (store.holdings()?, HashSet::<Id>::from_iter(live.into_values()));
+    let (holds, live) = (store.contains_fn()?, HashSet::<Id>::from_iter(live.into_values()));
     let held =
         replaced.iter().filter(|file| !live.contains(&file.blob) && holds(file.blob)).count();
     let warning = (held > 0).then(|| {
@@ -95,5 +95,5 @@ fn drop_unreachable_objects(store: &Store, lock: &Lock) -> Result<()> {
         .make(store, &[])
         .map_err(|cause| cause.about("the removed text is still in the store's packs"))?;
     repack.swap_in(store, lock)?;
-    store.remove_debris(lock).map(drop)
+    store.remove_temporary_files(lock).map(drop)
 }

@@ -10,35 +10,38 @@ use crate::error::{IoContext, Result};
 const NAME: &str = "incoming";
 
 /// Deleted when dropped. There is one per store, so its users must take turns.
-pub struct Aside {
+pub struct Quarantine {
     git_dir: PathBuf,
 }
 
 impl Store {
     /// An empty scratch repository. It replaces any that a killed process left.
-    pub fn aside(&self) -> Result<Aside> {
-        self.remove_aside()?;
-        let aside = Aside { git_dir: self.git_dir().join(NAME) };
-        let git_dir = &aside.git_dir;
+    pub fn quarantine(&self) -> Result<Quarantine> {
+        self.remove_quarantine()?;
+        let quarantine = Quarantine { git_dir: self.git_dir().join(NAME) };
+        let git_dir = &quarantine.git_dir;
         ["objects/info", "objects/pack", "refs"]
             .iter()
             .try_for_each(|folder| fs::create_dir_all(git_dir.join(folder)))
             .and_then(|()| fs::write(git_dir.join("HEAD"), "ref: refs/heads/main\n"))
             .or_cannot("create", git_dir)?;
-        Ok(aside)
+        Ok(quarantine)
     }
 
-    pub fn remove_aside(&self) -> Result<()> {
+    pub fn remove_quarantine(&self) -> Result<()> {
         durable::remove(&self.git_dir().join(NAME))
     }
 
-    /// This store, reading its objects from `aside`.
-    pub fn seen_through(&self, aside: &Aside) -> Result<Self> {
-        Ok(Self { objects: OnceCell::from(self.open_objects(&aside.git_dir)?), ..self.clone() })
+    /// This store, reading its objects from `quarantine`.
+    pub fn seen_through(&self, quarantine: &Quarantine) -> Result<Self> {
+        Ok(Self {
+            objects: OnceCell::from(self.open_objects(&quarantine.git_dir)?),
+            ..self.clone()
+        })
     }
 
     /// Tells which objects the store holds now, whether or not a ref leads to them.
-    pub fn holdings(&self) -> Result<impl Fn(Id) -> bool + use<>> {
+    pub fn contains_fn(&self) -> Result<impl Fn(Id) -> bool + use<>> {
         let mut objects = self.open_objects(self.git_dir())?;
         // Otherwise each miss would list the folder of packs again.
         objects.refresh_never();
@@ -47,7 +50,7 @@ impl Store {
     }
 }
 
-impl Aside {
+impl Quarantine {
     pub fn git_dir(&self) -> &Path {
         &self.git_dir
     }
@@ -66,7 +69,7 @@ impl Aside {
     }
 }
 
-impl Drop for Aside {
+impl Drop for Quarantine {
     fn drop(&mut self) {
         fs::remove_dir_all(&self.git_dir).ok();
     }
