@@ -9,6 +9,7 @@ use super::Ui;
 use super::paint::Paint;
 use crate::Environment;
 use crate::error::Result;
+use crate::store::git::Git;
 use crate::text::printable;
 
 pub struct Pager<'a> {
@@ -79,8 +80,7 @@ impl<'a> Pager<'a> {
     }
 
     fn ask_git(&self, question: &[&str]) -> Option<String> {
-        let output = self.environment.command("git").args(question).output().ok()?;
-        let answer = String::from_utf8(output.stdout).ok()?.trim().to_owned();
-        (output.status.success() && !answer.is_empty()).then_some(answer)
+        let git = Git::within(&self.environment, self.environment.directory());
+        Some(git.args(question).answer()?.trim().to_owned()).filter(|answer| !answer.is_empty())
     }
 }

@@ -8,6 +8,7 @@ use super::mention::{self, Located, Mention};
 use crate::context::Context;
 use crate::conversation::{Entry, Part, actions};
 use crate::error::{Error, Result};
+use crate::store::git::Git;
 use crate::text::one_line;
 use crate::transcript;
 
@@ -81,9 +82,8 @@ pub fn origin_of_commit(cx: &Context, revision: &str) -> Result<CommitOrigin> {
 
 fn project_commit(cx: &Context, revision: &str) -> Result<ProjectCommit> {
     let ask = |question: &[&str]| {
-        let mut git = cx.environment.within(&cx.store.project().worktree).command("git");
-        let output = git.args(question).output().ok().filter(|output| output.status.success())?;
-        Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+        let git = Git::within(&cx.environment, &cx.store.project().worktree);
+        Some(git.args(question).answer()?.trim().to_owned())
     };
     let known = || {
         let object = ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", revision])?;

@@ -58,24 +58,6 @@ impl Address {
     }
 }
 
-/// `text` with the credentials taken out of every URL in it, so that it can be shown.
-pub fn without_credentials(text: &str) -> String {
-    let mut parts = text.split("://");
-    let mut shown = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let authority = part.split(|c: char| c == '/' || c.is_whitespace()).next().unwrap_or(part);
-        // An SSH user is part of the address. Anything before `@` in HTTP may be a token.
-        let is_ssh_user = shown.ends_with("ssh") && !authority.split('@').any(is_password_pair);
-        let host = authority.rfind('@').filter(|_| !is_ssh_user).map_or(0, |at| at + 1);
-        shown = shown + "://" + &part[host..];
-    }
-    shown
-}
-
-fn is_password_pair(part: &str) -> bool {
-    part.split_once(':').is_some_and(|(_, after)| !after.bytes().all(|byte| byte.is_ascii_digit()))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -99,13 +81,5 @@ mod tests {
         for url in ["../app.git", "/nowhere/app", "file:///nowhere/app/.git", "./../app/"] {
             assert_eq!(normalised(url), "/nowhere/app", "{url}");
         }
-    }
-
-    #[test]
-    fn credentials_are_never_shown() {
-        assert_eq!(
-            without_credentials("at 'https://me:p@ss@h/a@b' or http://token@h, ssh://git@h:22/a"),
-            "at 'https://h/a@b' or http://h, ssh://git@h:22/a"
-        );
     }
 }

@@ -5,9 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::thread;
 use std::time::Duration;
 
-use super::address::without_credentials;
 use super::adopt::{Adopted, adopt, differences};
-use super::git::failed;
 use super::link::{self, Link, Refs, local_refs};
 use super::merge::group;
 use super::remote::Remote;
@@ -17,6 +15,7 @@ use super::unreadable::Unreadable;
 use super::{LOCK_TIMEOUT, scan};
 use crate::error::Result;
 use crate::secrets::Redactor;
+use crate::store::git::{failed, without_credentials};
 use crate::store::refs::{self, Update};
 use crate::store::{Lock, Store};
 use crate::text::{counted, one_line};

@@ -7,13 +7,11 @@ pub mod exchange;
 pub mod family;
 #[cfg(fuzzing)]
 pub mod fuzz;
-mod git;
 pub mod link;
 mod merge;
 mod project;
 mod remote;
 pub mod removal;
-pub mod repack;
 mod report;
 pub mod scan;
 mod unreadable;

@@ -5,10 +5,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::address::Address;
-use super::git::Git;
 use crate::chapter::names;
 use crate::error::{Error, Result};
 use crate::store::Store;
+use crate::store::git::Git;
 
 const KEY_DIGITS: usize = 12;
 /// A clone of a clone is followed back this far, which also ends any circle.

@@ -5,10 +5,10 @@ use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
-use super::git::{Git, failed};
 use super::link::{Link, Refs};
 use super::{project, take_turn};
 use crate::error::Result;
+use crate::store::git::{Git, failed};
 use crate::store::refs::{SHARED, Update};
 use crate::store::{Id, Quarantine, Store};
 use crate::text::one_line;

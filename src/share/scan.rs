@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::git::{Git, failed};
 use crate::chapter::names;
 use crate::conversation::Content;
 use crate::error::Result;
 use crate::secrets::Redactor;
+use crate::store::git::{Git, failed};
 use crate::store::record::StoredFile;
 use crate::store::{Commit, Id, Store};
 use crate::text::{counted, listed};

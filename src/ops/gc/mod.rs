@@ -10,9 +10,9 @@ use super::verify::verify;
 use crate::context::Context;
 use crate::error::Result;
 use crate::share::removal::sweep;
-use crate::share::repack::{Repack, TIGHTEST, UNOBTRUSIVE};
 use crate::share::take_turn;
 use crate::store::Store;
+use crate::store::repack::{Repack, TIGHTEST, UNOBTRUSIVE};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Collected {

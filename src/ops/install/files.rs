@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind as IoKind;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
-use crate::Environment;
 use crate::error::{IoContext, Result};
 use crate::store::durable;
 
@@ -40,11 +38,4 @@ pub fn remove(path: &Path, kept: &BTreeSet<PathBuf>) -> Result<()> {
 pub fn empty_folder_above(path: &Path) -> Option<PathBuf> {
     let folder = path.ancestors().skip(1).find(|folder| folder.is_dir())?;
     fs::read_dir(folder).ok()?.next().is_none().then(|| folder.to_owned())
-}
-
-pub fn is_tracked(environment: &Environment, worktree: &Path, path: &Path) -> bool {
-    let Ok(inside) = path.strip_prefix(worktree) else { return false };
-    let mut git = environment.within(worktree).command("git");
-    git.args(["ls-files", "--error-unmatch", "--"]).arg(inside);
-    git.stdout(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|status| status.success())
 }

@@ -8,7 +8,7 @@ use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::Host;
 use crate::hosts::integration::{Change, Edit, Integration, PROGRAM, Site};
-use crate::store::Store;
+use crate::store::{Store, git};
 
 /// One file's text before and after. `None` is no file.
 pub struct Step {
@@ -61,7 +61,7 @@ impl<'a> Plan<'a> {
     pub fn install(&mut self, worktrees: &[PathBuf], tracked: bool) -> Result<()> {
         for (worktree, edit) in self.edits(worktrees)? {
             let planned = self.plan_edit(&edit, |plan| {
-                !tracked && files::is_tracked(plan.environment, &worktree, &edit.path)
+                !tracked && git::is_tracked(plan.environment, &worktree, &edit.path)
             });
             self.failures.extend(planned.err());
         }
@@ -83,7 +83,7 @@ impl<'a> Plan<'a> {
             // What a team committed is not this machine's to take out.
             let theirs = || {
                 !self.receipt.files.contains_key(&edit.path)
-                    && files::is_tracked(self.environment, &worktree, &edit.path)
+                    && git::is_tracked(self.environment, &worktree, &edit.path)
             };
             if edit.shared || !edit.path.exists() || theirs() {
                 continue;

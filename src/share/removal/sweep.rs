@@ -10,9 +10,9 @@ use std::path::Path;
 use super::Removals;
 use crate::chapter::names::FOLDER;
 use crate::error::Result;
-use crate::share::repack::Repack;
 use crate::store::durable::{self, remove};
 use crate::store::record::StoredFile;
+use crate::store::repack::Repack;
 use crate::store::{Id, Lock, Store};
 use crate::text::counted;
 

@@ -7,7 +7,6 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use super::address::without_credentials;
 use crate::Environment;
 use crate::error::{Error, ErrorKind, Result};
 use crate::secrets::Redactor;
@@ -32,6 +31,11 @@ impl Git {
         let mut command = environment.command("git");
         command.arg("--git-dir").arg(git_dir);
         Self { command, timeout: None }
+    }
+
+    /// For the repository that git finds from `directory`, as it would for the user.
+    pub fn within(environment: &Environment, directory: &Path) -> Self {
+        Self { command: environment.within(directory).command("git"), timeout: None }
     }
 
     pub fn args<S: AsRef<str>>(mut self, arguments: impl IntoIterator<Item = S>) -> Self {
@@ -109,6 +113,12 @@ impl Git {
     }
 }
 
+/// Whether the repository around `worktree` has `path` in its index.
+pub fn is_tracked(environment: &Environment, worktree: &Path, path: &Path) -> bool {
+    let git = Git::within(environment, worktree).args(["ls-files", "--error-unmatch", "--"]);
+    path.strip_prefix(worktree).is_ok_and(|inside| git.path(inside).answer().is_some())
+}
+
 pub fn failed(step: &str, cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Remote, format!("the {step} step failed: {cause}")).with_hint(
         "local work is kept; check the connection and your access, then run `git chapters sync`",
@@ -176,6 +186,24 @@ fn presentable(complaint: &str) -> String {
     shorten(&text, 1000)
 }
 
+/// `text` with the credentials taken out of every URL in it, so that it can be shown.
+pub fn without_credentials(text: &str) -> String {
+    let mut parts = text.split("://");
+    let mut shown = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let authority = part.split(|c: char| c == '/' || c.is_whitespace()).next().unwrap_or(part);
+        // An SSH user is part of the address. Anything before `@` in HTTP may be a token.
+        let is_ssh_user = shown.ends_with("ssh") && !authority.split('@').any(is_password_pair);
+        let host = authority.rfind('@').filter(|_| !is_ssh_user).map_or(0, |at| at + 1);
+        shown = shown + "://" + &part[host..];
+    }
+    shown
+}
+
+fn is_password_pair(part: &str) -> bool {
+    part.split_once(':').is_some_and(|(_, after)| !after.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
@@ -189,5 +217,13 @@ mod tests {
         let error = git.non_interactive(Duration::from_millis(1)).step("fetch", "").unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Remote);
         assert!(error.to_string().starts_with("the fetch step failed: git gave no sign"));
+    }
+
+    #[test]
+    fn credentials_are_never_shown() {
+        assert_eq!(
+            without_credentials("at 'https://me:p@ss@h/a@b' or http://token@h, ssh://git@h:22/a"),
+            "at 'https://h/a@b' or http://h, ssh://git@h:22/a"
+        );
     }
 }

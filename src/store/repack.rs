@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use tempfile::TempDir;
 
 use super::git::{Git, Output};
+use super::{Lock, Store};
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::{Lock, Store};
 
 /// Deltas found afresh, at the highest compression. A wider window gains 1% for thrice the time.
 pub const TIGHTEST: &[&str] = &["--no-reuse-object", "--compression=9"];
