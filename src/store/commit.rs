@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::record::Record;
-use super::{FORMAT, Id, setup};
+use super::{Id, setup};
 use crate::error::{Error, Result};
 use crate::text::one_line;
 
@@ -21,6 +21,9 @@ pub struct Commit {
     pub author: String,
     pub time: Timestamp,
     pub record: Record,
+    /// The format that it was first written in. A rewrite keeps it, so that every version which
+    /// applies the same removal arrives at the same id.
+    pub format: u32,
 }
 
 impl Commit {
@@ -35,7 +38,8 @@ impl Commit {
         let message = message.ok_or_else(|| malformed(&"it has no record"))?;
         let format: u64 =
             message.field("format").ok_or_else(|| malformed(&"it names no format"))?;
-        setup::refuse_newer(format.try_into().unwrap_or(u32::MAX), &format!("commit {id}"))?;
+        let format = format.try_into().unwrap_or(u32::MAX);
+        setup::refuse_newer(format, &format!("commit {id}"))?;
         Ok(Self {
             id,
             tree: Id(commit.tree()),
@@ -43,6 +47,7 @@ impl Commit {
             author: format!("{} <{}>", author.name, author.email),
             time: Timestamp::from_second(author.seconds()).unwrap_or_default(),
             record: message.record().map_err(|cause| malformed(&cause))?,
+            format,
         })
     }
 }
@@ -53,6 +58,7 @@ pub(super) fn encode(
     author: &str,
     time: Timestamp,
     record: &Record,
+    format: u32,
 ) -> String {
     let mut out = header(tree, parents, author, time);
     let Ok(Value::Object(mut fields)) = serde_json::to_value(record) else {
@@ -69,7 +75,7 @@ pub(super) fn encode(
     let (title, summary) = (take_line("title"), take_line("summary"));
     out.extend([title.as_deref().unwrap_or("Untitled"), "\n\n"]);
     out.extend(summary.map(|summary| summary + "\n\n"));
-    out.push_str(&format!("format: {FORMAT}\n"));
+    out.push_str(&format!("format: {format}\n"));
     out + &crate::fields::write(&fields)
 }
 
@@ -136,7 +142,8 @@ mod tests {
                 file: StoredFile { path: forged.into(), blob },
             })
         };
-        let encoded = encode(blob, &[], "A <a@example.com>", Timestamp::UNIX_EPOCH, &rule(forged));
+        let encoded =
+            encode(blob, &[], "A <a@example.com>", Timestamp::UNIX_EPOCH, &rule(forged), 1);
         assert!(!encoded.contains('\u{9b}'));
         assert_eq!(
             Commit::decode(blob, encoded.as_bytes()).unwrap().record,

@@ -57,7 +57,7 @@ use crate::Environment;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 
 /// The version of the format that this program writes, and the newest that it reads.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// Cheap to clone; each thread needs its own. A store that does not exist yet reads as empty.
 #[derive(Clone)]

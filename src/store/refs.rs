@@ -134,6 +134,7 @@ impl Store {
                 .with_hint("run the command again"));
             }
         }
+        self.upgrade()?;
         self.note_deletions(updates)?;
         // Before, in case we die; after, in case a reader looked in between.
         self.advance_generation()?;

@@ -161,7 +161,8 @@ impl Replay<'_> {
         }
         let tree_id = tree.write(self.pack)?;
         let id = if !is_unchanged {
-            let encoded = commit::encode(tree_id, &new_parents, &old.author, old.time, &record);
+            let encoded =
+                commit::encode(tree_id, &new_parents, &old.author, old.time, &record, old.format);
             self.pack.add(Kind::Commit, encoded.as_bytes())?
         } else if tree_id == old.tree {
             // Byte for byte, which keeps any fields that a later version added.

@@ -29,16 +29,17 @@ impl Store {
         self.format_file().is_file()
     }
 
-    pub(super) fn check_format(&self) -> Result<()> {
+    /// `None` if there is no store yet.
+    pub(super) fn check_format(&self) -> Result<Option<u32>> {
         let path = self.format_file();
         let format = match fs::read_to_string(&path) {
             Err(cause) if matches!(cause.kind(), IoKind::NotFound | IoKind::NotADirectory) => {
-                return Ok(());
+                return Ok(None);
             }
             read => read.or_cannot("read", &path)?,
         };
         match format.trim().parse() {
-            Ok(format) => refuse_newer(format, "the archive"),
+            Ok(format) => refuse_newer(format, "the archive").map(|()| Some(format)),
             Err(_) => Err(Error::new(
                 ErrorKind::Store,
                 format!("{} holds no format version", path.display()),
@@ -66,6 +67,11 @@ impl Store {
         }
         self.write_format()?;
         self.attach().map(drop)
+    }
+
+    /// Keeps earlier versions out of a store that is about to hold what they would misread.
+    pub(super) fn upgrade(&self) -> Result<()> {
+        if self.check_format()? == Some(FORMAT) { Ok(()) } else { self.write_format() }
     }
 
     pub(super) fn write_format(&self) -> Result<()> {

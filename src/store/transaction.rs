@@ -9,7 +9,7 @@ use super::pack::Pack;
 use super::record::{Record, StoredFile};
 use super::refs::Update;
 use super::tree::Tree;
-use super::{Commit, Id, Lock, Store, commit};
+use super::{Commit, FORMAT, Id, Lock, Store, commit};
 use crate::error::Result;
 
 /// Shared by threads. Dropping it changes nothing in the store.
@@ -106,7 +106,7 @@ impl<'a> CommitBuilder<'a> {
         let tree = self.tree.write(pack)?;
         let id = pack.add(
             Kind::Commit,
-            commit::encode(tree, &self.parents, &author, time, &record).as_bytes(),
+            commit::encode(tree, &self.parents, &author, time, &record, FORMAT).as_bytes(),
         )?;
         Ok(Commit {
             id,
@@ -115,6 +115,7 @@ impl<'a> CommitBuilder<'a> {
             author,
             time,
             record,
+            format: FORMAT,
         })
     }
 }

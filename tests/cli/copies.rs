@@ -85,6 +85,6 @@ fn a_new_worktree_gets_its_copies_and_shares_the_settings() {
 #[test]
 fn a_newer_format_is_refused() {
     let (sandbox, _) = two_chapters();
-    sandbox.write(".git/chapters/chapters-format", "2\n");
-    sandbox.run(&["log"]).exits(1).says("format 2").says("upgrade git-chapters");
+    sandbox.write(".git/chapters/chapters-format", "3\n");
+    sandbox.run(&["log"]).exits(1).says("format 3").says("upgrade git-chapters");
 }

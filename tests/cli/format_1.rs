@@ -69,3 +69,32 @@ fn its_rules_plans_pins_and_removals_still_hold_and_it_can_grow() {
     assert!(grown[0].contains("/chapters/005-"));
     sandbox.ok(&["verify"]);
 }
+
+#[test]
+fn only_a_command_that_adds_something_upgrades_it() {
+    let sandbox = opened();
+    let format = || sandbox.read(".git/chapters/chapters-format");
+    for command in ["log", "status", "verify", "search webhook", "show child", "browse", "restore"]
+    {
+        sandbox.ok(&Vec::from_iter(command.split(' ')));
+        assert_eq!(format(), "1\n", "{command}");
+    }
+    sandbox.archive("new.jsonl", Log::new(Host::Codex, "new").turn("Hello.", "Hello."));
+    assert_eq!(format(), "2\n");
+}
+
+#[test]
+fn it_syncs_both_ways_and_its_commits_keep_their_ids() {
+    let (old, new) = (opened(), Sandbox::new());
+    let shared = |sandbox: &Sandbox| sandbox.store_git(&["for-each-ref", "refs/chapters/"]);
+    new.ok(&["link", &old.link_new_remote(), "--project", "shared"]);
+    let before = shared(&old);
+    new.archive("new.jsonl", Log::new(Host::Codex, "new").turn("Hello.", "From format 2."));
+    for sandbox in [&new, &old, &new] {
+        sandbox.ok(&["sync"]);
+        sandbox.ok(&["verify"]);
+    }
+    assert_eq!(shared(&old), shared(&new));
+    assert!(before.lines().all(|line| shared(&new).contains(line)), "{before}");
+    assert!(old.ok(&["export", "new"]).contains("From format 2."));
+}

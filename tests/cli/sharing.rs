@@ -287,7 +287,7 @@ fn a_bad_ref_is_refused_whole_and_costs_the_others_nothing() {
         (swap("\"id\":\"victim\"", "\"id\":\"another\""), "name does not fit"),
         (swap("from: 1", "from: 0"), "impossible counts"),
         (swap("from: 1", "forgotten: true\nfrom: 1"), "no tombstone"),
-        (swap("format: 1", "format: 2"), "is in format 2"),
+        (swap("format: 2", "format: 3"), "is in format 3"),
         (swap("\ncommitter", "\nextra header\ncommitter"), "commit"),
     ] {
         remote.server.git(&["update-ref", &name, &good]);
