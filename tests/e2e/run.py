@@ -4,6 +4,7 @@
     python3 tests/e2e/run.py [unittest arguments, such as -k plan]
 
 Builds the program and installs the pinned agents, then runs the tests with no network but loopback.
+$CHAPTERS_BINARY names a program to test in place of a fresh build.
 Needs Linux, cargo, npm, tmux, iproute2 and bubblewrap.
 """
 
@@ -12,6 +13,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from rig import programs
@@ -37,8 +39,8 @@ def build() -> Path:
 
 def main() -> int:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "git-chapters-e2e"
-    run = cache / "last-run"
-    shutil.rmtree(run, ignore_errors=True)
+    cache.mkdir(parents=True, exist_ok=True)
+    run = Path(tempfile.mkdtemp(prefix="run-", dir=cache))
     programs.link(run / "bin", cache, build())
 
     # The process namespace ends whatever an agent leaves running, such as Codex's daemon.
@@ -57,6 +59,8 @@ def main() -> int:
     status = subprocess.run(command, cwd=SUITE, env=environment, check=False).returncode
     if status:
         print(f"Each test's home, project and requests are in {run}", file=sys.stderr)
+    else:
+        shutil.rmtree(run)
     return status
 
 

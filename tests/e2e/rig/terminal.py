@@ -12,7 +12,8 @@ class Terminal:
 
     def __init__(self, machine: Machine, *command: str) -> None:
         self._machine = machine
-        self._server = f"git-chapters-e2e-{next(self._numbers)}"
+        # Beside the tests' folders, because a socket's path must be short.
+        self._socket = machine.root.with_name(f"tmux-{next(self._numbers)}")
         line = f"{shlex.join(command)}; echo EXITED; read"
         self._tmux("new-session", "-d", "-x", "160", "-y", "60", line)
 
@@ -20,11 +21,11 @@ class Terminal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        (self._machine.root / f"{self._server}.screen").write_text(self.screen())
+        (self._machine.root / f"{self._socket.name}.screen").write_text(self.screen())
         self._tmux("kill-server")
 
     def _tmux(self, *arguments: str) -> str:
-        return self._machine.run("tmux", "-L", self._server, *arguments)
+        return self._machine.run("tmux", "-S", str(self._socket), *arguments)
 
     def screen(self) -> str:
         return self._tmux("capture-pane", "-p", "-J")
