@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::Environment;
 use crate::context::{Context, Observer};
 use crate::error::{Error, Result};
-use crate::hosts::integration::{HookCall, HookReply, Moment};
+use crate::hosts::integration::{HookCall, HookEvent, HookReply};
 use crate::hosts::{self, Host};
 use crate::ops;
 use crate::ops::hook::Hook;
@@ -54,7 +54,7 @@ impl Invocation<'_> {
     fn run(&self, run: &mut Run, input: Vec<u8>) -> Result<bool> {
         run.host = self.host.map(hosts::named).transpose()?;
         let call = HookCall::parse(input)?;
-        run.event = Some(call.event.clone());
+        run.event = Some(call.name.clone());
         let host = *run.host.get_or_insert_with(|| hosts::behind_hook(&run.environment, &call));
         let integration = hosts::integration_of(host)?;
         let directory = integration.project_directory(&run.environment).or(call.directory.clone());
@@ -64,7 +64,7 @@ impl Invocation<'_> {
         if self.if_installed && !is_installed(&Store::open(&run.environment)?, host) {
             return Ok(false);
         }
-        if call.moment == Moment::Other {
+        if call.event == HookEvent::Other {
             return Ok(true);
         }
 

@@ -55,7 +55,7 @@ fn faults_in_installation(cx: &Context, host: &'static dyn Host) -> Result<Vec<E
         Error::not_found(format!("the hooks run {}, which fails: {cause}", plan.program()))
             .with_hint(&again)
     }));
-    faults.extend(hosts::integration_of(host)?.obstacles(&plan.site(&project.worktree)));
+    faults.extend(hosts::integration_of(host)?.diagnose(&plan.target(&project.worktree)));
     faults.extend(plan.failures);
     Ok(faults)
 }

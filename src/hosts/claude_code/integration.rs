@@ -8,8 +8,8 @@ use super::{ClaudeCode, find};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
-    Arrival, Change, Child, Edit, HANDOFF_COMMANDS, Integration, Seed, Site, hooks_switched_off,
-    no_home,
+    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, InstallTarget, Integration, ToolResult,
+    hooks_switched_off, no_home,
 };
 
 const HOOKS: &str = include_str!("../../../hooks/claude-code/hooks.json");
@@ -24,20 +24,20 @@ impl Integration for ClaudeCode {
         find::home(environment)
     }
 
-    fn edits(&self, site: &Site) -> Result<Vec<Edit>> {
+    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
         // `.mcp.json` is for committing. A project's private servers are kept in the user's state.
-        let state = site.environment.folder("CLAUDE_CONFIG_DIR", "").ok_or_else(no_home)?;
-        let servers = ["projects", &site.root.to_string_lossy(), "mcpServers"].map(str::to_owned);
+        let state = target.environment.folder("CLAUDE_CONFIG_DIR", "").ok_or_else(no_home)?;
+        let servers = ["projects", &target.root.to_string_lossy(), "mcpServers"].map(str::to_owned);
         let mut edits = vec![
-            site.edit(LOCAL_SETTINGS, [site.hooks(HOOKS)]),
+            target.edit(LOCAL_SETTINGS, [target.hooks(HOOKS)]),
             Edit::new(
                 state.join(".claude.json"),
-                [Change::JsonServer(servers.into(), site.mcp_server())],
+                [Change::JsonServer(servers.into(), target.mcp_server())],
             ),
         ];
         edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
             let file = command.markdown("disable-model-invocation: true\n");
-            site.edit(&format!(".claude/commands/{}.md", command.name), [file])
+            target.edit(&format!(".claude/commands/{}.md", command.name), [file])
         }));
         Ok(edits)
     }
@@ -49,10 +49,10 @@ impl Integration for ClaudeCode {
         ]
     }
 
-    fn obstacles(&self, site: &Site) -> Vec<Error> {
+    fn diagnose(&self, target: &InstallTarget) -> Vec<Error> {
         let project =
-            [LOCAL_SETTINGS, ".claude/settings.json"].map(|file| site.worktree.join(file));
-        let user = self.home(site.environment).map(|home| home.join("settings.json"));
+            [LOCAL_SETTINGS, ".claude/settings.json"].map(|file| target.worktree.join(file));
+        let user = self.home(target.environment).map(|home| home.join("settings.json"));
         Vec::from_iter(hooks_switched_off(project.into_iter().chain(user), "disableAllHooks", true))
     }
 
@@ -65,17 +65,18 @@ impl Integration for ClaudeCode {
     }
 
     /// `Read` is left alone, because an edit must quote what was read.
-    fn arrival(&self, payload: &Value) -> Result<Option<Arrival>> {
+    fn tool_result(&self, payload: &Value) -> Result<Option<ToolResult>> {
         let mut response = payload["tool_response"].clone();
         let field = match payload["tool_name"].as_str().unwrap_or_default() {
             "Bash" if response["isImage"] != true => return shell_output(&response).map(Some),
             "Grep" => "content",
             "WebFetch" => "result",
             tool if tool.starts_with("mcp__") => {
-                let text = Arrival::text_of(&response);
-                return Ok(
-                    text.map(|text| Arrival { whole: text.into(), stubbed: Box::new(Value::from) })
-                );
+                let text = ToolResult::text_of(&response);
+                return Ok(text.map(|text| ToolResult {
+                    whole: text.into(),
+                    stubbed: Box::new(Value::from),
+                }));
             }
             _ => return Ok(None),
         };
@@ -85,20 +86,20 @@ impl Integration for ClaudeCode {
             response[field] = stub.into();
             response
         };
-        Ok(Some(Arrival { whole, stubbed: Box::new(stubbed) }))
+        Ok(Some(ToolResult { whole, stubbed: Box::new(stubbed) }))
     }
 
-    fn child(&self, _environment: &Environment, seed: &Seed) -> Result<Child> {
-        let mode = seed.if_planning(&["--permission-mode", "plan"]);
-        let command = [&["claude", "-n", seed.title], mode].concat();
-        Ok(seed.started_by(&command, &[&command[..], &["-p"]].concat()))
+    fn child(&self, _environment: &Environment, spec: &ChildSpec) -> Result<Child> {
+        let mode = spec.if_planning(&["--permission-mode", "plan"]);
+        let command = [&["claude", "-n", spec.title], mode].concat();
+        Ok(spec.started_by(&command, &[&command[..], &["-p"]].concat()))
     }
 }
 
-fn shell_output(response: &Value) -> Result<Arrival> {
+fn shell_output(response: &Value) -> Result<ToolResult> {
     let stream = |name: &str| response[name].as_str().unwrap_or_default();
     let mut whole = match response["persistedOutputPath"].as_str() {
-        Some(path) => Arrival::spilled(path)?,
+        Some(path) => ToolResult::spilled(path)?,
         None => stream("stdout").into(),
     };
     if !stream("stderr").is_empty() {
@@ -106,5 +107,5 @@ fn shell_output(response: &Value) -> Result<Arrival> {
     }
     let interrupted = response["interrupted"] == true;
     let stubbed = move |stub: String| json!({"stdout": stub, "stderr": "", "interrupted": interrupted, "isImage": false});
-    Ok(Arrival { whole, stubbed: Box::new(stubbed) })
+    Ok(ToolResult { whole, stubbed: Box::new(stubbed) })
 }

@@ -9,12 +9,12 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::Environment;
-use crate::hosts::integration::{PROGRAM, Seed};
+use crate::hosts::integration::{ChildSpec, PROGRAM};
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The new thread's id.
-pub fn make_thread(environment: &Environment, seed: &Seed) -> io::Result<String> {
+pub fn make_thread(environment: &Environment, spec: &ChildSpec) -> io::Result<String> {
     let mut command = environment.command("codex");
     command.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut process = command.spawn()?;
@@ -24,9 +24,9 @@ pub fn make_thread(environment: &Environment, seed: &Seed) -> io::Result<String>
         BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
     });
 
-    let made = Server { input, lines: &lines }.make_thread(environment, seed);
+    let made = Server { input, lines: &lines }.make_thread(environment, spec);
     // With its input closed, the server writes the thread out, lets go of it, and ends.
-    while made.is_ok() && lines.recv_timeout(PATIENCE).is_ok() {}
+    while made.is_ok() && lines.recv_timeout(TIMEOUT).is_ok() {}
     process.kill()?;
     process.wait()?;
     made
@@ -38,7 +38,7 @@ struct Server<'a> {
 }
 
 impl Server<'_> {
-    fn make_thread(mut self, environment: &Environment, seed: &Seed) -> io::Result<String> {
+    fn make_thread(mut self, environment: &Environment, spec: &ChildSpec) -> io::Result<String> {
         let client = json!({"name": PROGRAM, "version": env!("CARGO_PKG_VERSION")});
         let capabilities = json!({"experimentalApi": true});
         self.call("initialize", json!({"clientInfo": client, "capabilities": capabilities}))?;
@@ -47,8 +47,8 @@ impl Server<'_> {
         let id = started["thread"]["id"].as_str();
         let id = id.ok_or_else(|| io::Error::other("it named no thread"))?;
         // Naming the thread creates its log. A mode that is set before then is lost.
-        self.call("thread/name/set", json!({"threadId": id, "name": seed.title}))?;
-        if seed.planning {
+        self.call("thread/name/set", json!({"threadId": id, "name": spec.title}))?;
+        if spec.planning {
             let settings =
                 json!({"model": started["model"], "reasoning_effort": started["reasoningEffort"]});
             let mode = json!({"mode": "plan", "settings": settings});
@@ -63,7 +63,7 @@ impl Server<'_> {
     fn call(&mut self, method: &str, params: Value) -> io::Result<Value> {
         writeln!(self.input, "{}", json!({"id": method, "method": method, "params": params}))?;
         loop {
-            let line = self.lines.recv_timeout(PATIENCE);
+            let line = self.lines.recv_timeout(TIMEOUT);
             let line = line.map_err(|_| io::Error::other(format!("{method} got no answer")))?;
             let mut message: Value = serde_json::from_str(&line)?;
             if message["id"] != method {

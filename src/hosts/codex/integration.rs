@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use super::{Codex, app_server, find, trust};
 use crate::Environment;
 use crate::error::{Error, Result};
-use crate::hosts::integration::{Change, Child, Edit, HANDOFF_COMMANDS, Integration, Seed, Site};
+use crate::hosts::integration::{
+    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, InstallTarget, Integration,
+};
 
 const HOOKS: &str = include_str!("../../../hooks/codex/hooks.json");
 pub(super) const HOOKS_FILE: &str = ".codex/hooks.json";
@@ -19,14 +21,14 @@ impl Integration for Codex {
         find::home(environment)
     }
 
-    fn edits(&self, site: &Site) -> Result<Vec<Edit>> {
+    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
         let mut edits = vec![
-            site.edit(HOOKS_FILE, [site.hooks(HOOKS)]),
-            site.edit(".codex/config.toml", [Change::TomlServer(site.program.to_owned())]),
+            target.edit(HOOKS_FILE, [target.hooks(HOOKS)]),
+            target.edit(".codex/config.toml", [Change::TomlServer(target.program.to_owned())]),
         ];
         edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
             let file = command.markdown(&format!("name: {}\n", command.name));
-            site.edit(&format!(".codex/skills/{}/SKILL.md", command.name), [file])
+            target.edit(&format!(".codex/skills/{}/SKILL.md", command.name), [file])
         }));
         Ok(edits)
     }
@@ -38,9 +40,9 @@ impl Integration for Codex {
         ]
     }
 
-    fn obstacles(&self, site: &Site) -> Vec<Error> {
-        let settings = self.home(site.environment).unwrap_or_default().join("config.toml");
-        trust::obstacles(&settings, site)
+    fn diagnose(&self, target: &InstallTarget) -> Vec<Error> {
+        let settings = self.home(target.environment).unwrap_or_default().join("config.toml");
+        trust::diagnose(&settings, target)
     }
 
     /// The installed hook lifts the cap.
@@ -49,19 +51,19 @@ impl Integration for Codex {
     }
 
     /// Codex has no flag for a title or for plan mode, so a child that needs one is made first.
-    fn child(&self, environment: &Environment, seed: &Seed) -> Result<Child> {
-        let mut plain = seed.started_by(&["codex"], &["codex", "exec", "-"]);
-        if !seed.planning && !seed.titled {
+    fn child(&self, environment: &Environment, spec: &ChildSpec) -> Result<Child> {
+        let mut plain = spec.started_by(&["codex"], &["codex", "exec", "-"]);
+        if !spec.planning && !spec.titled {
             return Ok(plain);
         }
-        match app_server::make_thread(environment, seed) {
+        match app_server::make_thread(environment, spec) {
             Ok(id) => {
-                let resumed = seed
+                let resumed = spec
                     .started_by(&["codex", "resume", &id], &["codex", "exec", "resume", &id, "-"]);
                 Ok(Child { id: Some(id), ..resumed })
             }
             Err(cause) => {
-                let remedy = if seed.planning { "/rename and /plan" } else { "/rename" };
+                let remedy = if spec.planning { "/rename and /plan" } else { "/rename" };
                 plain.warnings.push(format!(
                     "`codex app-server` could not set the child up ({cause}); use {remedy} in it"
                 ));

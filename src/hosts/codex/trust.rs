@@ -7,26 +7,26 @@ use sha2::{Digest, Sha256};
 
 use super::integration::HOOKS_FILE;
 use crate::error::Error;
-use crate::hosts::integration::{Site, read_json};
+use crate::hosts::integration::{InstallTarget, read_json};
 use crate::text::hex;
 use crate::text_file;
 
 /// `settings` is the user's `config.toml`, where Codex records what they have accepted.
-pub fn obstacles(settings: &Path, site: &Site) -> Vec<Error> {
+pub fn diagnose(settings: &Path, target: &InstallTarget) -> Vec<Error> {
     let settings = text_file::read(settings).ok().and_then(|text| toml::from_str(&text).ok());
     let settings: Value = settings.unwrap_or_default();
-    let mut obstacles = Vec::new();
+    let mut problems = Vec::new();
 
-    let trust = [site.worktree, site.root].into_iter().find_map(|folder| {
+    let trust = [target.worktree, target.root].into_iter().find_map(|folder| {
         settings["projects"][folder.to_string_lossy().as_ref()]["trust_level"].as_str()
     });
     if trust != Some("trusted") {
         let error = Error::input("this folder is untrusted, so Codex ignores its hooks");
-        obstacles.push(error.with_hint("start `codex` here and trust the folder"));
+        problems.push(error.with_hint("start `codex` here and trust the folder"));
     }
 
     // Every worktree runs the hooks of the main one.
-    let file = site.root.join(HOOKS_FILE);
+    let file = target.root.join(HOOKS_FILE);
     let hooks = read_json(&file);
     let mut skipped = Vec::new();
     for (event, groups) in hooks["hooks"].as_object().into_iter().flatten() {
@@ -47,11 +47,11 @@ pub fn obstacles(settings: &Path, site: &Site) -> Vec<Error> {
         let events = skipped.join(", ");
         let error =
             Error::input(format!("Codex skips these hooks as untrusted or disabled: {events}"));
-        obstacles.push(
+        problems.push(
             error.with_hint("start `codex` here and accept them, or review them with /hooks"),
         );
     }
-    obstacles
+    problems
 }
 
 fn items(list: &Value) -> impl Iterator<Item = (usize, &Value)> {

@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Dsh, find, seed};
+use super::{Dsh, child, find};
 use crate::Environment;
 use crate::error::Result;
 use crate::hosts::files;
-use crate::hosts::integration::{Arrival, Change, Child, Edit, Integration, Seed, Site, no_home};
+use crate::hosts::integration::{
+    Change, Child, ChildSpec, Edit, InstallTarget, Integration, ToolResult, no_home,
+};
 
 const ROW: &str = include_str!("../../../hooks/dsh/cordis.patch.yml");
 const PLUGIN: [(&str, &str); 3] = [
@@ -37,13 +39,13 @@ impl Integration for Dsh {
         find::home(environment)
     }
 
-    fn edits(&self, site: &Site) -> Result<Vec<Edit>> {
-        let profiles = self.home(site.environment).ok_or_else(no_home)?.join("profiles");
+    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        let profiles = self.home(target.environment).ok_or_else(no_home)?.join("profiles");
         let plugin = profiles.join("chapters/plugin");
         let mut edits: Vec<_> = (PLUGIN.iter())
             .map(|&(name, text)| Edit::new(plugin.join(name), [Change::File(text.to_owned())]))
             .collect();
-        let row = (site.with_program(ROW)).replace(
+        let row = (target.with_program(ROW)).replace(
             "\"./plugin/index.js\"",
             &json!(plugin.join("index.js").to_string_lossy()).to_string(),
         );
@@ -60,7 +62,7 @@ impl Integration for Dsh {
         }
 
         // The last project to leave takes the profiles with it.
-        let root = site.root.to_string_lossy();
+        let root = target.root.to_string_lossy();
         let claims = plugin.join("projects");
         let claim = claims.join(&crate::text::hex(&Sha256::digest(root.as_bytes()))[..16]);
         let shared = files::children(&claims).iter().any(|other| *other != claim);
@@ -80,9 +82,9 @@ impl Integration for Dsh {
         false
     }
 
-    fn arrival(&self, payload: &Value) -> Result<Option<Arrival>> {
+    fn tool_result(&self, payload: &Value) -> Result<Option<ToolResult>> {
         let tool = payload["tool_name"].as_str().unwrap_or_default();
-        let text = Arrival::text_of(&payload["tool_response"]);
+        let text = ToolResult::text_of(&payload["tool_response"]);
         let spared = NEVER_STUBBED.iter().any(|name| tool.starts_with(name));
         let Some(text) = text.filter(|_| !spared) else { return Ok(None) };
 
@@ -96,7 +98,7 @@ impl Integration for Dsh {
                 field("spillPath")
             );
             if let Some((before, after)) = rest.split_once(&cut) {
-                whole.extend(before.bytes().chain(Arrival::spilled(field("spillPath"))?));
+                whole.extend(before.bytes().chain(ToolResult::spilled(field("spillPath"))?));
                 rest = after;
             }
         }
@@ -106,11 +108,11 @@ impl Integration for Dsh {
         let status = text.lines().next_back().filter(|line| line.starts_with("[exit code: "));
         let status = status.map(|line| format!("\n{line}")).unwrap_or_default();
         let stubbed = move |stub: String| json!([{"type": "text", "text": stub + &status}]);
-        Ok(Some(Arrival { whole, stubbed: Box::new(stubbed) }))
+        Ok(Some(ToolResult { whole, stubbed: Box::new(stubbed) }))
     }
 
-    fn child(&self, environment: &Environment, seed: &Seed) -> Result<Child> {
-        let id = seed::write(environment, seed)?;
+    fn child(&self, environment: &Environment, spec: &ChildSpec) -> Result<Child> {
+        let id = child::write(environment, spec)?;
         let profiles = self.home(environment).ok_or_else(no_home)?.join("profiles");
         let [web, headless] = profiles_to_use(&profiles);
         Ok(Child {

@@ -1,5 +1,6 @@
 //! DeepSeek Harness, log formats v0 to v4.
 
+mod child;
 mod content;
 mod find;
 mod header;
@@ -7,7 +8,6 @@ mod integration;
 mod plan;
 mod read;
 mod record;
-mod seed;
 mod side_files;
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,8 @@ use super::{Gemini, find};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
-    Change, Child, Edit, HANDOFF_COMMANDS, Integration, Seed, Site, hooks_switched_off, read_json,
+    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, InstallTarget, Integration,
+    hooks_switched_off, read_json,
 };
 
 const HOOKS: &str = include_str!("../../../hooks/gemini/hooks.json");
@@ -21,11 +22,11 @@ impl Integration for Gemini {
         find::home(environment)
     }
 
-    fn edits(&self, site: &Site) -> Result<Vec<Edit>> {
-        let server = Change::JsonServer(vec!["mcpServers".into()], site.mcp_server());
-        let mut edits = vec![site.edit(SETTINGS, [site.hooks(HOOKS), server])];
+    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        let server = Change::JsonServer(vec!["mcpServers".into()], target.mcp_server());
+        let mut edits = vec![target.edit(SETTINGS, [target.hooks(HOOKS), server])];
         edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
-            site.edit(&format!(".gemini/commands/{}.toml", command.name), [command.toml()])
+            target.edit(&format!(".gemini/commands/{}.toml", command.name), [command.toml()])
         }));
         Ok(edits)
     }
@@ -37,17 +38,17 @@ impl Integration for Gemini {
         ]
     }
 
-    fn obstacles(&self, site: &Site) -> Vec<Error> {
-        let home = self.home(site.environment).unwrap_or_default();
-        let files = [site.worktree.join(SETTINGS), home.join("settings.json")];
-        let mut obstacles = Vec::from_iter(hooks_switched_off(files, "hooksConfig.enabled", false));
+    fn diagnose(&self, target: &InstallTarget) -> Vec<Error> {
+        let home = self.home(target.environment).unwrap_or_default();
+        let files = [target.worktree.join(SETTINGS), home.join("settings.json")];
+        let mut problems = Vec::from_iter(hooks_switched_off(files, "hooksConfig.enabled", false));
         let folders = read_json(&home.join("trustedFolders.json"));
-        let nearest = site.worktree.ancestors().find_map(|folder| folders.get(folder.to_str()?));
+        let nearest = target.worktree.ancestors().find_map(|folder| folders.get(folder.to_str()?));
         if nearest.is_some_and(|trust| trust == "DO_NOT_TRUST") {
             let error = Error::input("this folder is untrusted, so Gemini CLI ignores its hooks");
-            obstacles.push(error.with_hint("start `gemini` here and use /permissions"));
+            problems.push(error.with_hint("start `gemini` here and use /permissions"));
         }
-        obstacles
+        problems
     }
 
     /// It runs the hook after `/clear`, but drops the context that the hook gives.
@@ -55,8 +56,8 @@ impl Integration for Gemini {
         false
     }
 
-    fn child(&self, _environment: &Environment, seed: &Seed) -> Result<Child> {
-        let command = [&["gemini"], seed.if_planning(&["--approval-mode", "plan"])].concat();
-        Ok(seed.started_by(&[&command[..], &["-i"]].concat(), &command))
+    fn child(&self, _environment: &Environment, spec: &ChildSpec) -> Result<Child> {
+        let command = [&["gemini"], spec.if_planning(&["--approval-mode", "plan"])].concat();
+        Ok(spec.started_by(&[&command[..], &["-i"]].concat(), &command))
     }
 }

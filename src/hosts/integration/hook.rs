@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::hosts::records::mend_surrogates;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Moment {
+pub enum HookEvent {
     Started,
     /// A new session took the place of one that the user cleared.
     Cleared,
@@ -26,8 +26,8 @@ pub enum Moment {
 #[derive(Debug)]
 pub struct HookCall {
     /// The host's name for the event.
-    pub event: String,
-    pub moment: Moment,
+    pub name: String,
+    pub event: HookEvent,
     pub session: String,
     pub log: Option<PathBuf>,
     pub directory: Option<PathBuf>,
@@ -45,25 +45,25 @@ impl HookCall {
         let payload: Value = serde_json::from_str(&String::from_utf8_lossy(&input))
             .map_err(|cause| refusal(format!("is not JSON: {cause}")))?;
         let text = |key: &str| payload[key].as_str().filter(|text| !text.is_empty());
-        let event = text("hook_event_name").ok_or_else(|| refusal("names no event".into()))?;
-        let moment = match (event, text("source").or(text("reason"))) {
+        let name = text("hook_event_name").ok_or_else(|| refusal("names no event".into()))?;
+        let event = match (name, text("source").or(text("reason"))) {
             // These come with the parent's id, whose checkpoint is not the subagent's.
-            ("SessionStart" | "PreCompact", _) if text("agent_id").is_some() => Moment::Other,
-            ("SessionStart", Some("clear")) => Moment::Cleared,
-            ("SessionStart", Some("compact")) => Moment::Compacted,
-            ("SessionStart", _) => Moment::Started,
-            ("UserPromptSubmit" | "BeforeAgent", _) => Moment::Prompted,
-            ("PostToolUse", _) => Moment::ToolAnswered,
-            ("Stop" | "StopFailure" | "Interrupt" | "AfterAgent", _) => Moment::TurnEnded,
-            ("PreCompact", _) => Moment::Compacting,
-            ("SessionEnd", Some("clear")) => Moment::Clearing,
-            ("SessionEnd", _) => Moment::Ended,
-            _ => Moment::Other,
+            ("SessionStart" | "PreCompact", _) if text("agent_id").is_some() => HookEvent::Other,
+            ("SessionStart", Some("clear")) => HookEvent::Cleared,
+            ("SessionStart", Some("compact")) => HookEvent::Compacted,
+            ("SessionStart", _) => HookEvent::Started,
+            ("UserPromptSubmit" | "BeforeAgent", _) => HookEvent::Prompted,
+            ("PostToolUse", _) => HookEvent::ToolAnswered,
+            ("Stop" | "StopFailure" | "Interrupt" | "AfterAgent", _) => HookEvent::TurnEnded,
+            ("PreCompact", _) => HookEvent::Compacting,
+            ("SessionEnd", Some("clear")) => HookEvent::Clearing,
+            ("SessionEnd", _) => HookEvent::Ended,
+            _ => HookEvent::Other,
         };
         let window = payload["context_window"]["context_window_size"].as_u64();
         Ok(Self {
-            event: event.to_owned(),
-            moment,
+            name: name.to_owned(),
+            event,
             session: text("session_id").unwrap_or_default().to_owned(),
             log: text("transcript_path").map(PathBuf::from),
             directory: text("cwd").map(PathBuf::from),
@@ -108,7 +108,7 @@ mod tests {
     fn a_result_cut_inside_an_emoji_is_still_read() {
         let input = br#"{"hook_event_name":"PostToolUse","transcript_path":"","x":"\ud83d"}"#;
         let call = HookCall::parse(input.to_vec()).unwrap();
-        assert_eq!((call.moment, call.log), (Moment::ToolAnswered, None));
+        assert_eq!((call.event, call.log), (HookEvent::ToolAnswered, None));
         assert_eq!(call.payload["x"], "\u{fffd}");
     }
 }

@@ -1,18 +1,18 @@
 //! Living inside a host: what to install, what its hooks say, and how a child starts in it.
 
-mod arrival;
+mod child;
 mod hook;
 mod setup;
-mod start;
+mod tool_result;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-pub use self::arrival::Arrival;
-pub use self::hook::{HookCall, HookReply, Moment};
-pub use self::setup::{Change, Edit, HANDOFF_COMMANDS, PROGRAM, Site, read_json};
-pub use self::start::{Child, Seed};
+pub use self::child::{Child, ChildSpec};
+pub use self::hook::{HookCall, HookEvent, HookReply};
+pub use self::setup::{Change, Edit, HANDOFF_COMMANDS, InstallTarget, PROGRAM, read_json};
+pub use self::tool_result::ToolResult;
 use crate::Environment;
 use crate::error::{Error, Result};
 
@@ -24,13 +24,13 @@ pub trait Integration: Sync {
     fn home(&self, environment: &Environment) -> Option<PathBuf>;
 
     /// Everything that installing into one worktree changes.
-    fn edits(&self, site: &Site) -> Result<Vec<Edit>>;
+    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>>;
 
     /// What follows an installation: the host's trust prompts, and how to use it.
     fn advice(&self) -> &'static [&'static str];
 
     /// Reasons for which the host would skip hooks that are in place.
-    fn obstacles(&self, _site: &Site) -> Vec<Error> {
+    fn diagnose(&self, _site: &InstallTarget) -> Vec<Error> {
         Vec::new()
     }
 
@@ -52,12 +52,12 @@ pub trait Integration: Sync {
     }
 
     /// The tool result in a hook's payload, if the host lets a stub replace it.
-    fn arrival(&self, _payload: &Value) -> Result<Option<Arrival>> {
+    fn tool_result(&self, _payload: &Value) -> Result<Option<ToolResult>> {
         Ok(None)
     }
 
     /// Makes the child, or as much of it as can be made before the host runs.
-    fn child(&self, environment: &Environment, seed: &Seed) -> Result<Child>;
+    fn child(&self, environment: &Environment, spec: &ChildSpec) -> Result<Child>;
 
     /// Whether the host is on this machine.
     fn is_found(&self, environment: &Environment) -> bool {
@@ -71,7 +71,7 @@ pub fn no_home() -> Error {
         .with_hint("set HOME")
 }
 
-/// The obstacle, if the first of these JSON files to have `setting`, a dotted path, has it as `off`.
+/// The problem, if the first of these JSON files to have `setting`, a dotted path, has it as `off`.
 pub fn hooks_switched_off(
     files: impl IntoIterator<Item = PathBuf>,
     setting: &str,

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use super::Opencode;
 use crate::Environment;
 use crate::error::Result;
-use crate::hosts::integration::{Change, Child, Edit, HANDOFF_COMMANDS, Integration, Seed, Site};
+use crate::hosts::integration::{
+    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, InstallTarget, Integration,
+};
 
 const PLUGIN: &str = include_str!("../../../hooks/opencode/chapters.js");
 
@@ -18,11 +20,11 @@ impl Integration for Opencode {
         Some(environment.folder("XDG_CONFIG_HOME", ".config")?.join("opencode"))
     }
 
-    fn edits(&self, site: &Site) -> Result<Vec<Edit>> {
-        let plugin = Change::File(site.with_program(PLUGIN));
-        let mut edits = vec![site.edit(".opencode/plugins/chapters.js", [plugin])];
+    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        let plugin = Change::File(target.with_program(PLUGIN));
+        let mut edits = vec![target.edit(".opencode/plugins/chapters.js", [plugin])];
         edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
-            site.edit(&format!(".opencode/commands/{}.md", command.name), [command.markdown("")])
+            target.edit(&format!(".opencode/commands/{}.md", command.name), [command.markdown("")])
         }));
         Ok(edits)
     }
@@ -38,11 +40,11 @@ impl Integration for Opencode {
         false
     }
 
-    fn child(&self, _environment: &Environment, seed: &Seed) -> Result<Child> {
-        let agent = seed.if_planning(&["--agent", "plan"]);
-        Ok(seed.started_by(
+    fn child(&self, _environment: &Environment, spec: &ChildSpec) -> Result<Child> {
+        let agent = spec.if_planning(&["--agent", "plan"]);
+        Ok(spec.started_by(
             &[&["opencode"], agent, &["--prompt"]].concat(),
-            &[&["opencode", "run", &format!("--title={}", seed.title)], agent].concat(),
+            &[&["opencode", "run", &format!("--title={}", spec.title)], agent].concat(),
         ))
     }
 }

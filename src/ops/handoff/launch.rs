@@ -5,7 +5,7 @@ use super::{HandOff, HandedOff, hand_off};
 use crate::context::Context;
 use crate::error::Result;
 use crate::hosts;
-use crate::hosts::integration::Seed;
+use crate::hosts::integration::ChildSpec;
 use crate::ops::files;
 use crate::ops::select::Session;
 
@@ -28,14 +28,14 @@ pub fn hand_off_and_launch(
 
     let titled = request.title.is_some();
     let kind = if request.fork { "Fork" } else { "Continuation" };
-    let seed = Seed {
+    let spec = ChildSpec {
         notice: &handed.notice,
         path: &files::as_seen_from_here(cx, path),
         title: &if titled { handed.title.clone() } else { format!("{kind}: {}", handed.title) },
         titled,
         planning: handed.planning,
     };
-    let child = (integration.child(&cx.environment, &seed))
+    let child = (integration.child(&cx.environment, &spec))
         .map_err(|error| error.about(format!("the notice is {path}, but no child was made")))?;
     child.warnings.iter().for_each(|warning| cx.observer.warn(warning));
     Ok(HandedOff { child: Some(child), ..handed })

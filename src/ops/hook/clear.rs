@@ -7,7 +7,7 @@ use crate::chapter::names::display_path;
 use crate::context::Context;
 use crate::conversation::{Entry, Kind};
 use crate::error::{Error, Result};
-use crate::hosts::integration::Moment;
+use crate::hosts::integration::HookEvent;
 use crate::import::{Reach, resume};
 use crate::ops::handoff::clear::{self, Waiting, file_of};
 use crate::ops::handoff::{self, HandOff};
@@ -21,13 +21,13 @@ const CLEAR: &str = "/clear";
 pub fn note_who_may_clear(cx: &Context, hook: &Hook) -> Result<()> {
     let mut clears = clear::clears(cx, hook.host);
     let (before, session) = ((clears.last_heard.clone(), clears.waiting.len()), &hook.call.session);
-    match hook.call.moment {
+    match hook.call.event {
         _ if clears.waiting.is_empty() => {}
-        Moment::Cleared | Moment::Other => {}
-        Moment::Ended => drop(clears.last_heard.take_if(|last| last == session)),
+        HookEvent::Cleared | HookEvent::Other => {}
+        HookEvent::Ended => drop(clears.last_heard.take_if(|last| last == session)),
         _ => clears.last_heard = Some(session.clone()),
     }
-    if hook.call.moment == Moment::Prompted && hook.call.payload["prompt"] != CLEAR {
+    if hook.call.event == HookEvent::Prompted && hook.call.payload["prompt"] != CLEAR {
         clears.waiting.retain(|waiting| waiting.parent.id != *session);
     }
     if (clears.last_heard.clone(), clears.waiting.len()) == before {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Hook;
 use crate::Environment;
 use crate::error::Result;
-use crate::hosts::integration::Moment;
+use crate::hosts::integration::HookEvent;
 use crate::store::Store;
 
 const FILE: &str = "hook-failures.json";
@@ -54,10 +54,10 @@ pub fn hook_failures(store: &Store) -> Result<Vec<HookFailure>> {
 
 /// A hook's success mends its own failure, and catching up mends all of its host's.
 pub fn forget_failures_mended_by(store: &Store, hook: &Hook) -> Result<()> {
-    let caught_up = matches!(hook.call.moment, Moment::Started | Moment::Cleared);
+    let caught_up = matches!(hook.call.event, HookEvent::Started | HookEvent::Cleared);
     let is_mended = |failure: &HookFailure| {
         failure.host.as_ref().is_none_or(|host| host == hook.host.name())
-            && (caught_up || failure.event.as_ref() == Some(&hook.call.event))
+            && (caught_up || failure.event.as_ref() == Some(&hook.call.name))
     };
     let (mended, open): (Vec<_>, Vec<_>) = hook_failures(store)?.into_iter().partition(is_mended);
     if mended.is_empty() { Ok(()) } else { store.write_local(FILE, &open) }

@@ -10,7 +10,7 @@ use super::handoff::{self, HandOff};
 use crate::context::Context;
 use crate::conversation::{Facts, SessionKey};
 use crate::error::{Error, ErrorKind, Result};
-use crate::hosts::integration::{Arrival, HookCall, HookReply, Moment};
+use crate::hosts::integration::{HookCall, HookEvent, HookReply, ToolResult};
 use crate::hosts::{self, Host};
 use crate::import::{self, Options, Reach, resume};
 use crate::logs::Log;
@@ -41,26 +41,28 @@ pub fn answer(cx: &Context, hook: &Hook, reply: &mut HookReply) -> Result<()> {
     let facts = Facts { window: hook.call.window, ..Facts::default() };
     window::remember_window(&cx.store, hook.host.name(), &facts, Some(Timestamp::now()));
     clear::note_who_may_clear(cx, hook)?;
-    let did_work = match hook.call.moment {
-        Moment::Started => catch_up(cx, hook)?,
-        Moment::Cleared => {
+    let did_work = match hook.call.event {
+        HookEvent::Started => catch_up(cx, hook)?,
+        HookEvent::Cleared => {
             reply.context = clear::notice_after_clear(cx, hook)?;
             catch_up(cx, hook)?
         }
-        Moment::Prompted | Moment::TurnEnded => archive_own_log(cx, hook, Reach::FullChapters)?,
-        Moment::Compacting | Moment::Clearing | Moment::Ended => {
+        HookEvent::Prompted | HookEvent::TurnEnded => {
+            archive_own_log(cx, hook, Reach::FullChapters)?
+        }
+        HookEvent::Compacting | HookEvent::Clearing | HookEvent::Ended => {
             archive_own_log(cx, hook, Reach::OpenTurn)?
         }
-        Moment::Compacted => {
+        HookEvent::Compacted => {
             reply.context = Some(checkpoint_under_cap(cx, hook)?);
             true
         }
-        Moment::ToolAnswered => {
+        HookEvent::ToolAnswered => {
             let stubbed = stub_on_arrival(cx, hook, &facts);
             reply.result = stubbed.map_err(|error| error.about("a large result stays inline"))?;
             reply.result.is_some()
         }
-        Moment::Other => false,
+        HookEvent::Other => false,
     };
     if did_work { failures::forget_failures_mended_by(&cx.store, hook) } else { Ok(()) }
 }
@@ -70,7 +72,11 @@ fn archive_own_log(cx: &Context, hook: &Hook, reach: Reach) -> Result<bool> {
     match own_log(cx, hook)? {
         Some(log) => archive_quickly(cx, vec![log], reach),
         // Hosts write no log before the first prompt, and a session can end without one.
-        None if matches!(hook.call.moment, Moment::Prompted | Moment::Clearing | Moment::Ended) => {
+        None if matches!(
+            hook.call.event,
+            HookEvent::Prompted | HookEvent::Clearing | HookEvent::Ended
+        ) =>
+        {
             Ok(false)
         }
         None => Err(hook.has_no_log()),
@@ -138,11 +144,11 @@ pub fn cite(cx: &Context, what: &str, bytes: usize, cap: usize, path: &str) -> S
 }
 
 fn stub_on_arrival(cx: &Context, hook: &Hook, facts: &Facts) -> Result<Option<serde_json::Value>> {
-    if Arrival::is_from_archive(&hook.call.payload) {
+    if ToolResult::is_from_archive(&hook.call.payload) {
         return Ok(None);
     }
-    let arrival = hosts::integration_of(hook.host)?.arrival(&hook.call.payload)?;
-    let Some(Arrival { whole, stubbed }) = arrival else { return Ok(None) };
+    let arrival = hosts::integration_of(hook.host)?.tool_result(&hook.call.payload)?;
+    let Some(ToolResult { whole, stubbed }) = arrival else { return Ok(None) };
     // Other bytes are left to the host's own side file, which archiving keeps as it is.
     let Ok(text) = String::from_utf8(whole) else { return Ok(None) };
     let by_default = || {

@@ -7,7 +7,7 @@ use super::receipt::{Receipt, Undo};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::Host;
-use crate::hosts::integration::{Change, Edit, Integration, PROGRAM, Site};
+use crate::hosts::integration::{Change, Edit, InstallTarget, Integration, PROGRAM};
 use crate::store::{Store, git};
 
 /// One file's text before and after. `None` is no file.
@@ -50,11 +50,11 @@ impl<'a> Plan<'a> {
         &self.receipt.program
     }
 
-    pub fn site<'s>(&'s self, worktree: &'s Path) -> Site<'s> {
+    pub fn target<'s>(&'s self, worktree: &'s Path) -> InstallTarget<'s> {
         let repository = self.store.project().repository.as_deref();
         let main = repository.filter(|path| path.ends_with(".git")).and_then(Path::parent);
         let root = main.unwrap_or(worktree);
-        Site { environment: self.environment, worktree, root, program: self.program() }
+        InstallTarget { environment: self.environment, worktree, root, program: self.program() }
     }
 
     /// `tracked` allows changes to files that the project has committed.
@@ -123,7 +123,7 @@ impl<'a> Plan<'a> {
     fn edits(&self, worktrees: &[PathBuf]) -> Result<Vec<(PathBuf, Edit)>> {
         let mut edits: Vec<(PathBuf, Edit)> = Vec::new();
         for worktree in worktrees.iter().filter(|worktree| worktree.is_dir()) {
-            for edit in self.integration.edits(&self.site(worktree))? {
+            for edit in self.integration.edits(&self.target(worktree))? {
                 if edits.iter().all(|(_, other)| other.path != edit.path) {
                     edits.push((worktree.clone(), edit));
                 }

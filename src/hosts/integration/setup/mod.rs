@@ -5,7 +5,7 @@
 mod commands;
 mod json;
 mod lines;
-mod site;
+mod target;
 #[cfg(test)]
 mod tests;
 mod toml;
@@ -16,7 +16,7 @@ use serde_json::Value;
 
 pub use self::commands::HANDOFF_COMMANDS;
 pub use self::json::read as read_json;
-pub use self::site::Site;
+pub use self::target::InstallTarget;
 
 /// How the files under `hooks/` name this program.
 pub const PROGRAM: &str = "git-chapters";

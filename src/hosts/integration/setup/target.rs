@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::{Change, Edit, PROGRAM};
 use crate::Environment;
-use crate::hosts::integration::start::quoted;
+use crate::hosts::integration::child::quoted;
 
-pub struct Site<'a> {
+pub struct InstallTarget<'a> {
     pub environment: &'a Environment,
     pub worktree: &'a Path,
     /// The project's main worktree, by which hosts know all of them.
@@ -17,8 +17,8 @@ pub struct Site<'a> {
     pub program: &'a str,
 }
 
-impl Site<'_> {
-    /// The `hooks` object of a `hooks.json` under `hooks/`, for this site's program.
+impl InstallTarget<'_> {
+    /// The `hooks` object of a `hooks.json` under `hooks/`, for this target's program.
     pub fn hooks(&self, template: &str) -> Change {
         let program = Value::from(quoted(self.program)).to_string();
         let text = template.replace(PROGRAM, &program[1..program.len() - 1]);
@@ -26,7 +26,7 @@ impl Site<'_> {
         Change::Hooks(file["hooks"].take())
     }
 
-    /// `template` with each string literal that names this program naming the site's.
+    /// `template` with each string literal that names this program naming the target's.
     pub fn with_program(&self, template: &str) -> String {
         template.replace(&format!("\"{PROGRAM}\""), &Value::from(self.program).to_string())
     }

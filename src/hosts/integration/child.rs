@@ -10,7 +10,7 @@ use crate::text::grouped;
 const LONGEST_ARGUMENT: usize = if cfg!(windows) { 24 << 10 } else { 120 << 10 };
 
 /// What a child starts from.
-pub struct Seed<'a> {
+pub struct ChildSpec<'a> {
     pub notice: &'a str,
     /// The committed notice, as a path that opens from where the child runs.
     pub path: &'a str,
@@ -36,7 +36,7 @@ pub struct Child {
     pub warnings: Vec<String>,
 }
 
-impl Seed<'_> {
+impl ChildSpec<'_> {
     /// A child that takes the notice as the last argument of `interactive`, or on the standard
     /// input of `headless`.
     pub fn started_by(&self, interactive: &[&str], headless: &[&str]) -> Child {

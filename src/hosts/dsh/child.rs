@@ -3,33 +3,31 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
-use std::process;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+use uuid::Uuid;
 
 use super::find;
 use crate::Environment;
 use crate::error::{IoContext, Result};
 use crate::hosts::files;
-use crate::hosts::integration::{Seed, no_home};
-use crate::text::hex;
+use crate::hosts::integration::{ChildSpec, no_home};
 
 /// The new session's id.
-pub fn write(environment: &Environment, seed: &Seed) -> Result<String> {
+pub fn write(environment: &Environment, spec: &ChildSpec) -> Result<String> {
     let sessions = find::sessions_folder(environment).ok_or_else(no_home)?;
     // The host resumes a session only in the very directory that its header names.
     let directory = environment.directory();
     let directory = directory.canonicalize().or_cannot("enter", directory)?;
     let directory = directory.to_string_lossy();
     let now = Timestamp::now();
-    let id = format!("session-{}", uuid(now, "session"));
+    let id = format!("session-{}", Uuid::new_v4());
     let header = json!({
         "type": "session", "version": 4, "id": id, "createdAt": now.as_millisecond(),
         "cwd": directory, "isSeeded": false, "delegationDepth": 0,
     });
-    let frames = [format!("{header}\n"), events(seed, now)];
+    let frames = [format!("{header}\n"), events(spec, now)];
     let folder = sessions.join(project_folder(&directory)).join(&id);
     save(&folder, &frames, is_compressed(&sessions)).or_cannot("write a session in", &folder)?;
     Ok(id)
@@ -37,16 +35,16 @@ pub fn write(environment: &Environment, seed: &Seed) -> Result<String> {
 
 /// One closed turn that opens with an empty system message. With the notice first instead, the host
 /// would add its system message behind it, and reject that log at the next resume.
-fn events(seed: &Seed, now: Timestamp) -> String {
+fn events(spec: &ChildSpec, now: Timestamp) -> String {
     let system = json!({
-        "id": uuid(now, "system"), "role": "system", "content": [],
+        "id": Uuid::new_v4().to_string(), "role": "system", "content": [],
         "source": {"kind": "system-prompt"},
     });
     let notice = json!({
-        "id": uuid(now, "notice"), "role": "user", "content": [{"type": "text", "text": seed.notice}],
+        "id": Uuid::new_v4().to_string(), "role": "user", "content": [{"type": "text", "text": spec.notice}],
         "source": {
             "kind": "plugin:dsh-chapters", "form": "snapshot",
-            "sections": [{"name": "chapters:notice", "text": seed.notice}],
+            "sections": [{"name": "chapters:notice", "text": spec.notice}],
         },
     });
     let mut events: Vec<(&str, Value)> = vec![
@@ -57,10 +55,10 @@ fn events(seed: &Seed, now: Timestamp) -> String {
         ("step/end", json!({"turn": 1, "step": 1})),
         ("turn/end", json!({"turn": 1, "reason": {"kind": "completed"}})),
     ];
-    events.extend(seed.planning.then(|| ("plan/mode", json!({"active": true}))));
+    events.extend(spec.planning.then(|| ("plan/mode", json!({"active": true}))));
     events.push((
         "session/title",
-        json!({"title": seed.title, "messageSeqs": [], "source": {"kind": "user"}}),
+        json!({"title": spec.title, "messageSeqs": [], "source": {"kind": "user"}}),
     ));
     let line = |(seq, (kind, data)): (usize, (&str, Value))| {
         let mut event =
@@ -103,13 +101,6 @@ fn project_folder(directory: &str) -> String {
     let escaped = find::escape(&steps.join("-"));
     let name = escaped.trim_start_matches('-');
     format!("--{}--", if name.is_empty() { "root" } else { &name[..name.len().min(251)] })
-}
-
-/// Unique to this process, instant and purpose, and shaped like the host's own ids.
-fn uuid(now: Timestamp, purpose: &str) -> String {
-    let digits = hex(&Sha256::digest(format!("{now} {} {purpose}", process::id())));
-    let part = |start: usize, length: usize| &digits[start..start + length];
-    format!("{}-{}-4{}-8{}-{}", part(0, 8), part(8, 4), part(12, 3), part(15, 3), part(18, 12))
 }
 
 #[cfg(test)]

@@ -8,14 +8,14 @@ use serde_json::Value;
 use crate::FOLDER;
 use crate::error::{IoContext, Result};
 
-pub struct Arrival {
+pub struct ToolResult {
     /// All of it, though the host may have cut what it would show.
     pub whole: Vec<u8>,
     /// The result with a stub for its text, in the shape that the host wants for that tool.
     pub stubbed: Box<dyn FnOnce(String) -> Value>,
 }
 
-impl Arrival {
+impl ToolResult {
     /// Whether a call reads the archive. A stub for the answer would lead the agent in a circle.
     pub fn is_from_archive(payload: &Value) -> bool {
         let tool = payload["tool_name"].as_str().unwrap_or_default();
@@ -56,7 +56,8 @@ mod tests {
 
     #[test]
     fn only_commands_that_read_the_archive_count_as_its_own() {
-        let own = |command| Arrival::is_from_archive(&json!({"tool_input": {"command": command}}));
+        let own =
+            |command| ToolResult::is_from_archive(&json!({"tool_input": {"command": command}}));
         assert!(own("cd src && git chapters search retry"));
         assert!(own("/opt/bin/git-chapters artifact read 8f3c"));
         assert!(own("cat .dsh-chapters/root/chapters/001-start-7f3a9c.md"));
