@@ -4,8 +4,8 @@ use similar::ChangeTag;
 
 use super::html::{Html, html};
 use super::parts::{Attachments, marks};
-use crate::conversation::actions::{self, Edit};
 use crate::conversation::{Entry, Part, Slot};
+use crate::hosts::tools::{self, Edit};
 use crate::text::{one_line, shorten};
 
 /// A diff of more lines starts folded.
@@ -29,7 +29,7 @@ pub fn render(
     let arguments = attachments.parts(call);
     let mut body =
         html!(r#"<div class="input">{}</div><div class="output">{}</div>"#, arguments, answer);
-    let edits = actions::edits(call);
+    let edits = tools::edits(call);
     let (mut gist, mut is_open) = (html!("<code>{}</code>", gist(call)), false);
     if !edits.is_empty() {
         let diff = Diff::of(&edits, files);
@@ -59,11 +59,11 @@ pub fn render(
 
 /// What a call is about: its command, else its file, else its first string.
 fn gist(call: &Entry) -> String {
-    let commands = actions::commands(call).join("; ");
+    let commands = tools::commands(call).join("; ");
     let is_string = |part: &&Part| matches!(part.slot, Slot::Argument(_));
     let first = || call.parts.iter().filter(is_string).find_map(Part::as_text);
     let named = ["pattern", "description"].into_iter().find_map(|name| call.argument(name));
-    let path = actions::path(call).map(end_of);
+    let path = tools::path(call).map(end_of);
     let other = named.or(path.as_deref()).or_else(first).unwrap_or_default();
     shorten(&one_line(if commands.is_empty() { other } else { &commands }), GIST_LENGTH)
 }

@@ -8,8 +8,9 @@ use super::parts::{Attachments, marks};
 use super::session::{offshoot, plan_heading};
 use super::{File, Plan, Site, call, markdown};
 use crate::chapter::names::FOLDER;
-use crate::conversation::{Content, Entry, Kind, Part, Slot, actions};
+use crate::conversation::{Content, Entry, Kind, Part, Slot};
 use crate::family::Member;
+use crate::hosts::tools;
 use crate::store::Commit;
 use crate::store::record::ChapterRecord;
 use crate::text::{counted, day, one_line, shorten, size};
@@ -102,7 +103,7 @@ impl ChapterPage<'_> {
     }
 
     fn conversation(&self, entries: &[Entry], attachments: &mut Attachments) -> Html {
-        let answers: HashMap<_, _> = actions::exchanges(entries).into_iter().collect();
+        let answers: HashMap<_, _> = tools::exchanges(entries).into_iter().collect();
         let answered: HashSet<_> = answers.values().flatten().collect();
         let (mut markup, mut speaker) = (Html::default(), None);
         let is_size_only = |entry: &Entry| entry.kind == Kind::Injected && entry.parts.len() == 1;
@@ -170,7 +171,7 @@ fn message(entry: &Entry, attachments: &mut Attachments) -> Html {
         (
             Slot::Text,
             Some(text),
-            Kind::Assistant | Kind::Reasoning | Kind::Report | Kind::Remark,
+            Kind::Assistant | Kind::Reasoning | Kind::Report | Kind::Remark | Kind::Summary,
         ) => markdown::render(text),
         _ => attachments.part(part),
     };
@@ -185,6 +186,9 @@ fn message(entry: &Entry, attachments: &mut Attachments) -> Html {
         Kind::Remark => return html!(r#"<aside class="remark">{}</aside>"#, body),
         Kind::Reasoning => "Reasoning",
         Kind::Report => "Report",
+        Kind::Summary => "The host's summary",
+        Kind::Goal => "Goal",
+        Kind::Tasks => "Tasks",
         Kind::Injected => "From the host",
         Kind::Raw => "Unrecognised record",
         Kind::Result | Kind::Call | Kind::Subagent => "Result",

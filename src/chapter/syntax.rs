@@ -5,10 +5,13 @@ use std::collections::VecDeque;
 
 use crate::conversation::Kind;
 
-pub const HEADINGS: [(Kind, &str); 10] = [
+pub const HEADINGS: [(Kind, &str); 13] = [
     (Kind::Human, "## Human"),
     (Kind::Assistant, "## Assistant"),
     (Kind::Report, "## Report"),
+    (Kind::Summary, "## Host-summary"),
+    (Kind::Goal, "### Host-goal"),
+    (Kind::Tasks, "### Host-tasks"),
     (Kind::Reasoning, "### Reasoning"),
     (Kind::Call, "### Call"),
     (Kind::Result, "### Result"),
@@ -50,7 +53,16 @@ pub fn heading_label(line: &str) -> Option<&str> {
 
 /// Kinds whose text is written for people, and so reads best outside a fence.
 pub fn is_prose(kind: Kind) -> bool {
-    matches!(kind, Kind::Human | Kind::Assistant | Kind::Report | Kind::Reasoning | Kind::Remark)
+    matches!(
+        kind,
+        Kind::Human
+            | Kind::Assistant
+            | Kind::Report
+            | Kind::Reasoning
+            | Kind::Remark
+            | Kind::Summary
+            | Kind::Goal
+    )
 }
 
 fn is_word_character(character: char) -> bool {

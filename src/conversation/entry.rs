@@ -7,7 +7,8 @@ use super::arguments;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    /// What a person typed, or the task given to a subagent. The label is the speaker's name.
+    /// What a person typed. The label is the speaker's name. With a call's id, it is their answer
+    /// to that call, which its result quotes.
     Human,
     /// The label is the speaker's name.
     Assistant,
@@ -17,6 +18,12 @@ pub enum Kind {
     Result,
     /// What another agent said to this one. The label names that agent.
     Report,
+    /// The summary that the host made when it compacted the conversation.
+    Summary,
+    /// The session's standing objective. The label is its status; `complete` and `cleared` end it.
+    Goal,
+    /// The whole task list, where no call gives it. Each part is `[status] text`.
+    Tasks,
     /// Context from the host. The label is its kind; a chapter keeps its size, not its text.
     Injected,
     /// A record that was not understood and may hold conversation. The label is its type.
@@ -31,7 +38,15 @@ impl Kind {
     /// Spoken entries are the conversation proper. They are numbered, and they alone decide
     /// whether a log still matches what was archived from it.
     pub fn is_spoken(self) -> bool {
-        !matches!(self, Self::Injected | Self::Raw | Self::Subagent | Self::Remark)
+        matches!(
+            self,
+            Self::Human
+                | Self::Assistant
+                | Self::Reasoning
+                | Self::Call
+                | Self::Result
+                | Self::Report
+        )
     }
 }
 
@@ -110,6 +125,14 @@ impl Part {
             _ => None,
         }
     }
+
+    /// The text, or how it begins if it was moved to an artifact.
+    pub fn opening(&self) -> Option<&str> {
+        match &self.content {
+            Content::Cited(citation) => Some(&citation.head),
+            _ => self.as_text(),
+        }
+    }
 }
 
 impl Content {
@@ -133,7 +156,11 @@ impl Content {
     }
 }
 
+#[allow(dead_code, reason = "the readers are about to use these")]
 impl Entry {
+    /// The label of a [`Kind::Report`] that gives a subagent its task.
+    pub const PARENT: &str = "parent";
+
     pub fn new(kind: Kind, parts: Vec<Part>) -> Self {
         Self {
             kind,
@@ -163,6 +190,16 @@ impl Entry {
         Self::of_text(Kind::Injected, text).labelled(kind)
     }
 
+    pub fn goal(status: &str, objective: &str) -> Self {
+        Self::of_text(Kind::Goal, objective).labelled(status)
+    }
+
+    /// From each task's text and status.
+    pub fn tasks<'a>(tasks: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let item = |(text, status)| Part::text(format!("[{status}] {text}"));
+        Self::new(Kind::Tasks, tasks.into_iter().map(item).collect())
+    }
+
     pub fn subagent(name: impl Into<String>) -> Self {
         Self::new(Kind::Subagent, Vec::new()).labelled(name)
     }
@@ -177,6 +214,14 @@ impl Entry {
 
     pub fn at(self, time: Option<Timestamp>) -> Self {
         Self { time, ..self }
+    }
+
+    /// Whether this sets the agent to work: a person's prompt, or the task given to a subagent.
+    pub fn is_request(&self) -> bool {
+        match self.kind {
+            Kind::Human => self.call.is_none(),
+            kind => kind == Kind::Report && self.label.as_deref() == Some(Self::PARENT),
+        }
     }
 
     /// Moves the entry out, and leaves an empty one of the same kind.
@@ -203,6 +248,18 @@ impl Entry {
     pub fn argument(&self, path: &str) -> Option<&str> {
         let named = |part: &&Part| matches!(&part.slot, Slot::Argument(name) if name == path);
         self.parts.iter().find(named)?.as_text()
+    }
+
+    /// A string argument, or how it begins if it was moved to an artifact.
+    pub fn argument_opening(&self, path: &str) -> Option<&str> {
+        let named = |part: &&Part| matches!(&part.slot, Slot::Argument(name) if name == path);
+        self.parts.iter().find(named)?.opening()
+    }
+
+    /// An argument that may be a string or a number.
+    pub fn scalar(&self, path: &str) -> Option<&str> {
+        let named = |part: &&Part| matches!(&part.slot, Slot::Literal(name) if name == path);
+        self.argument(path).or_else(|| self.parts.iter().find(named)?.as_text())
     }
 
     /// A call's arguments as the JSON they came from.

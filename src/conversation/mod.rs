@@ -1,6 +1,5 @@
 //! The host-neutral model. Every log is read into these types, and every chapter holds them.
 
-pub mod actions;
 mod arguments;
 mod entry;
 mod event;

@@ -55,6 +55,8 @@ pub struct Header {
     /// The session that the host says this one was forked from or started by.
     pub parent: Option<SessionKey>,
     pub subagent: bool,
+    /// A script ran it, with no person at the keyboard.
+    pub headless: bool,
     pub copied: Copied,
 }
 
@@ -80,6 +82,7 @@ impl Header {
             format: None,
             parent: None,
             subagent: false,
+            headless: false,
             copied: Copied::No,
         }
     }

@@ -46,7 +46,7 @@ impl Step {
 
     /// A chapter of nothing but injected context and remarks would be hollow.
     pub fn is_worth_a_chapter(&self) -> bool {
-        self.entry.kind.is_spoken() || self.entry.kind == Kind::Raw
+        self.entry.kind.is_spoken() || matches!(self.entry.kind, Kind::Raw | Kind::Summary)
     }
 }
 

@@ -18,6 +18,7 @@ mod records;
 #[cfg(test)]
 mod testing;
 mod time;
+pub mod tools;
 mod tracker;
 mod translate;
 
@@ -42,7 +43,7 @@ pub static ALL: &[&dyn Host] = &[
     &messages::Messages,
 ];
 
-pub trait Host: Sync {
+pub trait Host: tools::Tools + Sync {
     fn name(&self) -> &'static str;
 
     /// Whether a file that opens with these records is this host's log.

@@ -6,8 +6,9 @@ use serde::Serialize;
 use super::log::family_tree;
 use super::mention::{self, Located, Mention};
 use crate::context::Context;
-use crate::conversation::{Entry, Part, actions};
+use crate::conversation::{Entry, Part};
 use crate::error::{Error, Result};
+use crate::hosts::tools;
 use crate::store::git::Git;
 use crate::text::one_line;
 use crate::transcript;
@@ -111,14 +112,14 @@ fn project_commit(cx: &Context, revision: &str) -> Result<ProjectCommit> {
 impl ProjectCommit {
     /// The best evidence among `entries`, with the index of the call that gives it.
     fn made_in(&self, entries: &[Entry]) -> Option<(Evidence, usize)> {
-        let evidence = actions::exchanges(entries).into_iter().filter_map(|(call, result)| {
+        let evidence = tools::exchanges(entries).into_iter().filter_map(|(call, result)| {
             Some((self.made_by(&entries[call], result.map(|at| &entries[at]))?, call))
         });
         evidence.rev().max_by_key(|(evidence, _)| *evidence)
     }
 
     fn made_by(&self, call: &Entry, result: Option<&Entry>) -> Option<Evidence> {
-        if actions::path(call).is_some() {
+        if tools::path(call).is_some() {
             return None;
         }
         let output =
@@ -128,8 +129,8 @@ impl ProjectCommit {
         if announced.iter().any(|(hash, _)| self.has_hash(hash)) {
             return Some(Evidence::Hash);
         }
-        let commands = actions::commands(call);
-        let mut subjects = commands.iter().flat_map(|command| actions::commit_subjects(command));
+        let commands = tools::commands(call);
+        let mut subjects = commands.iter().flat_map(|command| tools::commit_subjects(command));
         let asks = subjects.any(|subject| self.has_subject(subject));
         let mut words = output().flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
         // A quiet commit is often followed by `git log -1`.

@@ -2,7 +2,8 @@
 
 use super::fit::fit;
 use super::{Subject, phrase, words};
-use crate::conversation::{Entry, Kind, actions};
+use crate::conversation::{Entry, Kind};
+use crate::hosts::tools;
 use crate::text::counted;
 use crate::tokens;
 
@@ -76,7 +77,7 @@ pub fn gather(chapter: &Subject<'_>) -> Vec<Candidate> {
             }
         }
     }
-    actions::successful_calls(chapter.entries).for_each(|call| found.call(call));
+    tools::successful_calls(chapter.entries).for_each(|call| found.call(call));
     if let Some(request) = chapter.open_request {
         found.message(request, Source::Background);
     }
@@ -138,8 +139,8 @@ impl Candidates {
     }
 
     fn call(&mut self, call: &Entry) {
-        for command in actions::commands(call) {
-            for subject in actions::commit_subjects(&command) {
+        for command in tools::commands(call) {
+            for subject in tools::commit_subjects(&command) {
                 self.add(subject, Source::Commit, 1.0);
             }
             let line = command.lines().next().unwrap_or_default();
@@ -153,7 +154,7 @@ impl Candidates {
         if let Some(task) = task_in_progress(call) {
             self.add(task, Source::Intent, 1.3);
         }
-        if let (Some(tool), Some(path)) = (&call.label, actions::path(call)) {
+        if let (Some(tool), Some(path)) = (&call.label, tools::path(call)) {
             self.add(&format!("{tool} {}", phrase::file_name(path)), Source::Background, 1.0);
         }
     }

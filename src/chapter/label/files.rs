@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::fit::fit;
 use super::{FILES, Subject, phrase};
-use crate::conversation::{Entry, actions};
+use crate::conversation::Entry;
+use crate::hosts::tools;
 use crate::text::one_line;
 use crate::tokens;
 
@@ -28,7 +29,7 @@ fn relative<'a>(path: &'a str, directory: Option<&Path>) -> &'a str {
 
 fn amounts_changed(entries: &[Entry]) -> BTreeMap<String, usize> {
     let mut amounts = BTreeMap::new();
-    for edit in actions::successful_calls(entries).flat_map(actions::edits) {
+    for edit in tools::successful_calls(entries).flat_map(tools::edits) {
         *amounts.entry(edit.path).or_default() += edit.old.len() + edit.new.len();
     }
     amounts

@@ -27,6 +27,7 @@ pub fn read(source: &Source) -> Result<Header> {
         if !record.is_message() {
             continue;
         }
+        header.headless = record.entrypoint.as_deref() == Some("sdk-cli");
         if record.is_sidechain() {
             agent = agent.or_else(|| usable(&record.agent_id).map(str::to_owned));
         } else if let (None, Some(opening)) = (&agent, usable(&record.uuid)) {

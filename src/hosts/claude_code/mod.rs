@@ -14,6 +14,7 @@ mod result;
 mod sidechain;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use std::path::{Path, PathBuf};
 

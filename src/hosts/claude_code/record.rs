@@ -20,6 +20,7 @@ pub struct Record<'a> {
     pub session_id: Option<String>,
     pub agent_id: Option<String>,
     pub cwd: Option<String>,
+    pub entrypoint: Option<String>,
     pub git_branch: Option<String>,
     pub is_sidechain: Option<bool>,
     pub is_meta: Option<bool>,

@@ -75,6 +75,7 @@ pub fn header(log: &Path) -> Result<Header> {
         directory: meta.cwd.as_ref().map(PathBuf::from),
         parent: meta.parent().map(|id| SessionKey::new(NAME, id)),
         subagent: meta.is_subagent(),
+        headless: meta.is_headless(),
         copied: if meta.has_copy() { Copied::Marked } else { Copied::No },
         ..Header::new(SessionKey::new(NAME, &meta.id))
     })

@@ -12,6 +12,7 @@ mod read;
 mod record;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod trust;
 
 use std::path::{Path, PathBuf};

@@ -97,6 +97,10 @@ impl Meta {
         self.parent_thread_id.is_some() || self.source.get("subagent").is_some()
     }
 
+    pub fn is_headless(&self) -> bool {
+        self.source == "exec"
+    }
+
     pub fn has_copy(&self) -> bool {
         self.parent().is_some()
             && (self.forked_from_id.is_some() || self.subagent_history_start_ordinal.is_some())

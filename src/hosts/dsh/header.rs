@@ -97,6 +97,7 @@ impl From<Opening> for Header {
             format: Some(format!("v{}", opening.version.unwrap_or(0))),
             parent: opening.parent_session.map(|id| SessionKey::new(NAME, id)),
             subagent: opening.origin.as_deref() == Some("subagent"),
+            headless: false,
             copied: if seeded { Copied::Marked } else { Copied::No },
         }
     }

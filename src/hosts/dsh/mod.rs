@@ -11,6 +11,7 @@ mod record;
 mod side_files;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use std::path::{Path, PathBuf};
 

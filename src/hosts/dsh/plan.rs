@@ -3,6 +3,7 @@
 use crate::conversation::{Entry, Verdict};
 
 pub const TOOL: &str = "exit_plan_mode";
+pub const FEEDBACK: &str = "their feedback: ";
 
 /// The plan that a call puts up for review. The host refuses one that has no title.
 pub fn proposed(call: &Entry) -> Option<&str> {
@@ -13,7 +14,7 @@ pub fn proposed(call: &Entry) -> Option<&str> {
 pub fn verdict(result: &Entry, error_code: Option<&str>) -> Verdict {
     let text = result.texts().next().unwrap_or_default();
     // The user's feedback may hold any words at all.
-    let words = text.split("their feedback: ").next().unwrap_or(text);
+    let words = text.split(FEEDBACK).next().unwrap_or(text);
     if !result.error && words.starts_with("Plan approved") {
         Verdict::Approved
     } else if words.contains("dismissed the plan review")

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use self::read::{Chat, Document};
 pub use self::write::messages as to_messages;
+use super::tools::{Arguments, Tools};
 use super::{Host, Mark, Reader, Source, files, records, translate};
 use crate::conversation::{Header, Kind, SessionKey};
 use crate::error::Result;
@@ -18,7 +19,10 @@ use crate::error::Result;
 const NAME: &str = "messages";
 
 /// Entries that the APIs have no word for, with the role and the `kind` that they are written with.
-const MARKED: [(Kind, &str, &str); 5] = [
+const MARKED: [(Kind, &str, &str); 8] = [
+    (Kind::Summary, "system", "summary"),
+    (Kind::Goal, "system", "goal"),
+    (Kind::Tasks, "system", "tasks"),
     (Kind::Report, "user", "report"),
     (Kind::Injected, "system", "injected"),
     (Kind::Raw, "system", "raw"),
@@ -27,6 +31,17 @@ const MARKED: [(Kind, &str, &str); 5] = [
 ];
 
 pub struct Messages;
+
+impl Tools for Messages {
+    /// Names that other agents and the reference MCP file server use.
+    fn arguments(&self) -> Arguments {
+        Arguments {
+            paths: &["target_file"],
+            replacements: &[("oldText", "newText")],
+            ..Arguments::default()
+        }
+    }
+}
 
 impl Host for Messages {
     fn name(&self) -> &'static str {

@@ -6,6 +6,7 @@ mod parts;
 mod read;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use std::path::{Path, PathBuf};
 

@@ -5,7 +5,7 @@
 
 use similar::ChangeTag;
 
-use crate::conversation::actions::Edit;
+use crate::hosts::tools::Edit;
 
 /// A line with fewer letters and digits, such as `}` or `else`, says nothing by itself.
 const TELLING: usize = 6;

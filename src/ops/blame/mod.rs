@@ -14,8 +14,9 @@ use self::path::{Sameness, Target};
 use super::log::family_tree;
 use super::mention::{self, Located, Mention};
 use crate::context::Context;
-use crate::conversation::{Kind, actions};
+use crate::conversation::Kind;
 use crate::error::{Error, IoContext, Result};
+use crate::hosts::tools;
 use crate::store::Store;
 use crate::text::counted;
 use crate::transcript;
@@ -112,11 +113,11 @@ fn edits_in<'a>(
         entries.extend(transcript::parsed(store, next)?.0.entries);
     }
     let mut hits = Vec::new();
-    for (entry, answer) in actions::exchanges(&entries) {
+    for (entry, answer) in tools::exchanges(&entries) {
         if entry >= own || answer.is_some_and(|answer| entries[answer].error) {
             continue;
         }
-        for edit in actions::edits(&entries[entry]) {
+        for edit in tools::edits(&entries[entry]) {
             let Some(sameness) = target.is(&edit.path, &chapter.record.files) else { continue };
             let changes = edit.changes();
             let fit = sought.map(|sought| sought.fit(&edit, &changes));

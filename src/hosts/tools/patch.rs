@@ -1,10 +1,15 @@
 //! The `*** Begin Patch` format of the `apply_patch` tool.
 
-use super::Edit;
+use super::{Change, Edit};
 
 const BEGIN: &str = "*** Begin Patch";
-const FILE_HEADERS: [&str; 4] =
-    ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+const MOVE: &str = "*** Move to: ";
+const FILE_HEADERS: [(&str, Change); 4] = [
+    ("*** Add File: ", Change::Added),
+    ("*** Update File: ", Change::Changed),
+    ("*** Delete File: ", Change::Deleted),
+    (MOVE, Change::Added),
+];
 
 pub fn is_in(text: &str) -> bool {
     text.contains(BEGIN)
@@ -18,8 +23,17 @@ pub fn edits(text: &str) -> Vec<Edit> {
     for line in text.lines() {
         if !inside || line.starts_with("*** End Patch") {
             inside = line.trim_end().ends_with(BEGIN);
-        } else if let Some(path) = FILE_HEADERS.iter().find_map(|start| line.strip_prefix(start)) {
-            edits.push(Edit { path: path.trim().to_owned(), ..Edit::default() });
+        } else if let Some((start, change)) =
+            FILE_HEADERS.into_iter().find(|(start, _)| line.starts_with(start))
+        {
+            if let Some(moved) = edits.last_mut().filter(|_| start == MOVE) {
+                moved.change = Change::Deleted;
+            }
+            edits.push(Edit {
+                path: line[start.len()..].trim().to_owned(),
+                change,
+                ..Edit::default()
+            });
         } else if let Some(edit) = edits.last_mut() {
             match line.split_at_checked(1) {
                 Some(("-", removed)) => edit.old.extend([removed, "\n"]),

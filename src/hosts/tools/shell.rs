@@ -1,18 +1,16 @@
 //! The shell commands that a call runs, and the commits that they make.
 
-use super::{path, script};
+use super::{names, path, script};
 use crate::conversation::{Entry, Part, Slot};
 
-const COMMANDS: [&str; 2] = ["command", "cmd"];
-
 pub fn commands(call: &Entry) -> Vec<String> {
+    let keys = || names(|names| names.commands);
     if let Some(script) = script::of(call) {
-        let strings = script::strings(script).filter(|(key, _)| COMMANDS.contains(key));
+        let strings = script::strings(script).filter(|(key, _)| keys().any(|name| name == *key));
         return strings.map(|(_, command)| command).collect();
     }
     // An editor's `command` says what to do with its `path`.
-    let line =
-        COMMANDS.iter().find_map(|name| call.argument(name)).filter(|_| path(call).is_none());
+    let line = keys().find_map(|name| call.argument(name)).filter(|_| path(call).is_none());
     let is_word =
         |part: &&Part| matches!(&part.slot, Slot::Argument(at) if at.starts_with("command["));
     let words: Vec<_> = call.parts.iter().filter(is_word).filter_map(Part::as_text).collect();

@@ -2,16 +2,8 @@
 
 use similar::{Algorithm, ChangeTag};
 
-use super::{patch, path, script};
+use super::{names, patch, script};
 use crate::conversation::{Entry, Part};
-
-const REPLACEMENTS: [(&str, &str); 4] = [
-    ("old_string", "new_string"),
-    ("oldString", "newString"),
-    ("old_str", "new_str"),
-    ("oldText", "newText"),
-];
-const WHOLE_TEXTS: [&str; 4] = ["content", "file_text", "new_source", "insert_text"];
 
 /// One change to one file. Both texts may hold lines that stay as they are. `old` is empty where
 /// the whole file is written, or text is added with nothing around it.
@@ -21,6 +13,16 @@ pub struct Edit {
     pub path: String,
     pub old: String,
     pub new: String,
+    pub change: Change,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Change {
+    /// The whole file is written, whether or not it was there.
+    Added,
+    #[default]
+    Changed,
+    Deleted,
 }
 
 impl Edit {
@@ -33,18 +35,33 @@ impl Edit {
     }
 }
 
-/// The changes that a call asks for. Arguments that were moved to artifacts are not seen.
+/// The file that a call reads or writes, if it names just one.
+pub fn path(call: &Entry) -> Option<&str> {
+    names(|names| names.paths).find_map(|name| call.argument(name))
+}
+
+/// The changes that a call asks for. A text that was moved to an artifact is given as empty.
 pub fn edits(call: &Entry) -> Vec<Edit> {
     let Some(path) = path(call) else { return patches(call) };
-    let edit = |old: &str, new: &str| Edit { path: path.into(), old: old.into(), new: new.into() };
+    let text =
+        |name: &str| call.argument(name).or_else(|| call.argument_opening(name).and(Some("")));
+    let edit = |old: &str, new: &str, change| Edit {
+        path: path.into(),
+        old: old.into(),
+        new: new.into(),
+        change,
+    };
     let replacement = |prefix: &str| {
-        REPLACEMENTS.iter().find_map(|(old, new)| {
-            let new = call.argument(&format!("{prefix}{new}"))?;
-            Some(edit(call.argument(&format!("{prefix}{old}")).unwrap_or_default(), new))
+        names(|names| names.replacements).find_map(|(old, new)| {
+            let new = text(&format!("{prefix}{new}"))?;
+            Some(edit(text(&format!("{prefix}{old}")).unwrap_or_default(), new, Change::Changed))
         })
     };
-    let whole = || WHOLE_TEXTS.iter().find_map(|name| Some(edit("", call.argument(name)?)));
-    match replacement("").or_else(whole) {
+    let whole =
+        || names(|names| names.whole_texts).find_map(text).map(|new| edit("", new, Change::Added));
+    let inserted =
+        || names(|names| names.insertions).find_map(text).map(|new| edit("", new, Change::Changed));
+    match replacement("").or_else(whole).or_else(inserted) {
         Some(edit) => vec![edit],
         None => (0..).map_while(|index| replacement(&format!("edits[{index}]."))).collect(),
     }
@@ -52,7 +69,7 @@ pub fn edits(call: &Entry) -> Vec<Edit> {
 
 /// A patch may be a tool's input, part of a shell command, or a string in a script.
 fn patches(call: &Entry) -> Vec<Edit> {
-    let texts = call.parts.iter().filter_map(Part::as_text).filter(|text| patch::is_in(text));
+    let texts = call.parts.iter().filter_map(Part::opening).filter(|text| patch::is_in(text));
     match script::of(call) {
         _ if texts.clone().next().is_none() => Vec::new(),
         Some(script) => script::strings(script).flat_map(|(_, text)| patch::edits(&text)).collect(),

@@ -1,0 +1,78 @@
+//! What Claude Code's tools do.
+
+use super::ClaudeCode;
+use crate::conversation::Entry;
+use crate::hosts::markup;
+use crate::hosts::tools::{self, Action, Arguments, Output, Status, TaskChange, Tools};
+
+const REFUSED: &str = "The user doesn't want to proceed with this tool use.";
+
+impl Tools for ClaudeCode {
+    fn arguments(&self) -> Arguments {
+        Arguments {
+            paths: &["file_path", "notebook_path"],
+            replacements: &[("old_string", "new_string")],
+            whole_texts: &["content"],
+            insertions: &["new_source"],
+            commands: &["command"],
+        }
+    }
+
+    fn actions(&self, tool: &str, call: &Entry, result: &str) -> Vec<Action> {
+        let text = |name| call.argument(name).map(str::to_owned);
+        let job =
+            || ["task_id", "shell_id", "bash_id"].into_iter().find_map(text).map(Action::Ended);
+        let action = match tool {
+            "Read" => text("file_path").map(Action::Read),
+            "TodoWrite" => Some(Action::Tasks(tools::task_list(call, "todos", "content"))),
+            "TaskCreate" => (tools::word_after(result, "Task #").zip(text("subject")))
+                .map(|(id, text)| Action::Tasks(TaskChange::Add { id: id.to_owned(), text })),
+            "TaskUpdate" => call.scalar("taskId").map(|id| {
+                let status = call.argument("status").map(Status::from);
+                Action::Tasks(TaskChange::Update {
+                    id: id.to_owned(),
+                    text: text("subject"),
+                    status,
+                })
+            }),
+            "Bash" | "PowerShell" if result.starts_with("Command ") => {
+                return tools::started(call, result.lines().next().unwrap_or_default(), "ID: ");
+            }
+            "Agent" | "Task" if result.starts_with("Async agent launched") => {
+                return tools::started(call, result, "agentId: ");
+            }
+            "KillBash" | "KillShell" | "TaskStop" => job(),
+            "BashOutput" | "TaskOutput" => {
+                let status = tools::word_after(result, "<status>");
+                job().filter(|_| matches!(status, Some("completed" | "failed" | "killed")))
+            }
+            _ => None,
+        };
+        action.into_iter().collect()
+    }
+
+    fn answers(&self, tool: &str, result: &str) -> Vec<(String, String)> {
+        if tool == "AskUserQuestion" { tools::quoted_answers(result) } else { Vec::new() }
+    }
+
+    fn refusal<'a>(&self, tool: &str, error: &'a str) -> Option<&'a str> {
+        let words =
+            error.strip_prefix(REFUSED)?.split_once("the user said:\n").unwrap_or_default().1;
+        // An MCP server words its own errors, and the host writes the request to clarify.
+        let is_typed =
+            !tool.starts_with("mcp__") && !words.starts_with("The user wants to clarify");
+        Some(if is_typed { words } else { "" })
+    }
+
+    fn output<'a>(&self, result: &'a str) -> Option<Output<'a>> {
+        if markup::wrapper(result) == Some("tool_use_error") {
+            return Some(Output {
+                text: markup::inside(result, "tool_use_error")?,
+                exit_code: None,
+            });
+        }
+        let rest = result.strip_prefix("Exit code ")?;
+        let (code, text) = rest.split_once('\n').unwrap_or((rest, ""));
+        Some(Output { text, exit_code: Some(code.parse().ok()?) })
+    }
+}

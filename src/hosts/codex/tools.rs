@@ -1,0 +1,99 @@
+//! What Codex's tools do.
+
+use serde_json::Value;
+
+use super::Codex;
+use crate::conversation::Entry;
+use crate::hosts::tools::{self, Action, Arguments, Output, Tools};
+
+/// How the host's lines above a tool's output may begin.
+const PREFACES: [&str; 7] = [
+    "Command: ",
+    "Chunk ID: ",
+    "Exit code: ",
+    "Wall time",
+    "Script completed",
+    "Script failed",
+    "Script running",
+];
+
+impl Tools for Codex {
+    fn arguments(&self) -> Arguments {
+        Arguments { paths: &["path"], commands: &["cmd", "command"], ..Arguments::default() }
+    }
+
+    fn actions(&self, tool: &str, call: &Entry, result: &str) -> Vec<Action> {
+        let preface = preface(result).unwrap_or_default();
+        let ended = |name| call.scalar(name).map(|id| Action::Ended(id.to_owned()));
+        match tool {
+            "view_image" => tools::from_argument(call, "path", Action::Read),
+            "update_plan" => vec![Action::Tasks(tools::task_list(call, "plan", "step"))],
+            "exec_command" => tools::started(call, preface, "Process running with session ID "),
+            "exec" => tools::started(call, preface, "Script running with cell ID "),
+            "write_stdin" if preface.contains("Process exited") => {
+                ended("session_id").into_iter().collect()
+            }
+            "wait" if preface.starts_with("Script running") => Vec::new(),
+            "wait" if !preface.is_empty() => ended("cell_id").into_iter().collect(),
+            "spawn_agent" => {
+                let receipt: Value = serde_json::from_str(result).unwrap_or_default();
+                let id = receipt["agent_id"].as_str().or(receipt["task_name"].as_str());
+                let what =
+                    ["task_name", "message"].iter().find_map(|name| call.argument_opening(name));
+                let started = |id: &str| Action::Started {
+                    id: id.into(),
+                    what: what.unwrap_or_default().into(),
+                };
+                id.map(started).into_iter().collect()
+            }
+            "close_agent" => ended("target").or(ended("id")).into_iter().collect(),
+            "wait_agent" | "wait" => {
+                let report: Value = serde_json::from_str(result).unwrap_or_default();
+                let agents = report["status"].as_object().into_iter().flatten();
+                agents.map(|(id, _)| Action::Ended(id.clone())).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn answers(&self, tool: &str, result: &str) -> Vec<(String, String)> {
+        if tool != "request_user_input" {
+            return Vec::new();
+        }
+        let reply: Value = serde_json::from_str(result).unwrap_or_default();
+        let questions = reply["answers"].as_object().into_iter().flatten();
+        let answers = questions.flat_map(|(id, given)| {
+            let texts = given["answers"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            texts.map(move |text| (id.clone(), text.trim_start_matches("user_note: ").to_owned()))
+        });
+        answers.collect()
+    }
+
+    fn refusal<'a>(&self, _tool: &str, error: &'a str) -> Option<&'a str> {
+        error.lines().next()?.contains("rejected by user").then_some("")
+    }
+
+    fn output<'a>(&self, result: &'a str) -> Option<Output<'a>> {
+        let preface = preface(result)?;
+        let code = |line: &str| {
+            let code =
+                line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "));
+            code?.parse().ok()
+        };
+        let text = &result[preface.len() + "\nOutput:".len()..];
+        Some(Output {
+            text: text.strip_prefix('\n').unwrap_or(text),
+            exit_code: preface.lines().rev().find_map(code),
+        })
+    }
+
+    fn typed<'a>(&self, prompt: &'a str) -> Option<&'a str> {
+        let (preamble, request) = prompt.split_once("## My request for Codex:")?;
+        preamble.trim_start().starts_with("# ").then(|| request.trim_start())
+    }
+}
+
+fn preface(result: &str) -> Option<&str> {
+    let is_wrapped = PREFACES.iter().any(|start| result.starts_with(start));
+    Some(is_wrapped.then_some(result)?.split_once("\nOutput:")?.0)
+}
