@@ -68,6 +68,7 @@ mod tokens;
 mod transcript;
 mod vault;
 mod window;
+mod words;
 
 pub use archive::Archive;
 pub use budget::{Budget, Section};

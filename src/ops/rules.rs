@@ -11,6 +11,7 @@ use crate::rules::{self, Rule, Scope, Status, rule_id, session};
 use crate::store::record::{Record, RuleRecord};
 use crate::store::{CommitBuilder, refs};
 use crate::text::{one_line, shorten};
+use crate::words::{self, english};
 
 /// Proposes a project rule or, given a session, adds a rule that binds it at once.
 pub fn add_rule(cx: &Context, text: &str, session: Option<&Session>) -> Result<Rule> {
@@ -100,14 +101,9 @@ pub fn revoke_rule(cx: &Context, rule: &Rule) -> Result<Rule> {
 
 /// The rules that bind `session`, all of them, those that share most words with `task` first.
 pub fn rules_for(cx: &Context, task: &str, session: Option<&Session>) -> Result<Ranked> {
-    let stemmer = rust_stemmers::Stemmer::create(rust_stemmers::Algorithm::English);
     let stems = |text: &str| -> HashSet<String> {
-        let words = text.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
-        let telling = words.filter(|word| {
-            word.len() > 2
-                && !["the", "and", "for", "with", "not", "that", "this", "all"].contains(&&**word)
-        });
-        telling.map(|word| stemmer.stem(&word).into_owned()).collect()
+        let all = words::words(text).map(|(_, word)| word);
+        all.filter(|word| !english::is_stop_word(word)).map(words::term).collect()
     };
     let rules =
         if session.is_some() { rules(cx, session)? } else { rules::project_rules(&cx.store)? };

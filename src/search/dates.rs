@@ -3,7 +3,7 @@
 use jiff::ToSpan;
 use jiff::civil::Date;
 
-use super::english;
+use crate::words::english;
 
 /// What happened on a day is often talked about in the days after it.
 const DAYS_AFTER: i32 = 7;

@@ -5,10 +5,10 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::words::words;
 use crate::chapter;
 use crate::conversation::SessionKey;
 use crate::store::record::{PlanEvent, Record, StoredFile};
+use crate::words::words;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

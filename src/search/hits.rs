@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::document::{self, Kind, Source};
 use super::filter::date_of;
-use super::index::{Document, Fault, Index, Outcome};
+use super::index::{Document, Index, IndexError, IndexResult};
 use super::query::Query;
 use super::rank::{Collection, Ranker, Scored};
 use super::{Filter, Found, Hit, Request};
@@ -44,7 +44,7 @@ struct Candidate {
 }
 
 impl<'a> Searcher<'a> {
-    pub fn new(store: &'a Store, index: &'a Index, request: &'a Request) -> Outcome<Self> {
+    pub fn new(store: &'a Store, index: &'a Index, request: &'a Request) -> IndexResult<Self> {
         Ok(Self {
             store,
             index,
@@ -55,7 +55,7 @@ impl<'a> Searcher<'a> {
     }
 
     /// Gives the hits, and a warning for each blob that could not be read.
-    pub fn ranked(mut self) -> Outcome<(Found, Vec<String>)> {
+    pub fn ranked(mut self) -> IndexResult<(Found, Vec<String>)> {
         let Request { query: typed, filter, limit, .. } = self.request;
         let query = Query::new(self.index, typed)?;
         let admitted: Option<HashSet<_>> = match filter.admits_every_source() {
@@ -122,7 +122,7 @@ impl<'a> Searcher<'a> {
     }
 
     /// Reads the documents themselves, newest first, until there are enough hits.
-    pub fn matching(mut self, pattern: &Regex) -> Outcome<(Found, Vec<String>)> {
+    pub fn matching(mut self, pattern: &Regex) -> IndexResult<(Found, Vec<String>)> {
         let (mut hits, mut more) = (Vec::new(), false);
         for document in self.newest_first(&self.request.filter)? {
             if !self.admits_kind(document) {
@@ -148,18 +148,19 @@ impl<'a> Searcher<'a> {
     }
 
     /// The documents that an admitted source holds.
-    fn newest_first(&self, filter: &Filter) -> Outcome<Vec<Document>> {
+    fn newest_first(&self, filter: &Filter) -> IndexResult<Vec<Document>> {
         let sources = self.index.sources(|source| filter.admits(source))?;
         let dated = |(document, source)| Some((sources.get(&source)?, document));
-        let mut held: Vec<_> = self.index.contains_fn()?.into_iter().filter_map(dated).collect();
+        let mut held: Vec<_> =
+            self.index.documents_with_sources()?.into_iter().filter_map(dated).collect();
         held.sort_by_key(|(source, _)| Reverse((source.time, &source.chapter)));
         let mut seen = HashSet::new();
         Ok(held.into_iter().map(|(_, document)| document).filter(|new| seen.insert(*new)).collect())
     }
 
     /// Of the admitted places that hold a document, the newest.
-    fn locate(&self, document: Document) -> Outcome<Located> {
-        let kind = self.collection.kind(document).ok_or_else(Fault::corrupt)?;
+    fn locate(&self, document: Document) -> IndexResult<Located> {
+        let kind = self.collection.kind(document).ok_or_else(IndexError::corrupt)?;
         let mut places = Vec::new();
         for listing in self.index.listings_of(document)? {
             places.push(Located {
@@ -169,7 +170,7 @@ impl<'a> Searcher<'a> {
             });
         }
         places.retain(|place| self.request.filter.admits(&place.source));
-        places.into_iter().max_by(|a, b| a.age().cmp(&b.age())).ok_or_else(Fault::corrupt)
+        places.into_iter().max_by(|a, b| a.age().cmp(&b.age())).ok_or_else(IndexError::corrupt)
     }
 }
 

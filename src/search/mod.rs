@@ -1,15 +1,12 @@
 //! Full-text search over the chapters, artifacts, plans and rules of every session.
 
-mod ascii;
 mod dates;
 mod document;
-mod english;
 mod filter;
 mod hits;
 mod index;
 mod query;
 mod rank;
-mod words;
 
 use jiff::civil::Date;
 use serde::Serialize;

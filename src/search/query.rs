@@ -4,8 +4,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use super::index::{Index, Outcome, Postings};
-use super::{dates, english, words};
+use super::dates;
+use super::index::{Index, IndexResult, Postings};
+use crate::words::{self, english};
 
 /// What a clause counts for, beside a plain word's 1.
 const QUOTED: f32 = 2.0;
@@ -36,17 +37,17 @@ pub fn words_of(text: &str) -> Vec<&str> {
 }
 
 impl Query {
-    pub fn new(index: &Index, text: &str) -> Outcome<Self> {
+    pub fn new(index: &Index, text: &str) -> IndexResult<Self> {
         let all = words_of(text);
         let mut lookup =
-            Lookup { index, known: HashMap::new(), allows_slips: text.trim().contains(' ') };
+            Lookup { index, known: HashMap::new(), allows_typos: text.trim().contains(' ') };
         let (weights, order) = weighed(text, &all);
         let (mut clauses, mut absent) = (Vec::new(), Vec::new());
         for (weight, words) in weights.values() {
             let postings = match words[..] {
                 [word] if *weight > PART => {
                     absent.extend(lookup.word(word)?.is_empty().then(|| word.to_owned()));
-                    lookup.word_or_kin(word)?
+                    lookup.word_or_similar(word)?
                 }
                 _ => lookup.phrase(words)?,
             };
@@ -67,9 +68,9 @@ impl Query {
         let required = lookup.required(text, &all)?;
         let any_of = |terms: Vec<String>| {
             let lists = terms.iter().map(|term| index.postings(term));
-            Ok(Postings::union(&lists.collect::<Outcome<Vec<_>>>()?))
+            Ok(Postings::union(&lists.collect::<IndexResult<Vec<_>>>()?))
         };
-        let dates = dates::named(&all).into_iter().map(any_of).collect::<Outcome<_>>()?;
+        let dates = dates::named(&all).into_iter().map(any_of).collect::<IndexResult<_>>()?;
         Ok(Self { clauses, pairs, dates, whole, required, absent })
     }
 }
@@ -131,12 +132,12 @@ fn weighed<'a>(text: &'a str, all: &[&'a str]) -> (Weights<'a>, Vec<Vec<String>>
 struct Lookup<'a> {
     index: &'a Index,
     known: HashMap<String, Rc<Postings>>,
-    /// Only other words can tell a slip of the hand from a different name.
-    allows_slips: bool,
+    /// Only other words can tell a typo from a different name.
+    allows_typos: bool,
 }
 
 impl Lookup<'_> {
-    fn word(&mut self, word: &str) -> Outcome<Rc<Postings>> {
+    fn word(&mut self, word: &str) -> IndexResult<Rc<Postings>> {
         let term = words::term(word);
         if let Some(known) = self.known.get(&term) {
             return Ok(known.clone());
@@ -151,29 +152,29 @@ impl Lookup<'_> {
         Ok(self.known.entry(term).or_insert(Rc::new(postings)).clone())
     }
 
-    /// A word that the archive lacks stands for those that it begins, or is a slip of the hand for.
-    fn word_or_kin(&mut self, word: &str) -> Outcome<Rc<Postings>> {
+    /// A word that the archive lacks stands for those that it begins, or is a typo for.
+    fn word_or_similar(&mut self, word: &str) -> IndexResult<Rc<Postings>> {
         let (exact, term) = (self.word(word)?, words::term(word));
         if !exact.is_empty() || term.chars().count() < 4 {
             return Ok(exact);
         }
         let typed = words::folded(word);
-        let may_be_a_slip = self.allows_slips
+        let may_be_a_typo = self.allows_typos
             && typed.len() > 5
             && word[1..].bytes().all(|byte| byte.is_ascii_lowercase());
-        let start: String = term.chars().take(if may_be_a_slip { 3 } else { usize::MAX }).collect();
-        let is_kin = |other: &str| {
+        let start: String = term.chars().take(if may_be_a_typo { 3 } else { usize::MAX }).collect();
+        let is_similar = |other: &str| {
             other.starts_with(&typed)
-                || may_be_a_slip
+                || may_be_a_typo
                     && other.len().abs_diff(term.len()) < 2
                     && strsim::osa_distance(other, &term) == 1
         };
-        Ok(Rc::new(self.index.postings_under(&start, is_kin)?))
+        Ok(Rc::new(self.index.postings_under(&start, is_similar)?))
     }
 
     /// A question may match in part. Quoted phrases on their own, or one name, may not: of a path,
     /// the file's name must be there.
-    fn required(&mut self, text: &str, all: &[&str]) -> Outcome<Vec<Rc<Postings>>> {
+    fn required(&mut self, text: &str, all: &[&str]) -> IndexResult<Vec<Rc<Postings>>> {
         if quoted(text).map(|phrase| phrase.len()).sum::<usize>() == all.len() {
             return quoted(text).map(|phrase| self.phrase(&phrase)).collect();
         } else if text.trim().contains(|c: char| c.is_whitespace() || words::is_unspaced(c)) {
@@ -191,9 +192,9 @@ impl Lookup<'_> {
     }
 
     /// `userById` and `user-by-id` are both in `getUserById` and in `user_by_id`.
-    fn in_any_spelling(&mut self, name: &[&str]) -> Outcome<Rc<Postings>> {
+    fn in_any_spelling(&mut self, name: &[&str]) -> IndexResult<Rc<Postings>> {
         let (as_typed, parts) = match name {
-            [word] => (self.word_or_kin(word)?, words::parts(word)),
+            [word] => (self.word_or_similar(word)?, words::parts(word)),
             _ => (self.phrase(name)?, name.to_vec()),
         };
         let Some((first, others)) = parts.split_first() else { return Ok(as_typed) };
@@ -205,7 +206,7 @@ impl Lookup<'_> {
     }
 
     /// Starts from the rarest word, and reads the long lists of stop words only if it must.
-    fn phrase(&mut self, words: &[&str]) -> Outcome<Rc<Postings>> {
+    fn phrase(&mut self, words: &[&str]) -> IndexResult<Rc<Postings>> {
         let mut order = Vec::new();
         for (word, at) in words.iter().zip(0i64..) {
             let is_common = english::is_stop_word(word);

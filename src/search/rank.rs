@@ -1,7 +1,7 @@
 //! Scores documents: BM25 of the whole, plus that of the best passage, from the index alone.
 
 use super::Kind;
-use super::index::{Document, Fault, Index, Outcome, Postings};
+use super::index::{Document, Index, IndexError, IndexResult, Postings};
 use super::query::Query;
 
 const SATURATION: f32 = 1.2;
@@ -37,7 +37,7 @@ pub struct Collection {
 }
 
 impl Collection {
-    pub fn load(index: &Index) -> Outcome<Self> {
+    pub fn load(index: &Index) -> IndexResult<Self> {
         let (mut documents, mut has_stray) = (vec![None; index.documents()], false);
         let mut totals = [(0_u64, 0_u64); Kind::ALL.len()];
         index.lengths(|document, kind, length| {
@@ -49,7 +49,7 @@ impl Collection {
             }
         })?;
         if has_stray {
-            return Err(Fault::corrupt());
+            return Err(IndexError::corrupt());
         }
         let means = totals.map(|(count, words)| (words as f32 / count as f32).max(1.0));
         for (kind, length) in documents.iter_mut().flatten() {

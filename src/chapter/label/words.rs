@@ -6,21 +6,19 @@ use std::sync::LazyLock;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-/// Words that say nothing about a subject: grammar, and the small talk of any coding session.
-const EMPTY: &str = "a about above actual actually after again against ah ahead all already also \
-    am an and another any anything are aren as at back be because been before being below both but \
-    by can cannot complete completed continue correct could couldn current d did didn do does doesn \
-    doing don done down each else enough even every everything exact exactly excellent few final \
-    fine first following for from further get gets getting go going good got great had has have having he \
-    hello her here hey hi him his hmm how i if in instead into is isn it items its itself just keep know \
-    last let lets like ll look looking looks m make makes making may maybe me might more most much \
-    must my need needed needs next no nope not nothing now of off oh ok okay on once one only onto \
-    or other our out over own perfect please proceed question quick re really redacted right s same \
-    see seems she should shouldn since so some something still such summary sure t than thank \
-    thanks that the their them then there these they thing things think this those though through \
-    to too try two under understand until up us use used using ve very via want wants was wasn way \
-    we well were what when where whether which while who why will with without won would wouldn \
-    yeah yep yes yet you your";
+use crate::words::{english, is_unspaced};
+
+/// The small talk of any coding session, which says no more than stop words do.
+const SMALL_TALK: &str = "above actual actually again against ah ahead already another anything \
+    aren back because below cannot complete completed continue correct couldn current didn doesn \
+    don done down else enough even every everything exact exactly excellent few final fine first \
+    following further get gets getting go going good got great hello here hey hi hmm instead isn \
+    items itself just keep know last let lets like look looking looks make makes making may \
+    maybe more most much must need needed needs next no nope not nothing now off oh ok okay once \
+    one only onto other out over own perfect please proceed question quick really redacted right \
+    same see seems shouldn since something still summary sure thank thanks thing things think \
+    though through too try two under understand until up use used using very via want wants wasn \
+    way well whether without won wouldn yeah yep yes yet";
 
 /// What an agent does in every chapter. They count as words, and weigh little.
 const ROUTINE: &str = "add build change check clean code commit confirm diff error fail file find \
@@ -34,7 +32,7 @@ const LONGEST_PATH_COMPARED: usize = 200;
 type Stem = u64;
 
 static EMPTY_WORDS: LazyLock<FxHashSet<&str>> =
-    LazyLock::new(|| EMPTY.split_whitespace().collect());
+    LazyLock::new(|| SMALL_TALK.split(' ').chain(english::STOP_WORDS.split(' ')).collect());
 static ROUTINE_STEMS: LazyLock<Vec<Stem>> = LazyLock::new(|| stems(ROUTINE));
 
 /// How much each word of a chapter says about it.
@@ -102,7 +100,7 @@ pub fn is_empty(word: &str) -> bool {
 fn stems(text: &str) -> Vec<Stem> {
     let mut stems = Vec::with_capacity(16);
     for word in text.to_lowercase().split(|c: char| !c.is_alphanumeric() && c != '_') {
-        if !word.is_ascii() && word.chars().any(is_written_unspaced) {
+        if !word.is_ascii() && word.chars().any(is_unspaced) {
             let characters: Vec<char> = word.chars().collect();
             stems.extend(characters.chunks_exact(2).map(|pair| FxBuildHasher.hash_one(pair)));
         } else if word.chars().nth(1).is_some() && !EMPTY_WORDS.contains(word) {
@@ -114,7 +112,8 @@ fn stems(text: &str) -> Vec<Stem> {
     stems
 }
 
-/// Crude, but it only has to bring `merge`, `merged` and `merging` together.
+/// Brings `merge`, `merged` and `merging` together. Unlike `words::term` it allocates nothing, and
+/// an import calls it for every word of prose.
 fn stem(word: &str) -> &str {
     let ending = match word.as_bytes() {
         [.., b's', b's'] => 0,
@@ -124,8 +123,4 @@ fn stem(word: &str) -> &str {
         _ => 0,
     };
     &word[..word.len() - ending]
-}
-
-fn is_written_unspaced(character: char) -> bool {
-    matches!(character, '\u{0e00}'..='\u{0eff}' | '\u{3040}'..='\u{9fff}')
 }

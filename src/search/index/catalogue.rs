@@ -6,8 +6,8 @@ use rusqlite::{OptionalExtension, Params, params};
 use serde::{Deserialize, Serialize};
 
 use super::postings::Document;
-use super::visitor::Visitor;
-use super::{Damage, Fault, Index, Outcome, from_sealed, to_sealed};
+use super::reopening::ReopeningReader;
+use super::{Damage, Index, IndexError, IndexResult, decode, encode};
 use crate::chapter::names;
 use crate::search::document::{self, Kind, Source};
 use crate::store::record::StoredFile;
@@ -24,7 +24,7 @@ pub struct Listing {
 
 impl Index {
     /// Lists what the refs have gained, walking back only as far as commits that are known.
-    pub(super) fn catalogue(&mut self, store: &Store) -> Outcome<()> {
+    pub(super) fn catalogue(&mut self, store: &Store) -> IndexResult<()> {
         let mut old: HashMap<String, String> = (self.database.prepare("SELECT * FROM tips")?)
             .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
             .collect::<Result<_, _>>()?;
@@ -47,10 +47,10 @@ impl Index {
                 None => waiting.push(id),
             }
         }
-        let mut visitor = Visitor::of(store);
+        let mut reader = ReopeningReader::of(store);
         while let Some(id) = waiting.pop() {
             if reached.insert(id.to_string()) && self.source_id(&id.to_string())?.is_none() {
-                waiting.extend(self.add_commit(visitor.store(), id)?);
+                waiting.extend(self.add_commit(reader.store(), id)?);
             }
         }
         for (name, id) in old {
@@ -61,13 +61,13 @@ impl Index {
             }
         }
         if left.iter().any(|tip| !reached.contains(tip)) {
-            return Err(Fault::Outdated);
+            return Err(IndexError::Outdated);
         }
         Ok(())
     }
 
     /// Gives the commit's parents.
-    fn add_commit(&mut self, store: &Store, id: Id) -> Outcome<Vec<Id>> {
+    fn add_commit(&mut self, store: &Store, id: Id) -> IndexResult<Vec<Id>> {
         match store.commit(id) {
             Ok(commit) => {
                 let source = Source::of(&commit.record, commit.time);
@@ -86,11 +86,8 @@ impl Index {
         key: &str,
         source: &Source,
         files: Vec<(&StoredFile, Option<Kind>)>,
-    ) -> Outcome<()> {
-        self.run(
-            "INSERT INTO sources (key, about) VALUES (?, ?)",
-            params![key, to_sealed(source)],
-        )?;
+    ) -> IndexResult<()> {
+        self.run("INSERT INTO sources (key, about) VALUES (?, ?)", params![key, encode(source)])?;
         let source = self.database.last_insert_rowid();
         for (file, kind) in files {
             let name = names::stem(&file.path);
@@ -101,7 +98,7 @@ impl Index {
                 self.state.documents += u32::from(known.is_none());
                 known.unwrap_or((self.state.documents - 1, kind))
             });
-            let listing = to_sealed(&Listing { file: file.clone(), document, source });
+            let listing = encode(&Listing { file: file.clone(), document, source });
             let number = document.map(|(number, _)| number);
             self.run(
                 "INSERT INTO files VALUES (?, ?, ?, ?)",
@@ -112,34 +109,34 @@ impl Index {
     }
 
     /// A pin goes when a chapter has come to cite its file, which leaves the document as it is.
-    fn remove_pin(&self, name: &str, source: i64) -> Outcome<()> {
+    fn remove_pin(&self, name: &str, source: i64) -> IndexResult<()> {
         let stem = names::stem(name);
         self.run("DELETE FROM files WHERE name = ? AND source = ?", params![stem, source])?;
         self.run("DELETE FROM sources WHERE id = ?", [source])?;
         let is_held =
             self.listings("name = ?", [stem])?.iter().any(|other| other.document.is_some());
         if document::pinned_kind(name).is_some() && !is_held {
-            return Err(Fault::Outdated);
+            return Err(IndexError::Outdated);
         }
         Ok(())
     }
 
-    fn source_id(&self, key: &str) -> Outcome<Option<i64>> {
+    fn source_id(&self, key: &str) -> IndexResult<Option<i64>> {
         let mut select = self.database.prepare_cached("SELECT id FROM sources WHERE key = ?")?;
         Ok(select.query_row([key], |row| row.get(0)).optional()?)
     }
 
-    pub fn source(&self, id: i64) -> Outcome<Source> {
+    pub fn source(&self, id: i64) -> IndexResult<Source> {
         let mut select = self.database.prepare_cached("SELECT about FROM sources WHERE id = ?")?;
-        from_sealed(&select.query_row([id], |row| row.get::<_, Vec<u8>>(0))?)
+        decode(&select.query_row([id], |row| row.get::<_, Vec<u8>>(0))?)
     }
 
     /// The sources that `keep` accepts.
-    pub fn sources(&self, keep: impl Fn(&Source) -> bool) -> Outcome<HashMap<i64, Source>> {
+    pub fn sources(&self, keep: impl Fn(&Source) -> bool) -> IndexResult<HashMap<i64, Source>> {
         let mut select = self.database.prepare("SELECT id, about FROM sources")?;
         let (mut rows, mut kept) = (select.query([])?, HashMap::new());
         while let Some(row) = rows.next()? {
-            let source = from_sealed(row.get_ref(1)?.as_blob()?)?;
+            let source = decode(row.get_ref(1)?.as_blob()?)?;
             if keep(&source) {
                 kept.insert(row.get(0)?, source);
             }
@@ -148,29 +145,33 @@ impl Index {
     }
 
     /// Every document, with each source that holds it.
-    pub fn contains_fn(&self) -> Outcome<Vec<(Document, i64)>> {
+    pub fn documents_with_sources(&self) -> IndexResult<Vec<(Document, i64)>> {
         let sql = "SELECT document, source FROM files WHERE document NOT NULL";
         let mut select = self.database.prepare(sql)?;
         Ok(select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
     }
 
-    pub fn listings_of(&self, document: Document) -> Outcome<Vec<Listing>> {
+    pub fn listings_of(&self, document: Document) -> IndexResult<Vec<Listing>> {
         self.listings("document = ?", [document])
     }
 
-    pub fn files_named(&self, name: &str) -> Outcome<Vec<StoredFile>> {
+    pub fn files_named(&self, name: &str) -> IndexResult<Vec<StoredFile>> {
         let listings = self.listings("name = ?", [name])?;
         Ok(listings.into_iter().map(|listing| listing.file).collect())
     }
 
-    pub(super) fn listings(&self, condition: &str, values: impl Params) -> Outcome<Vec<Listing>> {
+    pub(super) fn listings(
+        &self,
+        condition: &str,
+        values: impl Params,
+    ) -> IndexResult<Vec<Listing>> {
         let sql = format!("SELECT listing FROM files WHERE {condition}");
         let mut select = self.database.prepare_cached(&sql)?;
         let rows = select.query_map(values, |row| row.get::<_, Vec<u8>>(0))?;
-        rows.map(|listing| from_sealed(&listing?)).collect()
+        rows.map(|listing| decode(&listing?)).collect()
     }
 
-    fn run(&self, sql: &str, values: impl Params) -> Outcome<()> {
+    fn run(&self, sql: &str, values: impl Params) -> IndexResult<()> {
         self.database.prepare_cached(sql)?.execute(values)?;
         Ok(())
     }

@@ -8,8 +8,8 @@ mod builder;
 mod catalogue;
 mod postings;
 mod reading;
+mod reopening;
 mod segments;
-mod visitor;
 
 use std::fs::{self, File};
 use std::io;
@@ -44,10 +44,10 @@ pub enum Need {
     Words,
 }
 
-pub type Outcome<T> = Result<T, Fault>;
+pub type IndexResult<T> = Result<T, IndexError>;
 
 #[derive(Debug)]
-pub enum Fault {
+pub enum IndexError {
     /// The index cannot be read or written.
     Broken(String),
     /// The index holds what the archive no longer does, or is another version's.
@@ -74,7 +74,7 @@ struct State {
     damage: Vec<Damage>,
 }
 
-/// A commit or blob that could not be read. It is reported until it has been mended.
+/// A commit or blob that could not be read. It is reported until it has been repaired.
 #[derive(Serialize, Deserialize)]
 struct Damage {
     id: Id,
@@ -86,26 +86,28 @@ pub fn with<T>(
     store: &Store,
     need: Need,
     warnings: &mut Vec<String>,
-    work: impl Fn(&Index) -> Outcome<T>,
+    work: impl Fn(&Index) -> IndexResult<T>,
 ) -> Result<T> {
     let task = Task { store, need, work };
     let path = store.cache_path("search.sqlite");
     let mut outcome = task.in_cache(&path, warnings);
-    if let Err(Fault::Broken(cause)) = &outcome {
+    if let Err(IndexError::Broken(cause)) = &outcome {
         // A sandbox often lets an agent read the git dir but not write there.
         warnings.push(format!("cannot update {} ({cause}); used a temporary copy", path.display()));
         let copy = tempfile::NamedTempFile::new().or_cannot("make a temporary copy of", &path)?;
         File::open(&path).and_then(|mut index| io::copy(&mut index, &mut copy.as_file())).ok();
-        outcome = task.mending(copy.path(), warnings);
+        outcome = task.updating(copy.path(), warnings);
     }
     let (result, damage) = outcome.map_err(|fault| match fault {
-        Fault::Failed(error) => error,
-        Fault::Broken(cause) => {
+        IndexError::Failed(error) => error,
+        IndexError::Broken(cause) => {
             Error::new(ErrorKind::Io, format!("cannot build the index: {cause}"))
                 .with_hint("check the free space and the permissions, and run the command again")
         }
-        Fault::Outdated => Error::new(ErrorKind::Busy, "the archive changed during the search")
-            .with_hint("run the command again"),
+        IndexError::Outdated => {
+            Error::new(ErrorKind::Busy, "the archive changed during the search")
+                .with_hint("run the command again")
+        }
     })?;
     warnings.extend(damage.iter().map(|what| super::not_searched(what)));
     Ok(result)
@@ -117,10 +119,10 @@ struct Task<'a, F> {
     work: F,
 }
 
-impl<T, F: Fn(&Index) -> Outcome<T>> Task<'_, F> {
+impl<T, F: Fn(&Index) -> IndexResult<T>> Task<'_, F> {
     /// Readers share a lock. One that finds the index behind takes it alone, and the rest wait for
     /// that work instead of repeating it.
-    fn in_cache(&self, path: &Path, warnings: &mut Vec<String>) -> Outcome<(T, Vec<String>)> {
+    fn in_cache(&self, path: &Path, warnings: &mut Vec<String>) -> IndexResult<(T, Vec<String>)> {
         let lock_path = path.with_extension("lock");
         let lock = File::open(&lock_path).or_else(|_| {
             fs::create_dir_all(self.store.cache_path(""))?;
@@ -129,24 +131,24 @@ impl<T, F: Fn(&Index) -> Outcome<T>> Task<'_, F> {
         lock.lock_shared()?;
         if let Ok(index) = Index::open(path)
             && index.is_current(self.store, self.need)
-            && let outcome @ (Ok(_) | Err(Fault::Failed(_))) = self.answer(&index)
+            && let outcome @ (Ok(_) | Err(IndexError::Failed(_))) = self.answer(&index)
         {
             return outcome;
         }
         lock.unlock()?;
         lock.lock()?;
-        self.mending(path, warnings)
+        self.updating(path, warnings)
     }
 
-    fn mending(&self, path: &Path, warnings: &mut Vec<String>) -> Outcome<(T, Vec<String>)> {
+    fn updating(&self, path: &Path, warnings: &mut Vec<String>) -> IndexResult<(T, Vec<String>)> {
         let attempt = || {
             let mut index = Index::open(path)?;
             index.catch_up(self.store, self.need)?;
             self.answer(&index)
         };
         let cause = match attempt() {
-            Err(Fault::Broken(cause)) => Some(cause),
-            Err(Fault::Outdated) => None,
+            Err(IndexError::Broken(cause)) => Some(cause),
+            Err(IndexError::Outdated) => None,
             outcome => return outcome,
         };
         File::create(path)?;
@@ -155,7 +157,7 @@ impl<T, F: Fn(&Index) -> Outcome<T>> Task<'_, F> {
         Ok(outcome)
     }
 
-    fn answer(&self, index: &Index) -> Outcome<(T, Vec<String>)> {
+    fn answer(&self, index: &Index) -> IndexResult<(T, Vec<String>)> {
         // Few pages are read twice, and fresh memory for each would cost more than reading it.
         index.database.execute_batch("PRAGMA cache_size = 32")?;
         // Outside a transaction, each statement would lock and check the file anew.
@@ -166,14 +168,14 @@ impl<T, F: Fn(&Index) -> Outcome<T>> Task<'_, F> {
 }
 
 impl Index {
-    fn open(path: &Path) -> Outcome<Self> {
+    fn open(path: &Path) -> IndexResult<Self> {
         let database = Connection::open(path)?;
         let mut state = State::default();
         if database.table_exists(None, "state")? {
             let select = "SELECT sealed FROM state";
-            state = from_sealed(&database.query_row(select, [], |row| row.get::<_, Vec<u8>>(0))?)?;
+            state = decode(&database.query_row(select, [], |row| row.get::<_, Vec<u8>>(0))?)?;
             if state.version != VERSION {
-                return Err(Fault::Outdated);
+                return Err(IndexError::Outdated);
             }
         }
         Ok(Self { database, state })
@@ -182,24 +184,24 @@ impl Index {
     fn is_current(&self, store: &Store, need: Need) -> bool {
         self.has_listed(&store.generation())
             && (need == Need::Names || self.state.read == self.state.documents)
-            && !self.damage_is_mended(store)
+            && !self.damage_is_repaired(store)
     }
 
     fn has_listed(&self, generation: &str) -> bool {
         !generation.is_empty() && self.state.generation == generation
     }
 
-    fn damage_is_mended(&self, store: &Store) -> bool {
+    fn damage_is_repaired(&self, store: &Store) -> bool {
         let reads = |id| store.blob(id).is_ok() || store.commit(id).is_ok();
         self.state.damage.iter().any(|damage| reads(damage.id))
     }
 
     /// One transaction: dropping the connection on a failure rolls it back.
-    fn catch_up(&mut self, store: &Store, need: Need) -> Outcome<()> {
+    fn catch_up(&mut self, store: &Store, need: Need) -> IndexResult<()> {
         if self.is_current(store, need) {
             return Ok(());
-        } else if self.damage_is_mended(store) {
-            return Err(Fault::Outdated);
+        } else if self.damage_is_repaired(store) {
+            return Err(IndexError::Outdated);
         }
         self.database.execute_batch("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE")?;
         if self.state.version != VERSION {
@@ -215,7 +217,7 @@ impl Index {
         if need == Need::Words {
             self.read_documents(store)?;
         }
-        self.database.execute("UPDATE state SET sealed = ?", [to_sealed(&self.state)])?;
+        self.database.execute("UPDATE state SET sealed = ?", [encode(&self.state)])?;
         Ok(self.database.execute_batch("COMMIT")?)
     }
 
@@ -225,51 +227,51 @@ impl Index {
     }
 }
 
-fn seal(mut bytes: Vec<u8>) -> Vec<u8> {
+fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     bytes
 }
 
-fn unseal(sealed: &[u8]) -> Outcome<&[u8]> {
-    match sealed.split_last_chunk() {
+fn checked(stored: &[u8]) -> IndexResult<&[u8]> {
+    match stored.split_last_chunk() {
         Some((bytes, sum)) if crc32fast::hash(bytes).to_le_bytes() == *sum => Ok(bytes),
-        _ => Err(Fault::corrupt()),
+        _ => Err(IndexError::corrupt()),
     }
 }
 
-fn to_sealed(value: &impl Serialize) -> Vec<u8> {
-    seal(serde_json::to_vec(value).expect("the index holds plain data"))
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    with_checksum(serde_json::to_vec(value).expect("the index holds plain data"))
 }
 
-fn from_sealed<T: DeserializeOwned>(sealed: &[u8]) -> Outcome<T> {
-    serde_json::from_slice(unseal(sealed)?).map_err(|_| Fault::Outdated)
+fn decode<T: DeserializeOwned>(stored: &[u8]) -> IndexResult<T> {
+    serde_json::from_slice(checked(stored)?).map_err(|_| IndexError::Outdated)
 }
 
-impl Fault {
+impl IndexError {
     pub fn corrupt() -> Self {
         Self::Broken("it was corrupt".to_owned())
     }
 }
 
-impl From<Error> for Fault {
+impl From<Error> for IndexError {
     fn from(error: Error) -> Self {
         Self::Failed(error)
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for IndexError {
     fn from(cause: io::Error) -> Self {
         Self::Broken(cause.to_string())
     }
 }
 
-impl From<rusqlite::Error> for Fault {
+impl From<rusqlite::Error> for IndexError {
     fn from(cause: rusqlite::Error) -> Self {
         Self::Broken(cause.to_string())
     }
 }
 
-impl From<rusqlite::types::FromSqlError> for Fault {
+impl From<rusqlite::types::FromSqlError> for IndexError {
     fn from(_: rusqlite::types::FromSqlError) -> Self {
         Self::corrupt()
     }

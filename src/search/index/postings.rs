@@ -134,14 +134,11 @@ pub fn first_positions(bytes: &[u8]) -> impl Iterator<Item = (Document, u32)> {
 }
 
 pub fn write_varint(bytes: &mut Vec<u8>, mut number: u32) {
-    while number >= 1 << 14 {
+    while number >= 0x80 {
         bytes.push(number as u8 | 0x80);
         number >>= 7;
     }
-    // One byte is as likely as two, so choosing between them takes no branch.
-    let (is_long, length) = (number >= 0x80, bytes.len());
-    bytes.extend_from_slice(&[number as u8 | u8::from(is_long) << 7, (number >> 7) as u8]);
-    bytes.truncate(length + 1 + usize::from(is_long));
+    bytes.push(number as u8);
 }
 
 pub fn read_varint(bytes: &mut &[u8]) -> Option<u32> {

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 
 use super::builder::Builder;
 use super::postings::Document;
+use super::reopening::ReopeningReader;
 use super::segments::Blocks;
-use super::visitor::Visitor;
-use super::{Damage, Index, Outcome};
+use super::{Damage, Index, IndexResult};
 use crate::search::document::{self, Kind};
 use crate::store::Store;
 use crate::store::record::StoredFile;
@@ -27,7 +27,7 @@ struct Job {
 }
 
 impl Index {
-    pub(super) fn read_documents(&mut self, store: &Store) -> Outcome<()> {
+    pub(super) fn read_documents(&mut self, store: &Store) -> IndexResult<()> {
         while self.state.read < self.state.documents {
             let end = self.state.documents.min(self.state.read + BATCH);
             self.read(store, self.jobs(self.state.read, end)?)?;
@@ -36,7 +36,7 @@ impl Index {
         self.merge_segments()
     }
 
-    fn jobs(&self, from: Document, to: Document) -> Outcome<Vec<Job>> {
+    fn jobs(&self, from: Document, to: Document) -> IndexResult<Vec<Job>> {
         let mut jobs = Vec::new();
         for listing in
             self.listings("document >= ? AND document < ? GROUP BY document", [from, to])?
@@ -50,7 +50,7 @@ impl Index {
         Ok(jobs)
     }
 
-    fn read(&mut self, store: &Store, jobs: Vec<Job>) -> Outcome<()> {
+    fn read(&mut self, store: &Store, jobs: Vec<Job>) -> IndexResult<()> {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let threads = cores.min(MOST_THREADS).min(jobs.len().div_ceil(64));
         let jobs = Mutex::new(jobs.into_iter());
@@ -58,9 +58,9 @@ impl Index {
         thread::scope(|scope| {
             let (sender, finished) = mpsc::sync_channel(0);
             for _ in 0..threads {
-                let (mut visitor, sender) = (Visitor::of(store), sender.clone());
+                let (mut reader, sender) = (ReopeningReader::of(store), sender.clone());
                 scope.spawn(move || {
-                    while let Some(segment) = build(&mut visitor, std::iter::from_fn(next_job))
+                    while let Some(segment) = build(&mut reader, std::iter::from_fn(next_job))
                         && sender.send(segment).is_ok()
                     {}
                 });
@@ -75,11 +75,14 @@ impl Index {
 }
 
 /// One segment's worth of the jobs, if any are left.
-fn build(visitor: &mut Visitor, jobs: impl Iterator<Item = Job>) -> Option<(Blocks, Vec<Damage>)> {
+fn build(
+    reader: &mut ReopeningReader,
+    jobs: impl Iterator<Item = Job>,
+) -> Option<(Blocks, Vec<Damage>)> {
     let (mut jobs, mut builder, mut damage) = (jobs.peekable(), Builder::default(), Vec::new());
     jobs.peek()?;
     for Job { document, kind, time, file } in jobs {
-        match visitor.store().blob(file.blob) {
+        match reader.store().blob(file.blob) {
             Ok(blob) => builder.add(document, kind, time, &document::text_of(&file, blob)),
             Err(cause) => {
                 damage.push(Damage { id: file.blob, message: format!("{}: {cause}", file.path) });

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::builder::END;
 use super::postings::{Document, Postings, first_positions, read_varint, write_varint};
-use super::{Fault, Index, Outcome, seal, unseal};
+use super::{Index, IndexError, IndexResult, checked, with_checksum};
 use crate::search::Kind;
 
 const BLOCK_BYTES: usize = 3800;
@@ -44,12 +44,12 @@ impl Blocks {
             }
             blocks.push((term, block));
         }
-        Self(blocks.into_iter().map(|(last, block)| (last, seal(block))).collect())
+        Self(blocks.into_iter().map(|(last, block)| (last, with_checksum(block))).collect())
     }
 }
 
 impl Index {
-    pub fn postings(&self, term: &str) -> Outcome<Postings> {
+    pub fn postings(&self, term: &str) -> IndexResult<Postings> {
         let mut bytes = Vec::new();
         for segment in &self.state.segments {
             self.scan(*segment, term, |found, postings| {
@@ -63,7 +63,7 @@ impl Index {
     }
 
     /// Visits each document, with its kind and its length in words, in no particular order.
-    pub fn lengths(&self, mut visit: impl FnMut(Document, Kind, u32)) -> Outcome<()> {
+    pub fn lengths(&self, mut visit: impl FnMut(Document, Kind, u32)) -> IndexResult<()> {
         self.each_under(END, |term, postings| {
             if let Ok(kind) = term[END.len()..].parse() {
                 first_positions(postings).for_each(|(document, end)| visit(document, kind, end));
@@ -72,7 +72,11 @@ impl Index {
     }
 
     /// The occurrences of every term that starts with `prefix` and is `wanted`.
-    pub fn postings_under(&self, prefix: &str, wanted: impl Fn(&str) -> bool) -> Outcome<Postings> {
+    pub fn postings_under(
+        &self,
+        prefix: &str,
+        wanted: impl Fn(&str) -> bool,
+    ) -> IndexResult<Postings> {
         let mut lists = Vec::new();
         self.each_under(prefix, |term, postings| {
             lists.extend(wanted(term).then(|| Postings::decode(postings.to_vec())));
@@ -80,7 +84,7 @@ impl Index {
         Ok(Postings::union(&lists))
     }
 
-    fn each_under(&self, prefix: &str, mut visit: impl FnMut(&str, &[u8])) -> Outcome<()> {
+    fn each_under(&self, prefix: &str, mut visit: impl FnMut(&str, &[u8])) -> IndexResult<()> {
         self.state.segments.iter().try_for_each(|segment| {
             self.scan(*segment, prefix, |term, postings| {
                 match str::from_utf8(term).ok().filter(|term| term.starts_with(prefix)) {
@@ -98,18 +102,18 @@ impl Index {
         segment: Segment,
         from: &str,
         mut visit: impl FnMut(&[u8], &[u8]) -> ControlFlow<()>,
-    ) -> Outcome<()> {
+    ) -> IndexResult<()> {
         let sql = "SELECT data FROM blocks WHERE segment = ? AND last >= ? ORDER BY last";
         let mut statement = self.database.prepare_cached(sql)?;
         let mut rows = statement.query(params![segment.id, from])?;
         while let Some(row) = rows.next()? {
-            let mut block = unseal(row.get_ref(0)?.as_blob()?)?;
+            let mut block = checked(row.get_ref(0)?.as_blob()?)?;
             while !block.is_empty() {
                 let mut field = || {
                     let length = read_varint(&mut block)?;
                     block.split_off(..length as usize)
                 };
-                let (term, postings) = field().zip(field()).ok_or_else(Fault::corrupt)?;
+                let (term, postings) = field().zip(field()).ok_or_else(IndexError::corrupt)?;
                 if term >= from.as_bytes() && visit(term, postings).is_break() {
                     return Ok(());
                 }
@@ -118,7 +122,7 @@ impl Index {
         Ok(())
     }
 
-    pub(super) fn add_segment(&mut self, Blocks(blocks): Blocks) -> Outcome<()> {
+    pub(super) fn add_segment(&mut self, Blocks(blocks): Blocks) -> IndexResult<()> {
         let id = self.state.segments.iter().map(|segment| segment.id + 1).max().unwrap_or(0);
         let mut insert = self.database.prepare_cached("INSERT INTO blocks VALUES (?, ?, ?)")?;
         for (last, block) in &blocks {
@@ -130,7 +134,7 @@ impl Index {
     }
 
     /// Keeps the number of small segments logarithmic, and so the cost of a look-up.
-    pub(super) fn merge_segments(&mut self) -> Outcome<()> {
+    pub(super) fn merge_segments(&mut self) -> IndexResult<()> {
         let tier = |segment: &Segment| (segment.bytes / BLOCK_BYTES).max(1).ilog(FAN_IN);
         for level in 0..=(LARGE_BYTES / BLOCK_BYTES).ilog(FAN_IN) {
             let (alike, others): (Vec<Segment>, _) = (self.state.segments.iter())

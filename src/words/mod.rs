@@ -1,10 +1,10 @@
-//! Splits text into words, and words into the terms that the index keeps.
+//! Splits text into words, and reduces a word to the term that it is compared by.
+
+pub mod english;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
-
-use super::{ascii, english};
 
 /// Bytes of a word that count. Anything longer is encoded data, and its start tells it apart.
 const LONGEST: usize = 96;
@@ -13,10 +13,13 @@ const LONGEST: usize = 96;
 /// each character is a word, and a query finds runs of them as phrases.
 pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let (bytes, mut at) = (text.as_bytes(), 0);
+    let find = move |from: usize, wanted: fn(&u8) -> bool| {
+        bytes[from..].iter().position(wanted).map_or(bytes.len(), |found| from + found)
+    };
     std::iter::from_fn(move || {
         loop {
-            let start = ascii::skip_separators(bytes, at);
-            at = ascii::skip_alphanumerics(bytes, start);
+            let start = find(at, |byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
+            at = find(start, |byte| !byte.is_ascii_alphanumeric());
             if bytes.get(at).is_some_and(|next| !next.is_ascii()) {
                 let first = text[start..].chars().next()?;
                 at = start + first.len_utf8();

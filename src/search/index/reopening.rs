@@ -3,21 +3,21 @@
 use crate::store::Store;
 
 /// The pages of a pack that a reader has touched count as memory until it is dropped.
-const READS_A_VISIT: usize = 96;
+const READS_BEFORE_REOPENING: usize = 96;
 
-pub struct Visitor {
+pub struct ReopeningReader {
     store: Store,
     reads: usize,
 }
 
-impl Visitor {
+impl ReopeningReader {
     pub fn of(store: &Store) -> Self {
         Self { store: store.reopened(), reads: 0 }
     }
 
     /// The store, for one read.
     pub fn store(&mut self) -> &Store {
-        if self.reads == READS_A_VISIT {
+        if self.reads == READS_BEFORE_REOPENING {
             *self = Self::of(&self.store);
         }
         self.reads += 1;

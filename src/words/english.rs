@@ -1,13 +1,14 @@
 //! What a stemmer does not know about English.
 
-/// Words that say nothing about a question's subject. They still count inside phrases.
+/// Words of grammar, which say nothing about a subject.
+pub const STOP_WORDS: &str = "a about after all also am an and any are as at be been before \
+    being both but by can could d did do does doing during each for from had has have having he \
+    her hers him his how i if in into is it its ll m me might my of on or our re s she should so \
+    some such t than that the their them then there these they this those to us ve was we were \
+    what when where which while who whom whose why will with would you your";
+
 pub fn is_stop_word(word: &str) -> bool {
-    const WORDS: &str = "a about after all also am an and any are as at be been before being both \
-        but by can could d did do does doing during each for from had has have having he her hers \
-        him his how i if in into is it its ll m me might my of on or our re s she should so some \
-        such t than that the their them then there these they this those to us ve was we were what \
-        when where which while who whom whose why will with would you your";
-    is_among(WORDS, word)
+    is_among(STOP_WORDS, word)
 }
 
 /// Words that mostly frame a question, as in "what kind of", but can be its subject.
