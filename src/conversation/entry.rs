@@ -1,11 +1,12 @@
 //! One step of a conversation: a message, a thought, a tool call or its result.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::arguments;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// What a person typed. The label is the speaker's name. With a call's id, it is their answer
     /// to that call, which its result quotes.
@@ -50,7 +51,7 @@ impl Kind {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub kind: Kind,
     pub label: Option<String>,
@@ -65,14 +66,14 @@ pub struct Entry {
     pub parts: Vec<Part>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Part {
     pub slot: Slot,
     pub content: Content,
 }
 
 /// What a part is to its entry.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Slot {
     Text,
     /// A string among a call's arguments, by its path: `edits[0].old_string`.
@@ -86,17 +87,17 @@ pub enum Slot {
     Original,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Content {
     Text(String),
-    Bytes(Vec<u8>),
+    Bytes(#[serde(with = "as_base64")] Vec<u8>),
     /// Moved to an artifact. Only chapters hold this.
     Cited(Citation),
     /// The size of injected text. Only chapters hold this.
     LeftOut(usize),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Citation {
     /// Paths in the store. There are several only when one file would be too large to push.
     pub paths: Vec<String>,
@@ -265,5 +266,18 @@ impl Entry {
     /// A call's arguments as the JSON they came from.
     pub fn input(&self) -> Value {
         arguments::rebuild(&self.parts)
+    }
+}
+
+mod as_base64 {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(&BASE64_STANDARD.encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(text: D) -> Result<Vec<u8>, D::Error> {
+        BASE64_STANDARD.decode(String::deserialize(text)?).map_err(de::Error::custom)
     }
 }

@@ -1,5 +1,7 @@
 //! What a reader reports as it goes through a log.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::Entry;
@@ -19,6 +21,8 @@ pub enum Event {
     },
     /// Everything so far was a copy of the parent's history; see [`Copied::Marked`](super::Copied).
     CopyEnds,
+    /// The session goes on in this folder.
+    Moved(PathBuf),
     Fact(Fact),
     /// A record that was not understood, by a short name for its sort: counted and reported.
     /// One that may hold conversation also gives a [`Kind::Raw`](super::Kind) entry.

@@ -8,5 +8,5 @@ mod step;
 
 pub use entry::{Citation, Content, Entry, Kind, Part, Slot};
 pub use event::{Event, Fact, Outcome, Verdict};
-pub use session::{Copied, Header, SessionKey};
+pub use session::{Checkout, Copied, Header, SessionKey};
 pub use step::{Facts, Step};

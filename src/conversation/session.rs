@@ -50,6 +50,9 @@ pub struct Header {
     pub started: Option<Timestamp>,
     /// Where the agent ran.
     pub directory: Option<PathBuf>,
+    pub checkout: Checkout,
+    /// The log gives no id, so its key is only its file's name.
+    pub is_named_by_file: bool,
     /// The log's format version, where positions in the log depend on it.
     pub format: Option<String>,
     /// The session that the host says this one was forked from or started by.
@@ -58,6 +61,14 @@ pub struct Header {
     /// A script ran it, with no person at the keyboard.
     pub headless: bool,
     pub copied: Copied,
+}
+
+/// What a log records of the repository in which its session began.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Checkout {
+    pub remote: Option<String>,
+    pub commit: Option<String>,
+    pub branch: Option<String>,
 }
 
 /// Whether a log begins with a copy of its parent's conversation.
@@ -79,6 +90,8 @@ impl Header {
             key,
             started: None,
             directory: None,
+            checkout: Checkout::default(),
+            is_named_by_file: false,
             format: None,
             parent: None,
             subagent: false,

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Entry, Fact, Kind, Outcome, Verdict};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Step {
     pub entry: Entry,
     /// How many steps of the log come before this one.
@@ -24,7 +24,16 @@ pub struct Step {
     pub verdict: Option<Verdict>,
     /// How many of the turns before it this step abandons.
     pub rewinds: usize,
+    #[serde(serialize_with = "write_shared", deserialize_with = "read_shared")]
     pub facts: Arc<Facts>,
+}
+
+fn write_shared<S: Serializer>(facts: &Facts, out: S) -> Result<S::Ok, S::Error> {
+    facts.serialize(out)
+}
+
+fn read_shared<'de, D: Deserializer<'de>>(facts: D) -> Result<Arc<Facts>, D::Error> {
+    Facts::deserialize(facts).map(Arc::new)
 }
 
 impl Step {

@@ -202,6 +202,7 @@ impl<'a> StepReader<'a> {
                 self.push(Entry::remark("rewind", text)).rewinds = turns;
             }
             (Event::CopyEnds, _) => self.state.in_copy = false,
+            (Event::Moved(_), _) => {}
             (Event::Fact(fact), _) => self.learn(fact),
             (Event::Unknown(sort), _) => self.unknown.push((self.state.steps, sort)),
             (Event::Warning(warning), _) => self.warnings.push((self.state.steps, warning)),

@@ -24,6 +24,8 @@ pub fn read(source: &Source) -> Result<Header> {
         }
         header.started = header.started.or_else(|| record.time());
         header.directory = header.directory.or_else(|| record.cwd.as_ref().map(PathBuf::from));
+        header.checkout.branch =
+            header.checkout.branch.or(record.git_branch.clone().filter(|name| !name.is_empty()));
         if !record.is_message() {
             continue;
         }

@@ -62,6 +62,10 @@ impl Interpreter<'_> {
         let record = self.record;
         self.facts();
         match record.sort.as_str() {
+            _ if record.copy_of.is_some() => {}
+            "relocated" => {
+                self.sink.events.push(Event::Moved(record.relocated_cwd.as_ref()?.into()))
+            }
             "user" => self.user(parse(record.message)?, anchor)?,
             "assistant" => self.assistant(parse(record.message)?)?,
             "system" => self.system(),

@@ -17,6 +17,8 @@ pub enum Author<'a> {
     Person,
     Host,
     Compaction,
+    /// A hook that replaced the summary of a compaction.
+    Hook,
     /// Another agent or program, by its sort.
     Other(&'a str),
     /// Older versions do not say, so the text has to.
@@ -27,6 +29,8 @@ impl<'a> Author<'a> {
     pub fn of(record: &'a Record) -> Self {
         if record.is_compact_summary == Some(true) {
             Self::Compaction
+        } else if record.row_source.as_deref() == Some("hook") {
+            Self::Hook
         } else if record.is_meta == Some(true) {
             Self::Host
         } else if record.prompt_source.as_deref() == Some("typed") {
@@ -94,6 +98,7 @@ fn sort_text(text: String, author: Author, accompanied: bool) -> Piece {
     }
     match author {
         Author::Compaction => Piece::Summary(text),
+        Author::Hook => Piece::Context("checkpoint".into(), text),
         Author::Host => Piece::Context(markup::wrapper(&text).unwrap_or("context").into(), text),
         Author::Other(sort) => Piece::Report(sort.to_owned(), vec![Part::text(text)]),
         Author::Person | Author::Unstated => Piece::Typed(Part::text(text)),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::NAME;
 use super::find::{Home, Name};
 use super::record::{Meta, Record};
-use crate::conversation::{Copied, Header, SessionKey};
+use crate::conversation::{Checkout, Copied, Header, SessionKey};
 use crate::error::Result;
 use crate::hosts::{files, ids, records, time};
 
@@ -70,7 +70,13 @@ fn meta(log: &Path) -> Result<Meta> {
 
 pub fn header(log: &Path) -> Result<Header> {
     let meta = thread(log, &Home::of_log(log))?.swap_remove(0).meta;
+    let git = |key: &str| meta.git[key].as_str().map(str::to_owned);
     Ok(Header {
+        checkout: Checkout {
+            remote: git("repository_url"),
+            commit: git("commit_hash"),
+            branch: git("branch"),
+        },
         started: time::parse(&meta.timestamp),
         directory: meta.cwd.as_ref().map(PathBuf::from),
         parent: meta.parent().map(|id| SessionKey::new(NAME, id)),

@@ -21,6 +21,7 @@ pub struct Memory {
     /// The error that the open turn last met, if nothing has happened since.
     pub error: Option<String>,
     window: usize,
+    pub folder: Option<String>,
     /// The summary of the coming compaction has been emitted.
     pub summarised: bool,
 }
@@ -77,6 +78,11 @@ impl Interpreter<'_> {
     }
 
     fn context(&mut self, context: Context) {
+        if let Some(folder) = context.cwd.filter(|_| !self.in_copy)
+            && self.memory.folder.replace(folder.clone()).is_some_and(|last| last != folder)
+        {
+            self.sink.events.push(Event::Moved(folder.into()));
+        }
         self.sink.model(&context.model.unwrap_or_default());
         if let Some(mode) = context.collaboration_mode.and_then(|mode| mode.mode) {
             self.sink.planning(mode == "plan");
@@ -190,6 +196,7 @@ fn is_display_copy(sort: &str) -> bool {
 
 #[derive(Deserialize)]
 struct Context {
+    cwd: Option<String>,
     model: Option<String>,
     collaboration_mode: Option<Mode>,
 }

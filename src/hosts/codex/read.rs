@@ -168,6 +168,9 @@ impl State {
         }
         name.clone_into(&mut self.file);
         let meta = &file.meta;
+        if file.own && !file.follows_rewind {
+            self.memory.folder.clone_from(&meta.cwd);
+        }
         let mut sink = self.tracker.sink(events, None, None);
         sink.branch(meta.git["branch"].as_str().unwrap_or_default());
         if let Some(pointer) = &meta.history_base {

@@ -91,14 +91,13 @@ impl From<Opening> for Header {
     fn from(opening: Opening) -> Self {
         let seeded = opening.is_seeded == Some(true) || opening.seed_length > Some(0);
         Self {
-            key: SessionKey::new(NAME, opening.id),
             started: time::parse(&opening.created_at),
             directory: opening.cwd,
             format: Some(format!("v{}", opening.version.unwrap_or(0))),
             parent: opening.parent_session.map(|id| SessionKey::new(NAME, id)),
             subagent: opening.origin.as_deref() == Some("subagent"),
-            headless: false,
             copied: if seeded { Copied::Marked } else { Copied::No },
+            ..Self::new(SessionKey::new(NAME, opening.id))
         }
     }
 }

@@ -148,6 +148,10 @@ impl Log {
                         .map(Event::from),
                 );
             }
+            "working-directory/change" => {
+                let data: Value = record.data()?;
+                events.extend(data["cwd"].as_str().map(|folder| Event::Moved(folder.into())));
+            }
             "session" => {
                 let version = record.version.filter(|version| *version > NEWEST_VERSION);
                 events.extend(version.map(|version| {

@@ -65,8 +65,9 @@ impl Host for Messages {
             Some((document.id(), messages.find_map(|message| time(message.get()))))
         };
         let (id, started) = records::first(&source.path, opening)?.unwrap_or_default();
+        let is_named_by_file = id.is_none();
         let id = id.unwrap_or_else(|| files::stem(&source.path).to_owned());
-        Ok(Header { started, ..Header::new(SessionKey::new(NAME, id)) })
+        Ok(Header { started, is_named_by_file, ..Header::new(SessionKey::new(NAME, id)) })
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
