@@ -1,248 +1,311 @@
-//! Values that their name gives away: in env files, JSON, YAML, XML, code, headers, query strings,
-//! command lines and plain sentences, also when all that is quoted inside a JSON string.
+//! Values that their name gives away: in env files, JSON, YAML, XML, SQL, code, headers, query
+//! strings, long flags and plain sentences, also when all that is quoted inside a JSON string.
 
 use std::ops::Range;
 
-use super::names::{Promise, promise};
-use super::values::{
-    is_expression, is_location, is_one_of, is_placeholder, is_technical, looks_random,
-};
+use super::extent::{line_after, line_before, quoted, skip_blanks, word};
+use super::names::{self, Promise};
+use super::values::{Writing, is_one_of, is_secret};
 use super::{Hit, run_end};
 
-/// Bounds the work for each name. Longer values are documents, not credentials.
-const LONGEST_VALUE: usize = 8192;
 const SCHEMES: &[&str] = &["bearer", "basic", "token", "bot", "apikey", "key", "negotiate", "ntlm"];
 
-/// How a value is written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Writing {
-    /// In quotes or tags, so certainly data.
-    Quoted,
-    /// As in an env file or a command line, where data needs no quotes.
-    Shell,
-    /// Data in YAML or a sentence, but in code the name of something else.
-    Bare,
+/// What may stand between a name and its value in a sentence: `password for staging is`.
+#[rustfmt::skip]
+const LINKS: &[&str] = &[
+    "is", "was", "to", "now", "ist", "lautet", "est", "es", "é", "è", "är", "er", "jest", "это",
+    "-", "—", "->", "→",
+];
+const UNSPACED_LINKS: &[&str] = &["：", "是", "为", "為", "は", "는", "은"];
+#[rustfmt::skip]
+const PREPOSITIONS: &[&str] = &[
+    "for", "of", "on", "für", "de", "del", "do", "da", "du", "pour", "para", "per", "voor", "от", "для",
+];
+
+/// A name that promises a secret, and the text around it.
+struct Named<'a> {
+    text: &'a str,
+    name: Range<usize>,
+    promise: Promise,
+    hits: &'a mut Vec<Hit>,
 }
 
-pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
-    let bytes = text.as_bytes();
-    for at in memchr::memchr3_iter(b'=', b':', b'>', bytes) {
-        assignment(text, at, hits);
-    }
-    for start in occurrences!(text, " -") {
-        flag(text, start + 1, hits);
-    }
-    for at in occurrences!(text, " is ") {
-        if let Some((promise, _)) = promise(&text[..at]) {
-            value(text, at + " is ".len(), promise, Writing::Bare, hits);
-        }
-    }
-    for at in occurrences!(text, "Bearer ") {
-        let range = unquoted(text, at + "Bearer ".len());
-        if is_secret(&text[range.clone()], Promise::Perhaps, Writing::Bare) {
-            hits.push(Hit { kind: "authorization", range });
-        }
+pub(super) fn find(text: &str, places: &[usize], hits: &mut Vec<Hit>) {
+    let mut from = 0;
+    for &at in places {
+        let Some((name, promise)) = names::at(text, at, &mut from) else { continue };
+        let found = hits.len();
+        Named { text, name, promise, hits }.find_value();
+        from = hits[found..].iter().map(|hit| hit.range.end).fold(from, usize::max);
     }
 }
 
 /// Takes the whole of `text` as the value of `name`.
 pub(super) fn find_in_field(name: &str, text: &str, hits: &mut Vec<Hit>) {
-    if let Some((promise, _)) = promise(name)
+    if let Some(promise) = names::first(name.rsplit_once('.').map_or(name, |(_, own)| own))
         && !text.trim_end().contains('\n')
     {
-        judge(text, 0..text.trim_end().len(), promise, Writing::Quoted, hits);
+        Named { text, name: 0..0, promise, hits }.judge(0..text.trim_end().len(), Writing::Quoted);
     }
 }
 
-/// Looks at both sides of the `=`, `:` or `>` at `at`.
-fn assignment(text: &str, at: usize, hits: &mut Vec<Hit>) {
-    let is_padding = |byte: &u8| matches!(byte, b' ' | b'\t' | b'"' | b'\'' | b'\\' | b']' | b'*');
-    let padding = text[..at].bytes().rev().take(40).take_while(is_padding).count();
-    let left = &text[..at - padding];
-    let left = paired_name(left).unwrap_or(left);
-    let Some((promise, name)) = promise(left) else { return };
-    let before_name = &left[..left.len() - name.len()];
-    let rest = &text[at..];
-    if rest.starts_with('>') {
-        let content = window(text, at + 1).split_once("</").filter(|_| before_name.ends_with('<'));
-        if let Some((content, _)) = content.filter(|(content, _)| !content.contains(['<', '\n'])) {
-            judge(text, at + 1..at + 1 + content.len(), promise, Writing::Quoted, hits);
+impl<'a> Named<'a> {
+    fn name(&self) -> &'a str {
+        &self.text[self.name.clone()]
+    }
+
+    fn before(&self) -> &'a str {
+        &self.text[..self.name.start]
+    }
+
+    fn is_capitals(&self) -> bool {
+        !self.name().bytes().any(|byte| byte.is_ascii_lowercase()) && self.name().is_ascii()
+    }
+
+    fn find_value(&mut self) {
+        let text = self.text;
+        let closed = run_end(text, self.name.end, |byte| b"\"'`\\]*".contains(&byte));
+        let at = skip_blanks(text, closed);
+        let rest = &text[at..];
+        let after = |signs: &[&str]| {
+            let sign = signs.iter().find(|sign| rest.starts_with(**sign))?;
+            Some(skip_blanks(text, at + sign.len()))
+        };
+        let is_quoted = text[self.name.end..closed].contains(['"', '\'']);
+        let sign = run_end(rest, 0, |byte| b"=:>(,".contains(&byte));
+        // In `--password =x7` the sign is part of the value.
+        let is_value = at > closed
+            && sign > 0
+            && !rest[sign..].starts_with([' ', '\t', '\r', '\n', '"', '\'']);
+        if is_value && self.words(at) {
+            return;
         }
-        return;
-    }
-    if ["==", "::", ":-", ":?", ":+"].iter().any(|operator| rest.starts_with(operator)) {
-        return;
-    }
-    let operator = [":=", "=>", ":** "].iter().find(|operator| rest.starts_with(**operator));
-    let after = at + operator.map_or(1, |operator| operator.len());
-    let mut start = run_end(text, after, |byte| matches!(byte, b' ' | b'\t'));
-    let is_tight = rest.starts_with('=') && padding == 0;
-    if is_tight && start > after {
-        return;
-    }
-    if rest.starts_with(':') {
-        // A type may come first: `API_KEY: &str = "…"`.
-        let end = unquoted(text, start).end;
-        if end > start && text[end..].starts_with(" = ") {
-            start = end + " = ".len();
-        }
-    }
-    let is_capitals = !name.bytes().any(|byte| byte.is_ascii_lowercase());
-    let is_setting = name.starts_with('-') || before_name.ends_with(['?', '&', ';']);
-    let is_shell = is_tight && (is_capitals || is_setting);
-    let word = &text[unquoted(text, start)];
-    // In YAML a word ends its line, where in code a comma would follow.
-    let is_yaml_word = rest.starts_with(": ")
-        && (is_capitals || word.len() >= 14)
-        && word.bytes().all(|byte| byte.is_ascii_lowercase())
-        && matches!(text.as_bytes().get(start + word.len()), None | Some(b'\r' | b'\n'));
-    let is_data =
-        is_shell || is_yaml_word || rest.starts_with('=') && quoted(text, start).is_some();
-    value(text, start, promise, if is_data { Writing::Shell } else { Writing::Bare }, hits);
-}
-
-/// In a list of `name: API_KEY, value: …` pairs, the text up to the end of the name.
-fn paired_name(left: &str) -> Option<&str> {
-    let before = left.strip_suffix("value")?;
-    let is_between = |byte: &u8| b" \t\r\n,\"'\\".contains(byte);
-    let gap = before.bytes().rev().take(80).take_while(is_between).count();
-    let name = &before[..before.len() - gap];
-    (gap > 0 && name.ends_with(|c: char| c.is_ascii_uppercase())).then_some(name)
-}
-
-/// `--password VALUE`, and the short flags of the two programs most often given a password.
-fn flag(text: &str, start: usize, hits: &mut Vec<Hit>) {
-    let end = run_end(text, start, |byte| byte.is_ascii_alphanumeric() || byte == b'-');
-    let name = &text[start..end];
-    let follows = |program: &str| {
-        let near = &text[text.floor_char_boundary(start.saturating_sub(200))..start];
-        near.rsplit(['\n', '|', ';']).next().is_some_and(|command| command.contains(program))
-    };
-    let has_argument = text[end..].starts_with(' ');
-    if has_argument && matches!(name, "-u" | "--user") && follows("curl ") {
-        let both = quoted(text, end + 1).unwrap_or_else(|| unquoted(text, end + 1));
-        if let Some(colon) = text[both.clone()].find(':') {
-            judge(text, both.start + colon + 1..both.end, Promise::Password, Writing::Shell, hits);
-        }
-    } else if name.starts_with("-p") && (follows("mysql ") || follows("mysqldump ")) {
-        value(text, start + "-p".len(), Promise::Password, Writing::Shell, hits);
-    } else if has_argument
-        && name.starts_with("--")
-        && !text[end + 1..].starts_with('-')
-        && let Some((promise, _)) = promise(name)
-    {
-        value(text, end + 1, promise, Writing::Bare, hits);
-    }
-}
-
-fn value(text: &str, start: usize, promise: Promise, writing: Writing, hits: &mut Vec<Hit>) {
-    if let Some(range) = quoted(text, start) {
-        let writing = if writing == Writing::Shell { writing } else { Writing::Quoted };
-        judge(text, range, promise, writing, hits);
-    } else if matches!(promise, Promise::Authorization | Promise::Cookies) {
-        let line = window(text, start).split(['\n', '"', '\'', '`', '\\']).next().unwrap_or("");
-        judge(text, start..start + line.len(), promise, writing, hits);
-    } else {
-        let range = unquoted(text, start);
-        let is_call = text[range.end..].starts_with(['(', '[']);
-        if !is_call && !is_expression(&text[range.clone()]) {
-            judge(text, range, promise, writing, hits);
-        }
-    }
-}
-
-fn judge(text: &str, range: Range<usize>, promise: Promise, writing: Writing, hits: &mut Vec<Hit>) {
-    let value = &text[range.clone()];
-    match promise {
-        Promise::Authorization => {
-            let scheme = value.split_once(' ').map(|(scheme, _)| scheme);
-            let scheme = scheme.filter(|scheme| is_one_of(scheme, SCHEMES));
-            let start = range.start + scheme.map_or(0, |scheme| scheme.len() + 1);
-            let range = unquoted(&text[..range.end], start);
-            let promise = if scheme.is_some() { Promise::Token } else { Promise::Perhaps };
-            let credentials = &text[range.clone()];
-            if !is_expression(credentials) && is_secret(credentials, promise, Writing::Quoted) {
-                hits.push(Hit { kind: "authorization", range });
+        if let Some(start) = self.paired_value(closed) {
+            self.value(start, Writing::Bare);
+        } else if let Some(start) = after(&[":-"]).filter(|_| self.before().ends_with("${")) {
+            self.judge(word(text, start, "}"), Writing::Data);
+        } else if at == self.name.end && rest.starts_with('=') {
+            self.setting(at + 1);
+        } else if after(&["==", "::", ":?", ":+", "=~"]).is_some() {
+            // A comparison, a path in code, or a shell's test of a variable.
+        } else if let Some(start) = after(&[":= ", "=> ", "=>'", "?= ", "= ", "="]) {
+            let start = start - usize::from(rest.starts_with("=>'"));
+            let is_data = quoted(text, start).is_some();
+            self.value(start, if is_data { Writing::Data } else { Writing::Bare });
+        } else if let Some(start) = after(&[":** ", ":"]) {
+            self.field(at, start);
+        } else if let Some(start) = after(&[">"]) {
+            self.element(start);
+        } else if let Some(start) = after(&[") || ", ") ?? ", ") or ", "|| ", "?? ", "("])
+            .or_else(|| after(&[","]).filter(|_| is_quoted))
+        {
+            // A default, or an argument: `getenv("DB_PASSWORD", "…")`, `setPassword("…")`.
+            if let Some(range) = quoted(text, start) {
+                self.judge(range, Writing::Near);
             }
+        } else if let Some(start) = after(UNSPACED_LINKS) {
+            let colon = ["：", ": "].iter().find(|colon| text[start..].starts_with(**colon));
+            self.value(start + colon.map_or(0, |colon| colon.len()), Writing::Bare);
+        } else if at > closed && !is_value {
+            self.words(at);
         }
-        Promise::Cookies => {
-            for (equals, _) in value.match_indices('=') {
-                let range = unquoted(&text[..range.end], range.start + equals + 1);
-                if is_secret(&text[range.clone()], Promise::Perhaps, Writing::Quoted) {
-                    hits.push(Hit { kind: "cookie", range });
+    }
+
+    /// `name: API_KEY, value: …` and `key="Password" value="…"`.
+    fn paired_value(&self, from: usize) -> Option<usize> {
+        let is_between = |byte: &u8| b" \t\r\n,\"'\\".contains(byte);
+        let gap = self.text.as_bytes()[from..].iter().take(80).take_while(|it| is_between(it));
+        let rest = &self.text[from + gap.count()..];
+        let rest = rest.strip_prefix("value").or_else(|| rest.strip_prefix("Value"))?;
+        let rest = rest.trim_start_matches(['"', '\'', '\\']).strip_prefix([':', '='])?;
+        Some(skip_blanks(self.text, self.text.len() - rest.len()))
+    }
+
+    /// `NAME=value`, with no space.
+    fn setting(&mut self, start: usize) {
+        let before = self.before();
+        let opens_line = before.is_empty() || before.ends_with('\n') || before.ends_with("\\n");
+        let is_data = self.is_capitals()
+            || self.name().starts_with('-')
+            || self.name().contains('.') && before.ends_with([' ', '\t']) && !self.is_member()
+            || opens_line
+            || before.ends_with(['?', '&', ';'])
+            || quoted(self.text, start).is_some();
+        self.value(start, if is_data { Writing::Data } else { Writing::Bare });
+    }
+
+    fn is_member(&self) -> bool {
+        ["self.", "this."].iter().any(|object| self.name().starts_with(object))
+    }
+
+    /// `name: value`, whose colon is at `colon`.
+    fn field(&mut self, colon: usize, start: usize) {
+        let text = self.text;
+        // A test runner's verdict, before the name of the test.
+        if self.name().eq_ignore_ascii_case("pass") && self.name() != "pass" {
+            return;
+        }
+        let first = word(text, start, "");
+        // A type may come first: `API_KEY: &str = "…"`.
+        if !first.is_empty() && text[first.end..].starts_with(" = ") {
+            return self.value(first.end + " = ".len(), Writing::Bare);
+        }
+        // In YAML a word ends its line, where in code a comma would follow.
+        let is_yaml_word = start > colon + 1
+            && (self.is_capitals() || first.len() >= 14)
+            && text[first.clone()].bytes().all(|byte| byte.is_ascii_lowercase())
+            && matches!(text.as_bytes().get(first.end), None | Some(b'\r' | b'\n'));
+        self.value(start, if is_yaml_word { Writing::Data } else { Writing::Bare });
+    }
+
+    /// `<password>…</password>` and `<entry name="password">…</entry>`.
+    fn element(&mut self, start: usize) {
+        let line = line_after(self.text, start, 1024);
+        let end = line
+            .match_indices("</")
+            .find(|(at, _)| line[at + 2..].starts_with(char::is_alphabetic));
+        let content = end.map(|(end, _)| &line[..end]);
+        if let Some(content) = content {
+            let is_own_tag = self.before().ends_with('<');
+            let writing = if is_own_tag { Writing::Quoted } else { Writing::Near };
+            self.judge(start..start + content.len(), writing);
+        }
+    }
+
+    /// Only a space follows the name: a flag, a directive, a table or a sentence.
+    /// Returns whether that gave a secret.
+    fn words(&mut self, start: usize) -> bool {
+        let found = self.hits.len();
+        if let Some((start, writing)) = self.place_among_words(start) {
+            self.value(start, writing);
+        }
+        self.hits.len() > found
+    }
+
+    fn place_among_words(&self, mut start: usize) -> Option<(usize, Writing)> {
+        let (text, name) = (self.text, self.name());
+        let line = line_before(text, self.name.start);
+        let is_sql = (name.eq_ignore_ascii_case("identified by")
+            || name.eq_ignore_ascii_case("password")
+                && ["user ", "role ", "with "].iter().any(|it| line.to_lowercase().contains(it)))
+            && text[start..].starts_with('\'');
+        let mut earlier = line.split_whitespace().rev();
+        let is_directive = match (earlier.next(), earlier.next()) {
+            (Some("ENV" | "setenv" | "setx"), _) => self.is_capitals(),
+            (_, Some("login")) => name == "password" && line.contains("machine "),
+            (None, _) => name == "requirepass",
+            _ => false,
+        };
+        if is_sql || is_directive {
+            return Some((start, Writing::Data));
+        }
+        if name.starts_with('-') {
+            return (!text[start..].starts_with("--")).then_some((start, Writing::Bare));
+        }
+        // In a sentence it is a verb.
+        if name.eq_ignore_ascii_case("pass") {
+            return None;
+        }
+        let (mut is_linked, mut may_wander) = (true, false);
+        for number in 0..8 {
+            let next = line_after(text, start, 64).split(' ').next().unwrap_or_default();
+            if is_one_of(next.trim_end_matches(':'), LINKS) || matches!(next, "|" | ":" | "=") {
+                is_linked = true;
+            } else if number == 0 && is_one_of(next, PREPOSITIONS) {
+                (is_linked, may_wander) = (false, true);
+            } else if is_linked {
+                return Some((start, Writing::Near));
+            } else if may_wander && !next.is_empty() && !next.ends_with(['.', ',']) {
+                is_linked = next.ends_with(':');
+            } else {
+                break;
+            }
+            start = skip_blanks(text, start + next.len());
+        }
+        None
+    }
+
+    fn value(&mut self, start: usize, writing: Writing) {
+        let text = self.text;
+        let rest = line_after(text, start, 8);
+        if matches!(rest.trim_end(), "" | "\\" | "|" | "|-" | ">" | ">-") && rest.len() < 8 {
+            return self.value_on_next_line(start + rest.len());
+        }
+        if let Some(range) = quoted(text, start) {
+            return self
+                .judge(range, if writing == Writing::Bare { Writing::Quoted } else { writing });
+        }
+        if self.promise == Promise::Cookies {
+            let ends = |rest: &[u8]| {
+                b"\n\"'`\\".contains(&rest[0])
+                    || rest.get(..6).is_some_and(|word| word.eq_ignore_ascii_case(b"cookie"))
+            };
+            let end = (start..text.len()).find(|&at| ends(&text.as_bytes()[at..]));
+            return self.judge(start..end.unwrap_or(text.len()), writing);
+        }
+        let opening = line_after(text, start, 12);
+        if opening.split_once(' ').is_some_and(|(scheme, _)| is_one_of(scheme, SCHEMES)) {
+            return self.judge(start..start + opening.len(), writing);
+        }
+        // A literal that is converted: `b"…"`, `[]byte("…")`, `SecretString::from("…")`.
+        let in_call = |byte: u8| byte.is_ascii_alphabetic() || b"_.:[]".contains(&byte);
+        let call = &text[start..run_end(line_after(text, start, 40), 0, in_call) + start];
+        let opening = start + call.len() + usize::from(text[start + call.len()..].starts_with('('));
+        if (call == "b" || opening > start + call.len() && call.len() >= 4)
+            && let Some(range) = quoted(text, opening)
+            && text[range.end..].starts_with(['"', '\''])
+        {
+            return self.judge(range, Writing::Near);
+        }
+        let stops = match self.before().bytes().next_back() {
+            Some(b'?' | b'&') => "&#",
+            Some(b';') => ";",
+            Some(b',' | b'{' | b'(') => ",;)}",
+            _ => "",
+        };
+        self.judge(word(text, start, stops), writing);
+    }
+
+    /// Where a formatter, a YAML block or a wrapped line put it.
+    fn value_on_next_line(&mut self, line_end: usize) {
+        let text = self.text;
+        let start = skip_blanks(text, (line_end + 1).min(text.len()));
+        let range = quoted(text, start).unwrap_or_else(|| word(text, start, ""));
+        let is_alone = line_after(text, range.end, 8).trim_matches(['"', '\'', ',', ';', '\r']);
+        let is_another = text[range.clone()].trim_end_matches('=').contains(['=', ':']);
+        if is_alone.is_empty() && !is_another {
+            self.judge(range, Writing::Near);
+        }
+    }
+
+    fn judge(&mut self, range: Range<usize>, writing: Writing) {
+        let (text, value) = (&self.text[..range.end], &self.text[range.clone()]);
+        let mut take = |kind, range: Range<usize>, promise, writing| {
+            if is_secret(&self.text[range.clone()], promise, writing) {
+                self.hits.push(Hit { kind, range });
+            }
+        };
+        let scheme = value.split_once(' ').map(|(scheme, _)| scheme);
+        match (self.promise, scheme.filter(|scheme| is_one_of(scheme, SCHEMES))) {
+            (Promise::Cookies, _) => {
+                let mut start = range.start;
+                for pair in value.split(';') {
+                    let name = pair.trim_end_matches('=').find('=').map_or(0, |equals| equals + 1);
+                    take("cookie", word(text, start + name, ";"), Promise::Perhaps, Writing::Bare);
+                    start += pair.len() + 1;
                 }
             }
-        }
-        _ if !is_secret(value, promise, writing) => {}
-        Promise::Password => hits.push(Hit { kind: "password", range }),
-        Promise::Token | Promise::Perhaps => hits.push(Hit { kind: "credential", range }),
-    }
-}
-
-fn is_secret(value: &str, promise: Promise, writing: Writing) -> bool {
-    if value.len() < 6 || is_placeholder(value) || is_location(value) || is_technical(value) {
-        return false;
-    }
-    let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
-    let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
-    let is_one_word = !has(u8::is_ascii_whitespace);
-    let is_random = is_one_word && value.is_ascii() && looks_random(value);
-    match (promise, writing) {
-        (Promise::Password, Writing::Shell) => true,
-        (Promise::Password, Writing::Quoted) => is_one_word && (is_mixed || value.is_ascii()),
-        (Promise::Password, Writing::Bare) => is_random || is_mixed && !value.contains('_'),
-        (Promise::Token, Writing::Bare) => is_random && value.len() >= 12,
-        (Promise::Token, _) => {
-            let digits = value.bytes().filter(u8::is_ascii_digit).count();
-            let is_name = value.contains(['_', '.', '-']) && digits < 3;
-            let is_typed = is_mixed && is_one_word && value.is_ascii() && !is_name
-                || value.len() >= 16 && value.bytes().all(|byte| byte.is_ascii_lowercase());
-            value.len() >= 10 && (is_random || is_typed)
-        }
-        _ => is_random && value.len() >= 20 && !is_expression(value),
-    }
-}
-
-fn window(text: &str, start: usize) -> &str {
-    &text[start..text.floor_char_boundary(start + LONGEST_VALUE)]
-}
-
-/// What is inside the quotes that open at `start`. They close as they opened: `"`, `\"` or `\\\"`.
-fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
-    let rest = window(text, start);
-    let escapes = rest.len() - rest.trim_start_matches('\\').len();
-    let quote = rest[escapes..].chars().next().filter(|c| matches!(c, '"' | '\'' | '`'))?;
-    let inside = &rest[escapes + 1..];
-    for (at, found) in inside.match_indices([quote, '\n']) {
-        let content = inside[..at].trim_end_matches('\\');
-        if found == "\n" {
-            break;
-        } else if at - content.len() == escapes {
-            let first = start + escapes + 1;
-            // `"token=" + token + "&"`: this quote closes a string rather than opens one.
-            let closes = content.starts_with([' ', ',', ')', ';', '+']) && content.contains(' ');
-            return Some(first..first + if closes { 0 } else { content.len() });
+            (_, Some(scheme)) => {
+                let range = word(self.text, range.start + scheme.len() + 1, "\"'`");
+                take("authorization", range, Promise::Token, Writing::Quoted);
+            }
+            (Promise::Authorization, None) => {
+                take("authorization", range, Promise::Perhaps, writing);
+            }
+            (promise @ (Promise::Password | Promise::Likely), None) => {
+                take("password", range, promise, writing);
+            }
+            (promise, None) => take("credential", range, promise, writing),
         }
     }
-    // The line was cut short.
-    Some(unquoted(text, start + escapes + 1))
-}
-
-/// The word at `start`, less what belongs to the sentence, list or query around it.
-fn unquoted(text: &str, start: usize) -> Range<usize> {
-    let rest = window(text, start);
-    let opens_pair = |rest: &str| {
-        let name = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-        name.len() < rest.len() && name.starts_with(['=', ':'])
-    };
-    let end = rest.char_indices().find(|&(at, c)| match c {
-        '&' | ';' | ',' => opens_pair(&rest[at + 1..]),
-        '<' => rest[at..].starts_with("</"),
-        _ => !c.is_ascii_graphic() && !c.is_alphabetic() || "\"'`\\".contains(c),
-    });
-    let word = &rest[..end.map_or(rest.len(), |(at, _)| at)];
-    if is_placeholder(word) {
-        return start..start;
-    }
-    start..start + word.trim_end_matches([',', ';', '.', ':', ')', ']', '}']).len()
 }

@@ -13,11 +13,16 @@ macro_rules! occurrences {
 }
 
 mod assignments;
+mod colours;
+mod commands;
+mod extent;
 mod fingerprint;
 mod marker;
 mod names;
+mod openings;
 mod private_keys;
 mod providers;
+mod randomness;
 #[cfg(test)]
 mod tests;
 mod urls;
@@ -27,9 +32,13 @@ use std::ops::Range;
 
 use regex::Regex;
 
+use self::colours::Uncoloured;
 pub use self::fingerprint::Fingerprint;
 pub use self::marker::{could_be, marker, markers, reveal};
+use self::openings::AnyOpening;
 use crate::error::{Error, ErrorKind, Result};
+
+static OPENINGS: AnyOpening = AnyOpening::of(&providers::OPENINGS, &names::OPENINGS);
 
 /// A secret that was taken out of a text.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -95,19 +104,17 @@ impl Redactor {
     }
 
     fn find_in_field(&self, name: &str, text: &str) -> Vec<Hit> {
-        // Of two hits with one start the earlier names the kind, so the most telling come first.
-        let mut hits = Vec::new();
-        private_keys::find(text, &mut hits);
-        providers::find(text, &mut hits);
-        urls::find(text, &mut hits);
-        assignments::find(text, &mut hits);
-        assignments::find_in_field(name, text, &mut hits);
-        for found in self.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {
-            let secret = found.name("secret").or(found.get(0)).filter(|part| !part.is_empty());
-            hits.extend(secret.map(|part| Hit { kind: "custom", range: part.range() }));
-        }
-        let removed = self.removed.iter().flat_map(|value| value.find(text));
-        hits.extend(removed.map(|range| Hit { kind: "removed", range }));
+        let mut hits = match Uncoloured::of(text) {
+            None => self.candidates(name, text),
+            Some(plain) => {
+                let locate = |hit: Hit| Hit { range: plain.locate(hit.range), ..hit };
+                // A code may also be all that parts a key from the word before it.
+                let mut hits =
+                    Vec::from_iter(self.candidates(name, &plain.text).into_iter().map(locate));
+                providers::find(text, &OPENINGS.places(text), &mut hits);
+                hits
+            }
+        };
         if hits.is_empty() {
             return hits;
         }
@@ -126,6 +133,25 @@ impl Redactor {
             }
             overlaps
         });
+        hits
+    }
+
+    fn candidates(&self, name: &str, text: &str) -> Vec<Hit> {
+        // Of two hits with one start the earlier names the kind, so the most telling come first.
+        let mut hits = Vec::new();
+        private_keys::find(text, &mut hits);
+        let places = OPENINGS.places(text);
+        providers::find(text, &places, &mut hits);
+        urls::find(text, &mut hits);
+        assignments::find(text, &places, &mut hits);
+        commands::find(text, &mut hits);
+        assignments::find_in_field(name, text, &mut hits);
+        for found in self.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {
+            let secret = found.name("secret").or(found.get(0)).filter(|part| !part.is_empty());
+            hits.extend(secret.map(|part| Hit { kind: "custom", range: part.range() }));
+        }
+        let removed = self.removed.iter().flat_map(|value| value.find(text));
+        hits.extend(removed.map(|range| Hit { kind: "removed", range }));
         hits
     }
 }

@@ -1,5 +1,9 @@
 //! What the name of a variable, field, header or flag says about its value.
 
+use std::ops::Range;
+
+use self::Promise::{Authorization, Cookies, Likely, Password, Perhaps, Token};
+use super::openings::Openings;
 use super::values::{is_one_of, words};
 
 /// What a name promises.
@@ -7,6 +11,8 @@ use super::values::{is_one_of, words};
 pub(super) enum Promise {
     /// Chosen by a person, so it may look like anything.
     Password,
+    /// A password, if it looks like one.
+    Likely,
     /// Made by a machine.
     Token,
     /// As often something harmless, so only a long random value counts.
@@ -17,34 +23,68 @@ pub(super) enum Promise {
     Cookies,
 }
 
-const ENDINGS: &[(&str, Promise)] = &[
-    ("password", Promise::Password),
-    ("passwd", Promise::Password),
-    ("passphrase", Promise::Password),
-    ("pass", Promise::Password),
-    ("pwd", Promise::Password),
-    ("secret", Promise::Password),
-    ("token", Promise::Token),
-    ("key", Promise::Token),
-    ("credential", Promise::Perhaps),
-    ("credentials", Promise::Perhaps),
-    ("auth", Promise::Perhaps),
-    ("pat", Promise::Perhaps),
-    ("sig", Promise::Perhaps),
-    ("authorization", Promise::Authorization),
-    ("cookie", Promise::Cookies),
+/// The words that tell, in order of their first three bytes. One that is not all ASCII letters is
+/// a name by itself.
+#[rustfmt::skip]
+const TELLING: &[(&str, Promise)] = &[
+    ("_pw", Likely), ("authorization", Authorization), ("auth", Token), ("bearer", Token),
+    ("clave", Likely), ("contraseña", Password), ("contrasena", Password), ("cookie", Cookies),
+    ("credential", Perhaps), ("creds", Perhaps), ("haslo", Password), ("hasło", Password),
+    ("heslo", Password), ("identified by", Password), ("jelszó", Password), ("kata sandi", Password),
+    ("kennwort", Password), ("key", Token), ("lösenord", Password), ("mot de passe", Password),
+    ("mật khẩu", Password), ("parola", Likely), ("password", Password), ("passwort", Password),
+    ("passord", Password), ("passwd", Password), ("passphrase", Password), ("passcode", Password),
+    ("pass", Password), ("pat", Perhaps), ("pwd", Password), ("salasana", Password),
+    ("salt", Perhaps), ("secret", Password), ("senha", Password), ("sifre", Password),
+    ("sig", Perhaps), ("token", Token), ("wachtwoord", Password), ("şifre", Password),
+    ("Şifre", Password), ("пароль", Password), ("Пароль", Password), ("ПАРОЛЬ", Password),
+    ("токен", Token), ("Токен", Token), ("ключ", Perhaps), ("Ключ", Perhaps),
+    ("كلمة المرور", Password), ("पासवर्ड", Password), ("パスワード", Password), ("トークン", Token),
+    ("キー", Perhaps), ("密码", Password), ("密碼", Password), ("密钥", Token), ("口令", Password),
+    ("令牌", Token), ("秘钥", Token), ("비밀번호", Password), ("암호", Likely), ("토큰", Token),
 ];
 
-/// These may follow the telling word: `SECRET_KEY_BASE`, `client-key-data`, `DB_PASSWORD_PROD`.
+pub(super) static OPENINGS: Openings = {
+    let (mut openings, mut entry) = (Openings::EMPTY, 0);
+    while entry < TELLING.len() {
+        openings.add(TELLING[entry].0, entry);
+        entry += 1;
+    }
+    openings
+};
+
+/// After the telling word, these change nothing: `SECRET_KEY_BASE`, `DB_PASSWORD_PROD`.
 const SUFFIXES: &[&str] = &["base", "data", "value", "prod", "production", "staging", "dev", "hex"];
+
+/// After the telling word, these make it a name of something about the secret.
+#[rustfmt::skip]
+const PROPERTIES: &[&str] = &[
+    "address", "algorithm", "arn", "at", "changed", "class", "cmd", "command", "contract", "count",
+    "digest", "dir", "domain", "encoder", "endpoint", "env", "error", "expires", "expiry", "field",
+    "file", "fingerprint", "format", "hash", "hasher", "hint", "host", "id", "ids", "input", "label",
+    "len", "length", "max", "message", "method", "min", "mint", "mode", "name", "path", "pattern",
+    "placeholder", "policy", "prefix", "prompt", "ref", "regex", "required", "rounds", "selector",
+    "sha", "size", "timeout", "title", "ttl", "type", "uri", "url", "user", "username", "version",
+];
 
 /// Most things called a key are not secret. These are.
 #[rustfmt::skip]
 const SECRET_KEYS: &[&str] = &[
     "access", "account", "admin", "api", "app", "application", "auth", "client", "consumer",
-    "deploy", "encryption", "hmac", "jwt", "license", "master", "private", "role", "secret",
-    "service", "shared", "signing", "subscription",
+    "deploy", "encryption", "hmac", "jwt", "license", "master", "preshared", "private", "role",
+    "secret", "service", "shared", "signing", "subscription",
 ];
+
+/// A test passes and a compiler makes a pass. After these, it is a password.
+#[rustfmt::skip]
+const ACCOUNTS: &[&str] = &[
+    "admin", "auth", "database", "db", "default", "email", "ftp", "key", "ldap", "login", "mail",
+    "mongo", "mysql", "pg", "postgres", "proxy", "redis", "require", "root", "smtp", "sql", "ssh",
+    "store", "sudo", "user", "vpn", "wifi",
+];
+
+/// After these, a `PAT` is a personal access token.
+const FORGES: &[&str] = &["ado", "airtable", "azure", "devops", "gh", "git", "github", "gitlab"];
 
 /// Tokens and keys that open nothing.
 #[rustfmt::skip]
@@ -59,56 +99,99 @@ const ACTIONS: &[&str] = &["change", "enter", "existing", "forgot", "generate", 
 
 const LONGEST_NAME: usize = 64;
 
-/// What the name that ends `text` promises, with that name.
-pub(super) fn promise(text: &str) -> Option<(Promise, &str)> {
-    let stem = without_suffix(text);
-    let &(ending, promise) = ENDINGS.iter().find(|(ending, _)| ends_with(stem, ending))?;
-    let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-    let length = stem.bytes().rev().take(LONGEST_NAME).take_while(in_name).count();
-    let name = &text[stem.len() - length..];
-    let before = &stem[..stem.len() - ending.len()];
-    let qualifier = words(&before[stem.len() - length..]).last().unwrap_or_default();
-    let last_word = words(&stem[stem.len() - length..]).last().unwrap_or_default();
-    let is_own_word = last_word.len() == ending.len();
+/// What the first telling name in `text` promises.
+pub(super) fn first(text: &str) -> Option<Promise> {
+    let mut read = 0;
+    (0..text.len()).find_map(|place| at(text, place, &mut read)).map(|(_, promise)| promise)
+}
 
-    let promise = match ending {
-        _ if is_one_of(qualifier, HARMLESS) && promise != Promise::Password => return None,
-        _ if is_one_of(qualifier, ACTIONS) => return None,
-        // Outside the environment it is as often the name of a secret that is kept elsewhere.
-        "secret" if !name.contains("SECRET") => Promise::Token,
-        "key" => {
-            let before = before.trim_end_matches(['_', '-', ' ', '.']);
-            if SECRET_KEYS.iter().any(|qualifier| ends_with(before, qualifier)) {
-                Promise::Token
-            } else if name.ends_with("_KEY") || before.ends_with(['?', '&']) {
-                Promise::Perhaps
-            } else {
-                return None;
-            }
-        }
-        // A test passes, a compiler makes a pass, and `PWD` is a directory.
-        "pass" | "pwd" if matches!(name, "PASS" | "Pass" | "PWD" | "OLDPWD") => Promise::Perhaps,
-        "pass" | "pat" | "auth" if !is_own_word => return None,
-        "sig" if !before.ends_with(['?', '&']) => return None,
-        _ => promise,
+/// The name whose telling word starts at `place`, unless that lies before `read`, which moves past it.
+pub(super) fn at(text: &str, place: usize, read: &mut usize) -> Option<(Range<usize>, Promise)> {
+    let (before, rest) = text.as_bytes().split_at(place);
+    let is_here = |(word, _): &&(&str, Promise)| {
+        rest.get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word.as_bytes()))
     };
-    Some((promise, name))
-}
-
-fn without_suffix(text: &str) -> &str {
-    let digits = text.bytes().rev().take(2).take_while(u8::is_ascii_digit).count();
-    let suffix = SUFFIXES.iter().find(|suffix| ends_with(text, suffix));
-    match suffix.map_or(digits, |suffix| suffix.len()) {
-        0 => text,
-        length => {
-            let stem = &text[..text.len() - length];
-            stem.strip_suffix(['_', '-']).unwrap_or(stem)
-        }
+    let &(word, promise) =
+        TELLING[OPENINGS.entries(rest)].iter().find(is_here).filter(|_| place >= *read)?;
+    let (end, rest) = (place + word.len(), &rest[word.len()..]);
+    if word.contains(' ') || !word.is_ascii() {
+        return Some((place..end, promise));
     }
+    if rest.strip_prefix(b"s").unwrap_or(rest).first().is_some_and(u8::is_ascii_lowercase) {
+        return None;
+    }
+    let in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
+    let start = place - before.iter().rev().take(LONGEST_NAME).take_while(in_name).count();
+    *read = end + rest.iter().take(LONGEST_NAME).take_while(in_name).count();
+    let name = text[start..*read].trim_end_matches(['.', '-']);
+    Some((start..start + name.len(), promise_of(&text[..start], name)?))
 }
 
-/// Compares from the end, where nearly every name already differs. `ending` is lowercase letters.
-fn ends_with(text: &str, ending: &str) -> bool {
-    text.len() >= ending.len()
-        && text.bytes().rev().zip(ending.bytes().rev()).all(|(byte, letter)| byte | 0x20 == letter)
+/// What `name` promises where it follows `before`.
+fn promise_of(before: &str, name: &str) -> Option<Promise> {
+    let parts: Vec<&str> = words(name).collect();
+    let is_capitals = !name.bytes().any(|byte| byte.is_ascii_lowercase());
+    let is_in_query = before.ends_with(['?', '&']);
+    (0..parts.len()).rev().find_map(|number| {
+        let singular = parts[number].strip_suffix(['s', 'S']);
+        let (glued, word, promise) = telling(parts[number]).or_else(|| telling(singular?))?;
+        let is_plural = glued.len() + word.len() < parts[number].len();
+        let qualifier = match (glued, number) {
+            // In a sentence: `API key`.
+            ("", 0) => before.strip_suffix(' ').map_or("", last_word),
+            ("", _) => parts[number - 1],
+            _ => glued,
+        };
+        let is_harmless = is_one_of(qualifier, HARMLESS) && promise != Password;
+        let promise = match word {
+            _ if is_harmless || number > 0 && is_one_of(qualifier, ACTIONS) => return None,
+            // Outside the environment it is as often the name of a secret that is kept elsewhere.
+            "secret" if !is_capitals => Token,
+            "key" if is_one_of(qualifier, SECRET_KEYS) => Token,
+            "key" if is_in_query || is_capitals && number > 0 && glued.is_empty() => Perhaps,
+            "key" => return None,
+            "pass" | "auth" if is_one_of(qualifier, ACCOUNTS) || qualifier == "master" => promise,
+            "pass" | "pwd" | "pat" | "auth" | "pw" | "salt" | "sig" if !glued.is_empty() => {
+                return (word == "pwd" && !is_capitals).then_some(Likely);
+            }
+            "pass" if parts.len() == 1 || is_capitals && number > 0 => Likely,
+            "pass" => Perhaps,
+            "pwd" if name == "PWD" => Likely,
+            "sig" if !is_in_query => return None,
+            // `HEX_PAT` is a pattern.
+            "pat" if name != "PAT" && !is_one_of(qualifier, FORGES) => return None,
+            "salt" if !is_capitals => return None,
+            _ => promise,
+        };
+        let is_suffix = |part: &&str| is_one_of(part, SUFFIXES) || part.parse::<u8>().is_ok();
+        let after = &parts[number + 1..];
+        match promise {
+            _ if after.iter().all(is_suffix) && !is_plural => Some(promise),
+            _ if after.last().is_some_and(|last| is_one_of(last, PROPERTIES)) => None,
+            _ if matches!(word, "pass" | "auth" | "pat") => None,
+            Password => Some(Likely),
+            Token if is_capitals => Some(Token),
+            Token | Perhaps => Some(Perhaps),
+            _ => None,
+        }
+    })
+}
+
+/// The telling word that ends `part`, with what is glued before it, as in `PGPASSWORD`.
+fn telling(part: &str) -> Option<(&str, &'static str, Promise)> {
+    TELLING.iter().find_map(|&(word, promise)| {
+        let word = word.trim_start_matches('_');
+        let (glued, ending) = part.split_at(part.len().checked_sub(word.len())?);
+        ending.eq_ignore_ascii_case(word).then_some((glued, word, promise))
+    })
+}
+
+/// Whether `word` is one for a secret, in any of the languages known here.
+pub(super) fn is_telling(word: &str) -> bool {
+    TELLING.iter().any(|(telling, _)| telling.eq_ignore_ascii_case(word))
+}
+
+fn last_word(text: &str) -> &str {
+    let letters = text.bytes().rev().take(LONGEST_NAME).take_while(u8::is_ascii_alphabetic);
+    &text[text.len() - letters.count()..]
 }

@@ -6,7 +6,8 @@
 
 use std::ops::Range;
 
-use super::values::{is_base64, looks_random};
+use super::randomness::looks_random;
+use super::values::is_base64;
 use super::{Hit, run_end, run_start};
 
 /// The most that stands between a header and the material: `Proc-Type`, `Version`, `Comment`.

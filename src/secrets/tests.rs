@@ -12,6 +12,10 @@ fn redactor() -> Redactor {
 
 fn random(alphabet: Alphabet, length: usize, seed: u64) -> String {
     let letters: Vec<u8> = (0..128).filter(|&byte| alphabet.holds(byte) && byte != b'.').collect();
+    random_from(&letters, length, seed)
+}
+
+fn random_from(letters: &[u8], length: usize, seed: u64) -> String {
     let mut state = seed;
     let mut next = || {
         state =
@@ -39,7 +43,7 @@ fn every_provider_key_is_found_wherever_it_stands() {
         "use § now.",
         "X=§\n",
         r#"{"a":"line\n§\n"}"#,
-        "?a%3D§&b",
+        "?a%3D§&page=2",
         "鍵§です",
         "\x1b[32m§\x1b[0m",
     ];
@@ -122,20 +126,118 @@ fn a_name_gives_its_value_away() {
     assert_redacts("Cookie: theme=dark; sid=§; a=b", &token, "cookie");
 }
 
+const LETTERS: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+const DIGITS: &str = "0123456789";
+
+/// Common alphabets, each with a common length.
+fn alphabets() -> [(String, usize); 10] {
+    let (lower, upper) = LETTERS.split_at(26);
+    [
+        ([DIGITS, "abcdef"].concat(), 32),
+        ([lower, DIGITS].concat(), 20),
+        ([upper, DIGITS].concat(), 20),
+        (LETTERS.to_owned(), 20),
+        ([LETTERS, DIGITS].concat(), 16),
+        ([LETTERS, DIGITS, "-_"].concat(), 32),
+        ([LETTERS, DIGITS, "+/"].concat(), 32),
+        ([LETTERS, DIGITS, "!@#$%^&*"].concat(), 16),
+        ([LETTERS, DIGITS, "!#$%&()*+,-./:;<=>?@[]^_{|}~"].concat(), 16),
+        // Django's.
+        ([lower, DIGITS, "!@#$%^&*(-_=+)"].concat(), 50),
+    ]
+}
+
+#[rustfmt::skip]
+const NAMED_FORMS: &[&str] = &[
+    "DB_PASSWORD=§", "export SECRET_KEY=§\nDEBUG=1", "API_KEY_MAILGUN=§", "PASSWORD_ADMIN=§",
+    "SECRET_KEY = '§'", "DB_PASS=\"§\"", "spring.datasource.password=§", "password = §",
+    "  password: §\n", "  api_key: §\n", "client_secret: \"§\"", r#"{"password": "§"}"#,
+    r#"{"accessToken":"§","a":1}"#, r#""{\"password\":\"§\"}""#, "<password>§</password>",
+    "DATABASE_URL=postgres://app:§@db:5432/shop", "Authorization: Bearer §", "X-Api-Key: §",
+    "ENV DB_PASSWORD §", "define('DB_PASSWORD', '§');", "os.getenv(\"DB_PASSWORD\", \"§\")",
+    "CREATE USER app WITH PASSWORD '§';", "ALTER USER app IDENTIFIED BY '§';",
+    "machine h.example login me password §", "login --password §", "deploy --token=§",
+    "mysql -u app -p'§' shop", "sshpass -p '§' ssh h", "docker login -u me -p §",
+    "curl -u 'me:§' https://h.example", "aws configure set aws_secret_access_key §",
+    "echo '§' | docker login --password-stdin", "the password is §", "Passwort: §", "密码：§",
+    "Пароль: §", "\x1b[01;31m\x1b[KDB_PASSWORD\x1b[m\x1b[K=§",
+];
+
 #[test]
-fn random_values_are_seldom_taken_for_names() {
-    for (opening, alphabet, length) in [
-        ("token: ", Alphabet::Hex, 32),
-        ("token: ", Alphabet::Alphanumeric, 24),
-        ("token: ", Alphabet::Upper, 32),
-        ("token: ", Alphabet::UrlSafe, 32),
-        ("secret_key = ", Alphabet::Base64, 40),
-        ("glpat-", Alphabet::UrlSafe, 20),
-    ] {
-        let texts = (0..1000).map(|seed| format!("{opening}{}", random(alphabet, length, seed)));
-        let missed: Vec<_> = texts.filter(|text| redactor().find(text).is_empty()).collect();
-        assert!(missed.len() <= 5, "{missed:?}");
+fn random_values_go_whole_from_every_named_form() {
+    let (redactor, mut shortfalls) = (redactor(), Vec::new());
+    for (seed, (alphabet, length)) in (0..).zip(alphabets()) {
+        let letters = random_from(alphabet.as_bytes(), 1000 * length, seed);
+        let values = (0..1000).map(|number| &letters[number * length..][..length]);
+        for form in NAMED_FORMS {
+            let start = form.find('§').unwrap();
+            let is_missed = |value: &&str| {
+                let covers =
+                    |hit: &Hit| hit.range.start <= start && start + length <= hit.range.end;
+                !redactor.find(&form.replace('§', value)).iter().any(covers)
+            };
+            let missed: Vec<_> = values.clone().filter(is_missed).collect();
+            if missed.len() > 5 {
+                shortfalls.push(format!("{form:?}: {}, such as {:?}", missed.len(), &missed[..4]));
+            }
+        }
     }
+    assert!(shortfalls.is_empty(), "{}", shortfalls.join("\n"));
+}
+
+#[test]
+fn passwords_that_people_choose_are_found() {
+    for password in ["Winter.2031!x", "q4(Nb7vRt2!e", "Test@5520zK", "Green_Otter_41", "Maple2040k"]
+    {
+        for template in [
+            "DB_PASSWORD=§",
+            "PASSWORD_REPORTING=§",
+            "app.db.password=§",
+            "password = §",
+            "Mot de passe : §",
+            "Das Passwort für den Server lautet §",
+            "La contraseña es §",
+            "パスワードは§です",
+            "**Password:** §",
+            "| password | § |",
+            "machine h.example\n  login me\n  password §\n",
+            "db.example:5432:shop:app:§",
+            "CREATE ROLE app LOGIN PASSWORD '§';",
+            r#"<add key="Password" value="§" />"#,
+            "process.env.DB_PASSWORD || '§'",
+            "user.setPassword(\"§\")",
+            "${DB_PASSWORD:-§}",
+            "password: >-\n  §\n",
+            "az login -u me \\\n  -p §",
+            "redis-cli -h cache -a § ping",
+            "sqlcmd -S db -U sa -P '§'",
+            "htpasswd -b users me §",
+            "openssl rsa -passin pass:§",
+            "echo 'me:§' | chpasswd",
+            "printf '%s' '§' | sudo -S ls",
+            "gh auth login --with-token <<< §",
+        ] {
+            assert_redacts(template, password, "password");
+        }
+    }
+    assert_redacts("DB_PASSWORD='§'", "$ilverOtter41", "password");
+    assert_redacts("DB_PASSWORD=§", "R4T_7WK9_ZN2B", "password");
+    assert_redacts("mysql://app:§@db/shop?owner=me@h.example", "Maple/2040k", "url-password");
+}
+
+#[test]
+fn colour_codes_and_line_wraps_hide_nothing() {
+    let body = random(Alphabet::Alphanumeric, 60, 9);
+    for at in [4, 20, 40] {
+        let (first, rest) = body.split_at(at);
+        for gap in ["\x1b[0m\x1b[1;32m", "\\u001b[0m", "\n", "\r\n", "\\\n", "\n    "] {
+            assert_redacts("use §\ndone", &format!("ghp_{first}{gap}{rest}"), "github-token");
+            assert_redacts("API_TOKEN=§\nPORT=80", &format!("{first}{gap}{rest}"), "credential");
+        }
+    }
+    assert_redacts("\x1b[34m\"token\"\x1b[0m: \x1b[32m\"§\"\x1b[0m", &body, "credential");
+    let keys = [1, 2].map(|seed| format!("ghp_{}", random(Alphabet::Alphanumeric, 36, seed)));
+    assert_eq!(redactor().find(&keys.join("\n")).len(), 2);
 }
 
 #[test]
@@ -161,6 +263,15 @@ fn code_and_stand_ins_stay() {
         r#""generate-password": "1.7.10", "jsonwebtoken": "~9.0.2-beta.1""#,
         r#""forgotPassword": "Forgot?", secret: github-webhook-v2, second pass: 95.5ms"#,
         "password: Uint8Array, private_key: ed25519.Ed25519PrivateKey; the password is argon2id",
+        "PASS: test_sha256_x509_v2 PASS: Utf8Decoder64 PASS=12 first_pass = \"tokenise2x\"",
+        "render_pass: shadow2d, PASSWORD_MIN_LENGTH=12chars TOKEN_URL=auth0-eu1.example",
+        "docker run -p 8080:80 web; ssh -p 2222 h; mkdir -p build2024; mysql -p shop2024",
+        "http://localhost:3000/users/@me https://registry.example:443/@scope/name",
+        "the password is required, and the password for staging is unchanged",
+        "--pass: #34d399;\n",
+        "we pass `retries=3x` and Bearer [A-Za-z0-9._-]+|x or \"Authorization: Bearer ${GH_API_KEY}\"",
+        "contains(out, \"password=\"+wantedToken)",
+        "printf 'host=localhost:8080' | tool auth get",
         "max_tokens: 4096, id-token: write",
         "task-runner-for-the-long-running-integration-suite sk-learn-compatible-estimator-interface",
         "url = \"?token=\" + token2 + \"&a=1\"",
@@ -215,7 +326,8 @@ proptest! {
                 "password", "TOKEN", "api_key", "Cookie", "Authorization", "Bearer ", "=", ":", " ",
                 "\"", "\\", "'", "\n", "://", "@", "ghp_", "sk-", "eyJ", ".", " --", " is ", "é", "語",
                 "<", ">", "</", "[REDACTED:x]", "-----BEGIN PRIVATE KEY", "-----END PRIVATE KEY",
-                "-----", "curl -u ", "mysql -p", ":AA", "_2", "&",
+                "-----", "curl -u ", "mysql -p", ":AA", "_2", "&", "\x1b[0m", "密码", "：", "echo ",
+                " | ", "<<<", "8Q~", ":5432:", "(", ",", " for ", "value", "htpasswd -b ",
             ]).prop_map(str::to_owned),
             1 => (1..70usize, any::<u64>())
                 .prop_map(|(length, seed)| random(Alphabet::Alphanumeric, length, seed)),
