@@ -48,7 +48,7 @@ pub fn pin(cx: &Context, mut text: String) -> Result<Stub> {
     let path = names::artifact(ROOT, &hash, "txt");
     let lock = cx.lock()?;
     let transaction = cx.store.begin(&lock);
-    vault::hide_in_file(&cx.store, &path, secrets)?;
+    vault::save_for_file(cx, &path, secrets)?;
     cx.store.pin(&transaction, &path, text.as_bytes())?;
     transaction.finish(&cx.store)?;
 

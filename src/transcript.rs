@@ -4,7 +4,7 @@ use crate::chapter::names::display_path;
 use crate::chapter::{self, Chapter};
 use crate::conversation::{Content, Entry, Slot};
 use crate::error::{Error, Result};
-use crate::store::record::{ChapterRecord, Location, Record};
+use crate::store::record::{ChapterRecord, Location, Record, StoredFile};
 use crate::store::{Commit, Store};
 
 /// The newest chapter at or before `tip`.
@@ -84,7 +84,17 @@ pub fn parsed(store: &Store, record: &ChapterRecord) -> Result<(Chapter, Vec<usi
 
 /// A chapter's entries, with every artifact back in its place.
 pub fn expanded(store: &Store, record: &ChapterRecord) -> Result<Vec<Entry>> {
-    let mut entries = parsed(store, record)?.0.entries;
+    expanded_from(record, |file| store.blob(file.blob))
+}
+
+/// The same, from the files as `read` gives them.
+pub fn expanded_from(
+    record: &ChapterRecord,
+    read: impl Fn(&StoredFile) -> Result<Vec<u8>>,
+) -> Result<Vec<Entry>> {
+    let parsed = chapter::parse(&String::from_utf8_lossy(&read(&record.file)?));
+    let mut entries =
+        parsed.map_err(|cause| cause.about(display_path(&record.file.path)))?.0.entries;
     for part in entries.iter_mut().flat_map(|entry| &mut entry.parts) {
         let Content::Cited(citation) = &part.content else { continue };
         let mut bytes = Vec::new();
@@ -96,7 +106,7 @@ pub fn expanded(store: &Store, record: &ChapterRecord) -> Result<Vec<Entry>> {
                     display_path(&record.file.path)
                 ))
             };
-            bytes.extend(store.blob(artifact.ok_or_else(dead)?.blob)?);
+            bytes.extend(read(artifact.ok_or_else(dead)?)?);
         }
         part.content = if matches!(part.slot, Slot::Media(_)) {
             Content::Bytes(bytes)

@@ -41,6 +41,19 @@ fn with_key(path: &str, key: &str) -> String {
     }
 }
 
+/// `path` with each of its keys as `rename` gives it.
+pub fn rename_keys(mut path: &str, mut rename: impl FnMut(&str) -> String) -> String {
+    let mut renamed = String::new();
+    while let Some((step, rest)) = next_step(path).filter(|_| !path.is_empty()) {
+        renamed = match step.as_str() {
+            Some(key) => with_key(&renamed, &rename(key)),
+            None => format!("{renamed}[{step}]"),
+        };
+        path = rest;
+    }
+    renamed + path
+}
+
 pub fn rebuild(parts: &[Part]) -> Value {
     let mut input = Value::Object(Map::new());
     for part in parts {

@@ -137,10 +137,16 @@ impl Part {
 }
 
 impl Content {
-    /// Edits text, or bytes as if each were a character. `None` if the content is elsewhere.
+    /// Edits text, or bytes that are not UTF-8 as if each were a character. `None` if the content is elsewhere.
     pub fn edit_as_text<T>(&mut self, edit: impl FnOnce(&mut String) -> T) -> Option<T> {
         match self {
             Self::Text(text) => Some(edit(text)),
+            Self::Bytes(bytes) if let Ok(text) = str::from_utf8(bytes) => {
+                let mut text = text.to_owned();
+                let result = edit(&mut text);
+                *bytes = text.into_bytes();
+                Some(result)
+            }
             Self::Bytes(bytes) => {
                 let mut text = bytes.iter().copied().map(char::from).collect();
                 let result = edit(&mut text);

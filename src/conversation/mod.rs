@@ -6,6 +6,7 @@ mod event;
 mod session;
 mod step;
 
+pub use arguments::rename_keys;
 pub use entry::{Citation, Content, Entry, Kind, Part, Slot};
 pub use event::{Event, Fact, Outcome, Verdict};
 pub use session::{Checkout, Copied, Header, SessionKey};

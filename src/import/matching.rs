@@ -123,7 +123,13 @@ fn became_a_summary(stored: &Entry, step: &Step) -> bool {
 
 fn same(stored: &Entry, fresh: &Entry) -> bool {
     stored.kind == fresh.kind
-        && (stored.kind != Kind::Call || stored.label == fresh.label)
+        && (stored.kind != Kind::Call
+            || stored.label == fresh.label
+            || stored
+                .label
+                .as_ref()
+                .zip(fresh.label.as_ref())
+                .is_some_and(|(stored, fresh)| secrets::could_be(stored, fresh)))
         && same_words(stored, fresh)
 }
 

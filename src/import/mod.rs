@@ -12,6 +12,7 @@ mod plans;
 mod post_archive;
 mod prepare;
 pub mod ranges;
+mod redact;
 pub mod relatives;
 mod report;
 pub mod resume;

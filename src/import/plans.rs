@@ -39,7 +39,7 @@ impl ArtifactWriter<'_, '_> {
     ) -> Result<PlanEvent> {
         let secrets = self.cx.redact(&mut plan);
         let text = self.store(&plan)?;
-        vault::hide_in_file(&self.cx.store, &text.path, secrets)?;
+        vault::save_for_file(self.cx, &text.path, secrets)?;
         let title = label::plan_title(&plan);
         let content = chapter::render_plan(&title, session, depth.chapters, &plan);
         let document = self

@@ -2,20 +2,20 @@
 
 use jiff::Timestamp;
 
+use super::redact::redact;
 use super::steps::NOTICE_LABEL;
 use crate::chapter::names::display_path;
 use crate::context::Context;
 use crate::conversation::{Content, Entry, Kind, Part, Slot, Step};
 use crate::error::Result;
-use crate::secrets::Secret;
-use crate::store::{Hidden, Store};
+use crate::store::Store;
+use crate::store::record::StoredFile;
 use crate::stub;
-use crate::vault;
+use crate::vault::{self, VaultEntry};
 
 /// Returns the secrets that were taken out.
-pub fn prepare(cx: &Context, steps: &mut [Step]) -> Result<Vec<Hidden>> {
-    let mut hidden = Vec::new();
-    for (entry_number, entry) in steps.iter_mut().map(|step| &mut step.entry).enumerate() {
+pub fn prepare(cx: &Context, steps: &mut [Step]) -> Result<Vec<VaultEntry>> {
+    for entry in steps.iter_mut().map(|step| &mut step.entry) {
         // A time on every call and result would cost a reader more than it tells.
         entry.time = entry
             .time
@@ -26,28 +26,8 @@ pub fn prepare(cx: &Context, steps: &mut [Step]) -> Result<Vec<Hidden>> {
             Kind::Result => add_stubbed_original(cx, entry)?,
             _ => {}
         }
-        for (part_number, part) in entry.parts.iter_mut().enumerate() {
-            let secrets = redact_part(cx, part);
-            hidden.extend((!secrets.is_empty()).then_some(Hidden {
-                entry: entry_number,
-                part: part_number,
-                secrets,
-            }));
-        }
     }
-    Ok(hidden)
-}
-
-fn redact_part(cx: &Context, part: &mut Part) -> Vec<Secret> {
-    let secrets = match &part.slot {
-        _ if !cx.settings.redact_secrets => None,
-        Slot::Media(_) => None,
-        Slot::Argument(name) | Slot::Literal(name) => {
-            part.content.edit_as_text(|text| cx.redactor.redact_field(name, text))
-        }
-        _ => part.content.edit_as_text(|text| cx.redactor.redact(text)),
-    };
-    secrets.unwrap_or_default()
+    Ok(if cx.settings.redact_secrets { redact(&cx.redactor, steps) } else { Vec::new() })
 }
 
 fn leave_out(store: &Store, entry: &mut Entry) -> Result<()> {
@@ -66,11 +46,9 @@ fn leave_out(store: &Store, entry: &mut Entry) -> Result<()> {
 fn add_stubbed_original(cx: &Context, entry: &mut Entry) -> Result<()> {
     let Some(path) = entry.texts().find_map(stub::cited_path) else { return Ok(()) };
     match cx.store.pinned(&path)? {
-        Some(blob) => entry.parts.push(Part::original(vault::revealed_file(
-            &cx.store,
-            &path,
-            cx.store.blob(blob)?,
-        )?)),
+        Some(blob) => entry
+            .parts
+            .push(Part::original(vault::revealed_file(&cx.store, &StoredFile { path, blob })?)),
         None => cx.observer.warn(&format!(
             "a stub cites {}, which this machine lacks; only the stub is archived",
             display_path(&path)

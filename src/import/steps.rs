@@ -212,6 +212,8 @@ impl<'a> StepReader<'a> {
     fn learn(&mut self, fact: Fact) {
         self.state.facts.learn(match fact {
             Fact::Title(title) => Fact::Title(self.cx.redacted(&title)),
+            Fact::Branch(branch) => Fact::Branch(self.cx.redacted(&branch)),
+            Fact::Model(model) => Fact::Model(self.cx.redacted(&model)),
             other => other,
         });
         if *self.facts != self.state.facts {

@@ -19,9 +19,10 @@ use crate::error::Result;
 use crate::parallel;
 use crate::rules;
 use crate::store::record::{ChapterRecord, Depth, Opening, Origin, Parent, Record};
-use crate::store::{Commit, CommitBuilder, Hidden, Store};
+use crate::store::{Commit, CommitBuilder, Store};
 use crate::text::{counted, grouped, unfenced_lines};
 use crate::transcript;
+use crate::vault::{self, VaultEntry};
 
 pub struct ChapterWriter<'a> {
     cx: &'a Context,
@@ -125,7 +126,7 @@ impl<'a> ChapterWriter<'a> {
         let spoken = steps.iter().filter(|step| step.entry.kind.is_spoken());
         let times = spoken.filter_map(|step| step.entry.time).map(to_the_second);
         let (started, ended) = (times.clone().min(), times.max());
-        let hidden = prepare(cx, &mut steps)?;
+        let secrets = prepare(cx, &mut steps)?;
         let mut entries: Vec<_> = steps.iter_mut().map(|step| step.entry.take()).collect();
         let (first, last) = (&steps[0], &steps[steps.len() - 1]);
 
@@ -160,12 +161,12 @@ impl<'a> ChapterWriter<'a> {
             messages: chapter::count_messages(&entries),
             files: files.clone(),
             artifacts: artifacts.iter().map(|file| names::stem(&file.path).to_owned()).collect(),
-            redacted: redaction_note(&hidden),
+            redacted: redaction_note(&secrets),
         };
         let chapter = Chapter { front, entries };
         let (markdown, lines) = chapter::render(&chapter);
         let path = names::chapter(&self.root, self.depth.chapters, &title, &markdown);
-        cx.store.hide(&path, &hidden)?;
+        vault::save(cx, &path, &secrets)?;
         let file = self.tip.add_with_copy(path, &markdown)?;
         self.warn_of_long_messages(&steps, &file.path, &lines);
 
@@ -231,10 +232,10 @@ impl<'a> ChapterWriter<'a> {
     }
 }
 
-fn redaction_note(hidden: &[Hidden]) -> Option<String> {
+fn redaction_note(saved: &[VaultEntry]) -> Option<String> {
     const REMEDY: &str =
         "`git chapters show --reveal` restores them on the machine that archived this";
-    let secrets = hidden.iter().map(|hidden| hidden.secrets.len()).sum();
+    let secrets = saved.iter().map(|saved| saved.secrets.len()).sum();
     (secrets > 0).then(|| format!("{}; {REMEDY}", counted(secrets, "secret")))
 }
 

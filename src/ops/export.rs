@@ -15,10 +15,10 @@ pub fn export(
 ) -> Result<impl Iterator<Item = Result<Vec<Entry>>>> {
     Ok(transcript::slices(&cx.store, &select::tip_of(cx, session)?)?.into_iter().map(
         move |slice| {
-            let mut entries = transcript::expanded(&cx.store, slice.chapter())?;
-            if reveal {
-                vault::reveal(cx, slice.chapter(), &mut entries)?;
-            }
+            let entries = match reveal {
+                true => vault::entries(cx, slice.chapter())?,
+                false => transcript::expanded(&cx.store, slice.chapter())?,
+            };
             Ok(slice.trim(entries))
         },
     ))

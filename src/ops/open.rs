@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::settings::Settings;
 use crate::store::Store;
 use crate::text::counted;
+use crate::vault;
 
 /// If there is no archive yet, the first operation that writes will make it.
 pub fn open(environment: Environment, observer: Arc<dyn Observer>) -> Result<Context> {
@@ -37,7 +38,8 @@ pub fn open(environment: Environment, observer: Arc<dyn Observer>) -> Result<Con
     if let Err(cause) = shared {
         observer.warn(&format!("settings are not shared between worktrees: {cause}"));
     }
-    let redactor = settings.redactor(&files)?.with_removed(store.removed_values()?);
+    let redactor = settings.redactor(&files)?;
+    vault::load_values(&store, &redactor)?;
     Ok(Context {
         environment,
         store,

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::extent::{line_after, line_before, quoted, skip_blanks, word};
 use super::names::{self, Promise};
-use super::values::{Writing, is_one_of, is_secret};
+use super::values::{Writing, is_secret};
+use super::words::is_one_of;
 use super::{Hit, run_end};
 
 const SCHEMES: &[&str] = &["bearer", "basic", "token", "bot", "apikey", "key", "negotiate", "ntlm"];

@@ -78,7 +78,7 @@ pub(super) fn word(text: &str, start: usize, stops: &str) -> Range<usize> {
             }
             '<' => after.strip_prefix('/').is_some_and(|tag| is_name_before(tag, &['>'])),
             // Scripts that have no spaces between words come after these.
-            _ => !c.is_ascii_graphic() && !(c.is_alphabetic() && c < '\u{530}'),
+            _ => !(c.is_ascii_graphic() || c.is_alphabetic() && c < '\u{530}'),
         }
     });
     let word = &rest[..end.map_or(rest.len(), |(at, _)| at)];

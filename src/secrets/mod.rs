@@ -16,7 +16,7 @@ mod assignments;
 mod colours;
 mod commands;
 mod extent;
-mod fingerprint;
+mod known;
 mod marker;
 mod names;
 mod openings;
@@ -27,18 +27,25 @@ mod randomness;
 mod tests;
 mod urls;
 mod values;
+mod words;
 
 use std::ops::Range;
+use std::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use regex::Regex;
 
 use self::colours::Uncoloured;
-pub use self::fingerprint::Fingerprint;
+pub use self::known::Fingerprint;
+use self::known::Fingerprints;
 pub use self::marker::{could_be, marker, markers, reveal};
 use self::openings::AnyOpening;
 use crate::error::{Error, ErrorKind, Result};
 
 static OPENINGS: AnyOpening = AnyOpening::of(&providers::OPENINGS, &names::OPENINGS);
+
+/// The kinds of a value that is found for having been caught, or removed, before.
+pub const KNOWN: &str = "known";
+pub const REMOVED: &str = "removed";
 
 /// A secret that was taken out of a text.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -61,41 +68,98 @@ pub struct Hit {
 pub struct Redactor {
     patterns: Vec<Regex>,
     allowed: Vec<Regex>,
-    removed: Vec<Fingerprint>,
+    values: RwLock<Values>,
+}
+
+/// The values that go wherever they stand.
+#[derive(Default)]
+struct Values {
+    /// Caught before, and too strong to be anything else.
+    known: Fingerprints,
+    /// Removed from the archive by hand.
+    removed: Fingerprints,
+    /// Those of `known` that are not saved yet.
+    learned: Vec<Fingerprint>,
 }
 
 impl Redactor {
     /// `patterns` are the user's own regular expressions; a value matching one of `allowed` stays.
     /// Of a pattern with a group named `secret`, only that group is taken out.
     pub fn new(patterns: &[String], allowed: &[String]) -> Result<Self> {
-        Ok(Self { patterns: compile(patterns)?, allowed: compile(allowed)?, removed: Vec::new() })
+        Ok(Self { patterns: compile(patterns)?, allowed: compile(allowed)?, ..Self::default() })
     }
 
-    /// Also finds the values that were removed from the archive by hand.
-    pub fn with_removed(self, removed: Vec<Fingerprint>) -> Self {
-        Self { removed, ..self }
+    pub fn add_fingerprints(
+        &self,
+        known: impl IntoIterator<Item = Fingerprint>,
+        removed: impl IntoIterator<Item = Fingerprint>,
+    ) {
+        let mut values = self.values_mut();
+        known.into_iter().for_each(|value| _ = values.known.insert(value));
+        removed.into_iter().for_each(|value| _ = values.removed.insert(value));
+    }
+
+    /// From now on, a strong `value` is found wherever it stands.
+    pub fn learn(&self, value: &str) {
+        let plain = Uncoloured::of(value).map(|plain| plain.text);
+        let plain = extent::unwrapped(plain.as_deref().unwrap_or(value));
+        if values::is_strong(&plain) {
+            let (value, mut values) = (Fingerprint::of(extent::trimmed(&plain)), self.values_mut());
+            if values.known.insert(value.clone()) {
+                values.learned.push(value);
+            }
+        }
+    }
+
+    /// What was learned since the last call.
+    pub fn take_learned(&self) -> Vec<Fingerprint> {
+        std::mem::take(&mut self.values_mut().learned)
+    }
+
+    /// How many values are found wherever they stand. It only grows.
+    pub fn known_count(&self) -> usize {
+        let values = self.values();
+        values.known.len() + values.removed.len()
+    }
+
+    pub fn holds_removed(&self, text: &str) -> bool {
+        !self.values().removed.find(text).is_empty()
+    }
+
+    fn values(&self) -> RwLockReadGuard<'_, Values> {
+        self.values.read().expect("adding a value cannot panic")
+    }
+
+    fn values_mut(&self) -> RwLockWriteGuard<'_, Values> {
+        self.values.write().expect("adding a value cannot panic")
     }
 
     /// Replaces each secret in `text` with a marker, and returns them in order.
     pub fn redact(&self, text: &mut String) -> Vec<Secret> {
-        self.redact_field("", text)
+        let mut secrets = Vec::new();
+        self.redact_field("", text, &mut secrets);
+        secrets
     }
 
-    /// The same for the value of a field, whose name (`password`) may be the only clue.
-    pub fn redact_field(&self, name: &str, text: &mut String) -> Vec<Secret> {
-        let mut secrets = Vec::new();
-        // A marker changes what its neighbours stand next to, which can uncover another secret.
-        loop {
-            let hits = self.find_in_field(name, text);
-            if hits.is_empty() {
-                // What was removed by hand is not to be kept anywhere.
-                let is_removed =
-                    |text: &str| self.removed.iter().any(|value| value.find(text).next().is_some());
-                secrets.retain(|secret: &Secret| !is_removed(&secret.value));
-                return secrets;
-            }
-            secrets = marker::replace(text, &hits, secrets);
+    /// The same for the value of a field, whose name (`password`) may be the only clue. It adds to
+    /// the `secrets` that were taken out of `text` before.
+    pub fn redact_field(&self, name: &str, text: &mut String, secrets: &mut Vec<Secret>) {
+        // A marker changes what its neighbours stand next to, and a value may be repeated.
+        while let hits = self.find_in_field(name, text)
+            && !hits.is_empty()
+        {
+            let caught = hits.iter().filter(|hit| ![KNOWN, REMOVED].contains(&hit.kind));
+            caught.for_each(|hit| self.learn(&text[hit.range.clone()]));
+            *secrets = marker::replace(text, &hits, std::mem::take(secrets));
         }
+        // What was removed by hand is not to be kept anywhere.
+        secrets.retain(|secret| !self.holds_removed(&secret.value));
+    }
+
+    /// Where only the values that were caught or removed before stand in `text`.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub fn find_known(&self, text: &str) -> Vec<Hit> {
+        self.settled(text, through_colours(text, |text| self.known_candidates(text)))
     }
 
     /// The secrets in `text`, in order and apart from each other and from any marker.
@@ -104,17 +168,16 @@ impl Redactor {
     }
 
     fn find_in_field(&self, name: &str, text: &str) -> Vec<Hit> {
-        let mut hits = match Uncoloured::of(text) {
-            None => self.candidates(name, text),
-            Some(plain) => {
-                let locate = |hit: Hit| Hit { range: plain.locate(hit.range), ..hit };
-                // A code may also be all that parts a key from the word before it.
-                let mut hits =
-                    Vec::from_iter(self.candidates(name, &plain.text).into_iter().map(locate));
-                providers::find(text, &OPENINGS.places(text), &mut hits);
-                hits
-            }
-        };
+        let mut hits = through_colours(text, |text| self.candidates(name, text));
+        // A code may also be all that parts a key from the word before it.
+        if text.contains('\x1b') {
+            providers::find(text, &OPENINGS.places(text), &mut hits);
+        }
+        self.settled(text, hits)
+    }
+
+    /// Puts `hits` in order and apart, less those that touch a marker or are allowed.
+    fn settled(&self, text: &str, mut hits: Vec<Hit>) -> Vec<Hit> {
         if hits.is_empty() {
             return hits;
         }
@@ -150,10 +213,24 @@ impl Redactor {
             let secret = found.name("secret").or(found.get(0)).filter(|part| !part.is_empty());
             hits.extend(secret.map(|part| Hit { kind: "custom", range: part.range() }));
         }
-        let removed = self.removed.iter().flat_map(|value| value.find(text));
-        hits.extend(removed.map(|range| Hit { kind: "removed", range }));
+        hits.extend(self.known_candidates(text));
         hits
     }
+
+    fn known_candidates(&self, text: &str) -> Vec<Hit> {
+        let values = self.values();
+        let hits = |(kind, set): (_, &Fingerprints)| {
+            set.find(text).into_iter().map(move |range| Hit { kind, range })
+        };
+        [(REMOVED, &values.removed), (KNOWN, &values.known)].into_iter().flat_map(hits).collect()
+    }
+}
+
+/// What `find` finds in `text` as a terminal shows it.
+fn through_colours(text: &str, find: impl Fn(&str) -> Vec<Hit>) -> Vec<Hit> {
+    let Some(plain) = Uncoloured::of(text) else { return find(text) };
+    let locate = |hit: Hit| Hit { range: plain.locate(hit.range), ..hit };
+    find(&plain.text).into_iter().map(locate).collect()
 }
 
 fn compile(patterns: &[String]) -> Result<Vec<Regex>> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use self::Promise::{Authorization, Cookies, Likely, Password, Perhaps, Token};
 use super::openings::Openings;
-use super::values::{is_one_of, words};
+use super::words::{is_one_of, words};
 
 /// What a name promises.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

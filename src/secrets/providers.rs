@@ -209,6 +209,11 @@ fn key_at(text: &str, start: usize, shapes: &[Shape]) -> Option<Hit> {
     })
 }
 
+fn has_prefix(text: &str) -> bool {
+    let mut prefixes = SHAPES[OPENINGS.entries(text.as_bytes())].iter().flat_map(|shape| shape.1);
+    text.starts_with(JWT) || prefixes.any(|prefix| text.starts_with(prefix))
+}
+
 fn is_in_encoded_data(text: &str, at: usize) -> bool {
     const STRETCH: usize = 40;
     let before = text[..at].bytes().rev().take(STRETCH);
@@ -249,7 +254,10 @@ fn body_end(text: &str, from: usize, alphabet: Alphabet, least: usize) -> Option
     if text[end..].starts_with(|c: char| c.is_ascii_alphanumeric()) {
         return None;
     }
-    while let Some(next) = wrapped(text, end, holds).filter(|next| continues(text, end, next)) {
+    while let Some(next) = wrapped(text, end, holds)
+        && continues(text, end, &next)
+        && !has_prefix(&text[next.start..])
+    {
         end = next.end;
     }
     Some(text[..end].trim_end_matches('.').len())

@@ -284,11 +284,28 @@ fn code_and_stand_ins_stay() {
 
 #[test]
 fn a_field_is_judged_by_its_name() {
-    let mut text = ["sword", "fish"].concat();
-    assert_eq!(redactor().redact_field("query", &mut text), []);
-    assert_eq!(redactor().redact_field("db_password", &mut text).len(), 1);
+    let (mut text, mut secrets) = (["sword", "fish"].concat(), Vec::new());
+    for (name, count) in [("query", 0), ("db_password", 1), ("db_password", 1)] {
+        redactor().redact_field(name, &mut text, &mut secrets);
+        assert_eq!(secrets.len(), count);
+    }
     assert_eq!(text, "[REDACTED:password]");
-    assert_eq!(redactor().redact_field("db_password", &mut text), []);
+}
+
+#[test]
+fn a_strong_value_once_caught_goes_wherever_it_stands() {
+    let (redactor, strong) = (redactor(), random(Alphabet::Alphanumeric, 14, 2));
+    let original =
+        format!("try x{strong}y or password123, DB_PASSWORD={strong} PGPASSWORD=password123");
+    let mut text = original.clone();
+    let secrets = redactor.redact(&mut text);
+    assert!(text.starts_with("try x[REDACTED:known]y or password123, "), "{text}");
+    assert_eq!(reveal(&text, &secrets), original);
+
+    let later = Redactor::default();
+    later.add_fingerprints(redactor.take_learned(), [Fingerprint::of("plum")]);
+    let hits = later.find_known(&format!("plum {}\x1b[0m{}", &strong[..5], &strong[5..]));
+    assert_eq!(hits, [Hit { kind: REMOVED, range: 0..4 }, Hit { kind: KNOWN, range: 5..23 }]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use super::extent::{in_token, opens_pair, trimmed, unwrapped};
 use super::names::{Promise, is_telling};
 use super::randomness::{is_readable, looks_random, surprise};
+use super::words::{is_one_of, words};
 
 /// Words by which a made-up value gives itself away.
 #[rustfmt::skip]
@@ -31,31 +32,6 @@ const TERMS: &[&str] = &[
 
 pub(super) fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
-}
-
-/// Splits at punctuation and at changes of case or to digits: `myAPIKey2` is `my API Key 2`.
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|c: char| !c.is_ascii_alphanumeric());
-        let bytes = rest.as_bytes();
-        let run = |from: usize, belongs: fn(&u8) -> bool| {
-            from + bytes[from..].iter().take_while(|byte| belongs(byte)).count()
-        };
-        let length = match run(0, u8::is_ascii_uppercase) {
-            0 if bytes.first()?.is_ascii_digit() => run(0, u8::is_ascii_digit),
-            capitals @ (0 | 1) => run(capitals, u8::is_ascii_lowercase),
-            capitals if bytes.get(capitals).is_some_and(u8::is_ascii_lowercase) => capitals - 1,
-            capitals => capitals,
-        };
-        let word;
-        (word, rest) = rest.split_at(length);
-        Some(word)
-    })
-}
-
-pub(super) fn is_one_of(word: &str, list: &[&str]) -> bool {
-    list.iter().any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 /// How a value is written.
@@ -114,7 +90,7 @@ pub(super) fn is_strong(value: &str) -> bool {
     let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
     let is_varied = has(u8::is_ascii_lowercase) && has(u8::is_ascii_uppercase) && is_typed(value);
     let is_common = |word| is_one_of(word, STAND_INS) || is_description(word);
-    value.len() >= 10
+    (10..=1024).contains(&trimmed(value).len())
         && !has(u8::is_ascii_whitespace)
         && (looks_random(value) && surprise(value) >= 12.0
             || is_varied && !words(value).any(is_common))

@@ -29,7 +29,6 @@ mod transaction;
 mod tree;
 mod unpack;
 mod upkeep;
-mod vault;
 mod worktrees;
 mod zlib;
 
@@ -52,7 +51,6 @@ pub use self::quarantine::Quarantine;
 pub use self::replay::{Reviser, Revision};
 pub use self::transaction::{CommitBuilder, Transaction};
 pub use self::upkeep::remove_empty_folders;
-pub use self::vault::Hidden;
 use crate::Environment;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 const LAYERS: [&[&str]; 10] = [
     &["cli", "mcp", "hook", "archive", "lib", "main"],
     &["ops"],
-    &["import", "removal"],
+    &["import", "removal", "share"],
     &["logs", "rules", "stub", "transcript", "vault", "window"],
     &["context"],
-    &["notice", "search", "share", "artifact", "family", "browse", "settings"],
+    &["notice", "search", "artifact", "family", "browse", "settings"],
     &["store"],
     &["chapter"],
     &["hosts"],

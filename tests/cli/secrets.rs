@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -176,4 +177,44 @@ fn the_projects_patterns_add_to_the_users_and_a_bad_one_is_placed() {
 
     sandbox.configure("\nsecretAllowList = [\n  'fine',\n  '(unclosed',\n]");
     sandbox.run(&["status"]).exits(2).says(".dsh-chapters/config.toml, line 4: `(unclosed`");
+}
+
+#[test]
+fn keys_labels_branches_and_attachments_are_redacted_and_revealed() {
+    let remote = Remote::at_path();
+    let machine = remote.machine();
+    let [first, second, tool, branch, attached] =
+        ["a", "b", "c", "d", "e"].map(|seed| format!("ghp_{}", random(seed, 36)));
+    let input =
+        json!({"roles": {&first: "admin", &second: "guest"}, "argv": ["--password", "swordfish"]});
+    let source = json!({"type": "base64", "media_type": "text/plain", "data": BASE64_STANDARD.encode(&attached)});
+    let record = |role: &str, content| {
+        let message = json!({"role": role, "content": content, "stop_reason": "end_turn"});
+        json!({"type": role, "sessionId": "one", "uuid": role, "gitBranch": branch, "message": message})
+    };
+    let log = format!(
+        "{}\n{}",
+        record(
+            "user",
+            json!([{"type": "text", "text": "Grant it"}, {"type": "document", "source": source}])
+        ),
+        Log::new(Host::ClaudeCode, "one")
+            .call(&tool, input.clone())
+            .result("ok", false)
+            .reply("Done."),
+    );
+    let paths = machine.archive("a.jsonl", &log);
+    machine.ok(&["push"]);
+    assert!(!remote.objects().contains("ghp_") && !remote.objects().contains("swordfish"));
+    assert!(remote.objects().contains(r#"branch: "[REDACTED:github-token]""#));
+
+    let plain = machine.ok(&["export", "one"]);
+    assert!(plain.contains("admin") && plain.contains("guest"), "{plain}");
+    let revealed = machine.ok(&["export", "one", "--reveal"]);
+    for value in [&first, &second, &tool, &BASE64_STANDARD.encode(&attached)] {
+        assert!(revealed.contains(value), "{value} is not in {revealed}");
+    }
+    assert!(machine.ok(&["show", &paths[0], "--reveal"]).contains(&format!("roles.{second}")));
+    fs::remove_dir_all(machine.project.join(".git/chapters/cache")).unwrap();
+    assert_eq!(machine.archive("a.jsonl", &log), [""; 0]);
 }

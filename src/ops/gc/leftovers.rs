@@ -14,6 +14,7 @@ use crate::import::resume;
 use crate::share::removal::Removals;
 use crate::store::{Journal, Lock, SessionBranch, Store, durable, remove_empty_folders};
 use crate::text::counted;
+use crate::vault;
 
 /// How many files went, and how many had to stay.
 pub struct Leftovers {
@@ -51,7 +52,7 @@ pub fn remove_leftovers(cx: &Context, lock: &Lock) -> Result<Leftovers> {
                 continue;
             }
             for (path, file) in &copies.files {
-                cx.store.rehide(path, &[])?;
+                vault::write(&cx.store, path, &[])?;
                 durable::remove(file)?;
             }
             leftovers.removed += copies.files.len();

@@ -157,7 +157,7 @@ fn commit_notice(
     let (root, depth) = base.record.position().unwrap_or_default();
     let (path, name) = (names::notice(root, &id), refs::notice(&id));
     secrets.iter_mut().for_each(|secret| secret.at += notice.note_at);
-    vault::hide_in_file(&cx.store, &path, secrets)?;
+    vault::save_for_file(cx, &path, secrets)?;
 
     let transaction = cx.store.begin(&lock);
     let mut tip = CommitBuilder::new(&cx.store, &transaction, Some(&base));

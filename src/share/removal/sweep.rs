@@ -15,6 +15,7 @@ use crate::store::record::StoredFile;
 use crate::store::repack::Repack;
 use crate::store::{Id, Lock, Store};
 use crate::text::counted;
+use crate::vault;
 
 const PENDING: &str = "sweep.json";
 
@@ -44,7 +45,7 @@ pub fn finish(store: &Store, lock: &Lock) -> Result<Vec<String>> {
             renew_copy(&folder.join(path), content.as_deref())?;
         }
         if content.is_none() || removals.replaces(path) {
-            store.rehide(path, &[])?;
+            vault::write(store, path, &[])?;
         }
     }
     remove(&store.cache_path(""))?;

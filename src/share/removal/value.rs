@@ -12,6 +12,7 @@ use crate::secrets;
 use crate::store::record::{Cut, Record, TombstoneRecord};
 use crate::store::{Commit, Lock, Reviser, Store};
 use crate::text::one_line;
+use crate::vault;
 
 /// Less of a value than this, where a title or the head of an artifact was cut short, is left.
 const SHORTEST_FRAGMENT: usize = 6;
@@ -60,7 +61,7 @@ impl Redaction {
                 Err(_) => is_beyond_reach |= values.iter().any(holds),
             }
             let vaulted =
-                store.hidden_in(&file.path)?.into_iter().flat_map(|hidden| hidden.secrets);
+                vault::read(store, &file.path)?.into_iter().flat_map(|hidden| hidden.secrets);
             plan.vaulted += vaulted.filter(|secret| holds_any(&secret.value, &values)).count();
             plan.beyond_reach.extend(is_beyond_reach.then_some(file.path));
         }
@@ -86,15 +87,15 @@ impl Redaction {
     }
 
     pub fn carry_out(&self, store: &Store, lock: &Lock) -> Result<Vec<String>> {
-        store.remember_removed(&self.values)?;
+        vault::remember_removed(store, &self.values)?;
         for file in if self.vaulted > 0 { store.stored_files()? } else { Vec::new() } {
-            let before = store.hidden_in(&file.path)?;
+            let before = vault::read(store, &file.path)?;
             let mut after = before.clone();
             for hidden in &mut after {
                 hidden.secrets.retain(|secret| !holds_any(&secret.value, &self.values));
             }
             if after != before {
-                store.rehide(&file.path, &after)?;
+                vault::write(store, &file.path, &after)?;
             }
         }
         let has_cuts = !self.tombstone.cuts.is_empty();
