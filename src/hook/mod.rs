@@ -9,8 +9,8 @@ use serde_json::Value;
 use crate::Environment;
 use crate::context::{Context, Observer};
 use crate::error::{Error, Result};
-use crate::hosts::integration::{HookCall, HookEvent, HookReply};
-use crate::hosts::{self, Host};
+use crate::hosts::integration::{self, HookCall, HookEvent, HookReply};
+use crate::hosts::{self, Host, hook_caller};
 use crate::ops;
 use crate::ops::hook::Hook;
 use crate::ops::hook::failures::{HookFailure, record_failure};
@@ -37,26 +37,25 @@ pub struct Answer {
 
 impl Invocation<'_> {
     pub fn answer(&self, environment: Environment, input: Vec<u8>) -> Answer {
-        let mut run = Run { environment, host: None, event: None, reply: HookReply::default() };
+        let mut run = Run { environment, host: None, call: None, reply: HookReply::default() };
         match self.run(&mut run, input) {
             Ok(true) => {}
             Ok(false) => return Answer { reply: None, warnings: Vec::new() },
             Err(error) => run.fail(&error),
         }
-        let reply = run.reply.to_json(run.event.as_deref().unwrap_or_default());
+        let reply = hook_caller::reply(run.host, run.call.as_ref(), &run.reply);
         // Even an empty reply tells a plugin that this project has opted in.
-        let is_wanted =
-            self.if_installed || reply.as_object().is_some_and(|reply| !reply.is_empty());
-        Answer { reply: is_wanted.then_some(reply), warnings: run.reply.warnings }
+        let is_wanted = self.if_installed || !reply.is_empty();
+        Answer { reply: is_wanted.then_some(reply.into()), warnings: run.reply.warnings }
     }
 
     /// False if this project did not ask for the hook.
     fn run(&self, run: &mut Run, input: Vec<u8>) -> Result<bool> {
         run.host = self.host.map(hosts::named).transpose()?;
-        let call = HookCall::parse(input)?;
-        run.event = Some(call.name.clone());
-        let host = *run.host.get_or_insert_with(|| hosts::behind_hook(&run.environment, &call));
+        let payload = integration::parse_payload(input)?;
+        let host = *run.host.get_or_insert_with(|| hook_caller::guess(&run.environment, &payload));
         let integration = hosts::integration_of(host)?;
+        let call = &*run.call.insert(integration.parse_hook(payload)?);
         let directory = integration.project_directory(&run.environment).or(call.directory.clone());
         if let Some(directory) = directory.filter(|directory| directory.is_dir()) {
             run.environment = run.environment.within(directory);
@@ -67,9 +66,11 @@ impl Invocation<'_> {
         if call.event == HookEvent::Other {
             return Ok(true);
         }
+        hook_caller::check(&run.environment, host, call)?;
 
         let warnings = Arc::new(Warnings::default());
-        let hook = Hook { host, call: &call, cap: integration.context_cap(self.host.is_some()) };
+        let cap = integration.context_cap(self.host.is_some());
+        let hook = Hook { host, integration, call, cap };
         let outcome = ops::open(run.environment.clone(), warnings.clone()).and_then(|cx| {
             let _auto_gc = ops::gc::auto::guard(&cx, std::env::current_exe().ok());
             ops::hook::answer(&Context { lock_timeout: LOCK_TIMEOUT, ..cx }, &hook, &mut run.reply)
@@ -83,7 +84,7 @@ impl Invocation<'_> {
 struct Run {
     environment: Environment,
     host: Option<&'static dyn Host>,
-    event: Option<String>,
+    call: Option<HookCall>,
     reply: HookReply,
 }
 
@@ -92,7 +93,7 @@ impl Run {
         self.reply.warnings.push(format!("the hook failed: {}", error.in_full()));
         let failure = HookFailure {
             host: self.host.map(|host| host.name().to_owned()),
-            event: self.event.clone(),
+            event: self.call.as_ref().map(|call| call.name.clone()),
             time: Timestamp::now(),
             message: error.to_string(),
         };

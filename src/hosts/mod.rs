@@ -8,6 +8,7 @@ mod codex;
 mod dsh;
 mod files;
 mod gemini;
+pub mod hook_caller;
 mod ids;
 pub mod integration;
 mod markup;
@@ -26,7 +27,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use self::integration::{HookCall, Integration};
+use self::integration::Integration;
 pub use self::messages::to_messages;
 pub use self::reader::{Mark, Place, Reader, Source};
 use crate::Environment;
@@ -144,19 +145,6 @@ pub fn integration_of(host: &'static dyn Host) -> Result<&'static dyn Integratio
         Error::usage(format!("{} is a log format, not an agent", host.name()))
             .with_hint(format!("name one of {}", agents.join(", ")))
     })
-}
-
-/// The agent that ran a hook without saying its name. Its log may not exist yet.
-pub fn behind_hook(environment: &Environment, call: &HookCall) -> &'static dyn Host {
-    let keeps = |log: &Path, host: &dyn Host| {
-        let home = host.integration().and_then(|host| host.home(environment));
-        home.is_some_and(|home| log.starts_with(home))
-    };
-    let by_log = |log: &Path| agents().find(|host| keeps(log, *host)).or_else(|| detect(log).ok());
-    (call.log.as_deref().and_then(by_log))
-        .or_else(|| agents().find(|host| host.find_session(environment, &call.session).is_some()))
-        // The others took the layout of their hooks from this one.
-        .unwrap_or(&claude_code::ClaudeCode)
 }
 
 /// The host that wrote the file at `path`, and its sessions: one for a log, any for a database.

@@ -165,30 +165,47 @@ fn a_broken_store_bad_settings_or_bad_input_only_warn() {
     assert!(warning(&sandbox, &stop).contains("no format version"));
 }
 
+#[test]
+fn another_agents_payload_or_log_is_named_and_never_archived() {
+    let sandbox = Sandbox::new();
+    let warning = |arguments: &[&str], payload: Value| {
+        let run = sandbox.run_with_input(arguments, &payload.to_string()).exits(0);
+        run.json()["systemMessage"].to_string()
+    };
+    let events = [
+        json!({"type": "session.start", "id": "1", "data": {"sessionId": "c1"}}),
+        json!({"type": "user.message", "id": "2", "parentId": "1", "data": {"content": "Hello"}}),
+    ];
+    let unknown =
+        sandbox.write("../events.jsonl", events.map(|event| format!("{event}\n")).concat());
+    let codex =
+        sandbox.write("../log.jsonl", Log::new(Host::Codex, "c1").turn("Hi", "Hi.").to_string());
+    let end =
+        |log| json!({"hook_event_name": "SessionEnd", "session_id": "c1", "transcript_path": log});
+    for hook in [&["hook"][..], &["hook", "claude-code"]] {
+        assert!(warning(hook, end(unknown)).contains("events.jsonl"));
+        let other_keys = json!({"hook_event_name": "stop", "conversation_id": "c1"});
+        assert!(warning(hook, other_keys).contains("unknown event"));
+        assert!(warning(hook, json!({"hook_event_name": "Stop"})).contains("names no session"));
+        assert!(warning(hook, json!({"sessionId": "c1"})).contains("names no event"));
+    }
+    assert!(warning(&["hook", "claude-code"], end(codex)).contains("install codex"));
+    assert_eq!(sandbox.json(&["log"]).to_string().matches("c1").count(), 0);
+    assert_eq!(status(&sandbox)["chapters"], 0);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_hook_that_is_killed_leaves_no_lock() {
-    use std::io::Write;
-    use std::process::Stdio;
-
     let sandbox = Sandbox::new();
     let (session, log) = one_turn(&sandbox);
-    session.save(&(0..400).fold(log, |log, n| log.turn("More", &filler(&n.to_string(), 2_000))));
+    session.save(&log.turn("More", &filler("more", 4_000)));
     sandbox.ok(&["init"]);
-    let mut hook = sandbox.command(PROGRAM).arg("hook").stdin(Stdio::piped()).spawn().unwrap();
-    hook.stdin
-        .take()
-        .unwrap()
-        .write_all(session.payload("SessionEnd", Value::Null).as_bytes())
-        .unwrap();
-    let writer = File::open(sandbox.project.join(".git/chapters/writer")).unwrap();
-    while writer.try_lock().is_ok() {
-        writer.unlock().unwrap();
-        assert!(hook.try_wait().unwrap().is_none(), "it ended before it could be killed");
-        std::thread::sleep(std::time::Duration::from_millis(1));
-    }
-    hook.kill().unwrap();
-    hook.wait().unwrap();
+    // The limit on a file's size kills it as it writes its chapter, which it does under the lock.
+    let limited = r#"ulimit -c 0; ulimit -f 4; "$0" hook; kill -l $?"#;
+    let end = session.payload("SessionEnd", Value::Null);
+    let killed = Run::of(sandbox.command("sh").args(["-c", limited, PROGRAM]), &end);
+    assert_eq!(killed.stdout, "XFSZ\n");
 
     let locks = Run::of(sandbox.command("find").args([".git", "-name", "*.lock"]), "");
     assert_eq!(locks.exits(0).stdout, "");

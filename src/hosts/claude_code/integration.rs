@@ -8,8 +8,8 @@ use super::{ClaudeCode, find};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
-    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, InstallTarget, Integration, ToolResult,
-    hooks_switched_off, no_home,
+    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, HookCall, InstallTarget, Integration,
+    ToolResult, hooks_switched_off, no_home,
 };
 
 const HOOKS: &str = include_str!("../../../hooks/claude-code/hooks.json");
@@ -65,9 +65,13 @@ impl Integration for ClaudeCode {
     }
 
     /// `Read` is left alone, because an edit must quote what was read.
-    fn tool_result(&self, payload: &Value) -> Result<Option<ToolResult>> {
+    fn tool_result(&self, HookCall { payload, .. }: &HookCall) -> Result<Option<ToolResult>> {
+        let tool = payload["tool_name"].as_str().unwrap_or_default();
+        if ToolResult::is_from_archive(tool, payload["tool_input"]["command"].as_str()) {
+            return Ok(None);
+        }
         let mut response = payload["tool_response"].clone();
-        let field = match payload["tool_name"].as_str().unwrap_or_default() {
+        let field = match tool {
             "Bash" if response["isImage"] != true => return shell_output(&response).map(Some),
             "Grep" => "content",
             "WebFetch" => "result",

@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{Dsh, child, find};
@@ -12,7 +12,7 @@ use crate::Environment;
 use crate::error::Result;
 use crate::hosts::files;
 use crate::hosts::integration::{
-    Change, Child, ChildSpec, Edit, InstallTarget, Integration, ToolResult, no_home,
+    Change, Child, ChildSpec, Edit, HookCall, InstallTarget, Integration, ToolResult, no_home,
 };
 
 const ROW: &str = include_str!("../../../hooks/dsh/cordis.patch.yml");
@@ -82,8 +82,11 @@ impl Integration for Dsh {
         false
     }
 
-    fn tool_result(&self, payload: &Value) -> Result<Option<ToolResult>> {
+    fn tool_result(&self, HookCall { payload, .. }: &HookCall) -> Result<Option<ToolResult>> {
         let tool = payload["tool_name"].as_str().unwrap_or_default();
+        if ToolResult::is_from_archive(tool, payload["tool_input"]["command"].as_str()) {
+            return Ok(None);
+        }
         let text = ToolResult::text_of(&payload["tool_response"]);
         let spared = NEVER_STUBBED.iter().any(|name| tool.starts_with(name));
         let Some(text) = text.filter(|_| !spared) else { return Ok(None) };

@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use serde_json::Value;
+
 use super::{Gemini, find};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
-    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, InstallTarget, Integration,
-    hooks_switched_off, read_json,
+    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, HookCall, HookEvent, InstallTarget,
+    Integration, common_hooks, hooks_switched_off, read_json,
 };
 
 const HOOKS: &str = include_str!("../../../hooks/gemini/hooks.json");
@@ -49,6 +51,18 @@ impl Integration for Gemini {
             problems.push(error.with_hint("start `gemini` here and use /permissions"));
         }
         problems
+    }
+
+    fn parse_hook(&self, payload: Value) -> Result<HookCall> {
+        common_hooks::parse(payload, |name, payload| match name {
+            "BeforeAgent" => Some(HookEvent::Prompted),
+            "AfterAgent" => Some(HookEvent::TurnEnded),
+            "AfterTool" => Some(HookEvent::ToolAnswered),
+            "BeforeTool" | "BeforeToolSelection" | "BeforeModel" | "AfterModel" | "PreCompress" => {
+                Some(HookEvent::Other)
+            }
+            _ => common_hooks::event(name, payload),
+        })
     }
 
     /// It runs the hook after `/clear`, but drops the context that the hook gives.

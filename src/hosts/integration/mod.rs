@@ -1,16 +1,17 @@
 //! Living inside a host: what to install, what its hooks say, and how a child starts in it.
 
 mod child;
+pub(super) mod common_hooks;
 mod hook;
 mod setup;
 mod tool_result;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub use self::child::{Child, ChildSpec};
-pub use self::hook::{HookCall, HookEvent, HookReply};
+pub use self::hook::{HookCall, HookEvent, HookReply, parse_payload};
 pub use self::setup::{Change, Edit, HANDOFF_COMMANDS, InstallTarget, PROGRAM, read_json};
 pub use self::tool_result::ToolResult;
 use crate::Environment;
@@ -34,6 +35,16 @@ pub trait Integration: Sync {
         Vec::new()
     }
 
+    /// Fails on a payload that is not this host's.
+    fn parse_hook(&self, payload: Value) -> Result<HookCall> {
+        common_hooks::parse(payload, common_hooks::event)
+    }
+
+    /// What a hook prints. There is no `call` if its input could not be read.
+    fn hook_reply(&self, call: Option<&HookCall>, reply: &HookReply) -> Map<String, Value> {
+        common_hooks::reply(call, reply)
+    }
+
     /// The most bytes of context that a hook can give whole. `installed` says that the hook
     /// runs with the settings that `install` writes.
     fn context_cap(&self, _installed: bool) -> Option<usize> {
@@ -51,8 +62,8 @@ pub trait Integration: Sync {
         None
     }
 
-    /// The tool result in a hook's payload, if the host lets a stub replace it.
-    fn tool_result(&self, _payload: &Value) -> Result<Option<ToolResult>> {
+    /// The tool result of which a hook is told, if the host lets a stub replace it.
+    fn tool_result(&self, _call: &HookCall) -> Result<Option<ToolResult>> {
         Ok(None)
     }
 

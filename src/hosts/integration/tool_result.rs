@@ -17,9 +17,8 @@ pub struct ToolResult {
 
 impl ToolResult {
     /// Whether a call reads the archive. A stub for the answer would lead the agent in a circle.
-    pub fn is_from_archive(payload: &Value) -> bool {
-        let tool = payload["tool_name"].as_str().unwrap_or_default();
-        let command = payload["tool_input"]["command"].as_str().unwrap_or_default();
+    pub fn is_from_archive(tool: &str, command: Option<&str>) -> bool {
+        let command = command.unwrap_or_default();
         let runs_us = |step: &str| {
             let mut words = step.split_whitespace();
             match words.next().and_then(|program| program.rsplit('/').next()) {
@@ -50,14 +49,11 @@ impl ToolResult {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
     fn only_commands_that_read_the_archive_count_as_its_own() {
-        let own =
-            |command| ToolResult::is_from_archive(&json!({"tool_input": {"command": command}}));
+        let own = |command| ToolResult::is_from_archive("Bash", Some(command));
         assert!(own("cd src && git chapters search retry"));
         assert!(own("/opt/bin/git-chapters artifact read 8f3c"));
         assert!(own("cat .dsh-chapters/root/chapters/001-start-7f3a9c.md"));

@@ -27,7 +27,7 @@ pub fn note_who_may_clear(cx: &Context, hook: &Hook) -> Result<()> {
         HookEvent::Ended => drop(clears.last_heard.take_if(|last| last == session)),
         _ => clears.last_heard = Some(session.clone()),
     }
-    if hook.call.event == HookEvent::Prompted && hook.call.payload["prompt"] != CLEAR {
+    if hook.call.event == HookEvent::Prompted && hook.call.prompt.as_deref() != Some(CLEAR) {
         clears.waiting.retain(|waiting| waiting.parent.id != *session);
     }
     if (clears.last_heard.clone(), clears.waiting.len()) == before {

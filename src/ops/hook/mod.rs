@@ -1,4 +1,4 @@
-//! What happens by itself inside a host: each moment that a hook hears of, and what it sets off.
+//! What happens by itself inside a host: what each event of a hook sets off.
 
 mod clear;
 pub mod failures;
@@ -10,8 +10,8 @@ use super::handoff::{self, HandOff};
 use crate::context::Context;
 use crate::conversation::{Facts, SessionKey};
 use crate::error::{Error, ErrorKind, Result};
-use crate::hosts::integration::{HookCall, HookEvent, HookReply, ToolResult};
-use crate::hosts::{self, Host};
+use crate::hosts::Host;
+use crate::hosts::integration::{HookCall, HookEvent, HookReply, Integration, ToolResult};
 use crate::import::{self, Options, Reach, resume};
 use crate::logs::Log;
 use crate::stub;
@@ -31,6 +31,7 @@ const SMALLEST_DEFAULT_STUB_TOKENS: usize = 1600;
 /// One run of a hook.
 pub struct Hook<'a> {
     pub host: &'static dyn Host,
+    pub integration: &'static dyn Integration,
     pub call: &'a HookCall,
     /// The most bytes of context that reach the model whole.
     pub cap: Option<usize>,
@@ -144,11 +145,9 @@ pub fn cite(cx: &Context, what: &str, bytes: usize, cap: usize, path: &str) -> S
 }
 
 fn stub_on_arrival(cx: &Context, hook: &Hook, facts: &Facts) -> Result<Option<serde_json::Value>> {
-    if ToolResult::is_from_archive(&hook.call.payload) {
+    let Some(ToolResult { whole, stubbed }) = hook.integration.tool_result(hook.call)? else {
         return Ok(None);
-    }
-    let arrival = hosts::integration_of(hook.host)?.tool_result(&hook.call.payload)?;
-    let Some(ToolResult { whole, stubbed }) = arrival else { return Ok(None) };
+    };
     // Other bytes are left to the host's own side file, which archiving keeps as it is.
     let Ok(text) = String::from_utf8(whole) else { return Ok(None) };
     let by_default = || {

@@ -1,0 +1,65 @@
+//! Which agent ran a hook. Some agents run the hooks that were set up for another.
+
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use super::integration::{HookCall, HookReply, common_hooks};
+use super::{Host, agents, claude_code, detect};
+use crate::Environment;
+use crate::error::{Error, Result};
+
+/// The agent behind a hook that does not name it. Its log may not exist yet.
+pub fn guess(environment: &Environment, payload: &Value) -> &'static dyn Host {
+    let read = |host: &'static dyn Host| {
+        Some((host, host.integration()?.parse_hook(payload.clone()).ok()?))
+    };
+    let readings: Vec<_> = agents().filter_map(read).collect();
+    let first = |fits: &dyn Fn(&dyn Host, &HookCall) -> bool| {
+        readings.iter().find(|(host, call)| fits(*host, call)).map(|(host, _)| *host)
+    };
+    let wrote = |host: &dyn Host, log: &Path| detect(log).is_ok_and(|it| it.name() == host.name());
+    first(&|host, call| call.log.as_ref().is_some_and(|log| keeps(environment, host, log)))
+        .or_else(|| first(&|host, call| call.log.as_ref().is_some_and(|log| wrote(host, log))))
+        .or_else(|| first(&|host, call| host.find_session(environment, &call.session).is_some()))
+        .or_else(|| first(&|_, _| readings.len() == 1))
+        // The others took the layout of their hooks from this one.
+        .unwrap_or(&claude_code::ClaudeCode)
+}
+
+/// Fails if the hook names a log that `host` did not write.
+pub fn check(environment: &Environment, host: &dyn Host, call: &HookCall) -> Result<()> {
+    let Some(log) = call.log.as_ref().map(|log| environment.directory().join(log)) else {
+        return Ok(());
+    };
+    // A log that is absent or empty has nothing to be mistaken.
+    if keeps(environment, host, &log) || !log.metadata().is_ok_and(|file| file.len() > 0) {
+        return Ok(());
+    }
+    let (name, path) = (host.name(), log.display());
+    match detect(&log).map(Host::name) {
+        Ok(writer) if writer == name => Ok(()),
+        Ok(writer) => Err(Error::input(format!(
+            "{writer} ran the hook of {name}, so {path} was not archived"
+        ))
+        .with_hint(format!("run `git chapters install {writer}`"))),
+        Err(cause) => Err(cause.about(format!("the hook of {name} was given another agent's log"))),
+    }
+}
+
+/// Where the host is unknown, a warning still gets through to most.
+pub fn reply(
+    host: Option<&dyn Host>,
+    call: Option<&HookCall>,
+    reply: &HookReply,
+) -> Map<String, Value> {
+    match host.and_then(Host::integration) {
+        Some(integration) => integration.hook_reply(call, reply),
+        None => common_hooks::reply(call, reply),
+    }
+}
+
+fn keeps(environment: &Environment, host: &dyn Host, log: &Path) -> bool {
+    let home = host.integration().and_then(|host| host.home(environment));
+    home.is_some_and(|home| log.starts_with(home))
+}
