@@ -41,6 +41,30 @@ pub fn chapter(markdown: &str) {
     assert_eq!(again, chapter);
 }
 
+/// Any text is a query, and any is a day or is refused as one.
+pub fn query(text: &str) {
+    struct Silent;
+    impl crate::Observer for Silent {
+        fn warn(&self, _: &str) {}
+    }
+    thread_local! {
+        static ARCHIVE: (tempfile::TempDir, crate::store::Store) = {
+            let scratch = tempfile::tempdir().expect("a temporary folder");
+            let log = include_bytes!("../fuzz/seeds/claude_code/rounding.jsonl");
+            std::fs::write(scratch.path().join("log.jsonl"), log).expect("room in it");
+            let environment = crate::Environment::new(scratch.path(), [("HOME", scratch.path())]);
+            crate::Archive::open(environment.clone(), std::sync::Arc::new(Silent))
+                .and_then(|archive| archive.hand_off(Some("log.jsonl"), &Default::default()))
+                .expect("the seed is a log");
+            (scratch, crate::store::Store::open(&environment).expect("it was just made"))
+        };
+    }
+    crate::search::day(text).ok();
+    let filter = crate::search::Filter { prompts: text.len() % 4 == 0, ..Default::default() };
+    let request = crate::search::Request { query: text.into(), regex: false, filter, limit: 3 };
+    ARCHIVE.with(|(_, store)| crate::search::search(&[store], &request, &|_| {}).ok());
+}
+
 fn saved(bytes: &[u8]) -> (NamedTempFile, Source) {
     let mut file = NamedTempFile::new().expect("a temporary file");
     file.write_all(bytes).expect("room in the temporary folder");

@@ -5,6 +5,7 @@ use regex::{Regex, RegexBuilder};
 use super::page::Row;
 use super::{Cursor, excerpt};
 use crate::error::{Error, Result};
+use crate::words::literal_pattern;
 
 /// Bytes of a line to show.
 const WIDTH: usize = 240;
@@ -14,7 +15,7 @@ const WIDTH: usize = 240;
 pub fn pattern(source: &str) -> Result<(Regex, bool)> {
     match compile(source) {
         Ok(pattern) => Ok((pattern, false)),
-        Err(_) => Ok((compile(&regex::escape(source))?, true)),
+        Err(_) => Ok((compile(&literal_pattern(source))?, true)),
     }
 }
 
@@ -36,9 +37,9 @@ pub fn patterns(text: &str, query: &str, regex: bool) -> Result<(Vec<Regex>, &'s
         return Ok((vec![pattern], about));
     }
     let any_case = |source: &str| compile(&format!("(?i){source}"));
-    let whole = any_case(&regex::escape(query.trim()))?;
+    let whole = any_case(&literal_pattern(query.trim()))?;
     let words = query.split_whitespace().map(|word| word.trim_matches('"'));
-    let words: Vec<_> = words.filter(|word| !word.is_empty()).map(regex::escape).collect();
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).map(literal_pattern).collect();
     if words.is_empty() || text.lines().any(|line| whole.is_match(line)) {
         return Ok((vec![whole], ""));
     }

@@ -12,6 +12,7 @@ mod console;
 mod diff;
 mod doctor;
 mod export;
+mod filter;
 mod forget;
 mod gc;
 mod hand_off;

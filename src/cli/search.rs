@@ -1,6 +1,4 @@
-use jiff::civil::Date;
-
-use super::{Ui, values, wording};
+use super::{Ui, filter, wording};
 use crate::error::Result;
 use crate::ops;
 use crate::search::{Filter, Kind, Request};
@@ -24,21 +22,8 @@ pub struct Search {
     #[arg(long)]
     session: Option<String>,
 
-    /// Only this host's sessions
-    #[arg(long)]
-    host: Option<String>,
-
-    /// Only chapters that changed this file or folder, and what they cite
-    #[arg(long, value_name = "PATH")]
-    file: Option<String>,
-
-    /// Only from this day on, as YYYY-MM-DD in UTC
-    #[arg(long, value_name = "DATE", value_parser = values::day)]
-    since: Option<Date>,
-
-    /// Only up to and including this day
-    #[arg(long, value_name = "DATE", value_parser = values::day)]
-    until: Option<Date>,
+    #[command(flatten)]
+    filter: filter::Filter,
 
     /// Take the query as a regular expression, and list the newest first
     #[arg(long)]
@@ -51,8 +36,8 @@ pub struct Search {
 
 impl Search {
     pub fn run(self, ui: &Ui) -> Result<()> {
-        let Self { query, kind: kinds, session, host, file, since, until, regex, limit } = self;
-        let filter = Filter { kinds, session: None, host, file, since, until };
+        let Self { query, kind: kinds, session, filter, regex, limit } = self;
+        let filter = Filter { kinds, ..filter.into() };
         let cx = ui.open()?;
         let request = Request { query: query.join(" "), regex, filter, limit };
         let found = ops::search(&cx, request, session.as_deref())?;

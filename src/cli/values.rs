@@ -1,7 +1,6 @@
 //! Reads the values of flags that several commands share, or that clap would explain badly.
 
 use clap::builder::PossibleValuesParser;
-use jiff::civil::Date;
 
 use crate::hosts::{self, Host};
 
@@ -18,10 +17,6 @@ pub fn tokens(text: &str) -> Result<usize, &'static str> {
         [("k", 1000), ("m", 1_000_000)].into_iter().find_map(scaled).unwrap_or((&text, 1));
     let number = digits.parse::<usize>().ok().and_then(|number| number.checked_mul(scale));
     number.ok_or("give a number of tokens, such as 32000 or 32k")
-}
-
-pub fn day(text: &str) -> Result<Date, &'static str> {
-    text.parse().map_err(|_| "give a day of the calendar as YYYY-MM-DD")
 }
 
 #[cfg(test)]

@@ -12,6 +12,14 @@ pub struct Arguments(pub JsonObject);
 
 impl Arguments {
     pub fn optional<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
+        self.parsed(name, str::parse)
+    }
+
+    pub fn parsed<T, E: Display>(
+        &self,
+        name: &str,
+        parse: fn(&str) -> std::result::Result<T, E>,
+    ) -> Result<Option<T>> {
         let text = match self.0.get(name) {
             None | Some(Value::Null) => return Ok(None),
             Some(Value::String(text)) if text.is_empty() => return Ok(None),
@@ -19,7 +27,7 @@ impl Arguments {
             Some(Value::Number(number)) => number.to_string().trim_end_matches(".0").to_owned(),
             Some(other) => other.to_string(),
         };
-        text.parse().map(Some).map_err(|cause| {
+        parse(&text).map(Some).map_err(|cause| {
             Error::usage(format!("{name} cannot be {text:?}: {cause}"))
                 .with_hint("mend it and call again")
         })

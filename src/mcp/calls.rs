@@ -12,7 +12,7 @@ use crate::ops;
 use crate::ops::handoff::HandOff;
 use crate::ops::select::Session;
 use crate::rules::Status;
-use crate::search::{Filter, Request};
+use crate::search::{self, Filter, Request};
 
 /// A model's window is small, and hosts clip a large result without asking.
 const HITS: usize = 5;
@@ -33,8 +33,10 @@ impl Call {
             session: None,
             host: given.text("host")?,
             file: given.text("file")?,
-            since: given.optional("since")?,
-            until: given.optional("until")?,
+            branch: given.text("branch")?,
+            prompts: given.flag("prompts")?,
+            since: given.parsed("since", search::day)?,
+            until: given.parsed("until", search::day)?,
         };
         let limit = given.optional("limit")?.unwrap_or(HITS).min(MOST_HITS);
         let request =

@@ -36,13 +36,15 @@ pub static TOOLS: [Tool; 7] = [
     Tool {
         name: "chapters_search",
         about: "Search all past sessions by question, \"phrase\", path, identifier or error. \
-                file: changed there. Dates: YYYY-MM-DD.",
+                file: changed there. prompts: only the user's words.",
         parameters: &[
             ("query", Text),
             ("kind", OneOf(&["chapter", "artifact", "plan", "rule"])),
             ("session", Text),
             ("host", Text),
             ("file", Text),
+            ("branch", Text),
+            ("prompts", Flag),
             ("since", Text),
             ("until", Text),
             ("regex", Flag),

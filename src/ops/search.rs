@@ -8,7 +8,7 @@ use crate::chapter::names::{FOLDER, display_path};
 use crate::context::Context;
 use crate::error::Result;
 use crate::hosts;
-use crate::search::{self, Found, Hit, Kind, Request};
+use crate::search::{self, Found, Hit, Kind, Request, Speaker};
 use crate::text::{one_line, printable, shorten};
 
 /// `session` names the session to keep to. Paths are from the top of the project.
@@ -16,7 +16,7 @@ pub fn search(cx: &Context, mut request: Request, session: Option<&str>) -> Resu
     request.filter.host.as_deref().map(hosts::named).transpose()?;
     request.filter.session =
         session.map(|name| select::session(cx, Some(name))).transpose()?.map(|s| s.key);
-    let mut found = search::search(&cx.store, &request, &|warning| cx.observer.warn(warning))?;
+    let mut found = search::search(&[&cx.store], &request, &|warning| cx.observer.warn(warning))?;
     let has_rules = found.hits.iter().any(|hit| hit.kind == Kind::Rule);
     let rules = if has_rules { rules(cx, None)? } else { Vec::new() };
     for hit in &mut found.hits {
@@ -40,6 +40,7 @@ pub fn list_hits(cx: &Context, hits: &[Hit]) -> String {
             Some(hit.kind.name().to_owned()),
             hit.date.map(|date| date.to_string()),
             hit.session.as_ref().map(|session| format!("session {}", shorten(session, 14))),
+            (hit.speaker == Some(Speaker::Host)).then(|| "the host's summary".to_owned()),
             Some(shorten(&hit.title, 70)).filter(|title| !title.is_empty()),
         ];
         let about = one_line(&about.into_iter().flatten().collect::<Vec<_>>().join(" · "));

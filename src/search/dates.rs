@@ -1,7 +1,8 @@
-//! A chapter's date as terms, and the terms for a date that a query names.
+//! A chapter's date as terms, the terms for a date that a query names, and the day that a filter does.
 
-use jiff::ToSpan;
-use jiff::civil::Date;
+use jiff::civil::{Date, DateTime};
+use jiff::tz::Offset;
+use jiff::{Span, Timestamp, ToSpan};
 
 use crate::words::english;
 
@@ -56,9 +57,64 @@ pub fn named(words: &[&str]) -> Vec<Vec<String>> {
     groups
 }
 
+/// The day in UTC that `text` names.
+pub fn day(text: &str) -> Result<Date, &'static str> {
+    day_from(text, Offset::UTC.to_datetime(Timestamp::now())).ok_or(
+        "give YYYY-MM-DD, today, yesterday, a weekday, or a time ago such as '2 weeks' or 3d",
+    )
+}
+
+fn day_from(text: &str, now: DateTime) -> Option<Date> {
+    if let Ok(date) = text.trim().parse() {
+        return Some(date);
+    }
+    // git also takes `2.weeks.ago`.
+    let is_fraction = |at: usize| text[at + 1..].starts_with(|c: char| c.is_ascii_digit());
+    let spaced = |(at, c)| if c == '.' && !is_fraction(at) { ' ' } else { c };
+    let text = text.char_indices().map(spaced).collect::<String>().trim().to_lowercase();
+    let last = text.strip_prefix("last ");
+    let is_named =
+        |day: &Date| day.strftime("%A").to_string().eq_ignore_ascii_case(last.unwrap_or(&text));
+    let mut week = now.date().series(-1.day()).skip(usize::from(last.is_some())).take(7);
+    let ago: Span = match (text.as_str(), week.find(is_named)) {
+        (_, Some(weekday)) => return Some(weekday),
+        ("today", _) => Span::new(),
+        ("yesterday", _) => 1.day(),
+        _ => last
+            .or(text.strip_prefix("a "))
+            .map_or(text.clone(), |unit| format!("1 {unit}"))
+            .parse()
+            .ok()?,
+    };
+    Some(now.checked_sub(ago.abs()).ok()?.date())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_day_may_be_given_as_people_say_it() {
+        let thursday = jiff::civil::date(2026, 3, 19).at(9, 0, 0, 0);
+        let days = [
+            (19, &["today", "Thursday", "2 hours ago", " 2026-03-19 "][..]),
+            (18, &["yesterday", "1d", "a day ago", "12h"]),
+            (16, &["monday", "last Monday", "3 days ago"]),
+            (12, &["last week", "1w", "1.week.ago", "last thursday"]),
+        ];
+        for (day, texts) in days {
+            for text in texts {
+                assert_eq!(
+                    day_from(text, thursday),
+                    Some(jiff::civil::date(2026, 3, day)),
+                    "{text}"
+                );
+            }
+        }
+        for text in ["", "3", "soon", "2026-02-30", "03/04/2026", "1.5 weeks", "99999 years"] {
+            assert_eq!(day_from(text, thursday), None, "{text}");
+        }
+    }
 
     #[test]
     fn a_date_is_read_however_it_is_written() {

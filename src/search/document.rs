@@ -1,4 +1,4 @@
-//! What search knows of a stored file: its kind, where it came from, and which words count.
+//! What search knows of a stored file: its kind, and where it came from.
 
 use std::str::FromStr;
 
@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use crate::chapter;
 use crate::conversation::SessionKey;
 use crate::store::record::{PlanEvent, Record, StoredFile};
-use crate::words::words;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -37,31 +36,6 @@ impl Kind {
         let has_front_matter = self != Self::Artifact && text.starts_with("---\n");
         has_front_matter.then(|| text.find(CLOSE)).flatten().map_or(0, |at| at + CLOSE.len())
     }
-
-    /// Each word with its offset. A word's position in the index is its place in this order.
-    /// A chapter's own headings are left out, but for the speaker's or tool's name.
-    pub fn words(self, text: &str) -> impl Iterator<Item = (usize, &str)> {
-        self.searched_stretches(text).into_iter().flat_map(move |stretch| {
-            let offset = stretch.as_ptr().addr() - text.as_ptr().addr();
-            words(stretch).map(move |(at, word)| (offset + at, word))
-        })
-    }
-
-    fn searched_stretches(self, text: &str) -> Vec<&str> {
-        let (mut stretches, mut start) = (Vec::new(), 0);
-        let scanned = if self == Self::Chapter { text } else { "" };
-        for at in memchr::memchr_iter(b'#', scanned.as_bytes()) {
-            if (at == 0 || text[..at].ends_with('\n'))
-                && let Some(line) = text[at..].split('\n').next()
-                && let Some(label) = chapter::heading_label(line)
-            {
-                stretches.extend([&text[start..at], label]);
-                start = at + line.len();
-            }
-        }
-        stretches.push(&text[start..]);
-        stretches
-    }
 }
 
 impl FromStr for Kind {
@@ -83,6 +57,9 @@ pub struct Source {
     pub chapter: Option<String>,
     /// The project's files that the chapter changed.
     pub changed: Vec<String>,
+    /// The project's branch at the time.
+    pub branch: Option<String>,
+    pub subagent: bool,
 }
 
 impl Source {
@@ -93,6 +70,8 @@ impl Source {
             title: record.title().to_owned(),
             chapter: record.chapter().map(|chapter| chapter.file.path.clone()),
             changed: record.chapter().map(|chapter| chapter.files.clone()).unwrap_or_default(),
+            branch: record.chapter().and_then(|chapter| chapter.facts.branch.clone()),
+            subagent: record.chapter().is_some_and(|chapter| chapter.subagent),
         }
     }
 }

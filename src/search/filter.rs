@@ -5,6 +5,7 @@ use jiff::tz::Offset;
 
 use super::document::{Kind, Source};
 use crate::conversation::SessionKey;
+use crate::words;
 
 /// Everything that is set must hold.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -16,6 +17,10 @@ pub struct Filter {
     pub host: Option<String>,
     /// A file or folder that the chapter changed, by any whole components of its path.
     pub file: Option<String>,
+    /// The project's branch.
+    pub branch: Option<String>,
+    /// Only what the user typed.
+    pub prompts: bool,
     /// Days in UTC, both included.
     pub since: Option<Date>,
     pub until: Option<Date>,
@@ -23,29 +28,38 @@ pub struct Filter {
 
 impl Filter {
     pub(super) fn admits_kind(&self, kind: Kind) -> bool {
-        self.kinds.is_empty() || self.kinds.contains(&kind)
+        (self.kinds.is_empty() || self.kinds.contains(&kind))
+            && (kind == Kind::Chapter || !self.prompts)
     }
 
-    pub(super) fn admits_every_source(&self) -> bool {
+    pub fn admits_every_source(&self) -> bool {
         *self == Self { kinds: self.kinds.clone(), ..Self::default() }
     }
 
-    pub(super) fn admits(&self, source: &Source) -> bool {
+    pub fn admits(&self, source: &Source) -> bool {
         let (session, date) = (source.session.as_ref(), source.time.map(date_of));
         let is_within = |key: &SessionKey, wanted: &SessionKey| {
             key == wanted
                 || wanted.agent.is_none() && (&key.host, &key.id) == (&wanted.host, &wanted.id)
         };
         let changed = |file: &String| {
-            let wanted = format!("/{}/", file.trim_start_matches("./").trim_matches('/'));
-            source.changed.iter().any(|path| format!("/{path}/").contains(&wanted))
+            let wanted = between_slashes(file);
+            source.changed.iter().any(|path| between_slashes(path).contains(&wanted))
         };
         self.session.as_ref().is_none_or(|wanted| session.is_some_and(|key| is_within(key, wanted)))
             && self.host.as_ref().is_none_or(|host| session.is_some_and(|key| key.host == *host))
             && self.file.as_ref().is_none_or(changed)
+            && self.branch.as_ref().is_none_or(|branch| source.branch.as_ref() == Some(branch))
+            && !(self.prompts && source.subagent)
             && self.since.is_none_or(|since| date.is_some_and(|date| date >= since))
             && self.until.is_none_or(|until| date.is_some_and(|date| date <= until))
     }
+}
+
+/// `/src/main.rs/`, on whichever system the path was written.
+fn between_slashes(path: &str) -> String {
+    let steps = path.split(['/', '\\']).filter(|step| !matches!(*step, "" | "."));
+    steps.fold("/".to_owned(), |path, step| path + &words::composed(step) + "/")
 }
 
 pub(super) fn date_of(time: jiff::Timestamp) -> Date {

@@ -2,23 +2,32 @@
 
 mod dates;
 mod document;
+mod echo;
 mod filter;
 mod hits;
 mod index;
 mod query;
 mod rank;
+mod searchable;
+#[cfg(test)]
+mod tests;
 
 use jiff::civil::Date;
 use serde::Serialize;
 
+pub use self::dates::day;
 pub use self::document::{Kind, text_of};
 pub use self::filter::Filter;
 use self::hits::Searcher;
 use self::index::Need;
-use crate::artifact;
+pub use self::searchable::Speaker;
 use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::store::record::StoredFile;
+use crate::{artifact, words};
+
+/// Each word is looked up, and each pair of them compared.
+const LONGEST_QUERY: usize = 16 << 10;
 
 #[derive(Debug, Clone)]
 pub struct Request {
@@ -40,6 +49,8 @@ pub struct Found {
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Hit {
+    /// The top of the project whose archive holds it.
+    pub project: String,
     pub kind: Kind,
     /// Rules, and artifacts that no chapter cites, belong to no session.
     pub session: Option<String>,
@@ -49,6 +60,9 @@ pub struct Hit {
     pub title: String,
     pub path: String,
     pub line: usize,
+    /// Whose words those are, in a chapter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speaker: Option<Speaker>,
     pub snippet: String,
     /// The path of the chapter that cites this artifact or plan.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,31 +82,35 @@ impl Found {
     }
 }
 
-/// Paths in the hits are the store's own.
-pub fn search(store: &Store, request: &Request, warn: &dyn Fn(&str)) -> Result<Found> {
-    if request.query.trim().is_empty() {
+/// One ranking over all of `stores`. Paths in the hits are the stores' own.
+pub fn search(stores: &[&Store], request: &Request, warn: &dyn Fn(&str)) -> Result<Found> {
+    let typed = request.query.trim();
+    if typed.is_empty() {
         return Err(Error::usage("the query is empty").with_hint("give the text to look for"));
+    } else if typed.len() > LONGEST_QUERY {
+        return Err(Error::usage(format!("the query is longer than {} kB", LONGEST_QUERY >> 10))
+            .with_hint("give a few telling lines of it"));
     }
-    let mut warnings = Vec::new();
-    if !store.exists() {
-        return Ok(Found::default());
-    }
+    let words = query::normalised(typed);
     let pattern = if request.regex {
-        let (pattern, invalid) = artifact::pattern(&request.query)?;
-        warnings
-            .extend(invalid.then(|| "the regex is not valid; took it as plain text".to_owned()));
+        let (pattern, is_invalid) = artifact::pattern(&request.query)?;
+        if is_invalid {
+            warn("the regex is not valid; took it as plain text");
+        }
         Some(pattern)
-    } else if query::words_of(&request.query).is_empty() {
-        // The index holds no punctuation or emoji.
-        Some(artifact::pattern(&regex::escape(request.query.trim()))?.0)
+    } else if words.is_none() {
+        // The index holds no punctuation, emoji or markers.
+        Some(artifact::pattern(&words::literal_pattern(typed))?.0)
     } else {
         None
     };
-    let (found, unread) = index::with(store, Need::Words, &mut warnings, |index| {
-        let searcher = Searcher::new(store, index, request)?;
+    let stores: Vec<_> = stores.iter().copied().filter(|store| store.exists()).collect();
+    let mut warnings = Vec::new();
+    let (found, unread) = index::with(&stores, Need::Words, &mut warnings, |indexes| {
+        let searcher = Searcher::new(indexes, request)?;
         match &pattern {
             Some(pattern) => searcher.matching(pattern),
-            None => searcher.ranked(),
+            None => searcher.ranked(words.as_deref().unwrap_or_default()),
         }
     })?;
     warnings.iter().chain(&unread).for_each(|warning| warn(warning));
@@ -105,9 +123,7 @@ pub fn files_named(store: &Store, name: &str) -> Result<Vec<StoredFile>> {
         return Ok(Vec::new());
     }
     // How the index was kept up makes no difference to a look-up.
-    index::with(store, Need::Names, &mut Vec::new(), |index| index.files_named(name))
-}
-
-fn not_searched(what: &str) -> String {
-    format!("not searched: {what}; run `git chapters verify --repair`")
+    index::with(&[store], Need::Names, &mut Vec::new(), |indexes| {
+        indexes.projects[0].index().files_named(name)
+    })
 }

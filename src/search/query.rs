@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::dates;
-use super::index::{Index, IndexResult, Postings};
+use super::index::{Index, IndexResult, Indexes, PROMPT, Postings};
+use super::searchable::between_markers;
 use crate::words::{self, english};
 
 /// What a clause counts for, beside a plain word's 1.
@@ -32,15 +33,26 @@ pub struct Query {
     pub absent: Vec<String>,
 }
 
-pub fn words_of(text: &str) -> Vec<&str> {
+fn words_of(text: &str) -> Vec<&str> {
     words::words(text).map(|(_, word)| word).collect()
 }
 
+/// `typed` as the index would have read it, or `None` if that leaves no word.
+pub fn normalised(typed: &str) -> Option<String> {
+    let pieces: Vec<_> = between_markers(typed).into_iter().map(|range| &typed[range]).collect();
+    Some(words::composed(&pieces.join(" ")).into_owned()).filter(|text| !words_of(text).is_empty())
+}
+
 impl Query {
-    pub fn new(index: &Index, text: &str) -> IndexResult<Self> {
+    pub fn new(indexes: &Indexes, text: &str, only_prompts: bool) -> IndexResult<Self> {
         let all = words_of(text);
-        let mut lookup =
-            Lookup { index, known: HashMap::new(), allows_typos: text.trim().contains(' ') };
+        let prompts = only_prompts.then(|| indexes.postings(|index| index.postings(PROMPT)));
+        let mut lookup = Lookup {
+            indexes,
+            prompts: prompts.transpose()?,
+            known: HashMap::new(),
+            allows_typos: text.trim().contains(' '),
+        };
         let (weights, order) = weighed(text, &all);
         let (mut clauses, mut absent) = (Vec::new(), Vec::new());
         for (weight, words) in weights.values() {
@@ -65,9 +77,12 @@ impl Query {
         if whole.is_empty() && all.len() >= 6 {
             whole = lookup.phrase(&all[1..all.len() - 1])?;
         }
-        let required = lookup.required(text, &all)?;
+        let mut required = lookup.required(text, &all)?;
+        // A date alone would match a chapter in which the user typed none of the words.
+        let any_clause = || Postings::union(clauses.iter().map(|clause| &*clause.postings));
+        required.extend(only_prompts.then(any_clause).map(Rc::new));
         let any_of = |terms: Vec<String>| {
-            let lists = terms.iter().map(|term| index.postings(term));
+            let lists = terms.iter().map(|term| indexes.postings(|index| index.postings(term)));
             Ok(Postings::union(&lists.collect::<IndexResult<Vec<_>>>()?))
         };
         let dates = dates::named(&all).into_iter().map(any_of).collect::<IndexResult<_>>()?;
@@ -130,13 +145,23 @@ fn weighed<'a>(text: &'a str, all: &[&'a str]) -> (Weights<'a>, Vec<Vec<String>>
 }
 
 struct Lookup<'a> {
-    index: &'a Index,
+    indexes: &'a Indexes<'a>,
+    /// Where the prompts begin and end, if only they are searched.
+    prompts: Option<Postings>,
     known: HashMap<String, Rc<Postings>>,
     /// Only other words can tell a typo from a different name.
     allows_typos: bool,
 }
 
 impl Lookup<'_> {
+    fn read(&self, read: impl Fn(&Index) -> IndexResult<Postings>) -> IndexResult<Rc<Postings>> {
+        let postings = self.indexes.postings(read)?;
+        Ok(Rc::new(match &self.prompts {
+            Some(prompts) => postings.within(prompts),
+            None => postings,
+        }))
+    }
+
     fn word(&mut self, word: &str) -> IndexResult<Rc<Postings>> {
         let term = words::term(word);
         if let Some(known) = self.known.get(&term) {
@@ -145,11 +170,11 @@ impl Lookup<'_> {
         let postings = if words::is_hash(word) {
             // A hash is the same hash at any length.
             let same = |other: &str| other.starts_with(&term) || term.starts_with(other);
-            self.index.postings_under(&term[..words::SHORT_HASH], same)?
+            self.read(|index| index.postings_under(&term[..words::SHORT_HASH], same))?
         } else {
-            self.index.postings(&term)?
+            self.read(|index| index.postings(&term))?
         };
-        Ok(self.known.entry(term).or_insert(Rc::new(postings)).clone())
+        Ok(self.known.entry(term).or_insert(postings).clone())
     }
 
     /// A word that the archive lacks stands for those that it begins, or is a typo for.
@@ -159,17 +184,18 @@ impl Lookup<'_> {
             return Ok(exact);
         }
         let typed = words::folded(word);
+        // A capital or a digit inside a word marks a name.
         let may_be_a_typo = self.allows_typos
-            && typed.len() > 5
-            && word[1..].bytes().all(|byte| byte.is_ascii_lowercase());
+            && typed.chars().count() > 5
+            && word.chars().skip(1).all(char::is_lowercase);
         let start: String = term.chars().take(if may_be_a_typo { 3 } else { usize::MAX }).collect();
         let is_similar = |other: &str| {
             other.starts_with(&typed)
                 || may_be_a_typo
-                    && other.len().abs_diff(term.len()) < 2
+                    && other.chars().count().abs_diff(term.chars().count()) < 2
                     && strsim::osa_distance(other, &term) == 1
         };
-        Ok(Rc::new(self.index.postings_under(&start, is_similar)?))
+        self.read(|index| index.postings_under(&start, is_similar))
     }
 
     /// A question may match in part. Quoted phrases on their own, or one name, may not: of a path,

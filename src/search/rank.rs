@@ -1,8 +1,11 @@
 //! Scores documents: BM25 of the whole, plus that of the best passage, from the index alone.
 
+use std::cmp::Ordering;
+
 use super::Kind;
-use super::index::{Document, Index, IndexError, IndexResult, Postings};
+use super::index::{Document, IndexError, IndexResult, Indexes, Postings};
 use super::query::Query;
+use super::searchable::Searchable;
 
 const SATURATION: f32 = 1.2;
 const LENGTH_PENALTY: f32 = 0.5;
@@ -27,6 +30,13 @@ pub struct Scored {
     pub score: f32,
 }
 
+impl Scored {
+    /// The better first.
+    pub fn order(&self, other: &Self) -> Ordering {
+        other.whole.cmp(&self.whole).then(other.score.total_cmp(&self.score))
+    }
+}
+
 /// A position, and the number of the clause that occurs there.
 pub type Occurrence = (u32, usize);
 
@@ -37,17 +47,19 @@ pub struct Collection {
 }
 
 impl Collection {
-    pub fn load(index: &Index) -> IndexResult<Self> {
-        let (mut documents, mut has_stray) = (vec![None; index.documents()], false);
+    pub fn load(indexes: &Indexes) -> IndexResult<Self> {
+        let (mut documents, mut has_stray) = (vec![None; indexes.documents()], false);
         let mut totals = [(0_u64, 0_u64); Kind::ALL.len()];
-        index.lengths(|document, kind, length| {
-            let (count, words) = &mut totals[kind as usize];
-            (*count, *words) = (*count + 1, *words + u64::from(length));
-            match documents.get_mut(document as usize) {
-                Some(slot) => *slot = Some((kind, length as f32)),
-                None => has_stray = true,
-            }
-        })?;
+        for project in &indexes.projects {
+            project.index().lengths(|document, kind, length| {
+                let (count, words) = &mut totals[kind as usize];
+                (*count, *words) = (*count + 1, *words + u64::from(length));
+                match documents.get_mut(project.first as usize + document as usize) {
+                    Some(slot) => *slot = Some((kind, length as f32)),
+                    None => has_stray = true,
+                }
+            })?;
+        }
         if has_stray {
             return Err(IndexError::corrupt());
         }
@@ -89,16 +101,15 @@ impl<'a> Ranker<'a> {
             allowed(found.document) && self.query.required.iter().all(|p| has(p, found.document))
         });
         let (matching, kept) = (scored.len(), CANDIDATES.max(wanted));
-        let order =
-            |a: &Scored, b: &Scored| b.whole.cmp(&a.whole).then(b.score.total_cmp(&a.score));
         if matching > kept {
-            scored.select_nth_unstable_by(kept, order);
-            scored.truncate(kept);
+            // Which of several equals came first depends on how the index grew, so all stay.
+            let last = *scored.select_nth_unstable_by(kept - 1, Scored::order).1;
+            scored.retain(|found| found.order(&last).is_le());
         }
         for found in &mut scored {
             found.score += prior(found.kind) * self.by_passages(&self.occurrences(found.document));
         }
-        scored.sort_by(order);
+        scored.sort_by(Scored::order);
         (scored, matching)
     }
 
@@ -190,11 +201,11 @@ impl<'a> Ranker<'a> {
         best
     }
 
-    /// The offset in `text` of the first match on the best line of its best passage. The front
+    /// The offset of the first match on the best line of its best passage. The front
     /// matter only repeats the body, so it is cited last.
-    pub fn focus(&self, found: &Scored, text: &str) -> usize {
-        let body = found.kind.body_start(text);
-        let first_of_body = found.kind.words(&text[..body]).count() as u32;
+    pub fn focus(&self, found: &Scored, searchable: &Searchable) -> usize {
+        let Searchable { text, body, .. } = *searchable;
+        let first_of_body = searchable.words().take_while(|(at, _)| *at < body).count() as u32;
         let all: Vec<Occurrence> = match found.whole {
             true => self.query.whole.positions(found.document).map(|at| (at, 0)).collect(),
             false => self.occurrences(found.document),
@@ -203,7 +214,7 @@ impl<'a> Ranker<'a> {
         let all = if in_body.is_empty() { &all } else { in_body };
         let passage = if found.whole { &all[..1] } else { self.best_passage(all, PASSAGES[0]).1 };
         let needed = passage.last().map_or(0, |(position, _)| *position as usize + 1);
-        let offsets: Vec<_> = found.kind.words(text).take(needed).map(|(at, _)| at).collect();
+        let offsets: Vec<_> = searchable.words().take(needed).map(|(at, _)| at).collect();
         let offset = |position: u32| offsets.get(position as usize).copied().unwrap_or(text.len());
         let lines = passage.chunk_by(|a, b| !text[offset(a.0)..offset(b.0)].contains('\n'));
         let worth = |line: &[Occurrence]| self.best_passage(line, u32::MAX).0;

@@ -2,6 +2,8 @@
 
 pub mod english;
 
+use std::borrow::Cow;
+
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -27,7 +29,8 @@ pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
                     continue;
                 }
                 let goes_on = |next: &char| {
-                    is_combining_mark(*next)
+                    is_mark(*next)
+                        || is_hangul(first) && is_syllable_ending(*next)
                         || !is_unspaced(first) && next.is_alphanumeric() && !is_unspaced(*next)
                 };
                 at += text[at..].chars().take_while(goes_on).map(char::len_utf8).sum::<usize>();
@@ -59,12 +62,45 @@ pub fn is_unspaced(character: char) -> bool {
         '\u{e00}'..='\u{fff}' // Thai, Lao, Tibetan
         | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' // Myanmar, Khmer
         | '\u{2e80}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}' // Han, kana
-        | '\u{ac00}'..='\u{d7af}' | '\u{ff66}'..='\u{ff9f}' // Hangul, half-width kana
-    )
+        | '\u{ff66}'..='\u{ff9f}' // half-width kana
+    ) || is_hangul(character)
+}
+
+/// Half-width kana have voicing marks of their own, which Unicode counts as letters.
+fn is_mark(character: char) -> bool {
+    is_combining_mark(character) || matches!(character, '\u{ff9e}' | '\u{ff9f}')
+}
+
+/// A syllable, or one of the letters that it decomposes into.
+fn is_hangul(character: char) -> bool {
+    matches!(character, '\u{1100}'..='\u{11ff}' | '\u{ac00}'..='\u{d7ff}')
+}
+
+fn is_syllable_ending(character: char) -> bool {
+    matches!(character, '\u{1160}'..='\u{11ff}' | '\u{d7b0}'..='\u{d7ff}')
+}
+
+/// One spelling for text that may have been typed composed or, as macOS names files, decomposed.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+/// `text` as it stands, composed and decomposed.
+pub fn forms(text: &str) -> Vec<String> {
+    let mut forms = vec![text.to_owned(), text.nfc().collect(), text.nfd().collect()];
+    forms.dedup();
+    forms
+}
+
+/// A regular expression for any of those.
+pub fn literal_pattern(text: &str) -> String {
+    let escaped: Vec<_> = forms(text).iter().map(|form| regex::escape(form)).collect();
+    format!("(?:{})", escaped.join("|"))
 }
 
 /// In lower case, without accents.
 pub fn folded(word: &str) -> String {
+    let word = composed(word);
     let word = &word[..word.floor_char_boundary(LONGEST)];
     if word.is_ascii() {
         return word.to_ascii_lowercase();
@@ -121,6 +157,20 @@ mod tests {
     #[test]
     fn inflections_case_and_accents_share_a_term() {
         assert_eq!(terms("Retries BROKE Café cafe\u{301}"), terms("retrying breaks cafe ＣＡＦＥ"));
+    }
+
+    #[test]
+    fn every_character_gives_the_same_terms_composed_and_decomposed() {
+        let all = ('\u{80}'..='\u{2ffff}').map(String::from);
+        let letters = all.filter(|text| text.chars().all(char::is_alphanumeric));
+        // The 11,172 Hangul syllables are all built one way.
+        let sampled =
+            |text: &String| !text.starts_with(is_hangul) || text.as_bytes()[2].is_multiple_of(23);
+        for letter in letters.filter(|text| !text.nfd().eq(text.chars())).filter(sampled) {
+            let text = format!("{letter} a{letter}{letter}b {}", letter.repeat(50));
+            assert_eq!(terms(&text), terms(&text.nfd().collect::<String>()), "{letter}");
+        }
+        assert_eq!(terms("ｶﾞｲﾄﾞ"), terms("ガイド"));
     }
 
     #[test]

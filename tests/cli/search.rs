@@ -46,6 +46,7 @@ fn names_paths_and_every_script_are_found_at_their_line() {
         ("chinese", "One.\n我们修复了数据库连接的问题"),
         ("japanese", "One.\nこれは日本語のテキストです"),
         ("russian", "One.\nОшибка соединения, café fermé"),
+        ("korean", "One.\n\u{1112}\u{1161}\u{11ab}\u{1100}\u{1173}\u{11af}.txt, a =\u{338} b"),
         ("hash", "One.\nMerged as 9f2c41ab7d0e55aa13."),
         ("symbols", "One.\nAll done ✅ a <=> b"),
     ]);
@@ -62,6 +63,9 @@ fn names_paths_and_every_script_are_found_at_their_line() {
         ("日本語", "japanese"),
         ("ОШИБКА", "russian"),
         ("cafe", "russian"),
+        ("ошибка соеденения", "russian"),
+        ("한글", "korean"),
+        ("≠", "korean"),
         ("9f2c41a", "hash"),
         ("9f2c41ab7d0e55aa13c0ffee", "hash"),
         ("✅", "symbols"),
@@ -78,9 +82,20 @@ fn names_paths_and_every_script_are_found_at_their_line() {
 #[test]
 fn no_query_is_a_syntax_error() {
     let sandbox = archive_of(&[("a", "call f(x AND [y")]);
-    for query in
-        ["\"", "\"\"", "a\" OR", "NEAR(", "*", "-x", "col:val", "'; DROP TABLE files", "\\", "the"]
-    {
+    for query in [
+        "\"",
+        "\"\"",
+        "a\" OR",
+        "NEAR(",
+        "*",
+        "-x",
+        "col:val",
+        "'; DROP TABLE files",
+        "\\",
+        "the",
+        "call überlauf",
+        "почему call",
+    ] {
         sandbox.ok(&["search", "--", query]);
     }
     let run = sandbox.run(&["search", "--regex", "f(x AND [y"]).exits(0).says("plain text");
@@ -187,15 +202,88 @@ fn a_corrupt_index_is_rebuilt() {
     let sandbox = archive_of(&[("a", "The heron waits."), ("b", "Nothing here.")]);
     let expected = sandbox.ok(&["search", "heron"]);
     let sound = fs::read(sandbox.project.join(INDEX)).unwrap();
-    let mut misspelt = sound.clone();
-    (0..sound.len())
-        .filter(|at| sound[*at..].starts_with(b"heron"))
-        .for_each(|at| misspelt[at] = b'H');
-    for damaged in [b"not a database".repeat(99), sound[..sound.len() / 2].to_vec(), misspelt] {
+    // Each text is a term, a key or a value of the index.
+    let changed = ["heron", "001-", "refs/chapters", "chapter"].map(|text| {
+        let mut bytes = sound.clone();
+        let places = (0..sound.len()).filter(|at| sound[*at..].starts_with(text.as_bytes()));
+        places.for_each(|at| bytes[at] = b'!');
+        bytes
+    });
+    let broken = [b"not a database".repeat(99), sound[..sound.len() / 2].to_vec(), Vec::new()];
+    for damaged in changed.into_iter().chain(broken) {
         sandbox.write(INDEX, damaged);
-        assert_eq!(sandbox.run(&["search", "heron"]).exits(0).says("rebuilt").stdout, expected);
+        let run = sandbox.run(&["search", "heron"]).exits(0);
+        assert_eq!((&run.stdout, run.stderr.as_str()), (&expected, ""));
     }
-    assert_eq!(sandbox.run(&["search", "heron"]).stderr, "");
+}
+
+#[test]
+fn reading_the_archive_is_not_found_again() {
+    let sandbox = archive_of(&[("answer", "The heron is grey.")]);
+    let hit = sandbox.ok(&["search", "heron colour"]);
+    let path = hit.split(':').next().unwrap();
+    let long = format!("{hit}{}", filler("heron", 900));
+    let asking = Log::new(Host::ClaudeCode, "asking")
+        .prompt("Go on.")
+        .call("mcp__chapters__chapters_search", json!({"query": "heron colour"}))
+        .result(&long, false)
+        .shell("git chapters search heron colour | head", &hit)
+        .call("Read", json!({"file_path": path}))
+        .result(&sandbox.read(path), false)
+        .reply("Done.");
+    sandbox.archive("asking.jsonl", asking);
+    assert_eq!(sessions(&sandbox, &["heron colour"]), ["answer"]);
+    assert_eq!(sessions(&sandbox, &["--regex", "heron colour"]), ["asking"]);
+    // The same text from another command is news.
+    let making = Log::new(Host::Codex, "making").prompt("Go").shell("make", &long).reply("Done.");
+    sandbox.archive("making.jsonl", making);
+    assert_eq!(hits(&sandbox, &["heron", "--kind=artifact"]).len(), 1);
+}
+
+#[test]
+fn the_archives_own_markup_is_no_word() {
+    let sandbox = Sandbox::new();
+    let secret = format!("ghp_{}", "k3Jx9Qw2Zr7Lm4Tb8Yv1Nc6Hd5Fs0Ga2Pe9U");
+    let stub = sandbox.run_with_input(&["artifact", "put"], &filler("pinned", 900)).stdout;
+    let log = Log::new(Host::ClaudeCode, "a")
+        .prompt(&format!("Use {secret} now"))
+        .shell("make", &filler("long", 900))
+        .shell("make all", &stub)
+        .reply("Done.");
+    sandbox.archive("a.jsonl", log);
+    for word in ["redacted", "github", "bytes", "whole", "beginning", "artifacts", "started", "toc"]
+    {
+        assert_eq!(hits(&sandbox, &[word]), [] as [Value; 0], "{word}");
+    }
+    for query in ["[REDACTED:github-token]", "\"Use [REDACTED:github-token] now\""] {
+        assert_eq!(sessions(&sandbox, &[query]), ["a"], "{query}");
+    }
+}
+
+#[test]
+fn the_users_own_words_can_be_searched_alone() {
+    let sandbox = Sandbox::new();
+    let refusal = "The user doesn't want to proceed with this tool use. The tool use was rejected \
+        (eg. if it was a file edit, the new_string was NOT written to the file). To tell you how \
+        to proceed, the user said:\nLeave the walrus alone";
+    let log = Log::new(Host::ClaudeCode, "a")
+        .prompt("Feed the otter")
+        .call("Write", json!({"file_path": "C:\\zoo\\src\\pen.rs", "content": "otter"}))
+        .result("ok", false)
+        .call("Bash", json!({"command": "wake walrus"}))
+        .result(refusal, true)
+        .reply("The otter and the heron are fed.");
+    sandbox.archive("a.jsonl", log);
+    for mode in [&["--prompts"][..], &["--prompts", "--regex"]] {
+        let found = |query| field(&hits(&sandbox, &[mode, &[query]].concat()), "snippet");
+        assert_eq!(found("otter"), ["Feed the otter"]);
+        assert_eq!(found("walrus"), ["Leave the walrus alone"]);
+        assert!(found("heron").is_empty() && found("rejected").is_empty());
+    }
+    assert_eq!(field(&hits(&sandbox, &["heron"]), "speaker"), ["agent"]);
+    for file in ["src/pen.rs", "src", ".\\src\\pen.rs"] {
+        assert_eq!(sessions(&sandbox, &["heron", "--file", file]), ["a"]);
+    }
 }
 
 #[test]

@@ -5,13 +5,18 @@ use rustc_hash::FxHashMap;
 
 use super::postings::{Document, Writer};
 use crate::search::filter::date_of;
+use crate::search::searchable::{Searchable, Speaker};
 use crate::search::{Kind, dates};
 use crate::words;
 
 const BATCH_WORDS: usize = 256;
 
-/// No word begins with it.
+// No word begins with any of these.
 pub const END: &str = "$";
+/// At the first word of each prompt, and after its last.
+pub const PROMPT: &str = "^";
+/// Before the hash of an artifact that a chapter cites as an echo.
+pub const ECHO: &str = "=";
 
 /// The term that every document of a kind has once, after its last word. Its postings are the
 /// documents' kinds and lengths.
@@ -40,27 +45,40 @@ struct Spelling {
 
 impl Builder {
     pub fn add(&mut self, document: Document, kind: Kind, time: Option<Timestamp>, text: &str) {
-        let (mut words, mut batch, mut position) = (kind.words(text), Vec::new(), 0);
-        // Both loops wait on memory, and a short loop can wait for several words at once.
-        loop {
-            let next = words.by_ref().take(BATCH_WORDS);
-            next.for_each(|(at, word)| batch.push(self.spelling(word, &text[at..])));
-            if batch.is_empty() {
-                break;
-            }
-            for Spelling { whole, parts } in batch.drain(..) {
-                self.lists[whole as usize].push(document, position);
-                for part in &self.parts[parts.0 as usize..parts.1 as usize] {
-                    self.lists[*part as usize].push(document, position);
+        let (searchable, mut batch, mut position) = (Searchable::of(kind, text), Vec::new(), 0);
+        for span in &searchable.spans {
+            let (mut words, start) = (searchable.words_in(span), position);
+            // Both loops wait on memory, and a short loop can wait for several words at once.
+            loop {
+                let next = words.by_ref().take(BATCH_WORDS);
+                next.for_each(|(at, word)| batch.push(self.spelling(word, &text[at..])));
+                if batch.is_empty() {
+                    break;
                 }
-                position += 1;
+                for Spelling { whole, parts } in batch.drain(..) {
+                    self.lists[whole as usize].push(document, position);
+                    for part in &self.parts[parts.0 as usize..parts.1 as usize] {
+                        self.lists[*part as usize].push(document, position);
+                    }
+                    position += 1;
+                }
+            }
+            if span.speaker == Some(Speaker::User) {
+                self.add_term(PROMPT.to_owned(), document, start);
+                self.add_term(PROMPT.to_owned(), document, position);
             }
         }
         self.occurrences += position as usize;
-        for term in time.map(date_of).into_iter().flat_map(dates::terms).chain([end_term(kind)]) {
-            let list = self.list_of(term);
-            self.lists[list as usize].push(document, position);
+        let dates = time.map(date_of).into_iter().flat_map(dates::terms);
+        let echoes = searchable.echoes.iter().map(|hash| format!("{ECHO}{hash}"));
+        for term in dates.chain(echoes).chain([end_term(kind)]) {
+            self.add_term(term, document, position);
         }
+    }
+
+    fn add_term(&mut self, term: String, document: Document, position: u32) {
+        let list = self.list_of(term);
+        self.lists[list as usize].push(document, position);
     }
 
     /// `onward` is the text from the word's start, which can be read in one piece and masked.
@@ -75,7 +93,8 @@ impl Builder {
 
     #[cold]
     fn learn(&mut self, word: &str, packed: Option<u128>) -> Spelling {
-        let parts = words::parts(word).into_iter().map(|part| self.spelling(part, part).whole);
+        let composed = words::composed(word);
+        let parts = words::parts(&composed).into_iter().map(|part| self.spelling(part, part).whole);
         let (parts, first_part) = (Vec::from_iter(parts), self.parts.len() as u32);
         self.parts.extend(parts);
         let whole = self.list_of(words::term(word));

@@ -22,6 +22,9 @@ pub struct Listing {
     pub source: i64,
 }
 
+/// A source's time, chapter and key.
+type Age = (Option<jiff::Timestamp>, Option<String>, String);
+
 impl Index {
     /// Lists what the refs have gained, walking back only as far as commits that are known.
     pub(super) fn catalogue(&mut self, store: &Store) -> IndexResult<()> {
@@ -131,22 +134,22 @@ impl Index {
         decode(&select.query_row([id], |row| row.get::<_, Vec<u8>>(0))?)
     }
 
-    /// The sources that `keep` accepts.
-    pub fn sources(&self, keep: impl Fn(&Source) -> bool) -> IndexResult<HashMap<i64, Source>> {
-        let mut select = self.database.prepare("SELECT id, about FROM sources")?;
+    /// For each source that `keep` accepts, its place in time, which is the same in any index.
+    pub fn ages(&self, keep: impl Fn(&Source) -> bool) -> IndexResult<HashMap<i64, Age>> {
+        let mut select = self.database.prepare("SELECT id, about, key FROM sources")?;
         let (mut rows, mut kept) = (select.query([])?, HashMap::new());
         while let Some(row) = rows.next()? {
-            let source = decode(row.get_ref(1)?.as_blob()?)?;
+            let source: Source = decode(row.get_ref(1)?.as_blob()?)?;
             if keep(&source) {
-                kept.insert(row.get(0)?, source);
+                kept.insert(row.get(0)?, (source.time, source.chapter, row.get(2)?));
             }
         }
         Ok(kept)
     }
 
-    /// Every document, with each source that holds it.
+    /// Every document, with each source that holds it. A source's come in its own order.
     pub fn documents_with_sources(&self) -> IndexResult<Vec<(Document, i64)>> {
-        let sql = "SELECT document, source FROM files WHERE document NOT NULL";
+        let sql = "SELECT document, source FROM files WHERE document NOT NULL ORDER BY rowid";
         let mut select = self.database.prepare(sql)?;
         Ok(select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
     }

@@ -5,13 +5,14 @@
 //! a checksum, and an index that fails in any way is built anew.
 
 mod builder;
+mod cache;
 mod catalogue;
+mod combined;
 mod postings;
 mod reading;
 mod reopening;
 mod segments;
 
-use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
@@ -19,16 +20,18 @@ use rusqlite::Connection;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use self::builder::PROMPT;
+pub use self::combined::{Indexes, not_searched, with};
 pub use self::postings::{Document, Postings};
 use self::segments::Segment;
-use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::store::{Id, Store};
 
 /// Raise this whenever the schema, or the terms that a text gives, change.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 const SCHEMA: &str = "
-    CREATE TABLE state (sealed BLOB);
+    CREATE TABLE state (value BLOB);
     INSERT INTO state VALUES (NULL);
     CREATE TABLE tips (name TEXT PRIMARY KEY, id TEXT) WITHOUT ROWID;
     CREATE TABLE sources (id INTEGER PRIMARY KEY, key TEXT UNIQUE, about BLOB);
@@ -81,98 +84,12 @@ struct Damage {
     message: String,
 }
 
-/// Does `work` on an index that is up to date. It may be called again, with a new index.
-pub fn with<T>(
-    store: &Store,
-    need: Need,
-    warnings: &mut Vec<String>,
-    work: impl Fn(&Index) -> IndexResult<T>,
-) -> Result<T> {
-    let task = Task { store, need, work };
-    let path = store.cache_path("search.sqlite");
-    let mut outcome = task.in_cache(&path, warnings);
-    if let Err(IndexError::Broken(cause)) = &outcome {
-        // A sandbox often lets an agent read the git dir but not write there.
-        warnings.push(format!("cannot update {} ({cause}); used a temporary copy", path.display()));
-        let copy = tempfile::NamedTempFile::new().or_cannot("make a temporary copy of", &path)?;
-        File::open(&path).and_then(|mut index| io::copy(&mut index, &mut copy.as_file())).ok();
-        outcome = task.updating(copy.path(), warnings);
-    }
-    let (result, damage) = outcome.map_err(|fault| match fault {
-        IndexError::Failed(error) => error,
-        IndexError::Broken(cause) => {
-            Error::new(ErrorKind::Io, format!("cannot build the index: {cause}"))
-                .with_hint("check the free space and the permissions, and run the command again")
-        }
-        IndexError::Outdated => {
-            Error::new(ErrorKind::Busy, "the archive changed during the search")
-                .with_hint("run the command again")
-        }
-    })?;
-    warnings.extend(damage.iter().map(|what| super::not_searched(what)));
-    Ok(result)
-}
-
-struct Task<'a, F> {
-    store: &'a Store,
-    need: Need,
-    work: F,
-}
-
-impl<T, F: Fn(&Index) -> IndexResult<T>> Task<'_, F> {
-    /// Readers share a lock. One that finds the index behind takes it alone, and the rest wait for
-    /// that work instead of repeating it.
-    fn in_cache(&self, path: &Path, warnings: &mut Vec<String>) -> IndexResult<(T, Vec<String>)> {
-        let lock_path = path.with_extension("lock");
-        let lock = File::open(&lock_path).or_else(|_| {
-            fs::create_dir_all(self.store.cache_path(""))?;
-            File::create(&lock_path)
-        })?;
-        lock.lock_shared()?;
-        if let Ok(index) = Index::open(path)
-            && index.is_current(self.store, self.need)
-            && let outcome @ (Ok(_) | Err(IndexError::Failed(_))) = self.answer(&index)
-        {
-            return outcome;
-        }
-        lock.unlock()?;
-        lock.lock()?;
-        self.updating(path, warnings)
-    }
-
-    fn updating(&self, path: &Path, warnings: &mut Vec<String>) -> IndexResult<(T, Vec<String>)> {
-        let attempt = || {
-            let mut index = Index::open(path)?;
-            index.catch_up(self.store, self.need)?;
-            self.answer(&index)
-        };
-        let cause = match attempt() {
-            Err(IndexError::Broken(cause)) => Some(cause),
-            Err(IndexError::Outdated) => None,
-            outcome => return outcome,
-        };
-        File::create(path)?;
-        let outcome = attempt()?;
-        warnings.extend(cause.map(|cause| format!("rebuilt the search index ({cause})")));
-        Ok(outcome)
-    }
-
-    fn answer(&self, index: &Index) -> IndexResult<(T, Vec<String>)> {
-        // Few pages are read twice, and fresh memory for each would cost more than reading it.
-        index.database.execute_batch("PRAGMA cache_size = 32")?;
-        // Outside a transaction, each statement would lock and check the file anew.
-        let _reading = index.database.unchecked_transaction()?;
-        let damage = index.state.damage.iter().map(|damage| damage.message.clone());
-        Ok(((self.work)(index)?, damage.collect()))
-    }
-}
-
 impl Index {
     fn open(path: &Path) -> IndexResult<Self> {
         let database = Connection::open(path)?;
         let mut state = State::default();
         if database.table_exists(None, "state")? {
-            let select = "SELECT sealed FROM state";
+            let select = "SELECT value FROM state";
             state = decode(&database.query_row(select, [], |row| row.get::<_, Vec<u8>>(0))?)?;
             if state.version != VERSION {
                 return Err(IndexError::Outdated);
@@ -217,13 +134,14 @@ impl Index {
         if need == Need::Words {
             self.read_documents(store)?;
         }
-        self.database.execute("UPDATE state SET sealed = ?", [encode(&self.state)])?;
+        self.database.execute("UPDATE state SET value = ?", [encode(&self.state)])?;
         Ok(self.database.execute_batch("COMMIT")?)
     }
 
-    /// One more than the highest document number.
-    pub fn documents(&self) -> usize {
-        self.state.documents as usize
+    fn begin_reading(&self) -> IndexResult<()> {
+        // Few pages are read twice, and fresh memory for each would cost more than reading it.
+        // Outside a transaction, each statement would lock and check the file anew.
+        Ok(self.database.execute_batch("PRAGMA cache_size = 32; BEGIN")?)
     }
 }
 
@@ -250,6 +168,19 @@ fn decode<T: DeserializeOwned>(stored: &[u8]) -> IndexResult<T> {
 impl IndexError {
     pub fn corrupt() -> Self {
         Self::Broken("it was corrupt".to_owned())
+    }
+
+    fn into_error(self) -> Error {
+        match self {
+            Self::Failed(error) => error,
+            Self::Broken(cause) => {
+                Error::new(ErrorKind::Io, format!("cannot build the index: {cause}")).with_hint(
+                    "check the free space and the permissions, and run the command again",
+                )
+            }
+            Self::Outdated => Error::new(ErrorKind::Busy, "the archive changed during the search")
+                .with_hint("run the command again"),
+        }
     }
 }
 

@@ -70,6 +70,30 @@ impl Postings {
         Self::from_iter(all)
     }
 
+    /// Adds the postings of another index, whose documents are numbered from `first`, after ours.
+    pub fn append(&mut self, first: Document, other: Self) {
+        let shift = self.bytes.len();
+        self.bytes.extend(other.bytes);
+        self.entries.extend(other.entries.into_iter().map(|Entry { document, count, gaps }| {
+            Entry {
+                document: document.saturating_add(first),
+                count,
+                gaps: gaps.start + shift..gaps.end + shift,
+            }
+        }));
+    }
+
+    /// Those of these occurrences that lie in a span. `bounds` has each span's start, then its end.
+    pub fn within(&self, bounds: &Self) -> Self {
+        let mut kept = Writer::default();
+        for entry in &self.entries {
+            let bounds: Vec<_> = bounds.positions(entry.document).collect();
+            let is_inside = |at: &u32| bounds.partition_point(|bound| bound <= at) % 2 == 1;
+            self.positions_of(entry).filter(is_inside).for_each(|at| kept.push(entry.document, at));
+        }
+        Self::decode(kept.into_bytes())
+    }
+
     /// Those of these occurrences that have one of `other` at `distance` from them.
     pub fn with_neighbour(&self, other: &Self, distance: i64) -> Self {
         let mut kept = Writer::default();

@@ -1,13 +1,13 @@
 //! Postings on disk. A segment is a sorted run of terms, cut into blocks, and never changes.
 //! Adding documents adds a segment, so it costs nothing for what is already there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::builder::END;
+use super::builder::{ECHO, END};
 use super::postings::{Document, Postings, first_positions, read_varint, write_varint};
 use super::{Index, IndexError, IndexResult, checked, with_checksum};
 use crate::search::Kind;
@@ -69,6 +69,16 @@ impl Index {
                 first_positions(postings).for_each(|(document, end)| visit(document, kind, end));
             }
         })
+    }
+
+    /// For an artifact's hash, how many chapters cite it as an echo.
+    pub fn echoes(&self) -> IndexResult<HashMap<String, usize>> {
+        let mut counts = HashMap::new();
+        self.each_under(ECHO, |term, postings| {
+            *counts.entry(term[ECHO.len()..].to_owned()).or_default() +=
+                first_positions(postings).count();
+        })?;
+        Ok(counts)
     }
 
     /// The occurrences of every term that starts with `prefix` and is `wanted`.
