@@ -18,7 +18,7 @@ use crate::text::counted;
 )]
 pub struct Redact {
     /// The exact text, or - to read it from standard input and keep it out of the shell's history.
-    /// Unarchived out, it is whatever today's patterns find
+    /// Left out, it is whatever today's patterns find
     value: Option<String>,
 
     /// Really remove it. This cannot be undone

@@ -4,12 +4,52 @@ use std::fs;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 
-use super::{Found, Host, Source};
+use walkdir::WalkDir;
+
+use super::Source;
 use crate::conversation::Event;
+use crate::error::Error;
 
 const LARGEST_SIDE_FILE_MIB: u64 = 256;
 
-/// What a folder holds, in order. A host that is not installed has no folder, and that is no fault.
+#[derive(Default)]
+pub struct Found {
+    pub logs: Vec<Source>,
+    /// For each folder or database that may hold more, why it could not be read.
+    pub unreadable: Vec<Error>,
+}
+
+impl Found {
+    /// The `wanted` files at most `depth` steps below `folders`, in order. A host that is not
+    /// installed has no folder, and that is no fault.
+    pub(super) fn below(
+        folders: impl IntoIterator<Item = PathBuf>,
+        depth: usize,
+        wanted: impl Fn(&Path) -> bool,
+    ) -> Self {
+        let walk = |folder| WalkDir::new(folder).max_depth(depth).follow_links(true);
+        let mut found = Self::default();
+        for entry in folders.into_iter().flat_map(walk) {
+            match entry {
+                Ok(file) if file.file_type().is_file() && wanted(file.path()) => {
+                    found.logs.push(file.into_path().into());
+                }
+                Err(fault) if fault.io_error().is_some_and(|cause| cause.kind() != NotFound) => {
+                    found.unreadable.push(Error::input(fault.to_string()));
+                }
+                _ => {}
+            }
+        }
+        found.logs.sort();
+        found
+    }
+
+    pub(super) fn paths(self) -> impl Iterator<Item = PathBuf> {
+        self.logs.into_iter().map(|log| log.path)
+    }
+}
+
+/// What a folder holds, in order, for looking up one log.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
@@ -19,27 +59,6 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
 
 pub fn newest(paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
     paths.into_iter().max_by_key(|path| path.metadata().and_then(|about| about.modified()).ok())
-}
-
-/// Whether a session that ran in `directory` belongs to one of `worktrees`, links allowed for.
-pub fn is_within(directory: &Path, worktrees: &[PathBuf]) -> bool {
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    directory.is_absolute()
-        && (worktrees.iter())
-            .any(|tree| directory.starts_with(tree) || real(directory).starts_with(real(tree)))
-}
-
-/// The files in `folder` and in folders up to `depth` below it whose names are `wanted`.
-pub fn named(folder: &Path, depth: usize, wanted: &dyn Fn(&str) -> bool) -> Vec<PathBuf> {
-    let mut found = Vec::new();
-    for path in children(folder) {
-        if wanted(name(&path)) {
-            found.extend(path.is_file().then_some(path));
-        } else if depth > 0 {
-            found.extend(named(&path, depth - 1, wanted));
-        }
-    }
-    found
 }
 
 /// A path's last component, or nothing if that is not text.
@@ -55,19 +74,6 @@ pub fn stem(path: &Path) -> &str {
 
 pub fn is_log_name(name: &str) -> bool {
     name.ends_with(".jsonl") || name.ends_with(".jsonl.zst")
-}
-
-/// Those of `logs` whose recorded directory is in or below one of `worktrees`.
-pub fn ran_in(host: &dyn Host, logs: Vec<PathBuf>, worktrees: &[PathBuf]) -> Found {
-    let mut found = Found::default();
-    for source in logs.into_iter().map(Source::from) {
-        match host.header(&source).map(|header| header.directory) {
-            Ok(Some(directory)) if is_within(&directory, worktrees) => found.logs.push(source),
-            Ok(_) => {}
-            Err(fault) => found.unreadable.push(fault),
-        }
-    }
-    found
 }
 
 /// A side file's bytes, if it still exists. Any other reason for not having them is a warning.

@@ -21,7 +21,11 @@ pub fn guess(environment: &Environment, payload: &Value) -> &'static dyn Host {
     let wrote = |host: &dyn Host, log: &Path| detect(log).is_ok_and(|it| it.name() == host.name());
     first(&|host, call| call.log.as_ref().is_some_and(|log| keeps(environment, host, log)))
         .or_else(|| first(&|host, call| call.log.as_ref().is_some_and(|log| wrote(host, log))))
-        .or_else(|| first(&|host, call| host.find_session(environment, &call.session).is_some()))
+        .or_else(|| {
+            first(&|host, call| {
+                matches!(host.find_session(environment, &call.session), Ok(Some(_)))
+            })
+        })
         .or_else(|| first(&|_, _| readings.len() == 1))
         // The others took the layout of their hooks from this one.
         .unwrap_or(&claude_code::ClaudeCode)

@@ -23,13 +23,14 @@ pub mod tools;
 mod tracker;
 mod translate;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Map, Value};
 
+pub use self::files::Found;
 use self::integration::Integration;
 pub use self::messages::to_messages;
-pub use self::reader::{Mark, Place, Reader, Source};
+pub use self::reader::{Mark, Place, Reader, Revision, Source};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::{Error, Result};
@@ -61,14 +62,23 @@ pub trait Host: tools::Tools + Sync {
     /// Reads the log from its start, or from a mark that an earlier reader of it gave.
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>>;
 
-    /// The logs of sessions, subagents included, that ran in or below one of `worktrees`.
-    fn find_logs(&self, _environment: &Environment, _worktrees: &[PathBuf]) -> Found {
+    fn revision(&self, source: &Source) -> Result<Revision> {
+        Revision::of_file(&source.path)
+    }
+
+    /// Every log on this machine, those of subagents included.
+    fn find_logs(&self, _environment: &Environment) -> Found {
         Found::default()
     }
 
+    /// Whether the host keeps this log with those of `directory`, whatever the log itself says.
+    fn is_filed_under(&self, _source: &Source, _directory: &Path) -> bool {
+        false
+    }
+
     /// The newest log of the session with this exact id.
-    fn find_session(&self, _environment: &Environment, _id: &str) -> Option<Source> {
-        None
+    fn find_session(&self, _environment: &Environment, _id: &str) -> Result<Option<Source>> {
+        Ok(None)
     }
 
     /// The log of the subagent that a [`Kind::Subagent`](crate::conversation::Kind) entry names.
@@ -100,13 +110,6 @@ pub trait Host: tools::Tools + Sync {
     fn integration(&self) -> Option<&dyn Integration> {
         None
     }
-}
-
-#[derive(Default)]
-pub struct Found {
-    pub logs: Vec<Source>,
-    /// For each file too damaged to say whose it is, what is wrong with it.
-    pub unreadable: Vec<Error>,
 }
 
 pub enum Caller {

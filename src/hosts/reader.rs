@@ -1,13 +1,14 @@
 //! The contract between a host's reader and the rest of the program.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::records::Position;
 use crate::conversation::Event;
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 
 /// Where one session's conversation is kept.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -20,6 +21,23 @@ pub struct Source {
 impl From<PathBuf> for Source {
     fn from(path: PathBuf) -> Self {
         Self { path, part: None }
+    }
+}
+
+/// What a session's log is like now. Two are equal only if it seems not to have changed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub bytes: u64,
+    pub written: Option<Timestamp>,
+    /// Set where the bytes of the file say nothing of one session, as in a database.
+    pub digest: Option<u64>,
+}
+
+impl Revision {
+    pub fn of_file(path: &Path) -> Result<Self> {
+        let file = path.metadata().or_cannot("read", path)?;
+        let written = file.modified().ok().and_then(|time| time.try_into().ok());
+        Ok(Self { bytes: file.len(), written, digest: None })
     }
 }
 

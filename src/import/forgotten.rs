@@ -1,6 +1,6 @@
 //! Keeps logs from bringing back what was forgotten.
 
-use super::attach::AttachPoint;
+use super::point::AttachPoint;
 use super::report::Archived;
 use super::steps::StepReader;
 use crate::context::Context;

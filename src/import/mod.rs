@@ -1,21 +1,26 @@
 //! Archiving: from logs to commits.
 //!
-//! A [`reader`] turns a log into steps. [`start`] finds where the store left off, [`session`] decides
-//! how far to go and where to cut, and [`writer`] commits each chapter.
+//! [`steps`] reads a log, [`attach`] finds where the store left off, [`cutting`] decides where
+//! chapters end, and [`writer`] commits each one.
 
 mod artifacts;
 pub mod attach;
+mod cutting;
 mod forgotten;
+pub mod job;
 mod matching;
-mod pending;
+mod options;
+pub mod orphans;
 mod plans;
+mod point;
 mod post_archive;
 mod prepare;
-pub mod ranges;
+pub mod progress;
+mod queue;
+mod ranges;
 mod redact;
 pub mod relatives;
 mod report;
-pub mod resume;
 pub mod session;
 mod steps;
 mod titles;
@@ -26,181 +31,81 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub use self::ranges::Range;
+use self::job::Job;
+pub use self::options::{Options, Range, Reach};
+use self::queue::Queue;
+use self::relatives::Relatives;
 pub use self::report::{Archived, ArchivedChapter, ArchivedSession, Unarchived};
 use self::session::SessionResult;
 use crate::context::Context;
-use crate::conversation::{Copied, Header};
 use crate::error::{Error, ErrorKind, Result};
-use crate::hosts::Source;
-use crate::logs::Log;
-use crate::text::counted;
-
-/// A new child needs its parent's chapters to hang from.
-fn add_parents(cx: &Context, logs: &mut Vec<Log>, known: &mut HashSet<Source>) -> Result<()> {
-    let mut keys: HashSet<_> = logs.iter().map(|log| log.header.key.clone()).collect();
-    let (store, mut next) = (cx.past_damage(), 0);
-    while let Some(Header { key, parent, .. }) = logs.get(next).map(|log| log.header.clone()) {
-        next += 1;
-        if let Some(parent) = parent.filter(|parent| keys.insert(parent.clone()))
-            && store.branches_of(&key)?.is_empty()
-        {
-            logs.extend(resume::log_of(cx, &parent).filter(|log| known.insert(log.source.clone())));
-        }
-    }
-    Ok(())
-}
-
-/// The logs of the subagents that a session's chapters cite. One that runs in the background
-/// outlives the chapter that started it, so old citations are followed too, unless `quick`.
-fn subagents_of(
-    cx: &Context,
-    done: &SessionResult,
-    quick: bool,
-    known: &mut HashSet<Source>,
-    failures: &mut Vec<Error>,
-) -> Result<Vec<Log>> {
-    let SessionResult { log, report, new_subagents, .. } = done;
-    let names =
-        match report.tip.as_ref().filter(|tip| !quick && tip.record.session() == Some(&report.key))
-        {
-            Some(tip) => cx
-                .store
-                .own_chapters(tip)?
-                .iter()
-                .filter_map(|commit| commit.record.chapter())
-                .flat_map(|chapter| chapter.subagents.clone())
-                .collect(),
-            None => new_subagents.clone(),
-        };
-    let (mut logs, mut absent) = (Vec::new(), 0);
-    for name in names {
-        match log.host.find_subagent(&log.source, &name).map(|source| Log::of(log.host, source)) {
-            Some(Ok(child)) if known.insert(child.source.clone()) => logs.push(child),
-            Some(Ok(_)) => {}
-            Some(Err(error)) => failures.push(error),
-            None => absent += usize::from(new_subagents.contains(&name)),
-        }
-    }
-    if absent > 0 {
-        cx.observer.warn(&format!(
-            "{}: found no log beside it for {} that it started",
-            report.key,
-            counted(absent, "subagent")
-        ));
-    }
-    Ok(logs)
-}
-
-/// One transaction takes about this much log, so that other writers get their turn in a long import.
-const BATCH_BYTES: u64 = 256 << 20;
-
-/// How much of a log to take.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Reach {
-    /// Only chapters that are full. The rest waits for more.
-    FullChapters,
-    /// Up to the last turn that finished, failed or was interrupted.
-    #[default]
-    FinishedTurns,
-    /// Also the open turn, up to its last complete result.
-    OpenTurn,
-    /// All that the log holds.
-    Everything,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Options {
-    pub reach: Reach,
-    /// Trusts that a log has only grown since it was last read, and looks only at new subagents.
-    pub quick: bool,
-    /// The chapters to make of the first log, in place of our own cuts.
-    pub ranges: Option<Vec<Range>>,
-}
+use crate::logs::{Log, find, resume};
+use crate::window;
 
 /// Archives `logs`, with their subagents, and any parents that can be found.
-pub fn archive_logs(cx: &Context, mut waiting: Vec<Log>, options: &Options) -> Result<Archived> {
-    let mut archived = Archived::default();
+pub fn archive_logs(cx: &Context, mut logs: Vec<Log>, options: &Options) -> Result<Archived> {
     if options.quick && options.reach == Reach::FullChapters {
-        waiting.retain(|log| log.header.subagent || !pending::is_short_of_a_chapter(cx, log));
+        logs.retain(|log| log.header.subagent || !progress::is_short_of_a_chapter(cx, log));
     }
-    let ranged = waiting.first().map(|log| log.source.clone());
-    let mut known = HashSet::new();
-    waiting.retain(|log| known.insert(log.source.clone()));
-    add_parents(cx, &mut waiting, &mut known)?;
-    // Where a session has several files, the last holds what the others do.
-    waiting.sort_by_key(|log| (log.header.started, Reverse(log.source.path.clone())));
-    let mut finished = 0;
-    while !waiting.is_empty() {
-        let mut batch = next_batch(&mut waiting);
-        // The largest first, so that no core is left alone with one at the end.
-        batch.sort_by_key(|log| Reverse(log.bytes));
-        let total = finished + batch.len() + waiting.len();
+    let ranged = logs.first().map(|log| log.source.clone());
+    let (mut archived, mut unfinished) = (Archived::default(), HashSet::new());
+    let (mut queue, read) = (Queue::new(cx, logs, &mut archived.failures)?, AtomicUsize::new(0));
+    let mut latest = Vec::new();
+    while !queue.logs.is_empty() {
+        let total = read.load(Ordering::Relaxed) + queue.logs.len();
         let lock = cx.lock()?;
-        let batch = forgotten::unforgotten(cx, batch, &mut archived)?;
-        let transaction = cx.store.begin(&lock);
-        let (relatives, done) = (relatives::Openings::default(), AtomicUsize::new(finished));
-        let observer = &cx.observer;
+        let batch = forgotten::unforgotten(cx, queue.next_batch(), &mut archived)?;
+        let (transaction, relatives) = (cx.store.begin(&lock), Relatives::default());
         let results = cx.in_parallel(&batch, |cx, log| {
-            let ranges = options.ranges.as_deref().filter(|_| Some(&log.source) == ranged.as_ref());
-            let tick = || observer.progress(done.load(Ordering::Relaxed), total);
-            let job = session::Job {
+            let observer = &cx.observer;
+            let job = Job {
                 log,
                 options,
-                ranges,
+                ranges: options.ranges.as_deref().filter(|_| Some(&log.source) == ranged.as_ref()),
                 transaction: &transaction,
-                openings: &relatives,
-                earlier: &archived,
-                tick: &tick,
+                relatives: &relatives,
+                unfinished: &unfinished,
+                tick: &|| observer.progress(read.load(Ordering::Relaxed), total),
             };
             let result = session::archive_session(cx, &job);
-            done.fetch_add(1, Ordering::Relaxed);
-            tick();
+            observer.progress(read.fetch_add(1, Ordering::Relaxed) + 1, total);
             result
         });
-        finished += batch.len();
         let (mut sessions, failures) = sort_out(&batch, results)?;
-        sessions.sort_by_key(|done| done.log.header.started);
-        relatives::note_relatives(cx, &sessions, &relatives)?;
-        transaction.finish(&cx.store)?;
-        if !options.quick || sessions.iter().any(|done| done.is_new) {
-            relatives::join_orphans(cx, &lock)?;
-        }
         archived.failures.extend(failures);
-        let past_damage = cx.past_damage();
+        sessions.sort_by_key(|done| done.log.header.started);
+        let new = sessions.iter().filter(|done| done.is_new);
+        let new = Vec::from_iter(new.filter_map(|done| done.report.tip.as_ref()?.record.chapter()));
+        relatives.add_openings(cx, &new)?;
+        orphans::note(cx, &new, &relatives)?;
+        // A hook that merely goes on in a log has nothing to record.
+        let unrecorded = sessions.iter().filter(|done| !options.quick || !done.was_resumed);
+        find::register(&cx.store, &lock, unrecorded.map(|done| &done.log))?;
+        transaction.finish(&cx.store)?;
+        if !options.quick || !new.is_empty() {
+            orphans::join(cx, &lock)?;
+        }
         for done in sessions {
-            resume::keep_bookmark(&cx.store, &done);
-            let subagents =
-                subagents_of(cx, &done, options.quick, &mut known, &mut archived.failures);
-            waiting.extend(past_damage.unless_damaged(subagents)?.unwrap_or_default());
+            let (log, report) = (&done.log, &done.report);
+            if let Some(progress) = &done.progress {
+                resume::save(&cx.store, log, progress);
+                if !log.header.subagent {
+                    latest.push((log.revision.written, log.host.name(), report.facts.clone()));
+                }
+            }
+            let added = queue.add_subagents(cx, &done, options.quick, &mut archived.failures);
+            cx.past_damage().unless_damaged(added)?;
+            unfinished.extend(report.left.as_ref().map(|_| report.key.clone()));
             archived.sessions.push(done.report);
         }
     }
+    latest.sort_by_key(|(written, host, _)| (*host, Reverse(*written)));
+    latest.dedup_by_key(|(_, host, _)| *host);
+    for (written, host, facts) in latest {
+        window::remember_window(&cx.store, host, &facts, written);
+    }
     post_archive::run_post_archive(cx, &archived);
     Ok(archived)
-}
-
-/// Takes the logs that depend on no other waiting log: parents go before their children, and an
-/// older log before one that may repeat it.
-fn next_batch(waiting: &mut Vec<Log>) -> Vec<Log> {
-    let keys: HashSet<_> = waiting.iter().map(|log| log.header.key.clone()).collect();
-    let (mut sessions, mut openings, mut bytes) = (HashSet::new(), HashSet::new(), 0);
-    let is_ready = |log: &mut Log| {
-        let is_first = sessions.insert(log.header.key.clone())
-            & match &log.header.copied {
-                Copied::Unmarked { opening } => openings.insert(opening.clone()),
-                _ => true,
-            };
-        let is_ready = is_first
-            && bytes < BATCH_BYTES
-            && log.header.parent.as_ref().is_none_or(|parent| !keys.contains(parent));
-        bytes += if is_ready { log.bytes } else { 0 };
-        is_ready
-    };
-    let batch: Vec<_> = waiting.extract_if(.., is_ready).collect();
-    // Logs that name each other as parents would otherwise wait for ever.
-    if batch.is_empty() { vec![waiting.remove(0)] } else { batch }
 }
 
 /// One bad log is named and the rest go on. Wrong usage stops everything before it is written.

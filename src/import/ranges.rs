@@ -1,35 +1,11 @@
 //! Chapters whose bounds and labels were chosen by the user or a model.
 
-use serde::Deserialize;
-
-use super::Reach;
-use super::session::{read_all, within_reach};
+use super::cutting::{read_all, within_reach};
 use super::steps::StepReader;
 use super::writer::ChapterWriter;
+use super::{Range, Reach};
 use crate::conversation::Step;
 use crate::error::{Error, Result};
-
-/// Spoken entries `from` to `to`, both included, counted from 1 through the session.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Range {
-    pub from: usize,
-    pub to: usize,
-    #[serde(default)]
-    pub title: String,
-    #[serde(default)]
-    pub summary: String,
-}
-
-impl Range {
-    /// Reads `[{"from", "to", "title", "summary"}]`. `name` is where the text came from.
-    pub fn parse_list(json: &str, name: &str) -> Result<Vec<Self>> {
-        serde_json::from_str(json).map_err(|cause| {
-            Error::usage(format!("{name} is not a list of ranges: {cause}"))
-                .with_hint(r#"write it as [{"from": 1, "to": 8, "title": "…", "summary": "…"}]"#)
-        })
-    }
-}
 
 /// Commits exactly the chapters that `ranges` describe, and returns the rest of the log.
 pub fn write(

@@ -1,10 +1,10 @@
 //! Labels a path's chapters, so that none repeats the title of one shortly before it.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::path::Path;
 
-use super::attach::AttachPoint;
-use super::ranges::Range;
+use super::Range;
+use super::point::{AttachPoint, RecentTitles};
 use crate::chapter::label::{self, Label, Subject};
 use crate::context::Context;
 use crate::conversation::{Entry, Step};
@@ -15,17 +15,13 @@ use crate::text::one_line;
 /// How far back along the path a title is checked against earlier runs' titles.
 const TITLES_RECALLED: usize = 48;
 
-/// For each of a path's newest commits, newest first: its title, if it is a chapter. A bookmark
-/// keeps these, since reading them would open a pack for each.
-pub type Recent = VecDeque<Option<String>>;
-
 pub struct Titles<'a> {
     /// A clone, so that labelling can have a thread of its own.
     cx: Context,
     directory: Option<&'a Path>,
     base: Option<Commit>,
-    /// `None` until there is a chapter to label, unless a bookmark knew.
-    pub recent: Option<Recent>,
+    /// `None` until there is a chapter to label, unless the cache knew.
+    pub recent: Option<RecentTitles>,
     taken: HashSet<String>,
 }
 
@@ -74,7 +70,7 @@ impl<'a> Titles<'a> {
     }
 }
 
-fn recall(cx: &Context, base: Option<&Commit>) -> Result<Recent> {
+fn recall(cx: &Context, base: Option<&Commit>) -> Result<RecentTitles> {
     let commits = base.into_iter().flat_map(|base| cx.store.back_from(base));
     let title = |commit: Commit| Some(commit.record.chapter()?.title.clone());
     commits.take(TITLES_RECALLED).map(|commit| commit.map(title)).collect()

@@ -1,14 +1,14 @@
-//! Commits one chapter after another onto a session's line.
+//! Commits one chapter after another onto a session's branch.
 
 use jiff::Timestamp;
 
+use super::Range;
 use super::artifacts::ArtifactWriter;
-use super::attach::AttachPoint;
+use super::job::Job;
+use super::point::{AttachPoint, RecentTitles};
 use super::prepare::{prepare, to_the_second};
-use super::ranges::Range;
 use super::report::ArchivedChapter;
-use super::session::Job;
-use super::titles::{Recent, Titles};
+use super::titles::Titles;
 use super::turns::OpenTurn;
 use crate::chapter::label::{self, Label};
 use crate::chapter::names::{self, display_path};
@@ -48,7 +48,7 @@ pub struct NewChapters {
     /// How many of the log's steps are now archived.
     pub position: usize,
     pub facts: Facts,
-    pub recent_titles: Option<Recent>,
+    pub recent_titles: Option<RecentTitles>,
 }
 
 pub fn next_entry_number(store: &Store, key: &SessionKey, place: &AttachPoint) -> Result<usize> {
@@ -205,8 +205,7 @@ impl<'a> ChapterWriter<'a> {
             files,
             artifacts,
         };
-        let time =
-            ended.or(header.started).or_else(|| self.job.log.last_written()).unwrap_or_default();
+        let time = ended.or(header.started).or(self.job.log.revision.written).unwrap_or_default();
         self.commit(record, time)?;
         self.written.position = last.index + 1;
         Ok(self.written.position)

@@ -1,4 +1,4 @@
-//! Tells whether a log still begins with the bytes that were read from it.
+//! Tells how a log has changed since it was read.
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -8,6 +8,7 @@ use std::path::Path;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::Log;
 use crate::error::{IoContext, Result};
 
 /// How much of the end of what was read a quick check looks at.
@@ -16,7 +17,15 @@ const TAIL_BYTES: u64 = 4096;
 /// The coarsest that file times are. Within it, a second write could get the time of the first.
 const CLOCK_TICK: SignedDuration = SignedDuration::from_secs(2);
 
-/// Checksums of the bytes that a log held.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    None,
+    Appended,
+    /// It may have been rewritten anywhere.
+    Unknown,
+}
+
+/// Checksums of the bytes that a log held, or its host's digest of it.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Fingerprint {
     bytes: u64,
@@ -24,6 +33,7 @@ pub struct Fingerprint {
     tail: u32,
     /// Set if the log was at rest when all of it was checked.
     stamp: Option<Stamp>,
+    digest: Option<u64>,
 }
 
 /// Changes with every write. Unlike a modification time, no program can set it back.
@@ -34,19 +44,16 @@ struct Stamp {
 }
 
 impl Fingerprint {
-    pub fn bytes(self) -> u64 {
-        self.bytes
-    }
-
-    /// What the file holds now, and whether that begins with what it held `earlier`. A `quick`
-    /// check looks only at the end of that.
-    pub fn of(path: &Path, earlier: Option<Self>, quick: bool) -> Result<(Self, bool)> {
+    /// What the log holds now, and how that differs from what it held `earlier`. A `quick` check
+    /// looks only at the end of that.
+    pub fn of(log: &Log, earlier: Option<Self>, quick: bool) -> Result<(Self, Change)> {
+        if let digest @ Some(_) = log.revision.digest {
+            let is_same = earlier.is_some_and(|earlier| earlier.digest == digest);
+            let change = if is_same { Change::None } else { Change::Unknown };
+            return Ok((Self { digest, ..Self::default() }, change));
+        }
+        let path = &log.source.path;
         Self::at(Timestamp::now(), path, earlier, quick).or_cannot("read", path)
-    }
-
-    /// A quick check alone.
-    pub fn seems_to_hold(self, path: &Path) -> bool {
-        File::open(path).and_then(|mut file| self.tail_holds(&mut file)).unwrap_or(false)
     }
 
     fn at(
@@ -54,27 +61,33 @@ impl Fingerprint {
         path: &Path,
         earlier: Option<Self>,
         quick: bool,
-    ) -> io::Result<(Self, bool)> {
+    ) -> io::Result<(Self, Change)> {
         let mut file = File::open(path)?;
         let about = file.metadata()?;
         let (bytes, stamp) = (about.len(), Stamp::of(&about));
         let mut kept = None;
         if let Some(earlier) = earlier.filter(|earlier| earlier.bytes <= bytes) {
             if stamp.is_some() && (stamp, bytes) == (earlier.stamp, earlier.bytes) {
-                return Ok((earlier, true));
+                return Ok((earlier, Change::None));
             }
             let holds = earlier.tail_holds(&mut file)?
                 && (quick || checksum(&mut file, 0, 0..earlier.bytes)? == earlier.whole);
             kept = holds.then_some(earlier);
         }
         let start = kept.unwrap_or_default();
-        let seen = Self {
+        let fingerprint = Self {
             bytes,
             whole: checksum(&mut file, start.whole, start.bytes..bytes)?,
             tail: checksum(&mut file, 0, tail_of(bytes))?,
             stamp: stamp.filter(|stamp| !quick && now.duration_since(stamp.changed) > CLOCK_TICK),
+            digest: None,
         };
-        Ok((seen, kept.is_some()))
+        let change = match kept {
+            Some(earlier) if earlier.bytes == bytes => Change::None,
+            Some(_) => Change::Appended,
+            None => Change::Unknown,
+        };
+        Ok((fingerprint, change))
     }
 
     fn tail_holds(self, file: &mut File) -> io::Result<bool> {
@@ -117,25 +130,27 @@ mod tests {
 
     use super::*;
 
-    fn seen(path: &Path, quick: bool, age: SignedDuration) -> Fingerprint {
+    fn fingerprint(path: &Path, quick: bool, age: SignedDuration) -> Fingerprint {
         Fingerprint::at(Timestamp::now() + age, path, None, quick).unwrap().0
     }
 
     #[test]
     fn only_a_whole_check_of_a_log_at_rest_is_trusted_later() {
         let log = tempfile::NamedTempFile::new().unwrap();
-        assert!(seen(log.path(), false, CLOCK_TICK * 2).stamp.is_some());
-        assert!(seen(log.path(), true, CLOCK_TICK * 2).stamp.is_none());
-        assert!(seen(log.path(), false, -CLOCK_TICK).stamp.is_none());
+        assert!(fingerprint(log.path(), false, CLOCK_TICK * 2).stamp.is_some());
+        assert!(fingerprint(log.path(), true, CLOCK_TICK * 2).stamp.is_none());
+        assert!(fingerprint(log.path(), false, -CLOCK_TICK).stamp.is_none());
     }
 
     #[test]
     fn an_early_edit_is_found_even_with_the_same_size_and_modification_time() {
         let log = tempfile::NamedTempFile::new().unwrap();
         fs::write(&log, "a".repeat(9000)).unwrap();
-        let (before, about) = (seen(log.path(), false, CLOCK_TICK * 2), log.as_file().metadata());
-        let has_only_grown = |quick| Fingerprint::of(log.path(), Some(before), quick).unwrap().1;
-        assert!(has_only_grown(false));
+        let (before, about) =
+            (fingerprint(log.path(), false, CLOCK_TICK * 2), log.as_file().metadata());
+        let change =
+            |quick| Fingerprint::at(Timestamp::now(), log.path(), Some(before), quick).unwrap().1;
+        assert_eq!(change(false), Change::None);
 
         let modified = about.unwrap().modified().unwrap();
         // The test passed off a fresh file as one at rest, so its clock may not have ticked yet.
@@ -143,7 +158,7 @@ mod tests {
             fs::write(&log, format!("b{}", "a".repeat(8999))).unwrap();
             log.as_file().set_modified(modified).unwrap();
         }
-        assert!(!has_only_grown(false));
-        assert!(has_only_grown(true));
+        assert_eq!(change(false), Change::Unknown);
+        assert_eq!(change(true), Change::None);
     }
 }

@@ -13,8 +13,7 @@ use crate::context::Context;
 use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::hosts::{self, Caller};
-use crate::import::resume;
-use crate::logs::{self, Log};
+use crate::logs::{Log, find};
 use crate::ops;
 use crate::ops::select::Session;
 
@@ -31,8 +30,7 @@ pub fn caller(cx: &Context, meta: &Map<String, Value>) -> Result<Session> {
     let clue = hosts::ALL.iter().find_map(|host| Some((host.name(), host.mcp_caller(meta)?)));
     let found = match clue {
         Some((host, Caller::Session(id))) => {
-            let key = SessionKey::new(host, id);
-            Some(Session { log: resume::log_of(cx, &key), key, line: None })
+            Some(Session::of(&cx.store, SessionKey::new(host, id)))
         }
         Some((host, Caller::ToolCall(id))) => log_with_call(cx, host, &id).map(Session::from),
         None => None,
@@ -44,9 +42,8 @@ fn log_with_call(cx: &Context, host: &str, id: &str) -> Option<Log> {
     let quoted = Value::from(id).to_string();
     PAUSES_MS.into_iter().find_map(|pause| {
         thread::sleep(Duration::from_millis(pause));
-        let mut logs = logs::project_logs(cx).0;
-        logs.retain(|log| log.host.name() == host);
-        logs.sort_by_cached_key(|log| Reverse(log.last_written()));
+        let mut logs = find::of_hosts(&cx.store, &[hosts::named(host).ok()?]).ok()?.logs;
+        logs.sort_by_key(|log| Reverse(log.revision.written));
         logs.into_iter().take(RECENT_LOGS).find(|log| {
             let holds = |tail: Vec<u8>| memchr::memmem::find(&tail, quoted.as_bytes()).is_some();
             tail(&log.source.path).is_ok_and(holds)

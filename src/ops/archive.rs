@@ -6,12 +6,12 @@ use super::select;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result, partition_results};
 use crate::import::{self, Archived, Options, Reach};
-use crate::logs;
+use crate::logs::{find, named};
 
 /// Archives what is new in some logs, or in the folders of logs, at `paths`.
 /// A log that fails is listed in the result, and costs the others nothing.
 pub fn archive_paths(cx: &Context, paths: &[PathBuf], reach: Reach) -> Result<Archived> {
-    let (logs, failures) = logs::logs_at(cx, paths);
+    let (logs, failures) = named::at(cx, paths);
     let mut archived = import::archive_logs(cx, logs, &Options { reach, ..Options::default() })?;
     archived.failures.splice(..0, failures);
     Ok(archived)
@@ -31,14 +31,14 @@ pub fn archive(cx: &Context, names: &[PathBuf], all: bool, options: &Options) ->
             _ => paths.push(name.clone()),
         }
     }
-    let (mut logs, mut failures) = logs::logs_at(cx, &paths);
-    let (named, absent) = partition_results(sessions);
-    logs.extend(named);
+    let (mut logs, mut failures) = named::at(cx, &paths);
+    let (by_id, absent) = partition_results(sessions);
+    logs.extend(by_id);
     failures.extend(absent);
     if all {
-        let found = logs::all_project_logs(cx);
-        logs.extend(found.0);
-        failures.extend(found.1);
+        let found = find::in_project(&cx.store)?;
+        cx.warn_of(&found.warnings());
+        logs.extend(found.logs);
     } else if names.is_empty() {
         logs.push(select::session(cx, None)?.log_or_error()?);
     }

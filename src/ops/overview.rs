@@ -26,7 +26,7 @@ pub fn overview(cx: &Context) -> Result<Overview> {
     Ok(Overview {
         status: status(cx)?,
         latest: tree.into_iter().max_by_key(|member| member.tip.time),
-        has_current_session: select::current_session(cx).is_some(),
+        has_current_session: select::current_session(cx)?.is_some(),
         is_installed: hosts::agents().any(|host| is_installed(&cx.store, host)),
         is_repository: cx.store.project().repository.is_some(),
     })

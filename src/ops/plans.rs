@@ -10,7 +10,12 @@ use crate::store::Commit;
 
 /// The plans on a session's path, and then those that only its log holds so far.
 pub fn plans(cx: &Context, session: &Session) -> Result<Vec<Plan>> {
-    let left = session.log.as_ref().map(|log| session::unarchived(cx, log)).transpose()?.flatten();
+    let left = session
+        .log
+        .as_ref()
+        .map(|log| session::unarchived(cx, log, &Default::default()))
+        .transpose()?
+        .flatten();
     let path = match select::path_of(cx, session) {
         Err(error) if error.kind() == crate::ErrorKind::NotFound && left.is_some() => Vec::new(),
         path => path?,

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::conversation::Kind;
 use crate::error::Result;
-use crate::import::relatives::Openings;
+use crate::import::relatives::Relatives;
 use crate::import::{attach, writer};
 use crate::logs::Log;
 use crate::text::{grouped, one_line, shorten};
@@ -34,9 +34,9 @@ impl fmt::Display for Turn {
 
 /// The turns of a log that are not archived yet, from which ranges can be chosen.
 pub fn segment(cx: &Context, log: &Log) -> Result<Vec<Turn>> {
-    let mut start = attach::start(cx, log, false, &Openings::default())?;
+    let mut start = attach::start(cx, log, false, &Relatives::default())?;
     let (mut turns, mut next) =
-        (Vec::<Turn>::new(), writer::next_entry_number(&cx.store, &log.header.key, &start.place)?);
+        (Vec::<Turn>::new(), writer::next_entry_number(&cx.store, &log.header.key, &start.point)?);
     while let Some(step) = start.reader.next()? {
         if step.entry.kind.is_spoken() {
             if turns.last().is_none_or(|turn| turn.finished) {

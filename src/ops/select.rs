@@ -1,13 +1,14 @@
 //! Works out which session the user means.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use crate::context::Context;
 use crate::conversation::SessionKey;
 use crate::error::{Error, Result};
 use crate::hosts;
-use crate::import::{attach, resume};
-use crate::logs::{self, Log};
+use crate::import::attach;
+use crate::logs::{Log, find, named, registry};
 use crate::share::removal::Removals;
 use crate::store::{Commit, SessionBranch, Store};
 use crate::text::{day, listed, one_line, shorten};
@@ -25,18 +26,31 @@ pub struct Session {
     pub key: SessionKey,
     /// `None` if its log is not on this machine.
     pub log: Option<Log>,
+    /// Why its log, which is there, cannot be read.
+    pub unreadable: Option<Error>,
     /// The line that the user named with `@`.
     pub line: Option<String>,
 }
 
 impl From<Log> for Session {
     fn from(log: Log) -> Self {
-        Self { key: log.header.key.clone(), log: Some(log), line: None }
+        Self { key: log.header.key.clone(), log: Some(log), unreadable: None, line: None }
     }
 }
 
 impl Session {
+    pub fn of(store: &Store, key: SessionKey) -> Self {
+        let found = find::of_session(store, &key);
+        Self {
+            key,
+            unreadable: found.as_ref().err().cloned(),
+            log: found.ok().flatten(),
+            line: None,
+        }
+    }
+
     pub fn log_or_error(self) -> Result<Log> {
+        self.unreadable.map_or(Ok(()), Err)?;
         self.log.ok_or_else(|| {
             Error::not_found(format!("the log of {} is not on this machine", self.key))
                 .with_hint("give the path of a log")
@@ -50,7 +64,7 @@ pub fn session(cx: &Context, name: Option<&str>) -> Result<Session> {
     let Some(name) = name else { return default_session(cx) };
     let path = cx.locate(name);
     if path.is_file() {
-        let mut logs = Log::detect(&path)?;
+        let mut logs = named::in_file(&path)?;
         let keys: Vec<_> = logs.iter().map(|log| log.header.key.clone()).collect();
         return if logs.len() == 1 {
             Ok(logs.remove(0).into())
@@ -63,11 +77,8 @@ pub fn session(cx: &Context, name: Option<&str>) -> Result<Session> {
         (keys, line) = (keys_named(cx, id)?, Some(suffix.to_owned()));
     }
     match &keys[..] {
-        [key] => Ok(Session {
-            log: resume::log_of(cx, key).filter(|_| line.is_none()),
-            key: key.clone(),
-            line,
-        }),
+        [key] if line.is_none() => Ok(Session::of(&cx.store, key.clone())),
+        [key] => Ok(Session { key: key.clone(), log: None, unreadable: None, line }),
         [] => Err(Error::not_found(format!("there is no session or log named {name:?}"))
             .with_hint("`git chapters log` lists the sessions")),
         _ => Err(choose_among(&cx.store, format!("{name:?} names more than one session"), &keys)),
@@ -82,7 +93,7 @@ pub fn tip_of(cx: &Context, session: &Session) -> Result<Commit> {
         lines.retain(|line| line.short_name().starts_with(name));
     } else if let Some(log) = session.log.as_ref().filter(|_| lines.len() != 1) {
         // A log with no line of its own may still be a copy of its parent, or start from a notice.
-        match attach::line_matching(cx, log)? {
+        match attach::tip_matching(cx, log)? {
             Some(tip) => return Ok(tip),
             None if all.is_empty() => {}
             None => lines.clear(),
@@ -128,11 +139,12 @@ fn keys_named(cx: &Context, name: &str) -> Result<Vec<SessionKey>> {
     }
 
     let stored = cx.past_damage().branches()?.into_iter().map(|line| line.session);
-    let read = resume::sessions_read_here(&cx.store).into_iter().map(|(key, ..)| key);
-    let logged = logs::project_logs(cx).0.into_iter().map(|log| log.header.key);
+    let read = registry::all(&cx.store)?.into_keys();
+    let found = find::in_project(&cx.store)?;
+    let logged = found.logs.iter().map(|log| log.header.key.clone());
     let elsewhere = hosts::ALL
         .iter()
-        .filter(|host| host.find_session(&cx.environment, id).is_some())
+        .filter(|host| matches!(host.find_session(&cx.environment, id), Ok(Some(_))))
         .map(|host| SessionKey::new(host.name(), id));
     let mut keys: BTreeSet<_> = stored.chain(read).chain(logged).chain(elsewhere).collect();
     keys.extend(Removals::of(&cx.store)?.sessions().cloned());
@@ -147,48 +159,52 @@ fn keys_named(cx: &Context, name: &str) -> Result<Vec<SessionKey>> {
     if keys.iter().any(|key| key.name() == id) {
         keys.retain(|key| key.name() == id);
     }
+    if keys.is_empty() {
+        found.unreadable.iter().for_each(|(_, fault)| cx.observer.warn(&fault.to_string()));
+    }
     Ok(keys.into_iter().collect())
 }
 
 /// The session that is meant when none is named, and why.
-pub fn current_session(cx: &Context) -> Option<(Session, &'static str)> {
-    let with_log = |key: SessionKey| Session { log: resume::log_of(cx, &key), key, line: None };
+pub fn current_session(cx: &Context) -> Result<Option<(Session, &'static str)>> {
     let callers = hosts::ALL.iter().filter_map(|host| {
-        Some(SessionKey::new(host.name(), host.calling_session(&cx.environment)?))
+        let key = SessionKey::new(host.name(), host.calling_session(&cx.environment)?);
+        Some(Session::of(&cx.store, key))
     });
     // One agent can run inside another, and the inner one has written to its log last.
-    let caller = callers
-        .map(with_log)
-        .max_by_key(|session| session.log.as_ref().and_then(Log::last_written));
-    if let Some(session) = caller {
-        return Some((session, "the calling session"));
+    let written = |session: &Session| session.log.as_ref().and_then(|log| log.revision.written);
+    if let Some(session) = callers.max_by_key(written) {
+        return Ok(Some((session, "the calling session")));
     }
 
     let project = cx.store.project();
     let worktrees = project.worktrees();
     // A linked worktree may lie inside this one.
-    let ran_here = |directory: &std::path::Path| {
+    let ran_here = |directory: &Path| {
         let directory = directory.canonicalize().unwrap_or_else(|_| directory.to_owned());
-        worktrees
-            .iter()
-            .filter(|top| directory.starts_with(top))
-            .max_by_key(|top| top.as_os_str().len())
-            == Some(&project.worktree)
+        let above = worktrees.iter().filter(|top| directory.starts_with(top));
+        above.max_by_key(|top| top.as_os_str().len()) == Some(&project.worktree)
     };
-    let logs = logs::logs_in(cx, &worktrees[..1])
-        .0
-        .into_iter()
-        .filter(|log| !log.header.subagent && log.header.directory.as_deref().is_none_or(ran_here));
-    let logged = logs.map(|log| (log.last_written(), log.header.key));
-    let read = resume::sessions_read_here(&cx.store)
-        .into_iter()
-        .filter(|(_, directory, _)| directory.as_deref().is_some_and(ran_here));
-    let (_, key) = logged.chain(read.map(|(key, _, active)| (active, key))).max()?;
-    Some((with_log(key), "the latest in this worktree"))
+    let (mut registered, mut candidates) = (registry::all(&cx.store)?, Vec::new());
+    for Log { header, revision, .. } in find::in_project(&cx.store)?.logs {
+        let directory =
+            header.directory.or(registered.remove(&header.key).and_then(|row| row.directory));
+        if !header.subagent && directory.as_deref().is_none_or(ran_here) {
+            candidates.push((revision.written, header.key));
+        }
+    }
+    for (key, _) in
+        registered.into_iter().filter(|(_, row)| row.directory.as_deref().is_some_and(ran_here))
+    {
+        let tips = cx.past_damage().branches_of(&key)?.into_iter().map(|branch| branch.tip.time);
+        candidates.push((tips.max(), key));
+    }
+    let latest = candidates.into_iter().max();
+    Ok(latest.map(|(_, key)| (Session::of(&cx.store, key), "the latest in this worktree")))
 }
 
 fn default_session(cx: &Context) -> Result<Session> {
-    if let Some((session, why)) = current_session(cx) {
+    if let Some((session, why)) = current_session(cx)? {
         cx.observer.note(&format!("Using {}, {why}.", session.key));
         return Ok(session);
     }

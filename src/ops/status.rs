@@ -8,8 +8,9 @@ use crate::chapter::names::display_path;
 use crate::context::Context;
 use crate::conversation::Header;
 use crate::error::Result;
-use crate::import::{Unarchived, resume, session};
-use crate::logs;
+use crate::import::relatives::Relatives;
+use crate::import::{Unarchived, session};
+use crate::logs::find;
 use crate::share::link::{self, Standing};
 use crate::store::CopyState;
 
@@ -60,7 +61,7 @@ pub fn status(cx: &Context) -> Result<Status> {
         link: link::standing(&cx.store)?,
         modified: paths(CopyState::Modified),
         missing: paths(CopyState::Missing),
-        unarchived: unarchived_sessions(cx),
+        unarchived: unarchived_sessions(cx)?,
         hook_failures: failures::hook_failures(&cx.store)?,
         diverged: versions
             .iter()
@@ -70,19 +71,15 @@ pub fn status(cx: &Context) -> Result<Status> {
     })
 }
 
-fn unarchived_sessions(cx: &Context) -> Vec<UnarchivedSession> {
-    let (mut logs, mut failures) = logs::project_logs(cx);
-    let found: std::collections::HashSet<_> =
-        logs.iter().map(|log| log.header.key.clone()).collect();
-    logs.extend(
-        resume::sessions_read_here(&cx.store)
-            .into_iter()
-            .filter(|(key, ..)| !found.contains(key))
-            .filter_map(|(key, ..)| resume::log_of(cx, &key)),
-    );
+fn unarchived_sessions(cx: &Context) -> Result<Vec<UnarchivedSession>> {
+    let found = find::in_project(&cx.store)?;
+    cx.warn_of(&found.warnings());
+    let (mut logs, mut failures, relatives) = (found.logs, Vec::new(), Relatives::default());
     logs.sort_by_key(|log| (log.header.started, log.header.key.clone()));
     let (mut unarchived, mut open_sessions) = (Vec::new(), std::collections::HashSet::new());
-    for (log, left) in logs.iter().zip(cx.in_parallel(&logs, session::unarchived)) {
+    for (log, left) in
+        logs.iter().zip(cx.in_parallel(&logs, |cx, log| session::unarchived(cx, log, &relatives)))
+    {
         let Ok(Some(left)) = left.map_err(|failure| failures.push(failure)) else { continue };
         let Header { key, parent, subagent, .. } = &log.header;
         let waits = *subagent && parent.as_ref().is_some_and(|key| open_sessions.contains(key));
@@ -91,5 +88,5 @@ fn unarchived_sessions(cx: &Context) -> Vec<UnarchivedSession> {
         unarchived.push(UnarchivedSession { id: key.name(), host: key.host.clone(), open, left });
     }
     failures.iter().for_each(|failure| cx.observer.warn(&failure.to_string()));
-    unarchived
+    Ok(unarchived)
 }

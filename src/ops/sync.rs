@@ -5,8 +5,8 @@ use super::select::{self, no_chapters};
 use super::verify::verify_under;
 use crate::context::Context;
 use crate::error::Result;
-use crate::import::{self, Options, relatives, resume};
-use crate::logs::Log;
+use crate::import::{self, Options, orphans, progress};
+use crate::logs::{Log, find};
 use crate::share::exchange::{self, Caretaker, Exchange, Request};
 use crate::share::{Link, family};
 use crate::store::Lock;
@@ -38,7 +38,7 @@ fn exchange(cx: &Context, sharing: &Sharing, report: &mut Exchange) -> Result<()
     let named = named.collect::<Result<Vec<_>>>()?;
     if sharing.archive_first {
         let logs = named.iter().filter_map(|session| session.log.clone()).collect();
-        archive_newest(cx, if named.is_empty() { resume::logs_with_news(cx) } else { logs })?;
+        archive_newest(cx, if named.is_empty() { logs_with_news(cx)? } else { logs })?;
     }
     let keys: Vec<_> = named.into_iter().map(|session| session.key).collect();
     for key in &keys {
@@ -57,6 +57,13 @@ fn exchange(cx: &Context, sharing: &Sharing, report: &mut Exchange) -> Result<()
         caretaker: cx,
     };
     exchange::exchange(&cx.store, &link, &request, report)
+}
+
+fn logs_with_news(cx: &Context) -> Result<Vec<Log>> {
+    let mut found = find::in_project(&cx.store)?;
+    cx.warn_of(&found.warnings());
+    found.logs.retain(|log| !progress::is_up_to_date(&cx.store, log));
+    Ok(found.logs)
 }
 
 /// A log that cannot be read is named, and keeps nothing else from being shared.
@@ -86,6 +93,6 @@ impl Caretaker for Context {
     }
 
     fn after_pull(&self, lock: &Lock) -> Result<()> {
-        relatives::find_new_relatives(&self.reopened(), lock)
+        orphans::find_new_relatives(&self.reopened(), lock)
     }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::LOCK_TIMEOUT;
-use super::address::Address;
 use super::project::{self, ProjectName};
 use super::remote::{Listing, Remote};
 use super::report::Tally;
 use crate::error::{Error, Result};
+use crate::store::address::Address;
 use crate::store::git::without_credentials;
 use crate::store::{Id, Store, refs};
 

@@ -1,6 +1,5 @@
 //! Shares an archive through any git remote.
 
-mod address;
 mod adopt;
 pub mod check;
 pub mod exchange;

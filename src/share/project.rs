@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::address::Address;
 use crate::chapter::names;
 use crate::error::{Error, Result};
 use crate::store::Store;
+use crate::store::address::Address;
 use crate::store::git::Git;
 
 const KEY_DIGITS: usize = 12;

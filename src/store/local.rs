@@ -37,19 +37,24 @@ impl Store {
         self.git_dir().join("cache").join(name)
     }
 
-    /// A cache that is absent, torn or from another version is simply not there.
+    /// A cache that is absent, damaged or from another version is simply not there.
     pub fn read_cache<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        serde_json::from_slice(&fs::read(self.cache_path(name)).ok()?).ok()
+        let bytes = fs::read(self.cache_path(name)).ok()?;
+        let (json, checksum) = bytes.split_last_chunk()?;
+        serde_json::from_slice(json)
+            .ok()
+            .filter(|_| crc32fast::hash(json).to_le_bytes() == *checksum)
     }
 
     /// Atomic but not synced. A failure costs only time, so it is not one.
     pub fn write_cache(&self, name: &str, value: &impl Serialize) {
         let path = self.cache_path(name);
-        let folder = durable::parent(&path);
+        let (folder, mut bytes) = (durable::parent(&path), to_json(value));
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         if self.exists()
             && fs::create_dir_all(folder).is_ok()
             && let Ok(mut file) = durable::private_temporary(folder)
-            && file.write_all(&to_json(value)).is_ok()
+            && file.write_all(&bytes).is_ok()
         {
             // Some file systems flush a file that is renamed over another.
             fs::remove_file(&path).ok();

@@ -3,6 +3,7 @@
 //! Reading needs no lock. Writing takes the one [`Lock`], and goes through a [`Transaction`]:
 //! objects first, synced, and only then the refs that make them part of the archive.
 
+pub mod address;
 mod audit;
 mod commit;
 mod copies;
@@ -23,6 +24,7 @@ pub mod record;
 pub mod refs;
 pub mod repack;
 mod replay;
+pub mod rows;
 mod setup;
 mod shared_settings;
 mod transaction;

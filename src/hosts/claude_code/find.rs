@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::sidechain;
 use crate::Environment;
-use crate::hosts::{Source, files};
+use crate::hosts::{Found, Source, files};
 
 const SUBAGENTS: &str = "subagents";
 pub const TOOL_RESULTS: &str = "tool-results";
@@ -16,27 +16,32 @@ pub fn home(environment: &Environment) -> Option<PathBuf> {
 }
 
 /// A project's folder name loses too much of its path to be trusted, so all are looked into.
-fn projects(environment: &Environment) -> Vec<PathBuf> {
-    home(environment).map(|home| files::children(&home.join("projects"))).unwrap_or_default()
+fn projects(environment: &Environment) -> Option<PathBuf> {
+    Some(home(environment)?.join("projects"))
 }
 
-pub fn all_logs(environment: &Environment) -> Vec<PathBuf> {
-    let mut logs = Vec::new();
-    for path in projects(environment).iter().flat_map(|project| files::children(project)) {
-        if files::is_log_name(files::name(&path)) {
-            logs.push(path);
-        } else {
-            logs.extend(subagent_logs(&path));
-        }
-    }
-    logs
+pub fn all_logs(environment: &Environment) -> Found {
+    let projects = projects(environment);
+    // A subagent's log counts as lying where its session's does.
+    let is_log = |path: &Path| {
+        files::is_log_name(files::name(path))
+            && session_folder(path).ancestors().nth(2) == projects.as_deref()
+    };
+    Found::below(projects.clone(), 4 + GROUPING, is_log)
+}
+
+/// `/cd` moves a log to the folder of the new directory.
+pub fn is_filed_under(log: &Path, directory: &Path) -> bool {
+    let slug = directory.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    session_folder(log).parent().is_some_and(|folder| folder.ends_with(slug))
 }
 
 pub fn session(environment: &Environment, id: &str) -> Option<Source> {
     if let Some((id, agent)) = id.split_once('/') {
         return subagent(&session(environment, id)?.path, agent);
     }
-    let logs = projects(environment).into_iter().map(|project| project.join(format!("{id}.jsonl")));
+    let projects = files::children(&projects(environment)?);
+    let logs = projects.into_iter().map(|project| project.join(format!("{id}.jsonl")));
     files::newest(logs.filter(|log| log.is_file())).map(Source::from)
 }
 
@@ -44,16 +49,13 @@ pub fn subagent(parent: &Path, agent: &str) -> Option<Source> {
     if sidechain::is_inline(agent) {
         return Some(Source { path: parent.to_owned(), part: Some(agent.to_owned()) });
     }
-    let is_wanted = |log: &PathBuf| agent_of(log) == Some(agent) && log.is_file();
-    let own = subagent_logs(&session_folder(parent)).into_iter().find(is_wanted);
+    let is_wanted =
+        |log: &Path| agent_of(log) == Some(agent) && files::is_log_name(files::name(log));
+    let (name, folder) = (format!("agent-{agent}.jsonl"), session_folder(parent).join(SUBAGENTS));
     // Version 2.0 kept them beside the parent's log.
-    let beside = || Some(parent.with_file_name(format!("agent-{agent}.jsonl"))).filter(is_wanted);
-    own.or_else(beside).map(Source::from)
-}
-
-fn subagent_logs(session: &Path) -> Vec<PathBuf> {
-    let wanted = |name: &str| name.starts_with("agent-") && files::is_log_name(name);
-    files::named(&session.join(SUBAGENTS), GROUPING, &wanted)
+    let usual = [folder.join(&name), parent.with_file_name(name)];
+    let usual = usual.into_iter().find(|log| is_wanted(log) && log.is_file());
+    usual.map(Source::from).or_else(|| Found::below([folder], 1 + GROUPING, is_wanted).logs.pop())
 }
 
 /// The agent that a subagent's log is named after.

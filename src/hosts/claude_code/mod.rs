@@ -16,11 +16,11 @@ mod sidechain;
 mod tests;
 mod tools;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::{Caller, Found, Host, Integration, Mark, Reader, Source, Window, files};
+use super::{Caller, Found, Host, Integration, Mark, Reader, Source, Window};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -59,12 +59,16 @@ impl Host for ClaudeCode {
         Ok(Box::new(read::Log::open(source, from)?))
     }
 
-    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Found {
-        files::ran_in(self, find::all_logs(environment), worktrees)
+    fn find_logs(&self, environment: &Environment) -> Found {
+        find::all_logs(environment)
     }
 
-    fn find_session(&self, environment: &Environment, id: &str) -> Option<Source> {
-        find::session(environment, id)
+    fn is_filed_under(&self, source: &Source, directory: &Path) -> bool {
+        find::is_filed_under(&source.path, directory)
+    }
+
+    fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
+        Ok(find::session(environment, id))
     }
 
     fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {

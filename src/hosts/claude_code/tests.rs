@@ -317,7 +317,7 @@ fn a_blanked_id_names_nothing() {
 }
 
 #[test]
-fn the_recorded_directory_decides_which_logs_are_a_projects() {
+fn logs_are_found_in_a_moved_home_and_side_files_are_not() {
     let home = tempfile::tempdir().unwrap();
     let project = home.path().join("café v1.0_x");
     let log = |name: &str, directory: &Path| {
@@ -326,10 +326,10 @@ fn the_recorded_directory_decides_which_logs_are_a_projects() {
     };
     let child = log("a/subagents/agent-1.jsonl", &project);
     let ours = log("a.jsonl", &project.join("src"));
-    log("b.jsonl", &home.path().join("café v1.0_x2"));
+    log("a/tool-results/b.jsonl", &project);
     let environment = Environment::new(home.path(), [("CLAUDE_CONFIG_DIR", "moved")]);
-    assert_eq!(ClaudeCode.find_logs(&environment, &[project]).logs, [child, ours.clone()]);
-    assert_eq!(ClaudeCode.find_session(&environment, "a"), Some(ours));
+    assert_eq!(ClaudeCode.find_logs(&environment).logs, [child, ours.clone()]);
+    assert_eq!(ClaudeCode.find_session(&environment, "a").unwrap(), Some(ours));
 }
 
 #[test]

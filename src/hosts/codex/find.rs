@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::Environment;
-use crate::hosts::{files, ids};
+use crate::hosts::{Found, files, ids};
 
 const LOG_FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 /// Year, month and day.
@@ -59,37 +59,41 @@ impl Home {
 
     /// The logs whose names hold `text`, each thread's in order. A log that is being compressed or
     /// moved exists twice for a moment, and is listed once.
-    fn logs(&self, text: &str) -> Vec<PathBuf> {
-        let wanted = |name: &str| files::is_log_name(name) && name.contains(text);
-        let mut logs = match self {
+    fn logs(&self, text: &str) -> Found {
+        let wanted =
+            |log: &Path| files::is_log_name(files::name(log)) && files::name(log).contains(text);
+        let mut found = match self {
             Self::Root(root) => {
-                LOG_FOLDERS.map(|name| files::named(&root.join(name), DEPTH, &wanted)).concat()
+                Found::below(LOG_FOLDERS.map(|name| root.join(name)), DEPTH + 1, wanted)
             }
-            Self::Loose(folder) => files::named(folder, 0, &wanted),
+            Self::Loose(folder) => Found::below([folder.clone()], 1, wanted),
         };
-        logs.sort_by(|a, b| Name::of(a).cmp(&Name::of(b)));
-        logs.dedup_by(|a, b| Name::of(a).is_some() && Name::of(a) == Name::of(b));
-        logs
+        found.logs.sort_by(|a, b| Name::of(&a.path).cmp(&Name::of(&b.path)));
+        found.logs.dedup_by(|a, b| Name::of(&a.path).is_some_and(|a| Some(a) == Name::of(&b.path)));
+        found
     }
 
     /// A thread's files, oldest first.
     pub fn segments(&self, thread: &str) -> Vec<PathBuf> {
-        let mut logs = self.logs(thread);
-        logs.retain(|log| Name::of(log).is_some_and(|name| name.thread == thread));
-        logs
+        self.logs(thread)
+            .paths()
+            .filter(|log| Name::of(log).is_some_and(|name| name.thread == thread))
+            .collect()
     }
 
     /// The file whose name ends in `id`, which is a thread's or a segment's.
     pub fn file(&self, id: &str) -> Option<PathBuf> {
         let ends_in_id = |name: Name| name.segment.unwrap_or(name.thread) == id;
-        self.logs(id).into_iter().find(|log| Name::of(log).is_some_and(ends_in_id))
+        self.logs(id).paths().find(|log| Name::of(log).is_some_and(ends_in_id))
     }
 
-    pub fn newest_of_each_thread(&self) -> Vec<PathBuf> {
+    pub fn newest_of_each_thread(&self) -> Found {
         let thread =
             |log: &Path| Name::of(log).map_or(files::name(log), |name| name.thread).to_owned();
-        let threads = self.logs("").into_iter().map(|log| (thread(&log), log));
-        threads.collect::<BTreeMap<_, _>>().into_values().collect()
+        let Found { logs, unreadable } = self.logs("");
+        let threads: BTreeMap<_, _> =
+            logs.into_iter().map(|log| (thread(&log.path), log)).collect();
+        Found { logs: threads.into_values().collect(), unreadable }
     }
 
     pub fn title(&self, thread: &str) -> Option<String> {

@@ -15,12 +15,12 @@ mod tests;
 mod tools;
 mod trust;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Map, Value};
 
 use self::find::Home;
-use super::{Caller, Found, Host, Integration, Mark, Reader, Source, Window, files};
+use super::{Caller, Found, Host, Integration, Mark, Reader, Source, Window};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -56,13 +56,12 @@ impl Host for Codex {
         Ok(Box::new(read::Thread::open(&source.path, from)?))
     }
 
-    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Found {
-        let logs = Home::of_user(environment).map(|home| home.newest_of_each_thread());
-        files::ran_in(self, logs.unwrap_or_default(), worktrees)
+    fn find_logs(&self, environment: &Environment) -> Found {
+        Home::of_user(environment).map(|home| home.newest_of_each_thread()).unwrap_or_default()
     }
 
-    fn find_session(&self, environment: &Environment, id: &str) -> Option<Source> {
-        Home::of_user(environment)?.segments(id).pop().map(Source::from)
+    fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
+        Ok(Home::of_user(environment).and_then(|home| home.segments(id).pop()).map(Source::from))
     }
 
     fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {

@@ -208,9 +208,9 @@ fn segments_are_one_thread_and_a_fork_reads_up_to_its_pointer() {
     assert_eq!(story(&fork), [&shared[..], &["CopyEnds", "Human f"]].concat());
     assert_eq!(Codex.header(&second).unwrap(), Codex.header(&first).unwrap());
     let environment = Environment::new(home.path(), [("CODEX_HOME", ".")]);
-    let found = Codex.find_logs(&environment, &[project]).logs;
-    assert_eq!(found, std::slice::from_ref(&second));
-    assert_eq!(Codex.find_session(&environment, THREAD).as_ref(), found.first());
+    let found = Codex.find_logs(&environment).logs;
+    assert_eq!(found, [second.clone(), fork.clone()]);
+    assert_eq!(Codex.find_session(&environment, THREAD).unwrap().as_ref(), found.first());
 
     std::fs::remove_file(second.path).unwrap();
     assert!(story(&fork)[0].starts_with("Warning"));

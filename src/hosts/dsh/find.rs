@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::header::Opening;
 use crate::Environment;
-use crate::hosts::{Source, files};
+use crate::hosts::{Found, Source, files};
 
 pub fn home(environment: &Environment) -> Option<PathBuf> {
     environment.folder("DSH_HOME", ".dsh")
@@ -15,12 +15,10 @@ pub fn sessions_folder(environment: &Environment) -> Option<PathBuf> {
 }
 
 /// Every project's: a folder's name is lossy, so only the directory in a header can decide.
-pub fn logs(environment: &Environment) -> Vec<PathBuf> {
-    (sessions_folder(environment).iter())
-        .flat_map(|sessions| files::children(sessions))
-        .flat_map(|project| files::children(&project))
-        .filter_map(|session| current_log(&session))
-        .collect()
+pub fn logs(environment: &Environment) -> Found {
+    Found::below(sessions_folder(environment), 3, |log| {
+        version(log).is_some() && !is_superseded(log)
+    })
 }
 
 pub fn session(sessions: &Path, id: &str) -> Option<Source> {

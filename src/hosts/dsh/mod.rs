@@ -13,13 +13,13 @@ mod side_files;
 mod tests;
 mod tools;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
 use self::header::Opening;
 use self::read::Log;
-use super::{Found, Host, Integration, Mark, Reader, Source, Window, files, translate};
+use super::{Found, Host, Integration, Mark, Reader, Source, Window, translate};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -52,12 +52,12 @@ impl Host for Dsh {
         }
     }
 
-    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Found {
-        files::ran_in(self, find::logs(environment), worktrees)
+    fn find_logs(&self, environment: &Environment) -> Found {
+        find::logs(environment)
     }
 
-    fn find_session(&self, environment: &Environment, id: &str) -> Option<Source> {
-        find::session(&find::sessions_folder(environment)?, id)
+    fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
+        Ok(find::sessions_folder(environment).and_then(|sessions| find::session(&sessions, id)))
     }
 
     fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {

@@ -247,7 +247,7 @@ fn only_the_hosts_own_side_files_are_followed() {
 }
 
 #[test]
-fn logs_are_found_by_their_recorded_directory_and_highest_version() {
+fn logs_are_found_by_their_highest_version() {
     let home = tempfile::tempdir().unwrap();
     let save = |name: &str, id: &str, cwd: &str| {
         let records = log(json!({"id": id, "cwd": cwd}), &[]);
@@ -257,8 +257,8 @@ fn logs_are_found_by_their_recorded_directory_and_highest_version() {
     let new = save("a~0020b/session.v4.jsonl", "a b", "/my proj_é/sub");
     let other = save("renamed/session.v4.jsonl", "c", "/my proj_é2");
     let environment = Environment::new("/", [("HOME", home.path())]);
-    assert_eq!(Dsh.find_logs(&environment, &["/my proj_é".into()]).logs, [new.clone().into()]);
-    assert_eq!(Dsh.find_session(&environment, "a b"), Some(new.clone().into()));
+    assert_eq!(Dsh.find_logs(&environment).logs, [new.clone().into(), other.clone().into()]);
+    assert_eq!(Dsh.find_session(&environment, "a b").unwrap(), Some(new.clone().into()));
     assert_eq!(Dsh.find_subagent(&new.clone().into(), "c"), Some(other.into()));
     assert!(Dsh.is_side_file(&old) && !Dsh.is_side_file(&new));
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::Environment;
-use crate::hosts::files;
+use crate::hosts::Found;
 
 const CHATS: &str = "chats";
 const SPILLS: &str = "tool-outputs";
@@ -16,32 +16,33 @@ pub fn home(environment: &Environment) -> Option<PathBuf> {
     Some(environment.folder("GEMINI_CLI_HOME", "")?.join(".gemini"))
 }
 
-pub fn projects(environment: &Environment) -> Vec<PathBuf> {
-    home(environment).map(|home| files::children(&home.join("tmp"))).unwrap_or_default()
-}
-
 pub fn project_root(project: &Path) -> Option<PathBuf> {
     Some(fs::read_to_string(project.join(ROOT_MARKER)).ok()?.trim_end_matches(['\r', '\n']).into())
 }
 
 /// Older versions name the folder by a hash of the directory, and record nothing else.
-pub fn belongs_to(project: &Path, worktrees: &[PathBuf]) -> bool {
-    let hashed = |tree: &PathBuf| {
-        let digest = Sha256::digest(tree.as_os_str().as_encoded_bytes());
-        project.ends_with(crate::text::hex(&digest))
-    };
-    project_root(project).is_some_and(|root| files::is_within(&root, worktrees))
-        || worktrees.iter().any(hashed)
+pub fn is_filed_under(log: &Path, directory: &Path) -> bool {
+    let digest = Sha256::digest(directory.as_os_str().as_encoded_bytes());
+    project_folder(log).is_some_and(|project| project.ends_with(crate::text::hex(&digest)))
+}
+
+/// Under its macOS sandbox, the host keeps them in `.cache`.
+pub fn all_logs(environment: &Environment) -> Found {
+    let sandboxed =
+        environment.folder("GEMINI_CLI_HOME", "").map(|home| home.join(".cache/.gemini"));
+    let homes = home(environment).into_iter().chain(sandboxed);
+    Found::below(homes.map(|home| home.join("tmp")), 4, is_log)
 }
 
 /// A subagent's log is one folder down, under its parent's id.
-pub fn logs(project: &Path) -> Vec<PathBuf> {
-    let inside = |path: PathBuf| if path.is_dir() { files::children(&path) } else { vec![path] };
-    let is_log = |path: &PathBuf| {
-        path.extension().is_some_and(|extension| extension == "json" || extension == "jsonl")
-            && !is_superseded(path)
-    };
-    files::children(&project.join(CHATS)).into_iter().flat_map(inside).filter(is_log).collect()
+pub fn logs(project: &Path) -> Found {
+    Found::below([project.join(CHATS)], 2, is_log)
+}
+
+fn is_log(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json" || extension == "jsonl")
+        && project_folder(path).is_some()
+        && !is_superseded(path)
 }
 
 pub fn project_folder(log: &Path) -> Option<&Path> {

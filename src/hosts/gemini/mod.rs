@@ -69,20 +69,20 @@ impl Host for Gemini {
         translate::open(&source.path, Chat::default())
     }
 
-    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Found {
-        let projects = find::projects(environment).into_iter();
-        let ours = projects.filter(|project| find::belongs_to(project, worktrees));
-        let logs = ours.flat_map(|project| find::logs(&project)).map(Source::from).collect();
-        Found { logs, ..Found::default() }
+    fn find_logs(&self, environment: &Environment) -> Found {
+        find::all_logs(environment)
     }
 
-    fn find_session(&self, environment: &Environment, id: &str) -> Option<Source> {
-        let projects = find::projects(environment);
-        self.newest_named(id, projects.iter().flat_map(|project| find::logs(project)))
+    fn is_filed_under(&self, source: &Source, directory: &Path) -> bool {
+        find::is_filed_under(&source.path, directory)
+    }
+
+    fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
+        Ok(self.newest_named(id, find::all_logs(environment).paths()))
     }
 
     fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {
-        self.newest_named(name, find::logs(find::project_folder(&parent.path)?).into_iter())
+        self.newest_named(name, find::logs(find::project_folder(&parent.path)?).paths())
     }
 
     fn calling_session(&self, environment: &Environment) -> Option<String> {

@@ -128,13 +128,10 @@ fn a_projects_logs_and_subagents_are_found() {
     let old = save("app/chats/session-1-s.json", lines(&[header("s", "main")]));
     let parent = Source::from(save("app/chats/session-1-s.jsonl", lines(&[header("s", "main")])));
     let child = Source::from(save("app/chats/s/kid.jsonl", lines(&[header("kid", "subagent")])));
-    save("other/chats/session-1-t.jsonl", lines(&[header("t", "main")]));
+    save("app/logs.json", lines(&[header("t", "main")]));
     let environment = Environment::new("/", [("HOME", home.path())]);
-    assert_eq!(
-        Gemini.find_logs(&environment, &["/my app".into()]).logs,
-        [child.clone(), parent.clone()]
-    );
-    assert_eq!(Gemini.find_session(&environment, "s").as_ref(), Some(&parent));
+    assert_eq!(Gemini.find_logs(&environment).logs, [child.clone(), parent.clone()]);
+    assert_eq!(Gemini.find_session(&environment, "s").unwrap().as_ref(), Some(&parent));
     assert_eq!(Gemini.find_subagent(&parent, "kid").as_ref(), Some(&child));
     let header = Gemini.header(&child).unwrap();
     assert_eq!((header.parent.unwrap().id, header.directory), ("s".into(), Some("/my app".into())));

@@ -1,10 +1,13 @@
 //! The host's database, opened read-only. Its rows are read as the messages of an export.
 
 use std::fs::File;
+use std::hash::BuildHasher;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags, Params, Row};
+use rustc_hash::FxBuildHasher;
 use serde_json::json;
 
 use super::Session;
@@ -12,7 +15,7 @@ use super::read::{self, Conversation};
 use crate::conversation::Event;
 use crate::error::{Error, Result};
 use crate::hosts::translate::translate_or_keep;
-use crate::hosts::{Mark, Place, Reader, records};
+use crate::hosts::{Mark, Place, Reader, Revision, records};
 
 const MAGIC: &[u8; 16] = b"SQLite format 3\0";
 
@@ -39,9 +42,12 @@ impl Database {
 
     /// Oldest first, so that parents come before their children.
     pub fn sessions(&self, only: Option<&str>) -> Result<Vec<Session>> {
-        let query = "SELECT id, parent_id, directory, title, time_created FROM session
-                     WHERE ?1 IS NULL OR id = ?1 ORDER BY time_created, id";
-        self.rows(query, [only], |row| {
+        let condition = if only.is_some() { "id = ?" } else { "? IS NULL" };
+        let query = format!(
+            "SELECT id, parent_id, directory, title, time_created FROM session
+             WHERE {condition} ORDER BY time_created, id"
+        );
+        self.rows(&query, [only], |row| {
             Ok(Session {
                 id: row.get(0)?,
                 parent: row.get(1)?,
@@ -55,6 +61,26 @@ impl Database {
     pub fn session(&self, id: &str) -> Result<Session> {
         self.sessions(Some(id))?.pop().ok_or_else(|| {
             Error::not_found(format!("{} holds no session {id:?}", self.path.display()))
+        })
+    }
+
+    /// Takes the parts by their sizes and times, since their text is nearly all of the database.
+    pub fn revision(&self, id: &str) -> Result<Revision> {
+        let has_times = self.connection.column_exists(None, "part", "time_updated");
+        let updated = if has_times == Ok(true) { "part.time_updated" } else { "NULL" };
+        let query = format!(
+            "SELECT message.id, CAST(message.data AS BLOB), part.id, octet_length(part.data),
+                    coalesce({updated}, message.time_created)
+             FROM message LEFT JOIN part ON part.message_id = message.id
+             WHERE message.session_id = ? ORDER BY message.id, part.id"
+        );
+        type Stamp = (String, Option<Vec<u8>>, Option<String>, Option<u32>, Option<i64>);
+        let rows = self.rows(&query, [id], |row| Stamp::try_from(row))?;
+        let written = rows.iter().filter_map(|row| row.4).max();
+        Ok(Revision {
+            bytes: rows.iter().filter_map(|row| row.3).map(u64::from).sum(),
+            written: written.and_then(|time| Timestamp::from_millisecond(time).ok()),
+            digest: Some(FxBuildHasher.hash_one((self.session(id)?.title, rows))),
         })
     }
 

@@ -16,7 +16,7 @@ use serde_json::Value;
 use self::database::Database;
 use self::read::Conversation;
 use super::{
-    Found, Host, Integration, Mark, Reader, Source, Window, files, records, time, translate,
+    Found, Host, Integration, Mark, Reader, Revision, Source, Window, records, time, translate,
 };
 use crate::Environment;
 use crate::conversation::{Header, SessionKey};
@@ -64,7 +64,7 @@ impl Host for Opencode {
     }
 
     fn sessions_in(&self, path: &Path) -> Option<Result<Vec<Source>>> {
-        database::is_sqlite(path).then(|| sources(path, |_| true))
+        database::is_sqlite(path).then(|| sources(path, None))
     }
 
     fn header(&self, source: &Source) -> Result<Header> {
@@ -90,16 +90,17 @@ impl Host for Opencode {
         }
     }
 
-    fn find_logs(&self, environment: &Environment, worktrees: &[PathBuf]) -> Found {
-        let ran_here = |session: &Session| {
-            session
-                .directory
-                .as_ref()
-                .is_some_and(|directory| files::is_within(directory, worktrees))
-        };
-        let mut found = Found::default();
-        for path in databases(environment) {
-            match sources(&path, ran_here) {
+    fn revision(&self, source: &Source) -> Result<Revision> {
+        match &source.part {
+            Some(id) => Database::open(&source.path)?.revision(id),
+            None => Revision::of_file(&source.path),
+        }
+    }
+
+    fn find_logs(&self, environment: &Environment) -> Found {
+        let mut found = databases(environment);
+        for database in std::mem::take(&mut found.logs) {
+            match sources(&database.path, None) {
                 Ok(sessions) => found.logs.extend(sessions),
                 Err(fault) => found.unreadable.push(fault),
             }
@@ -107,12 +108,20 @@ impl Host for Opencode {
         found
     }
 
-    fn find_session(&self, environment: &Environment, id: &str) -> Option<Source> {
-        databases(environment).iter().find_map(|path| in_database(path, id))
+    fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
+        let mut outcome = Ok(None);
+        for path in databases(environment).paths() {
+            match sources(&path, Some(id)).map(|mut sources| sources.pop()) {
+                Ok(None) => {}
+                Ok(found) => return Ok(found),
+                fault => outcome = fault,
+            }
+        }
+        outcome
     }
 
     fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {
-        parent.part.as_ref().and_then(|_| in_database(&parent.path, name))
+        parent.part.as_ref().and_then(|_| sources(&parent.path, Some(name)).ok()?.pop())
     }
 
     fn is_side_file(&self, path: &Path) -> bool {
@@ -130,18 +139,12 @@ impl Host for Opencode {
 }
 
 /// Each release channel has a database of its own.
-fn databases(environment: &Environment) -> Vec<PathBuf> {
-    let Some(data) = environment.folder("XDG_DATA_HOME", ".local/share") else { return Vec::new() };
-    let mut paths = files::children(&data.join(NAME));
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "db"));
-    paths
+fn databases(environment: &Environment) -> Found {
+    let folder = environment.folder("XDG_DATA_HOME", ".local/share").map(|data| data.join(NAME));
+    Found::below(folder, 1, |path| path.extension().is_some_and(|extension| extension == "db"))
 }
 
-fn sources(path: &Path, wanted: impl Fn(&Session) -> bool) -> Result<Vec<Source>> {
-    let sessions = Database::open(path)?.sessions(None)?.into_iter().filter(wanted);
+fn sources(path: &Path, only: Option<&str>) -> Result<Vec<Source>> {
+    let sessions = Database::open(path)?.sessions(only)?.into_iter();
     Ok(sessions.map(|session| Source { path: path.to_owned(), part: Some(session.id) }).collect())
-}
-
-fn in_database(path: &Path, id: &str) -> Option<Source> {
-    sources(path, |session| session.id == id).ok()?.pop()
 }

@@ -125,7 +125,7 @@ fn the_database_gives_what_its_export_does() {
     assert_eq!(host.header(&sources[1]).unwrap().parent.unwrap().id, "ses");
     assert_eq!(host.find_subagent(&sources[0], "kid").as_ref(), Some(&sources[1]));
     let environment = Environment::new("/", [("HOME", home.path())]);
-    assert_eq!(host.find_logs(&environment, &["/app".into()]).logs, sources[..1]);
+    assert_eq!(host.find_logs(&environment).logs, sources);
 
     database.execute_batch("DROP TABLE session").unwrap();
     let error = crate::hosts::sessions(&path).err().unwrap().to_string();

@@ -10,7 +10,7 @@ use crate::chapter::{self, FrontMatter};
 use crate::context::Context;
 use crate::conversation::SessionKey;
 use crate::error::{IoContext, Result};
-use crate::import::resume;
+use crate::logs::find;
 use crate::share::removal::Removals;
 use crate::store::{Journal, Lock, SessionBranch, Store, durable, remove_empty_folders};
 use crate::text::counted;
@@ -87,7 +87,7 @@ fn uncommitted_in(
 
 fn sessions_accounted_for(cx: &Context) -> Result<AccountedFor> {
     let mut whole = Vec::from_iter(Removals::of(&cx.store)?.sessions().cloned());
-    whole.extend(resume::logs_where(cx, |_| true).into_iter().map(|log| log.header.key));
+    whole.extend(find::in_project(&cx.store)?.logs.into_iter().map(|log| log.header.key));
     Ok(AccountedFor { whole, lines: cx.store.branches()? })
 }
 

@@ -46,6 +46,7 @@ pub fn parent(cx: &Context, session: &Session, request: &HandOff) -> Result<Pare
     });
     request.host.as_deref().map(hosts::named).transpose()?;
 
+    session.unreadable.clone().map_or(Ok(()), Err)?;
     let archived = session
         .log
         .as_ref()

@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::conversation::{Entry, Kind};
 use crate::error::{Error, Result};
 use crate::hosts::integration::HookEvent;
-use crate::import::{Reach, resume};
+use crate::import::Reach;
 use crate::ops::handoff::clear::{self, Waiting, file_of};
 use crate::ops::handoff::{self, HandOff};
 use crate::ops::select::{self, Session};
@@ -50,11 +50,7 @@ pub fn notice_after_clear(cx: &Context, hook: &Hook) -> Result<Option<String>> {
         return Ok(None);
     }
 
-    let parent = Session {
-        log: resume::log_of(cx, &waiting.parent),
-        key: waiting.parent.clone(),
-        line: None,
-    };
+    let parent = Session::of(&cx.store, waiting.parent.clone());
     // The notice is committed, so a store that is busy must not keep it from the child.
     let went_on = went_on(cx, &parent, waiting.entries).unwrap_or_else(|error| {
         cx.observer.warn(&format!("the notice may be out of date: {error}"));

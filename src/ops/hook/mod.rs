@@ -12,8 +12,8 @@ use crate::conversation::{Facts, SessionKey};
 use crate::error::{Error, ErrorKind, Result};
 use crate::hosts::Host;
 use crate::hosts::integration::{HookCall, HookEvent, HookReply, Integration, ToolResult};
-use crate::import::{self, Options, Reach, resume};
-use crate::logs::Log;
+use crate::import::{self, Options, Reach};
+use crate::logs::{Log, find};
 use crate::stub;
 use crate::text::grouped;
 use crate::tokens;
@@ -96,7 +96,7 @@ pub fn archive_quickly(cx: &Context, logs: Vec<Log>, reach: Reach) -> Result<boo
 fn own_log(cx: &Context, hook: &Hook) -> Result<Option<Log>> {
     match hook.call.log.as_ref().map(|path| cx.locate(path)).filter(|path| path.exists()) {
         Some(path) => Log::of(hook.host, path.into()).map(Some),
-        None => Ok(resume::log_of(cx, &hook.session())),
+        None => find::of_session(&cx.store, &hook.session()),
     }
 }
 
@@ -104,20 +104,18 @@ fn own_log(cx: &Context, hook: &Hook) -> Result<Option<Log>> {
 fn catch_up(cx: &Context, hook: &Hook) -> Result<bool> {
     let name = format!("caught-up/{}.json", hook.host.name());
     let now = Timestamp::now();
-    let since = cx.store.read_cache(&name).unwrap_or(now - FIRST_LOOK_BACK);
-    let is_fresh = |log: &Log| match log.source.part {
-        None => log.last_written() >= Some(since),
-        // Where one file holds every session, its time says nothing about any of them.
-        Some(_) => log.header.started >= Some(since),
-    };
-    let sources = hook.host.find_logs(&cx.environment, &cx.store.project().worktrees()).logs;
-    // A log that is not readable yet is reported by its own session's hooks.
-    let logs = sources.into_iter().filter_map(|source| Log::of(hook.host, source).ok());
-    let logs = own_log(cx, hook).ok().flatten().into_iter().chain(logs.filter(is_fresh));
+    let since = cx.store.read_local(&name).ok().flatten().unwrap_or(now - FIRST_LOOK_BACK);
+    let found = find::of_hosts(&cx.store, &[hook.host])?;
+    let is_fresh = |written: Option<Timestamp>| written.is_none_or(|written| written >= since);
+    for (_, fault) in found.unreadable.iter().filter(|(written, _)| is_fresh(*written)) {
+        cx.observer.warn(&format!("cannot catch up on a log: {fault}"));
+    }
+    let fresh = found.logs.into_iter().filter(|log| is_fresh(log.revision.written));
+    let logs = own_log(cx, hook).ok().flatten().into_iter().chain(fresh);
     let outcome = archive_quickly(cx, logs.collect(), Reach::OpenTurn);
     // One bad log is named once. Any other failure leaves the work for the next start.
     if outcome.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Input) {
-        cx.store.write_cache(&name, &(now - CLOCK_SLACK));
+        cx.store.write_local(&name, &(now - CLOCK_SLACK))?;
     }
     outcome.map(|_| true)
 }

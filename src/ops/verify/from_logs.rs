@@ -10,8 +10,8 @@ use crate::chapter;
 use crate::context::Context;
 use crate::conversation::SessionKey;
 use crate::error::Result;
-use crate::import::{self, Options, resume};
-use crate::logs::Log;
+use crate::import::{self, Options};
+use crate::logs::{Log, find};
 use crate::share::take_turn;
 use crate::store::record::{Parent, Record};
 use crate::store::{Commit, Lock, refs};
@@ -46,7 +46,7 @@ pub fn mend_from_logs(cx: &Context, mut survey: Check) -> Result<()> {
 }
 
 fn try_logs(cx: &Context, lock: &Lock, survey: &Check, attempt: Attempt) -> Result<Check> {
-    let mut logs = logs_under(cx, &hurt_sessions(survey));
+    let mut logs = logs_under(cx, &hurt_sessions(survey))?;
     logs.sort_by_key(|log| (log.header.subagent, log.header.started));
     let own = Vec::from_iter(logs.iter().map(|log| refs::session(&log.header.key)));
     let refs = survey.ref_files.refs.clone().into_iter().filter(|(name, id)| match attempt {
@@ -73,7 +73,7 @@ fn set_back_headless_lines(cx: &Context, lock: &Lock, survey: &Check) -> Result<
     let (mut refs, mut lost, mut logs) = (found.refs.clone(), survey.lost.clone(), Vec::new());
     let lines = found.refs.iter().chain(&survey.lost);
     for (name, id) in lines.filter(|(_, id)| survey.history.missing.contains(id)) {
-        let Some(log) = logs_under(cx, &[prefix_of(name)].into()).pop() else { continue };
+        let Some(log) = logs_under(cx, &[prefix_of(name)].into())?.pop() else { continue };
         match journal.values_of(name).iter().rfind(|id| survey.inventory.holds(**id)) {
             Some(earlier) => refs.insert(name.clone(), *earlier),
             None => refs.remove(name),
@@ -92,14 +92,22 @@ fn set_back_headless_lines(cx: &Context, lock: &Lock, survey: &Check) -> Result<
         let strays: HashSet<_> = stray_chapters(survey)
             .map(|chapter| (chapter.front.host, chapter.front.session))
             .collect();
-        logs.extend(resume::logs_where(cx, |key| strays.contains(&(key.host.clone(), key.name()))));
+        logs.extend(logs_where(cx, |key| strays.contains(&(key.host.clone(), key.name())))?);
     }
     Ok(logs)
 }
 
 /// The logs of the sessions whose refs start with one of `prefixes`.
-fn logs_under(cx: &Context, prefixes: &HashSet<String>) -> Vec<Log> {
-    resume::logs_where(cx, |key| prefixes.contains(&refs::session(key)))
+fn logs_under(cx: &Context, prefixes: &HashSet<String>) -> Result<Vec<Log>> {
+    logs_where(cx, |key| prefixes.contains(&refs::session(key)))
+}
+
+fn logs_where(cx: &Context, is_wanted: impl Fn(&SessionKey) -> bool) -> Result<Vec<Log>> {
+    Ok(find::in_project(&cx.store)?
+        .logs
+        .into_iter()
+        .filter(|log| is_wanted(&log.header.key))
+        .collect())
 }
 
 /// The prefixes of the sessions that a wanted object may belong to.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use crate::context::{Context, Observer};
 use crate::error::Result;
-use crate::import::relatives::Openings;
-use crate::import::session::{self, Job};
-use crate::import::{Archived, Options, Range, Reach};
+use crate::import::job::Job;
+use crate::import::relatives::Relatives;
+use crate::import::session;
+use crate::import::{Options, Range, Reach};
 use crate::logs::Log;
 use crate::ops::segment;
 use crate::store::{Lock, Store};
@@ -62,8 +63,8 @@ fn take_part(
             options: &Options { reach, ..Options::default() },
             ranges,
             transaction: &transaction,
-            openings: &Openings::default(),
-            earlier: &Archived::default(),
+            relatives: &Relatives::default(),
+            unfinished: &Default::default(),
             tick: &|| {},
         },
     )?;

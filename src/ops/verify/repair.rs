@@ -13,7 +13,7 @@ use super::{Damage, DamageKind, Verified, from_logs, verify};
 use crate::chapter::names::FOLDER;
 use crate::context::Context;
 use crate::error::Result;
-use crate::import::relatives;
+use crate::import::orphans;
 use crate::ops::restore::{Restored, restore};
 use crate::share::{self, check};
 use crate::store::{Lock, Store, durable};
@@ -44,7 +44,7 @@ pub fn repair(cx: &Context, interactive: bool) -> Result<Repaired> {
         let cx = cx.reopened();
         if !mended.is_empty() {
             // Sessions that could not be read were left out of the search for relatives.
-            relatives::find_new_relatives(&cx, &cx.lock()?)?;
+            orphans::find_new_relatives(&cx, &cx.lock()?)?;
         }
         restored = restore(&cx, &[])?;
         (left.modified, left.missing) = Default::default();

@@ -1,0 +1,158 @@
+//! Whose session is it? Decided by where it ran and, once that folder is gone, by what its log
+//! recorded of the repository.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use super::registry;
+use crate::chapter::names::FOLDER;
+use crate::conversation::Checkout;
+use crate::error::Result;
+use crate::store::Store;
+use crate::store::address::Address;
+use crate::store::git::Git;
+
+/// So many repositories have these branches that they tell nothing.
+const COMMON_BRANCHES: [&str; 7] = ["", "HEAD", "main", "master", "develop", "dev", "trunk"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Claim {
+    Ours,
+    /// It may be ours, and only the user can say.
+    Doubtful,
+    Unrelated,
+}
+
+pub struct Owner<'a> {
+    store: &'a Store,
+    worktrees: Vec<PathBuf>,
+    /// The tops of the worktrees, now and earlier.
+    pub paths: BTreeSet<PathBuf>,
+    /// Each question costs a process, and many sessions share a folder.
+    answers: RefCell<HashMap<Vec<String>, Option<String>>>,
+}
+
+impl<'a> Owner<'a> {
+    pub fn new(store: &'a Store) -> Result<Self> {
+        let (worktrees, mut paths) = (store.project().worktrees(), registry::paths(store)?);
+        paths.extend(worktrees.iter().cloned());
+        Ok(Self { store, worktrees, paths, answers: RefCell::default() })
+    }
+
+    pub fn claim(&self, directory: &Path, checkout: &Checkout) -> Claim {
+        let Some(directory) = resolved(directory) else { return Claim::Unrelated };
+        match self.path_above(&directory) {
+            _ if self.is_other_project(&directory) => Claim::Unrelated,
+            Some(top) if !directory.exists() => self.claim_inside(&directory, top, checkout),
+            None if !directory.exists() => self.claim_outside(&directory, checkout),
+            Some(_) if self.worktrees.iter().any(|top| directory.starts_with(top)) => Claim::Ours,
+            // Something else may have taken the old name.
+            Some(_) => Claim::Doubtful,
+            None => Claim::Unrelated,
+        }
+    }
+
+    /// Whether `directory` is in another repository, or is served by another archive.
+    pub fn is_other_project(&self, directory: &Path) -> bool {
+        let Some(directory) = resolved(directory) else { return false };
+        let is_ours = |folder: &Path| self.worktrees.iter().any(|top| top == folder);
+        let project = directory.ancestors().find(|top| is_ours(top) || is_project(top));
+        // A repository far above, such as one of dotfiles, says nothing of a folder that is gone.
+        project.filter(|top| !is_ours(top)).is_some_and(|top| {
+            directory.exists()
+                || self.path_above(&directory).is_some_and(|ours| top.starts_with(ours))
+        })
+    }
+
+    fn path_above(&self, directory: &Path) -> Option<&PathBuf> {
+        self.paths.iter().rfind(|top| directory.starts_with(top))
+    }
+
+    /// A folder that is gone from one of our paths may have been a nested repository.
+    fn claim_inside(&self, directory: &Path, top: &Path, checkout: &Checkout) -> Claim {
+        let inside = directory.strip_prefix(top).unwrap_or(directory).to_string_lossy();
+        let is_ours = match self.has_remote(checkout) {
+            Some(has_remote) => has_remote || self.has_commit(checkout),
+            None => {
+                inside.is_empty()
+                    || self.ask(&["check-ignore", "--", &format!("{inside}/")]).is_none()
+                    || self.has_rare_branch(checkout)
+            }
+        };
+        if is_ours { Claim::Ours } else { Claim::Doubtful }
+    }
+
+    /// A folder that is gone from elsewhere may have been a worktree, or the project by another name.
+    fn claim_outside(&self, directory: &Path, checkout: &Checkout) -> Claim {
+        let is_near = self.paths.iter().any(|top| {
+            let name = top.file_name().unwrap_or_default().to_string_lossy();
+            directory.parent() == top.parent()
+                || directory.iter().any(|step| step.to_string_lossy().starts_with(&*name))
+        });
+        let tells_nothing =
+            COMMON_BRANCHES.contains(&checkout.branch.as_deref().unwrap_or_default());
+        match self.has_remote(checkout) {
+            Some(true) => Claim::Ours,
+            // A fork has our commits, and so has the project before its remote was renamed.
+            Some(false) if is_near && self.has_commit(checkout) => Claim::Doubtful,
+            Some(false) => Claim::Unrelated,
+            None if is_near && (self.has_commit(checkout) || self.has_rare_branch(checkout)) => {
+                Claim::Ours
+            }
+            None if is_near && (tells_nothing || checkout.commit.is_none()) => Claim::Doubtful,
+            None if self.has_rare_branch(checkout) => Claim::Doubtful,
+            None => Claim::Unrelated,
+        }
+    }
+
+    /// `None` if the log records no remote.
+    fn has_remote(&self, checkout: &Checkout) -> Option<bool> {
+        let normalised =
+            |url: &str| Address::parse(url, &self.store.project().worktree).normalised();
+        let remote = normalised(checkout.remote.as_deref()?);
+        let ours = self.ask(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
+        Some(
+            ours.lines()
+                .filter_map(|line| line.split_once(' '))
+                .any(|(_, url)| normalised(url) == remote),
+        )
+    }
+
+    fn has_commit(&self, checkout: &Checkout) -> bool {
+        let is_hash = |commit: &&str| commit.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let commit = checkout.commit.as_deref().filter(is_hash);
+        commit.and_then(|commit| self.ask(&["cat-file", "-t", commit])).is_some()
+    }
+
+    fn has_rare_branch(&self, checkout: &Checkout) -> bool {
+        let branch = checkout.branch.as_deref().filter(|branch| !COMMON_BRANCHES.contains(branch));
+        branch.is_some_and(|branch| {
+            let refs =
+                self.ask(&["for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"]);
+            refs.is_some_and(|refs| refs.lines().any(|name| name.ends_with(&format!("/{branch}"))))
+        })
+    }
+
+    fn ask(&self, question: &[&str]) -> Option<String> {
+        let project = self.store.project();
+        project.repository.as_ref()?;
+        let git =
+            || Git::within(self.store.environment(), &project.worktree).args(question).answer();
+        let key = question.iter().map(|&word| word.to_owned()).collect();
+        self.answers.borrow_mut().entry(key).or_insert_with(git).clone()
+    }
+}
+
+fn is_project(folder: &Path) -> bool {
+    let git = folder.join(".git");
+    !folder.ends_with(FOLDER)
+        && (git.is_file() || git.join("HEAD").exists() || folder.join(FOLDER).join(".git").is_dir())
+}
+
+/// With links followed, as far as the path still exists. `None` for a path of another system.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    let resolve =
+        |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+    path.ancestors().filter(|start| start.is_absolute()).find_map(resolve)
+}
