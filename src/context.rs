@@ -20,6 +20,11 @@ pub trait Observer: Send + Sync {
     /// A choice that was made for the user, or a step that was taken.
     fn note(&self, _message: &str) {}
 
+    /// A file of the project's was changed, which the user must hear even if notes are not shown.
+    fn changed(&self, message: &str) {
+        self.note(message);
+    }
+
     /// `done` of `total` logs are archived. Also called, with the same figures, as a long log advances.
     fn progress(&self, _done: usize, _total: usize) {}
 }

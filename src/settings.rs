@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
@@ -10,12 +10,13 @@ use toml::{Spanned, Table, Value};
 use crate::chapter::cut::Sizes;
 use crate::error::{Error, ErrorKind, Result};
 use crate::secrets::Redactor;
+use crate::store::worktree::settings_file::SettingsFile;
 use crate::text::one_line;
 use crate::tokens::Tokenizer;
 use crate::{hosts, text_file};
 
-/// What `init` writes: every key, commented out.
-pub const TEMPLATE: &str = include_str!("../.dsh-chapters.example/config.toml");
+/// The keys by which less is redacted, and less stops a push.
+const WEAKENING: [&str; 2] = ["redactSecrets", "secretAllowList"];
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -101,26 +102,39 @@ impl TryFrom<String> for HostName {
 
 impl Settings {
     /// Later files override earlier ones, key by key, and add to their lists. A file that is absent
-    /// says nothing.
-    pub fn load(files: &[PathBuf]) -> Result<Self> {
+    /// says nothing, and one that was not made on this machine cannot weaken safety.
+    pub fn load(files: &[SettingsFile], warn: impl Fn(&str)) -> Result<Self> {
         let mut merged = Table::new();
-        for path in files.iter().filter(|path| path.exists()) {
+        for SettingsFile { path, is_made_here } in files.iter().filter(|file| file.path.exists()) {
             let text = text_file::read(path).map_err(|cause| cause.of_kind(ErrorKind::Settings))?;
             // Each file is checked alone, so that an error can name its line.
             toml::from_str::<Self>(&text).map_err(|cause| explain(path, &text, &cause))?;
-            merge(&mut merged, text.parse().map_err(|cause| explain(path, &text, &cause))?);
+            let mut table: Table = text.parse().map_err(|cause| explain(path, &text, &cause))?;
+            let harmless = [Value::Boolean(true), Value::Array(Vec::new())];
+            for key in WEAKENING.iter().filter(|_| !is_made_here) {
+                if table.get(*key).is_some_and(|value| !harmless.contains(value)) {
+                    table.remove(*key);
+                    warn(&format!(
+                        "`{key}` in {} is ignored, as that file came with the project's code; \
+                         if you want it, set it in ~/.config/git-chapters/config.toml",
+                        path.display()
+                    ));
+                }
+            }
+            merge(&mut merged, table);
         }
         merged.try_into().map_err(|cause| {
-            let message = format!("the two settings files do not fit together: {cause}");
+            let message = format!("the settings files do not fit together: {cause}");
             Error::new(ErrorKind::Settings, one_line(&message))
                 .with_hint("set that key in one only")
         })
     }
 
     /// `files` are read again only to say where a bad pattern stands.
-    pub fn redactor(&self, files: &[PathBuf]) -> Result<Redactor> {
-        Redactor::new(&self.secret_patterns, &self.secret_allow_list)
-            .map_err(|cause| files.iter().find_map(|path| bad_pattern_in(path)).unwrap_or(cause))
+    pub fn redactor(&self, files: &[SettingsFile]) -> Result<Redactor> {
+        Redactor::new(&self.secret_patterns, &self.secret_allow_list).map_err(|cause| {
+            files.iter().find_map(|file| bad_pattern_in(&file.path)).unwrap_or(cause)
+        })
     }
 
     pub fn for_host(&self, host: &str) -> HostSettings {
@@ -195,14 +209,18 @@ fn distance(typed: &str, known: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::store::worktree::settings_file::TEMPLATE;
 
     fn load(layers: &[&str]) -> Result<Settings> {
         let folder = tempfile::tempdir().unwrap();
-        Settings::load(&Vec::from_iter(layers.iter().enumerate().map(|(number, text)| {
-            let path = folder.path().join(format!("{number}.toml"));
-            std::fs::write(&path, text).unwrap();
-            path
-        })))
+        Settings::load(
+            &Vec::from_iter(layers.iter().enumerate().map(|(number, text)| {
+                let path = folder.path().join(format!("{number}.toml"));
+                std::fs::write(&path, text).unwrap();
+                SettingsFile { path, is_made_here: true }
+            })),
+            |warning| panic!("{warning}"),
+        )
     }
 
     #[test]

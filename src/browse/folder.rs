@@ -34,7 +34,7 @@ impl Folder {
             return Err(Error::usage(problem).with_hint("name an empty folder, or a new one"));
         }
         // First, so that a run that is cut short still leaves the folder marked.
-        durable::replace(&folder.index, index_page)?;
+        durable::replace_private(&folder.index, index_page)?;
         fs::create_dir_all(&folder.pages).or_cannot("create", &folder.pages)?;
         for entry in fs::read_dir(&folder.pages).or_cannot("read", &folder.pages)? {
             let entry = entry.or_cannot("read", &folder.pages)?;
@@ -48,7 +48,7 @@ impl Folder {
 
     pub fn add(&self, file: &File) -> Result<()> {
         let path = self.pages.join(&file.name);
-        match fs::File::create_new(&path) {
+        match durable::create_private(&path) {
             // Attachments are named by their content, and two chapters can hold the same one.
             Err(cause) if cause.kind() == IoKind::AlreadyExists => Ok(()),
             made => {

@@ -106,6 +106,10 @@ impl Run {
 struct Warnings(Mutex<Vec<String>>);
 
 impl Observer for Warnings {
+    fn changed(&self, message: &str) {
+        self.warn(message);
+    }
+
     fn warn(&self, message: &str) {
         self.0.lock().expect("no holder panics").push(message.to_owned());
     }

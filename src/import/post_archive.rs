@@ -6,6 +6,7 @@ use std::process::ExitStatus;
 
 use super::report::Archived;
 use crate::context::Context;
+use crate::store::git::Git;
 
 /// A failure is reported and undoes nothing.
 pub fn run_post_archive(cx: &Context, archived: &Archived) {
@@ -19,6 +20,14 @@ pub fn run_post_archive(cx: &Context, archived: &Archived) {
     let hook = cx.store.hooks_dir().join("post-archive");
     if !hook.is_file() {
         return;
+    }
+    // Whoever owns a repository chooses its hooks, so git's word on that owner is final.
+    let project = cx.store.project();
+    let top = if project.repository.is_some() { &project.worktree } else { &project.folder };
+    let asked = Git::within(&cx.environment, top).args(["rev-parse", "--git-dir"]).run("");
+    if !asked.succeeded {
+        let cause = asked.complaint;
+        return cx.observer.warn(&format!("the post-archive hook was not run: {cause}"));
     }
     match run_hook(cx, &hook, &input) {
         Ok((status, output)) if !status.success() => {

@@ -4,17 +4,17 @@ use std::path::PathBuf;
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::settings;
 use crate::store::durable;
+use crate::store::worktree::settings_file;
 
 /// Returns the settings file, and whether it is new.
 pub fn init(cx: &Context) -> Result<(PathBuf, bool)> {
-    let _lock = cx.lock()?;
-    let path = cx.store.settings_file();
+    let path = settings_file::path(cx.store.project());
     let is_new = !path.exists();
-    if is_new {
-        durable::replace(&path, settings::TEMPLATE)?;
-        cx.store.share_settings()?;
+    let _lock = cx.lock()?;
+    // In a repository, making the store has made it.
+    if !path.exists() {
+        durable::replace_private(&path, settings_file::TEMPLATE)?;
     }
     Ok((path, is_new))
 }

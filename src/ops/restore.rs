@@ -43,12 +43,12 @@ fn put_back(store: &Store, file: &StoredFile, state: CopyState) -> Result<Restor
     let (path, copy) = (display_path(&file.path), store.copy_path(&file.path)?);
     let content = store.blob(file.blob).map_err(|error| error.about(&path))?;
     if state != CopyState::Modified {
-        store.restore_copy(&file.path, &content)?;
+        store.share_copy(&file.path, &content)?;
         return Ok(Restored { path, kept: None });
     }
     let edited = fs::read(&copy).or_cannot("read", &copy)?;
     let kept = format!("{}.edited-{}", file.path, &Id::of_blob(&edited).to_string()[..6]);
-    durable::replace(&store.copy_path(&kept)?, edited)?;
-    durable::replace(&copy, content)?;
+    durable::replace_private(&store.copy_path(&kept)?, edited)?;
+    durable::replace_private(&copy, content)?;
     Ok(Restored { path, kept: Some(display_path(&kept)) })
 }

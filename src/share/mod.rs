@@ -29,7 +29,7 @@ pub const LOCK_TIMEOUT: Duration = Duration::from_secs(120);
 /// Waits until no other exchange or removal is under way in this store. Archiving is not held up.
 pub fn take_turn(store: &Store) -> Result<File> {
     let path = store.git_dir().join("sharer");
-    let file = File::options().create(true).append(true).open(&path);
+    let file = crate::store::durable::open_to_append(&path);
     file.and_then(|file| file.lock().map(|()| file)).or_cannot("lock", &path)
 }
 

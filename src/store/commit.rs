@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::record::Record;
-use super::{Id, setup};
+use super::{Id, format};
 use crate::error::{Error, Result};
 use crate::text::one_line;
 
@@ -39,7 +39,7 @@ impl Commit {
         let format: u64 =
             message.field("format").ok_or_else(|| malformed(&"it names no format"))?;
         let format = format.try_into().unwrap_or(u32::MAX);
-        setup::refuse_newer(format, &format!("commit {id}"))?;
+        format::refuse_newer(format, &format!("commit {id}"))?;
         Ok(Self {
             id,
             tree: Id(commit.tree()),

@@ -1,15 +1,18 @@
 //! The readable copies in the project's folder. The commits are the truth; these are for reading.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind as IoKind, Write};
 use std::path::{Path, PathBuf};
 
+use same_file::is_same_file;
 use serde::Serialize;
 
 use super::inventory::files_below;
 use super::record::StoredFile;
-use super::{Id, Store, Transaction, durable, project, refs};
+use super::worktree::incoming::{self, Move};
+use super::{Commit, Id, Store, Transaction, durable, project, refs};
 use crate::error::{Error, IoContext, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -58,13 +61,13 @@ impl Store {
     }
 
     /// Writes a copy, unless someone's edit is there. Not synced: it can always be written again.
-    pub fn restore_copy(&self, path: &str, content: &[u8]) -> Result<()> {
+    fn restore_copy(&self, path: &str, content: &[u8]) -> Result<()> {
         let path = self.copy_path(path)?;
         match create(&path, content) {
             Err(cause) if cause.kind() == IoKind::AlreadyExists => {
                 let found = fs::read(&path).or_cannot("write", &path)?;
                 let is_torn = found.len() < content.len() && content.starts_with(&found);
-                if is_torn { durable::replace(&path, content) } else { Ok(()) }
+                if is_torn { durable::replace_private(&path, content) } else { Ok(()) }
             }
             created => created.or_cannot("write", &path),
         }
@@ -97,15 +100,67 @@ impl Store {
         Ok(files.into_iter().map(|(path, blob)| StoredFile { path, blob }).collect())
     }
 
-    pub(super) fn write_absent_copies(&self) -> Result<usize> {
-        let files = self.stored_files()?;
-        for file in &files {
-            // One damaged object must not keep the rest from being read; its copy shows as missing.
-            if let Ok(content) = self.blob(file.blob) {
-                self.restore_copy(&file.path, &content)?;
+    /// Gives this worktree a committed file's copy. If another worktree has it, that costs no space.
+    pub fn share_copy(&self, path: &str, content: &[u8]) -> Result<()> {
+        self.link_copy(&self.project.folders()[1..], path, content)
+    }
+
+    /// Makes a hard link to an unedited copy in one of the `others`, or else a file.
+    fn link_copy(&self, others: &[PathBuf], path: &str, content: &[u8]) -> Result<()> {
+        let copy = self.copy_path(path)?;
+        let is_intact = |file: &Path| fs::read(file).is_ok_and(|found| found == content);
+        let link = |source: &Path| {
+            if !copy.exists() {
+                fs::create_dir_all(durable::parent(&copy))?;
+                fs::hard_link(source, &copy)
+            } else if is_intact(&copy) && !is_same_file(source, &copy)? {
+                durable::replace_with(&copy, |link| fs::hard_link(source, link))
+            } else {
+                Err(IoKind::AlreadyExists.into())
             }
+        };
+        let mut sources = others.iter().map(|folder| folder.join(path));
+        if sources.find(|source| is_intact(source)).is_some_and(|source| link(&source).is_ok()) {
+            return Ok(());
         }
-        Ok(files.len())
+        self.restore_copy(path, content)
+    }
+
+    /// What cannot be read, being damaged or forgotten since, must not keep back the rest.
+    fn link_copies<'a>(
+        &self,
+        others: &[PathBuf],
+        files: impl IntoIterator<Item = &'a StoredFile>,
+    ) -> Result<()> {
+        files.into_iter().try_for_each(|StoredFile { path, blob }| {
+            self.blob(*blob).map_or(Ok(()), |content| self.link_copy(others, path, &content))
+        })
+    }
+
+    pub(super) fn write_all_copies(&self) -> Result<usize> {
+        let files = self.stored_files()?;
+        self.link_copies(&self.project.folders()[1..], &files).map(|()| files.len())
+    }
+
+    /// Writes the copies of what other worktrees have archived.
+    pub fn write_incoming_copies(&self) -> Result<()> {
+        let folders = LazyCell::new(|| self.project.folders());
+        incoming::drain(&self.project.folder, |Move { name, from, to }| {
+            let others = &folders[1..];
+            if let Some(path) = name.strip_prefix(refs::PINNED) {
+                return self.link_copies(others, [&StoredFile { path: path.to_owned(), blob: to }]);
+            }
+            let Ok(tip) = self.commit(to) else { return Ok(()) };
+            // Anything before the session's own commits has a ref of its own.
+            let is_own = |commit: &Commit| {
+                commit.id == to
+                    || commit.record.session().is_some_and(|key| Some(key) == tip.record.session())
+            };
+            let commits = self.back_from(&tip).map_while(Result::ok);
+            commits
+                .take_while(|commit| Some(commit.id) != from && is_own(commit))
+                .try_for_each(|commit| self.link_copies(others, commit.record.stored_files()))
+        })
     }
 
     /// Keeps a file that no commit holds, on this machine only.
@@ -135,10 +190,10 @@ impl Store {
 }
 
 fn create(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut file = match File::create_new(path) {
+    let mut file = match durable::create_private(path) {
         Err(cause) if cause.kind() == IoKind::NotFound => {
             fs::create_dir_all(durable::parent(path))?;
-            File::create_new(path)?
+            durable::create_private(path)?
         }
         file => file?,
     };

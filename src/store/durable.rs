@@ -54,6 +54,45 @@ pub(super) fn publish(file: NamedTempFile, path: &Path) -> Result<()> {
     file.persist(path).map(drop).map_err(|failure| failure.error).or_cannot("write", path)
 }
 
+/// Puts what `make` makes, such as a link, in the place of `path`. Not synced.
+pub(super) fn replace_with(
+    path: &Path,
+    make: impl FnMut(&Path) -> io::Result<()>,
+) -> io::Result<()> {
+    let made = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(parent(path), make)?;
+    made.persist(path).map_err(|failure| failure.error)
+}
+
+/// Makes a file that must not exist yet, and that only its owner may read.
+pub fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).write(true).create_new(true).open(path)
+}
+
+/// Also for reading, as Windows cannot otherwise lock it.
+pub fn open_to_append(path: &Path) -> io::Result<File> {
+    File::options().create(true).read(true).append(true).open(path)
+}
+
+/// Closes a folder, and so all that is in it, to other users. On Windows it inherits its rights.
+pub fn make_private(folder: &Path) -> Result<()> {
+    let found = fs::metadata(folder).or_cannot("read", folder)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = found.permissions().mode();
+        if mode & 0o077 != 0 {
+            fs::set_permissions(folder, fs::Permissions::from_mode(mode & !0o077))
+                .or_cannot("change the mode of", folder)?;
+        }
+    }
+    #[cfg(not(unix))]
+    drop(found);
+    Ok(())
+}
+
 /// Makes a folder and any above it, so that they outlast a power cut.
 pub fn create_folder(path: &Path) -> Result<()> {
     if path.is_dir() {

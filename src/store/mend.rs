@@ -8,7 +8,7 @@ use std::sync::Arc;
 use gix::objs::{Data, Kind};
 
 use super::pack::Pack;
-use super::{History, Id, Lock, ObjectScan, Project, Quarantine, RefFiles, Store, durable, setup};
+use super::{History, Id, Lock, ObjectScan, Project, Quarantine, RefFiles, Store, durable, format};
 use crate::error::Result;
 
 /// Gathers the objects that a store lacks.
@@ -37,7 +37,7 @@ impl Store {
         let names = found.refs.keys().chain(&found.unreadable);
         self.replace_all_refs(lock, refs, names.filter(|name| name.starts_with("refs/")))?;
         if found.unreadable.iter().any(|name| name == "HEAD") {
-            durable::replace(&self.git_dir().join("HEAD"), setup::HEAD)?;
+            durable::replace(&self.git_dir().join("HEAD"), format::HEAD)?;
         }
         Ok(())
     }
@@ -69,7 +69,7 @@ impl Store {
             store_dir: quarantine.git_dir().to_owned(),
         };
         let scratch = Self::of(project, Arc::clone(&self.environment));
-        scratch.write_format()?;
+        format::upgrade(scratch.git_dir())?;
         Ok(scratch)
     }
 }

@@ -8,6 +8,7 @@ mod audit;
 mod commit;
 mod copies;
 pub mod durable;
+mod format;
 pub mod git;
 mod git_config;
 mod history;
@@ -25,18 +26,18 @@ pub mod refs;
 pub mod repack;
 mod replay;
 pub mod rows;
-mod setup;
-mod shared_settings;
 mod transaction;
 mod tree;
 mod unpack;
 mod upkeep;
-mod worktrees;
+pub mod worktree;
 mod zlib;
 
 use std::cell::{Cell, OnceCell};
+use std::fs;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use gix::objs::{Find, Kind};
 
@@ -53,11 +54,9 @@ pub use self::quarantine::Quarantine;
 pub use self::replay::{Reviser, Revision};
 pub use self::transaction::{CommitBuilder, Transaction};
 pub use self::upkeep::remove_empty_folders;
+use self::worktree::{OnRemark, Remark, settings_file};
 use crate::Environment;
 use crate::error::{Error, ErrorKind, IoContext, Result};
-
-/// The version of the format that this program writes, and the newest that it reads.
-pub const FORMAT: u32 = 2;
 
 /// Cheap to clone; each thread needs its own. A store that does not exist yet reads as empty.
 #[derive(Clone)]
@@ -71,6 +70,7 @@ pub struct Store {
     packed_stamp: Cell<Option<refs::Stamp>>,
     /// Without one, damage is an error.
     on_damage: Option<OnDamage>,
+    on_remark: Arc<OnRemark>,
 }
 
 /// Hears of the damage that a reader goes past.
@@ -80,8 +80,66 @@ impl Store {
     /// The store of the project that the environment's directory is in.
     pub fn open(environment: &Environment) -> Result<Self> {
         let store = Self::of(Project::around(environment.directory())?, environment.clone().into());
-        store.check_format()?;
+        format::read(store.git_dir())?;
         Ok(store)
+    }
+
+    /// The same, for a command, which first puts right what has happened to the worktree.
+    pub fn open_telling(environment: &Environment, on_remark: Arc<OnRemark>) -> Result<Self> {
+        let mut store = Self::open(environment)?;
+        match worktree::move_store(&store.project, &*on_remark) {
+            Ok(true) => store = Self::open(environment)?,
+            Ok(false) => {}
+            Err(cause) => on_remark(Remark::Warning(format!(
+                "`git clean -ffdx` would delete the archive: {cause}"
+            ))),
+        }
+        Ok(Self { on_remark, ..store })
+    }
+
+    pub fn exists(&self) -> bool {
+        format::file(self.git_dir()).is_file()
+    }
+
+    /// Waits up to `timeout` for other writers, and makes the store if this is its first use.
+    pub fn lock(&self, timeout: Duration) -> Result<Lock> {
+        fs::create_dir_all(self.git_dir()).or_cannot("create", self.git_dir())?;
+        let lock = Lock::acquire(self.git_dir(), timeout)?;
+        if !self.exists() {
+            format::create_repository(self.git_dir())?;
+            self.set_up_worktree()?;
+        }
+        Ok(lock)
+    }
+
+    /// Gives this worktree its private folder, with the settings and every copy. Returns how many
+    /// copies it was given, if it had none.
+    pub fn set_up_worktree(&self) -> Result<usize> {
+        let (project, tell) = (&*self.project, &*self.on_remark);
+        let was_unprotected = worktree::is_unprotected(project);
+        if self.exists() && was_unprotected {
+            fs::create_dir_all(&project.folder).or_cannot("create", &project.folder)?;
+        }
+        // Copies can outlast their store.
+        if self.exists() || project.folder.join(".git").is_file() {
+            worktree::protect(project, &self.environment, tell);
+        }
+        if !self.exists() {
+            return Ok(0);
+        }
+        if let Err(cause) = settings_file::share(project, &self.environment, tell) {
+            tell(Remark::Warning(format!("settings are not shared between worktrees: {cause}")));
+        }
+        if worktree::is_attached(project) {
+            // Format 1 gave each worktree copies of its own.
+            if was_unprotected && project.worktrees().len() > 1 {
+                self.write_all_copies()?;
+            }
+            return self.write_incoming_copies().map(|()| 0);
+        }
+        let written = self.write_all_copies()?;
+        worktree::attach(project)?;
+        Ok(written)
     }
 
     fn of(project: Project, environment: Arc<Environment>) -> Self {
@@ -93,6 +151,7 @@ impl Store {
             objects: OnceCell::new(),
             packed_stamp: Cell::new(None),
             on_damage: None,
+            on_remark: Arc::new(drop),
         }
     }
 

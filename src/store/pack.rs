@@ -94,7 +94,7 @@ impl Pack {
         let file = match &mut growing.file {
             Some(file) => file,
             none => {
-                let mut file = durable::temporary(&self.folder)?;
+                let mut file = durable::private_temporary(&self.folder)?;
                 file.seek(SeekFrom::Start(HEADER_BYTES)).or_cannot("write in", &self.folder)?;
                 none.insert(BufWriter::with_capacity(256 << 10, file))
             }
@@ -120,8 +120,10 @@ impl Pack {
         let Some(file) = file else { return Ok(None) };
         let (file, checksum) = seal(file, entries.len()).or_cannot("write in", &self.folder)?;
         // Both files exist before either is synced, so the first sync does much of the second's work.
-        let index =
-            durable::staged(durable::temporary(&self.folder)?, &index(&entries, &checksum))?;
+        let index = durable::staged(
+            durable::private_temporary(&self.folder)?,
+            &index(&entries, &checksum),
+        )?;
         file.as_file().sync_all().or_cannot("write in", &self.folder)?;
         let path = self
             .folder

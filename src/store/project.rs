@@ -39,7 +39,7 @@ impl Project {
             return Self::around(top);
         }
         let folder = worktree.join(FOLDER);
-        // A store that was made before the project became a repository stays where it is.
+        // A store that was made before the project became a repository, until it is moved.
         let store_dir = own_store(worktree)
             .or_else(|| Some(repository.as_ref()?.join("chapters")))
             .unwrap_or_else(|| folder.join(".git"));
@@ -59,13 +59,18 @@ impl Project {
         worktrees
     }
 
+    /// The folder of copies of each worktree, this one's first.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.worktrees().iter().map(|top| top.join(FOLDER)).collect()
+    }
+
     /// The folder of copies as a path that opens from `directory`, with forward slashes.
     pub fn folder_from(&self, directory: &Path) -> String {
         relative(&directory.canonicalize().unwrap_or_else(|_| directory.to_owned()), &self.folder)
     }
 }
 
-fn common_dir(top: &Path) -> Option<PathBuf> {
+pub(super) fn common_dir(top: &Path) -> Option<PathBuf> {
     let git_dir = follow(top, ".git", "gitdir: ").unwrap_or_else(|| top.join(".git"));
     git_dir.join("HEAD").is_file().then(|| follow(&git_dir, "commondir", "").unwrap_or(git_dir))
 }

@@ -8,7 +8,8 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::{Id, Lock, Store, durable, remove_empty_folders};
+use super::worktree::incoming::{self, Move};
+use super::{Id, Lock, Store, durable, format, remove_empty_folders};
 use crate::chapter::names;
 use crate::conversation::SessionKey;
 use crate::error::{Error, ErrorKind, IoContext, Result};
@@ -134,7 +135,7 @@ impl Store {
                 .with_hint("run the command again"));
             }
         }
-        self.upgrade()?;
+        format::upgrade(self.git_dir())?;
         self.note_deletions(updates)?;
         // Before, in case we die; after, in case a reader looked in between.
         self.advance_generation()?;
@@ -147,7 +148,10 @@ impl Store {
         }
         self.note_moves(updates);
         self.advance_generation().ok();
-        self.tell_other_worktrees(updates);
+        let moves = updates
+            .iter()
+            .filter_map(|Update { name, from, to }| Some(Move { name, from: *from, to: (*to)? }));
+        incoming::announce(&self.project, moves);
         Ok(())
     }
 

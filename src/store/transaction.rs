@@ -5,11 +5,12 @@ use std::sync::{Mutex, OnceLock};
 use gix::objs::Kind;
 use jiff::Timestamp;
 
+use super::format::FORMAT;
 use super::pack::Pack;
 use super::record::{Record, StoredFile};
 use super::refs::Update;
 use super::tree::Tree;
-use super::{Commit, FORMAT, Id, Lock, Store, commit};
+use super::{Commit, Id, Lock, Store, commit};
 use crate::error::Result;
 
 /// Shared by threads. Dropping it changes nothing in the store.

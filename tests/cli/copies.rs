@@ -60,7 +60,7 @@ fn everything_outlasts_git_clean() {
     sandbox.git(&["clean", "-ffdxq"]);
     assert!(!sandbox.project.join(".dsh-chapters").exists());
     sandbox.ok(&["restore"]);
-    assert_eq!((listing(), before.lines().count()), (before.clone(), 4));
+    assert_eq!((listing(), before.lines().count()), (before.clone(), 9));
     assert_eq!(sandbox.read(".dsh-chapters/config.toml"), "deferFloorTokens = 50");
 }
 

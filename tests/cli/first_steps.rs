@@ -88,7 +88,7 @@ fn a_missing_repository_and_identity_are_remarked_on_once() {
     let archive = ["archive", sandbox.write("a.jsonl", one_turn("a").to_string())];
     sandbox.run(&archive).exits(0).says("in no git repository").says("no user.name");
     assert_eq!(sandbox.run(&archive).stderr, "");
-    assert_eq!(Sandbox::new().run(&["init"]).stderr, "");
+    assert!(!Sandbox::new().run(&["init"]).stderr.contains("note:"));
 }
 
 #[test]

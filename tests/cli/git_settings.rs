@@ -62,7 +62,7 @@ fn no_repository_is_needed_and_one_may_come_later() {
     sandbox.git(&["init", "-q"]);
     sandbox.archive("../s2.jsonl", log("s2"));
     assert_eq!(sandbox.json(&["verify"])["commits"], 2);
-    assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
+    assert_eq!(sandbox.git(&["status", "--porcelain"]), "?? .gitignore\n");
 }
 
 #[test]

@@ -84,6 +84,7 @@ fn a_turn_commits_only_full_chapters_and_the_end_commits_the_rest() {
     for host in HOSTS {
         let sandbox = Sandbox::new();
         sandbox.configure("chapterTokenTarget = 500\n");
+        sandbox.ok(&["init"]);
         let fire = |event: &str, log: &Log| {
             let path = sandbox.write("log.jsonl", log.to_string());
             let payload =
@@ -126,6 +127,7 @@ fn without_a_path_the_log_is_found_by_its_session_id() {
 #[test]
 fn a_new_session_catches_up_on_one_that_crashed() {
     let sandbox = Sandbox::new();
+    sandbox.ok(&["init"]);
     let (crashed, log) = one_turn(&sandbox);
     crashed.quietly("SessionStart");
     crashed.save(&log.prompt("Run it").shell("make", "the last result"));

@@ -15,7 +15,10 @@ const CLAUDE: &str = ".claude/settings.local.json";
 fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Option<String>> {
     let mut found = BTreeMap::new();
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        if !path.ends_with(".git") && !path.ends_with(".dsh-chapters") {
+        if ![".git", ".dsh-chapters", ".dockerignore", ".hgignore"]
+            .iter()
+            .any(|own| path.ends_with(own))
+        {
             if path.is_dir() {
                 found.extend(snapshot(&path));
             }

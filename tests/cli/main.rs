@@ -33,3 +33,4 @@ mod shell;
 mod support;
 mod transport;
 mod untidy;
+mod worktree;

@@ -50,7 +50,7 @@ class Install(Case):
 
         self.assertEqual(settings.read_text(), '{"permissions":{"allow":["Read"]}}')
         left = sorted(path.name for path in machine.project.iterdir())
-        self.assertEqual(left, [".claude", ".dsh-chapters", ".git"])
+        self.assertEqual(left, [".claude", ".dockerignore", ".dsh-chapters", ".git", ".hgignore"])
         self.assertFalse((machine.home / ".dsh/profiles").exists())
         [request] = claude.turn("Unobserved", "Hello.")
         self.assert_lacks(request.text, "chapters_search")

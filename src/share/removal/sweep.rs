@@ -76,7 +76,7 @@ fn renew_copy(path: &Path, content: Option<&[u8]>) -> Result<()> {
         }
     }
     match content {
-        Some(content) => durable::replace(path, content),
+        Some(content) => durable::replace_private(path, content),
         None => {
             let family = folder.ancestors().take_while(|folder| !folder.ends_with(FOLDER));
             family.take_while(|folder| fs::remove_dir(folder).is_ok()).for_each(drop);
