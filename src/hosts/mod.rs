@@ -7,6 +7,7 @@ mod claude_code;
 mod codex;
 mod dsh;
 mod files;
+mod format;
 mod gemini;
 pub mod hook_caller;
 mod ids;
@@ -16,12 +17,11 @@ mod messages;
 mod opencode;
 mod reader;
 mod records;
+mod sink;
 #[cfg(test)]
 mod testing;
 mod time;
 pub mod tools;
-mod tracker;
-mod translate;
 
 use std::path::Path;
 

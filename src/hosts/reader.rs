@@ -73,10 +73,6 @@ pub struct Mark {
 }
 
 impl Mark {
-    pub(super) fn new(position: Position, state: &impl Serialize) -> Option<Self> {
-        Some(Self { position, state: serde_json::to_string(state).ok()? })
-    }
-
     pub(super) fn state<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_str(&self.state)
             .map_err(|cause| Error::input(format!("a saved place in a log is unusable: {cause}")))

@@ -125,7 +125,7 @@ fn half_an_emoji_keeps_its_record() {
 }
 
 #[test]
-fn a_corrupt_frame_is_reported_and_marked_and_costs_nothing_else() {
+fn a_corrupt_frame_refuses_the_log_and_a_good_copy_is_archived_whole() {
     let log = Log::new(Host::Dsh, "s").turn("First", "lost").turn("Second", "two").to_string();
     let frame = |line: &str| {
         let mut frame = zstd(line.as_bytes());
@@ -135,12 +135,8 @@ fn a_corrupt_frame_is_reported_and_marked_and_costs_nothing_else() {
     let sandbox = Sandbox::without_git();
     let archive = |bytes: Vec<u8>| sandbox.run(&["archive", sandbox.write("log.zstd", bytes)]);
     let damaged = archive(log.split_inclusive('\n').flat_map(frame).collect());
-    damaged.exits(0).says("log.zstd is damaged").says("zstd frame at byte");
-    let export = sandbox.ok(&["export", "s"]);
-    for text in ["First", "The log is damaged here", "Second", "two"] {
-        assert!(export.contains(text), "{export}");
-    }
-    archive(zstd(log.as_bytes())).exits(0).says("both versions are kept");
+    damaged.exits(1).says("log.zstd is damaged").says("archive a good copy");
+    assert!(!archive(zstd(log.as_bytes())).exits(0).stderr.contains("differs"));
     assert!(sandbox.ok(&["export", "log.zstd"]).contains("lost"));
 }
 

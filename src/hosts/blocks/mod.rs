@@ -47,13 +47,9 @@ pub fn is_blank(entry: &Entry) -> bool {
     entry.parts.iter().all(|part| part.as_text().is_some_and(|text| text.trim().is_empty()))
 }
 
-/// The parts that hold something, and whether every block was understood.
-pub fn parts<B>(blocks: Vec<B>, part: impl Fn(B) -> Option<Part>) -> (Vec<Part>, Option<()>) {
-    let count = blocks.len();
-    let mut parts: Vec<Part> = blocks.into_iter().filter_map(part).collect();
-    let understood = (parts.len() == count).then_some(());
-    parts.retain(|part| part.as_text() != Some(""));
-    (parts, understood)
+/// The value that a record should have held.
+pub fn required<T>(value: Option<T>) -> serde_json::Result<T> {
+    value.ok_or_else(|| serde::de::Error::custom("a field is missing"))
 }
 
 /// Moves a string out of an object, so that long texts are not copied.

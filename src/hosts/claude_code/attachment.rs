@@ -8,13 +8,13 @@ use super::prompt::{self, Author};
 use super::queue::Queue;
 use super::record::{Block, Record, parse};
 use crate::conversation::Kind;
-use crate::hosts::blocks::{self, Blocks};
-use crate::hosts::tracker::Sink;
+use crate::hosts::blocks::{self, Blocks, required};
+use crate::hosts::sink::Sink;
 
 #[derive(Deserialize)]
 struct Attachment<'a> {
     #[serde(rename = "type")]
-    sort: String,
+    kind: String,
     #[serde(borrow)]
     prompt: Option<&'a RawValue>,
     #[serde(default)]
@@ -27,18 +27,18 @@ struct Rendered {
     content: String,
 }
 
-/// `None` if some of the record was not understood.
-pub fn take(record: &Record, queue: &mut Queue, sink: &mut Sink) -> Option<()> {
-    let attachment: Attachment = parse(record.attachment)?;
+pub fn read(record: &Record, queue: &mut Queue, sink: &mut Sink) -> serde_json::Result<()> {
+    let attachment: Attachment = required(parse(record.attachment))?;
     queue.note_attachment();
-    match attachment.sort.as_str() {
+    match attachment.kind.as_str() {
         "queued_command" => {
-            let Blocks::<Block>(mut blocks) = parse(attachment.prompt)?;
+            let Blocks::<Block>(mut blocks) = required(parse(attachment.prompt))?;
             blocks.retain(|block| !block.text.as_ref().is_some_and(|text| queue.was_said(text)));
-            return prompt::sort(blocks, Author::from_origin(&attachment.origin), false).emit(sink);
+            prompt::classify(blocks, Author::from_origin(&attachment.origin), false).emit(sink);
+            return Ok(());
         }
         // The model sees none of these as part of the conversation.
-        "prompt_snapshot" | "hook_system_message" | "command_permissions" => return Some(()),
+        "prompt_snapshot" | "hook_system_message" | "command_permissions" => return Ok(()),
         "plan_mode" | "plan_mode_reentry" => sink.planning(true),
         "plan_mode_exit" => sink.planning(false),
         _ => {}
@@ -47,7 +47,7 @@ pub fn take(record: &Record, queue: &mut Queue, sink: &mut Sink) -> Option<()> {
     if let Some(base64) = file["base64"].as_str() {
         let media_type = file["type"].as_str().unwrap_or("application/pdf");
         sink.say(Kind::Human, vec![blocks::base64_media(Some(media_type), base64)]);
-        return Some(());
+        return Ok(());
     }
     // The plain content comes first, since the rendered form may number its lines.
     let plain = file.get("content").or(attachment.content.as_ref()).and_then(plain_text);
@@ -55,8 +55,11 @@ pub fn take(record: &Record, queue: &mut Queue, sink: &mut Sink) -> Option<()> {
         let rendered: Vec<Rendered> = parse(record.rendered)?;
         Some(rendered.into_iter().map(|piece| piece.content).collect::<Vec<_>>().join("\n"))
     });
-    sink.inject(&attachment.sort, text.or_else(|| Some(record.attachment?.get().to_owned()))?);
-    Some(())
+    sink.inject(
+        &attachment.kind,
+        required(text.or_else(|| Some(record.attachment?.get().to_owned())))?,
+    );
+    Ok(())
 }
 
 fn plain_text(content: &Value) -> Option<String> {

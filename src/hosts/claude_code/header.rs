@@ -17,7 +17,7 @@ pub fn read(source: &Source) -> Result<Header> {
     let mut sidechains = Sidechains::default();
     let mut records = Records::open(&source.path, Position::default())?;
     while let Some(text) = records.next(&mut Vec::new())? {
-        let Ok(record) = serde_json::from_str::<Record>(text) else { continue };
+        let Ok(record) = serde_json::from_str::<Record>(&text) else { continue };
         recorded_id = recorded_id.or_else(|| usable(&record.session_id).map(str::to_owned));
         if source.part.is_some() && sidechains.chain_of(&record) != source.part {
             continue;

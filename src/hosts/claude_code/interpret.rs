@@ -1,7 +1,5 @@
 //! Turns one record of a conversation into events.
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Judgement, Review};
@@ -10,22 +8,8 @@ use super::queue::Queue;
 use super::record::{self, Block, Message, Record, Usage, parse};
 use super::{attachment, result};
 use crate::conversation::{Event, Fact, Kind, Outcome, Part, SessionKey};
-use crate::hosts::blocks;
-use crate::hosts::tracker::{Sink, Stage};
-
-/// What stays the same throughout a log.
-pub struct Session {
-    pub key: SessionKey,
-    /// The inline sidechain to read, if not the main conversation.
-    pub part: Option<String>,
-    pub tool_results: PathBuf,
-}
-
-impl Session {
-    pub fn child(&self, agent: String) -> String {
-        SessionKey { agent: Some(agent), ..self.key.clone() }.name()
-    }
-}
+use crate::hosts::blocks::{self, required};
+use crate::hosts::sink::{Sink, Stage};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Memory {
@@ -49,32 +33,32 @@ enum Naming {
     User,
 }
 
-/// Reads one record. A method gives `None` if some of the record was not understood.
-pub struct Interpreter<'a> {
-    pub session: &'a Session,
+/// Reads one record.
+pub struct Interpreter<'a, 'b> {
+    pub key: &'a SessionKey,
     pub memory: &'a mut Memory,
-    pub sink: Sink<'a>,
+    pub sink: &'a mut Sink<'b>,
     pub record: &'a Record<'a>,
 }
 
-impl Interpreter<'_> {
-    pub fn take(&mut self, anchor: Option<u64>) -> Option<()> {
+impl Interpreter<'_, '_> {
+    pub fn read(&mut self) -> serde_json::Result<()> {
         let record = self.record;
         self.facts();
-        match record.sort.as_str() {
+        match record.kind.as_str() {
             _ if record.copy_of.is_some() => {}
             "relocated" => {
-                self.sink.events.push(Event::Moved(record.relocated_cwd.as_ref()?.into()))
+                self.sink.events.push(Event::Moved(required(record.relocated_cwd.as_ref())?.into()))
             }
-            "user" => self.user(parse(record.message)?, anchor)?,
-            "assistant" => self.assistant(parse(record.message)?)?,
+            "user" => self.user(required(parse(record.message))?),
+            "assistant" => self.assistant(required(parse(record.message))?),
             "system" => self.system(),
-            "attachment" => attachment::take(record, &mut self.memory.queue, &mut self.sink)?,
-            "queue-operation" => self.memory.queue.operate(record, &mut self.sink),
-            "progress" => self.reveal(record::agent_in(record.data)),
-            sort => record::is_bookkeeping(sort).then_some(())?,
+            "attachment" => attachment::read(record, &mut self.memory.queue, self.sink)?,
+            "queue-operation" => self.memory.queue.operate(record, self.sink),
+            "progress" => self.subagent(record::agent_in(record.data)),
+            kind => self.sink.is_understood = record::is_bookkeeping(kind),
         }
-        Some(())
+        Ok(())
     }
 
     fn facts(&mut self) {
@@ -99,40 +83,36 @@ impl Interpreter<'_> {
         ] {
             if let Some(title) = title.as_ref().filter(|_| naming >= self.memory.title) {
                 self.memory.title = naming;
-                self.sink.events.push(Event::Fact(Fact::Title(title.clone())));
+                self.sink.fact(Fact::Title(title.clone()));
             }
         }
     }
 
-    fn user(&mut self, message: Message, anchor: Option<u64>) -> Option<()> {
+    fn user(&mut self, message: Message) {
         let record = self.record;
         let (results, rest): (Vec<_>, Vec<_>) =
-            message.content.0.into_iter().partition(|block| block.sort == "tool_result");
+            message.content.0.into_iter().partition(|block| block.kind == "tool_result");
         let mid_turn = !results.is_empty();
-        let mut understood = Some(());
-        for block in results {
-            understood = self.result(block).and(understood);
-        }
+        results.into_iter().for_each(|block| self.result(block));
         let author = Author::of(record);
-        let said = prompt::sort(rest, author, mid_turn);
+        let said = prompt::classify(rest, author, mid_turn);
         if !mid_turn && said.asks() {
-            self.before_request(anchor.filter(|_| said.is_typed()));
+            self.before_request(self.sink.anchor.filter(|_| said.is_typed()));
             self.memory.in_command = said.is_command();
         }
         let ends_command = said.ends_command();
-        understood = said.emit(&mut self.sink).and(understood);
+        said.emit(self.sink);
         if let Some(plan) = &record.plan_content {
-            self.memory.review.open_with(plan, &mut self.sink);
+            self.memory.review.open_with(plan, self.sink);
         }
         if ends_command {
             self.end_command();
         }
-        understood
     }
 
     /// Closes what went before a new request, which has the same parent as any that it replaces.
     fn before_request(&mut self, parent: Option<u64>) {
-        self.memory.review.goes_on(&mut self.sink);
+        self.memory.review.goes_on(self.sink);
         self.end_command();
         if let Some(why) = self.memory.retrying.take() {
             self.sink.end_turn(Outcome::Failed(why));
@@ -147,57 +127,58 @@ impl Interpreter<'_> {
         }
     }
 
-    fn result(&mut self, block: Block) -> Option<()> {
+    fn result(&mut self, block: Block) {
         let details = self.record.tool_use_result;
-        let read = result::read(block, details, &self.session.tool_results, self.sink.events);
-        let judgement = self.memory.review.judge(&read.entry, details);
+        let (entry, reminder) = result::read(block, details, self.sink);
+        let judgement = self.memory.review.judge(&entry, details);
         self.sink.events.extend(judgement.as_ref().and_then(Judgement::on_replaced));
-        self.sink.entry(read.entry);
-        judgement.into_iter().for_each(|judgement| judgement.emit(&mut self.sink));
-        self.sink.inject("system-reminder", read.reminder);
-        self.reveal(record::agent_in(details));
-        read.understood
+        self.sink.entry(entry);
+        judgement.into_iter().for_each(|judgement| judgement.emit(self.sink));
+        self.sink.inject("system-reminder", reminder);
+        self.subagent(record::agent_in(details));
     }
 
-    fn reveal(&mut self, agent: Option<String>) {
-        if let Some(agent) = agent.filter(|agent| Some(agent) != self.session.key.agent.as_ref()) {
-            self.sink.subagent(self.session.child(agent));
+    pub fn subagent(&mut self, agent: Option<String>) {
+        if agent.is_some() && agent != self.key.agent {
+            self.sink.subagent(SessionKey { agent, ..self.key.clone() }.name());
         }
     }
 
-    fn assistant(&mut self, message: Message) -> Option<()> {
+    fn assistant(&mut self, message: Message) {
         let model = message.model.unwrap_or_default();
         (self.memory.in_command, self.memory.retrying) = (false, None);
         if model == "<synthetic>" {
-            self.host_reply(message.content.0.into_iter().filter_map(|block| block.text).collect());
-            return Some(());
+            return self.host_reply(
+                message.content.0.into_iter().filter_map(|block| block.text).collect(),
+            );
         }
         self.sink.model(&model);
         self.sink
             .request_size(parse::<Usage>(message.usage).map_or(0, |usage| usage.request_size()));
-        self.memory.review.goes_on(&mut self.sink);
-        let mut understood = Some(());
-        for block in message.content.0 {
-            understood = self.assistant_block(block).and(understood);
-        }
+        self.memory.review.goes_on(self.sink);
+        message.content.0.into_iter().for_each(|block| self.assistant_block(block));
         if message.stop_reason.as_deref() == Some("end_turn") && self.sink.stage() == Stage::Replied
         {
             self.sink.end_turn(Outcome::Completed);
         }
-        understood
     }
 
-    fn assistant_block(&mut self, block: Block) -> Option<()> {
-        match block.sort.as_str() {
-            "thinking" => self.sink.say(Kind::Reasoning, vec![Part::text(block.thinking?)]),
+    fn assistant_block(&mut self, block: Block) {
+        match block.kind.as_str() {
+            "thinking" => {
+                let parts = self.sink.parts(vec![block], |block| block.thinking.map(Part::text));
+                self.sink.say(Kind::Reasoning, parts);
+            }
             "redacted_thinking" => {}
             "tool_use" | "server_tool_use" | "mcp_tool_use" => {
                 let call = blocks::call(block.id, block.name.unwrap_or_default(), block.input);
-                self.memory.review.call(call, &mut self.sink);
+                self.memory.review.call(call, self.sink);
             }
-            _ => self.sink.say(Kind::Assistant, vec![block.into_part()?]),
+            _ => {
+                let parts = self.sink.parts(vec![block], Block::into_part);
+                self.sink.say(Kind::Assistant, parts);
+            }
         }
-        Some(())
     }
 
     /// Text that the host wrote in the model's place.
@@ -222,11 +203,11 @@ impl Interpreter<'_> {
                 self.memory.retrying = Some(why.unwrap_or("the request failed").to_owned());
             }
             "local_command" => {
-                let said = prompt::sort(vec![content().into()], Author::Unstated, false);
+                let said = prompt::classify(vec![content().into()], Author::Unstated, false);
                 // Such a command does not wait for the model, nor the model for it.
                 self.memory.in_command |=
                     said.is_command() && self.sink.stage() == Stage::BetweenTurns;
-                said.emit(&mut self.sink);
+                said.emit(self.sink);
                 self.end_command();
             }
             // The rest were shown to the user, and never to the model.

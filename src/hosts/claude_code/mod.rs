@@ -20,7 +20,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::{Caller, Found, Host, Integration, Mark, Reader, Source, Window};
+use super::{Caller, Found, Host, Integration, Mark, Reader, Source, Window, format};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -43,7 +43,7 @@ impl Host for ClaudeCode {
                         && ["uuid", "parentUuid", "sessionId"].into_iter().any(has)
                 }
                 Some("attachment" | "system") => has("parentUuid"),
-                Some(sort) if record::is_bookkeeping(sort) => {
+                Some(kind) if record::is_bookkeeping(kind) => {
                     ["sessionId", "leafUuid", "messageId"].into_iter().any(has)
                 }
                 _ => false,
@@ -56,7 +56,10 @@ impl Host for ClaudeCode {
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
-        Ok(Box::new(read::Log::open(source, from)?))
+        match from {
+            Some(mark) => format::resume::<read::Log>(&source.path, mark),
+            None => format::open(&source.path, read::Log::new(source)?),
+        }
     }
 
     fn find_logs(&self, environment: &Environment) -> Found {

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 
 use super::record::parse;
 use crate::conversation::{Entry, Event, Verdict};
-use crate::hosts::tracker::Sink;
+use crate::hosts::sink::Sink;
 
 #[derive(Default, Serialize, Deserialize)]
 pub enum Review {

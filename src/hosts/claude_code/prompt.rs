@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::record::{Block, Record};
 use crate::conversation::{Entry, Kind, Outcome, Part};
 use crate::hosts::markup;
-use crate::hosts::tracker::Sink;
+use crate::hosts::sink::Sink;
 
 const INTERRUPTIONS: [&str; 2] =
     ["[Request interrupted by user]", "[Request interrupted by user for tool use]"];
@@ -19,7 +19,7 @@ pub enum Author<'a> {
     Compaction,
     /// A hook that replaced the summary of a compaction.
     Hook,
-    /// Another agent or program, by its sort.
+    /// Another agent or program, by its kind.
     Other(&'a str),
     /// Older versions do not say, so the text has to.
     Unstated,
@@ -64,18 +64,18 @@ enum Piece {
 }
 
 /// A message in the user's role, sorted into its pieces.
-pub struct Said(Vec<Piece>);
+pub struct UserMessage(Vec<Piece>);
 
 /// `accompanied` says that the message held tool results as well.
-pub fn sort(blocks: Vec<Block>, author: Author, accompanied: bool) -> Said {
+pub fn classify(blocks: Vec<Block>, author: Author, accompanied: bool) -> UserMessage {
     // The host sets its context beside a prompt. Alone, the same text is something a person quoted.
     let is_context = |block: &Block| block.text.as_deref().and_then(context_kind).is_some();
     let accompanied = accompanied || !blocks.iter().all(is_context);
-    let pieces = blocks.into_iter().map(|block| match (block.sort.as_str(), &block.text) {
-        ("text", Some(_)) => sort_text(block.text.unwrap_or_default(), author, accompanied),
+    let pieces = blocks.into_iter().map(|block| match (block.kind.as_str(), &block.text) {
+        ("text", Some(_)) => classify_text(block.text.unwrap_or_default(), author, accompanied),
         _ => block.into_part().map_or(Piece::Unknown, Piece::Typed),
     });
-    Said(pieces.collect())
+    UserMessage(pieces.collect())
 }
 
 fn context_kind(text: &str) -> Option<&str> {
@@ -84,7 +84,7 @@ fn context_kind(text: &str) -> Option<&str> {
     })
 }
 
-fn sort_text(text: String, author: Author, accompanied: bool) -> Piece {
+fn classify_text(text: String, author: Author, accompanied: bool) -> Piece {
     if let Some(kind) = context_kind(&text).filter(|_| accompanied) {
         return Piece::Context(kind.to_owned(), text);
     }
@@ -100,7 +100,7 @@ fn sort_text(text: String, author: Author, accompanied: bool) -> Piece {
         Author::Compaction => Piece::Summary(text),
         Author::Hook => Piece::Context("checkpoint".into(), text),
         Author::Host => Piece::Context(markup::wrapper(&text).unwrap_or("context").into(), text),
-        Author::Other(sort) => Piece::Report(sort.to_owned(), vec![Part::text(text)]),
+        Author::Other(kind) => Piece::Report(kind.to_owned(), vec![Part::text(text)]),
         Author::Person | Author::Unstated => Piece::Typed(Part::text(text)),
     }
 }
@@ -162,7 +162,7 @@ fn in_host_wrapping(text: &str) -> Option<Piece> {
     }
 }
 
-impl Said {
+impl UserMessage {
     /// Whether this is something for the model to answer.
     pub fn asks(&self) -> bool {
         self.is_typed() || self.0.iter().any(|piece| matches!(piece, Piece::Report(..)))
@@ -182,9 +182,9 @@ impl Said {
         self.0.iter().any(|piece| matches!(piece, Piece::ShellOutput(_) | Piece::CommandOutput(_)))
     }
 
-    /// Everything typed makes one entry, which comes last. `None` if a piece was not understood.
-    pub fn emit(self, sink: &mut Sink) -> Option<()> {
-        let (mut typed, mut understood) = (Vec::new(), Some(()));
+    /// Everything typed makes one entry, which comes last.
+    pub fn emit(self, sink: &mut Sink) {
+        let mut typed = Vec::new();
         for piece in self.0 {
             match piece {
                 Piece::Typed(part) => typed.push(part),
@@ -200,10 +200,9 @@ impl Said {
                     sink.inject("compaction-summary", text);
                 }
                 Piece::Interruption => sink.end_turn(Outcome::Interrupted),
-                Piece::Unknown => understood = None,
+                Piece::Unknown => sink.is_understood = false,
             }
         }
         sink.say(Kind::Human, typed);
-        understood
     }
 }

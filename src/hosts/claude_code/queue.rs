@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::prompt::{self, Author};
 use super::record::{Block, Record, parse};
 use crate::hosts::blocks::Blocks;
-use crate::hosts::tracker::{Sink, fingerprint, remember};
+use crate::hosts::sink::{Sink, fingerprint, remember};
 
 const LONGEST: usize = 32;
 
@@ -37,7 +37,7 @@ impl Queue {
                 let named = self.waiting.iter().position(|text| Some(text) == content.as_ref());
                 if let Some(text) = self.waiting.remove(named.unwrap_or(0)) {
                     remember(&mut self.said, fingerprint(&text), LONGEST);
-                    prompt::sort(vec![text.into()], Author::Unstated, false).emit(sink);
+                    prompt::classify(vec![text.into()], Author::Unstated, false).emit(sink);
                 }
             }
             _ => {}

@@ -1,83 +1,59 @@
 //! Reads a log in file order. Walking parent links instead would lose parallel results.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::interpret::{Interpreter, Memory, Session};
+use super::header;
+use super::interpret::{Interpreter, Memory};
 use super::record::{Record, usable};
 use super::sidechain::Sidechains;
-use super::{find, header};
-use crate::conversation::Event;
+use crate::conversation::SessionKey;
 use crate::error::Result;
-use crate::hosts::records::{self, Position, Records};
-use crate::hosts::tracker::{Tracker, fingerprint};
-use crate::hosts::{Mark, Place, Reader, Source};
+use crate::hosts::Source;
+use crate::hosts::format::Format;
+use crate::hosts::sink::{Sink, fingerprint};
 
+#[derive(Serialize, Deserialize)]
 pub struct Log {
-    records: Records,
-    session: Session,
-    state: State,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct State {
-    tracker: Tracker,
+    key: SessionKey,
+    /// The inline sidechain to read, if not the main conversation.
+    part: Option<String>,
     sidechains: Sidechains,
     memory: Memory,
 }
 
 impl Log {
-    pub fn open(source: &Source, from: Option<&Mark>) -> Result<Self> {
-        let position = from.map_or_else(Position::default, |mark| mark.position);
-        Ok(Self {
-            records: Records::open(&source.path, position)?,
-            session: Session {
-                key: header::read(source)?.key,
-                part: source.part.clone(),
-                tool_results: find::session_folder(&source.path).join(find::TOOL_RESULTS),
-            },
-            state: from.map(Mark::state).transpose()?.unwrap_or_default(),
-        })
+    pub fn new(source: &Source) -> Result<Self> {
+        let (sidechains, memory) = Default::default();
+        Ok(Self { key: header::read(source)?.key, part: source.part.clone(), sidechains, memory })
     }
 }
 
-impl Reader for Log {
-    fn read(&mut self, events: &mut Vec<Event>) -> Result<bool> {
-        let Some(text) = self.records.next(events)? else { return Ok(false) };
-        self.state.take(&self.session, text, events);
-        Ok(true)
-    }
+impl Format for Log {
+    const MEASURES_REQUESTS: bool = true;
 
-    fn place(&self) -> Place {
-        Place { unit: "line", number: self.records.line() }
-    }
-
-    fn mark(&self) -> Option<Mark> {
-        let small = self.state.memory.queue.is_small();
-        small.then(|| Mark::new(self.records.position(), &self.state))?
-    }
-}
-
-impl State {
-    fn take(&mut self, session: &Session, text: &str, events: &mut Vec<Event>) {
-        let Ok(record) = serde_json::from_str::<Record>(text) else {
-            if session.part.is_none() {
-                records::keep_raw("unreadable line", text, events);
-            }
-            return;
+    fn read(&mut self, text: &str, sink: &mut Sink) -> serde_json::Result<()> {
+        let record: Record = match serde_json::from_str(text) {
+            // The main conversation keeps it.
+            Err(_) if self.part.is_some() => return Ok(()),
+            record => record?,
         };
-        let anchor = usable(&record.parent_uuid).map(|parent| fingerprint(parent).into());
-        let mut sink = self.tracker.sink(events, record.time(), anchor);
-        let has_own_file = session.key.agent.is_some() && session.part.is_none();
+        sink.time = record.time();
+        sink.anchor = usable(&record.parent_uuid).map(|parent| fingerprint(parent).into());
+        sink.record_type.clone_from(&record.kind);
+        let has_own_file = self.key.agent.is_some() && self.part.is_none();
         let chain = if has_own_file { None } else { self.sidechains.chain_of(&record) };
-        if chain == session.part {
-            let mut interpreter =
-                Interpreter { session, memory: &mut self.memory, sink, record: &record };
-            if interpreter.take(anchor).is_none() {
-                let sort = if record.sort.is_empty() { "untyped" } else { &record.sort };
-                records::keep_raw(sort, text, events);
-            }
-        } else if let (Some(chain), None) = (chain, &session.part) {
-            sink.subagent(session.child(chain));
+        let mut interpreter =
+            Interpreter { key: &self.key, memory: &mut self.memory, sink, record: &record };
+        if chain == self.part {
+            interpreter.read()?;
+        } else if self.part.is_none() {
+            interpreter.subagent(chain);
         }
+        Ok(())
+    }
+
+    fn state(&self) -> Option<Value> {
+        serde_json::to_value(self).ok().filter(|_| self.memory.queue.is_small())
     }
 }

@@ -13,7 +13,7 @@ use crate::hosts::{ids, time};
 #[serde(default, rename_all = "camelCase")]
 pub struct Record<'a> {
     #[serde(rename = "type")]
-    pub sort: String,
+    pub kind: String,
     pub subtype: Option<String>,
     pub uuid: Option<String>,
     pub parent_uuid: Option<String>,
@@ -60,7 +60,7 @@ impl Record<'_> {
     }
 
     pub fn is_message(&self) -> bool {
-        matches!(self.sort.as_str(), "user" | "assistant")
+        matches!(self.kind.as_str(), "user" | "assistant")
     }
 
     pub fn is_sidechain(&self) -> bool {
@@ -76,11 +76,11 @@ pub fn parse<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
     serde_json::from_str(raw?.get()).ok()
 }
 
-pub fn is_bookkeeping(sort: &str) -> bool {
-    sort.starts_with("api-request")
-        || sort.starts_with("file-history-")
+pub fn is_bookkeeping(kind: &str) -> bool {
+    kind.starts_with("api-request")
+        || kind.starts_with("file-history-")
         || matches!(
-            sort,
+            kind,
             "agent-color"
                 | "agent-name"
                 | "agent-setting"
@@ -133,7 +133,7 @@ impl Usage {
 #[serde(default)]
 pub struct Block {
     #[serde(rename = "type")]
-    pub sort: String,
+    pub kind: String,
     pub text: Option<String>,
     pub thinking: Option<String>,
     pub id: Option<String>,
@@ -148,15 +148,15 @@ pub struct Block {
 
 impl From<String> for Block {
     fn from(text: String) -> Self {
-        Self { sort: "text".into(), text: Some(text), ..Self::default() }
+        Self { kind: "text".into(), text: Some(text), ..Self::default() }
     }
 }
 
 impl Block {
-    /// The text or file that this block holds, if it is of a sort that holds one.
+    /// The text or file that this block holds, if it is of a kind that holds one.
     pub fn into_part(self) -> Option<Part> {
         let source = |key: &str| self.source[key].as_str();
-        match self.sort.as_str() {
+        match self.kind.as_str() {
             "text" => self.text.map(Part::text),
             "tool_reference" => self.tool_name.map(Part::text),
             "image" | "document" => match source("type")? {

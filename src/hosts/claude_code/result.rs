@@ -1,41 +1,31 @@
 //! A tool's result, with the side file that the host spilled it to.
 
-use std::path::Path;
-
 use serde_json::value::RawValue;
 
+use super::find;
 use super::record::Block;
-use crate::conversation::{Content, Entry, Event, Part};
-use crate::hosts::{blocks, files};
+use crate::conversation::{Content, Entry, Part};
+use crate::hosts::files;
+use crate::hosts::sink::Sink;
 
-pub struct ToolResult {
-    pub entry: Entry,
-    /// What the host appended to the tool's own words.
-    pub reminder: String,
-    pub understood: Option<()>,
-}
-
-/// `details` is the host's structured copy of the result.
-pub fn read(
-    block: Block,
-    details: Option<&RawValue>,
-    side_files: &Path,
-    events: &mut Vec<Event>,
-) -> ToolResult {
-    let (mut parts, understood) = blocks::parts(block.content.0, Block::into_part);
+/// The result, and what the host appended to the tool's own words. `details` is the host's
+/// structured copy of it.
+pub fn read(block: Block, details: Option<&RawValue>, sink: &mut Sink) -> (Entry, String) {
+    let mut parts = sink.parts(block.content.0, Block::into_part);
     let reminder = match parts.last_mut() {
         Some(Part { content: Content::Text(text), .. }) => split_off_reminder(text, details),
         _ => String::new(),
     };
     parts.pop_if(|last| last.as_text() == Some(""));
     let mut entry = Entry::tool_result(block.tool_use_id, parts, block.is_error == Some(true));
-    let spilled = entry.texts().find_map(spill_name).map(|name| side_files.join(name));
+    let side_file = |name| find::session_folder(sink.log).join(find::TOOL_RESULTS).join(name);
+    let spilled = entry.texts().find_map(spill_name).map(side_file);
     entry.cut_by_host = spilled.is_some() || entry.texts().any(was_truncated);
     if let Some(path) = spilled {
-        let bytes = files::side_file(&path, events).filter(|bytes| !bytes.is_empty());
+        let bytes = files::side_file(&path, sink.events).filter(|bytes| !bytes.is_empty());
         entry.parts.extend(bytes.map(Part::original));
     }
-    ToolResult { entry, reminder, understood }
+    (entry, reminder)
 }
 
 /// A tool may print a reminder of its own, from a file or a log. Then the structured copy has it too.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::record::{Record, usable};
-use crate::hosts::tracker::{fingerprint, remember};
+use crate::hosts::sink::{fingerprint, remember};
 
 const PREFIX: &str = "sidechain-";
 const OPEN_CHAINS: usize = 24;

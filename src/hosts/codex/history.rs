@@ -10,6 +10,7 @@ use crate::conversation::{Checkout, Copied, Header, SessionKey};
 use crate::error::Result;
 use crate::hosts::{files, ids, records, time};
 
+#[derive(Default)]
 pub struct File {
     pub path: PathBuf,
     pub meta: Meta,
@@ -55,10 +56,12 @@ fn thread(log: &Path, home: &Home) -> Result<Vec<File>> {
     paths.into_iter().enumerate().map(file).collect()
 }
 
-/// The first record, whatever stray lines precede it. Later ones of its sort repeat it, or are a parent's.
+/// The first record, whatever stray lines precede it. Later ones of its kind repeat it, or are a parent's.
 fn meta(log: &Path) -> Result<Meta> {
     let first = records::first(log, |text| {
-        let meta = || Record::parse(text).filter(|record| record.sort == "session_meta")?.payload();
+        let meta = || {
+            Record::parse(text).ok().filter(|record| record.kind == "session_meta")?.payload().ok()
+        };
         text.starts_with('{').then(meta)
     })?;
     let mut meta: Meta = first.flatten().unwrap_or_default();

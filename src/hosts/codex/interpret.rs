@@ -5,12 +5,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::find::Home;
 use super::prompt::Prompts;
-use super::record::{Block, Record, sort_of};
-use crate::conversation::{Event, Fact, Outcome};
-use crate::hosts::blocks::Blocks;
-use crate::hosts::tracker::{Sink, Stage};
+use super::record::{Block, Record, kind_of};
+use crate::conversation::{Entry, Event, Fact, Outcome};
+use crate::hosts::blocks::{Blocks, required};
+use crate::hosts::sink::{Sink, Stage};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Memory {
@@ -22,59 +21,65 @@ pub struct Memory {
     pub error: Option<String>,
     window: usize,
     pub folder: Option<String>,
-    /// The summary of the coming compaction has been emitted.
-    pub summarised: bool,
+    /// The last reply, until the next records show whether it was the summary of a compaction.
+    pub reply: Option<Entry>,
 }
 
-/// Reads one record. A method gives `None` if some of the record was not understood.
-pub struct Interpreter<'a> {
-    pub home: &'a Home,
+impl Memory {
+    pub fn is_holding(&self) -> bool {
+        self.reply.is_some()
+    }
+}
+
+/// Reads one record.
+pub struct Interpreter<'a, 'b> {
     pub memory: &'a mut Memory,
-    pub sink: Sink<'a>,
+    pub sink: &'a mut Sink<'b>,
     /// The record is part of a copy of the parent's history.
     pub in_copy: bool,
-    /// The record is a reply only in form.
-    pub is_summary: bool,
 }
 
-impl Interpreter<'_> {
-    pub fn is_reply(record: &Record) -> bool {
-        #[derive(Deserialize)]
-        struct Spoken<'a> {
-            role: &'a str,
+impl Interpreter<'_, '_> {
+    pub fn read(&mut self, record: &Record) -> serde_json::Result<()> {
+        if self.memory.reply.is_some() && !may_precede_compaction(record) {
+            self.release_reply();
         }
-        record.sort == "response_item"
-            && record.payload_sort() == "message"
-            && record.payload::<Spoken>().is_some_and(|message| message.role == "assistant")
-    }
-
-    /// A compaction's summary, which is empty when the model's maker did the compacting.
-    pub fn summary_in(compaction: &Record) -> String {
-        #[derive(Deserialize)]
-        struct Compaction {
-            message: String,
-        }
-        compaction.payload::<Compaction>().map(|payload| payload.message).unwrap_or_default()
-    }
-
-    pub fn take(&mut self, record: &Record) -> Option<()> {
-        match record.sort.as_str() {
+        match record.kind.as_str() {
             "response_item" => self.item(record)?,
             "event_msg" => self.event(record)?,
             "turn_context" => self.context(record.payload()?),
             "compacted" => {
-                if !std::mem::take(&mut self.memory.summarised) {
-                    self.sink.inject("compaction-summary", Self::summary_in(record));
-                }
+                self.compacted(record.payload::<Compaction>().unwrap_or_default().message)
             }
             "session_meta"
             | "state"
             | "world_state"
             | "token_usage_record"
             | "inter_agent_communication_metadata" => {}
-            _ => return None,
+            _ => self.sink.is_understood = false,
         }
-        Some(())
+        Ok(())
+    }
+
+    /// Gives whatever was waiting for later records.
+    pub fn release(&mut self) {
+        self.release_reply();
+    }
+
+    fn release_reply(&mut self) {
+        if let Some(reply) = self.memory.reply.take() {
+            let plan = reply.texts().filter_map(super::plan::proposed_in).last();
+            self.sink.entry(reply);
+            self.memory.review.propose(plan, self.sink);
+        }
+    }
+
+    /// The summary is empty when the model's maker did the compacting.
+    fn compacted(&mut self, summary: String) {
+        let reply = self.memory.reply.take_if(|_| !summary.is_empty());
+        self.release_reply();
+        self.sink
+            .inject("compaction-summary", reply.map_or(summary, |reply| reply.texts().collect()));
     }
 
     fn context(&mut self, context: Context) {
@@ -89,9 +94,9 @@ impl Interpreter<'_> {
         }
     }
 
-    fn event(&mut self, record: &Record) -> Option<()> {
+    fn event(&mut self, record: &Record) -> serde_json::Result<()> {
         let fields = || record.payload::<Value>();
-        match record.payload_sort() {
+        match record.payload_kind() {
             "task_started" | "turn_started" => self.start_turn(&fields()?),
             "task_complete" | "turn_complete" => {
                 let error = fields()?.get_mut("error").map(Value::take).unwrap_or_default();
@@ -100,34 +105,44 @@ impl Interpreter<'_> {
                 self.end_turn(why.map_or(Outcome::Completed, Outcome::Failed));
             }
             "turn_aborted" => self.end_turn(Outcome::Interrupted),
-            "error" => self.memory.error = Some(fields()?["message"].as_str()?.to_owned()),
-            "thread_rolled_back" => self.sink.rewind(fields()?["num_turns"].as_u64()? as usize),
+            "error" => {
+                self.memory.error = Some(required(fields()?["message"].as_str())?.to_owned())
+            }
+            "thread_rolled_back" => {
+                self.sink.rewind(required(fields()?["num_turns"].as_u64())? as usize)
+            }
             "token_count" => self.usage(
-                record.payload::<TokenCount>().and_then(|count| count.info).unwrap_or_default(),
+                record
+                    .payload::<TokenCount>()
+                    .ok()
+                    .and_then(|count| count.info)
+                    .unwrap_or_default(),
             ),
-            "user_message" => self.confirm_prompt(fields()?["message"].as_str()?.to_owned()),
+            "user_message" => {
+                self.confirm_prompt(required(fields()?["message"].as_str())?.to_owned())
+            }
             "item_completed" => self.completed(record.payload::<Completed>()?.item.get())?,
             "sub_agent_activity" | "collab_agent_spawn_end" => self.spawned(&fields()?),
-            sort if is_display_copy(sort) => {}
-            sort => self.sink.events.push(Event::Unknown(format!("event_msg/{sort}"))),
+            kind if is_display_copy(kind) => {}
+            kind => self.sink.events.push(Event::Unknown(format!("event_msg/{kind}"))),
         }
-        Some(())
+        Ok(())
     }
 
-    fn completed(&mut self, item: &str) -> Option<()> {
+    fn completed(&mut self, item: &str) -> serde_json::Result<()> {
         #[derive(Deserialize)]
         struct UserMessage {
             content: Blocks<Block>,
         }
-        match sort_of(item) {
+        match kind_of(item) {
             "UserMessage" => {
-                let blocks = serde_json::from_str::<UserMessage>(item).ok()?.content.0;
+                let blocks = serde_json::from_str::<UserMessage>(item)?.content.0;
                 self.confirm_item(blocks.into_iter().filter_map(|block| block.text).collect());
             }
-            "SubAgentActivity" => self.spawned(&serde_json::from_str(item).ok()?),
+            "SubAgentActivity" => self.spawned(&serde_json::from_str(item)?),
             _ => {}
         }
-        Some(())
+        Ok(())
     }
 
     fn start_turn(&mut self, event: &Value) {
@@ -163,7 +178,7 @@ impl Interpreter<'_> {
     fn window(&mut self, tokens: Option<usize>) {
         if let Some(tokens) = tokens.filter(|&tokens| tokens > 0 && tokens != self.memory.window) {
             self.memory.window = tokens;
-            self.sink.events.push(Event::Fact(Fact::Window(tokens)));
+            self.sink.fact(Fact::Window(tokens));
         }
     }
 
@@ -178,12 +193,22 @@ impl Interpreter<'_> {
     }
 }
 
+/// Whether a record may stand between a summary, logged as a reply, and its compaction.
+fn may_precede_compaction(record: &Record) -> bool {
+    let item = || record.payload::<Completed>().map_or("", |event| kind_of(event.item.get()));
+    match record.payload_kind() {
+        "token_count" | "agent_message" => record.kind == "event_msg",
+        "item_completed" => matches!(item(), "AgentMessage" | "ContextCompaction"),
+        _ => matches!(record.kind.as_str(), "token_usage_record" | "compacted"),
+    }
+}
+
 /// Events that repeat an item for display, or only report on the host.
-fn is_display_copy(sort: &str) -> bool {
-    ["_begin", "_end", "_delta", "_request", "_review_mode"].iter().any(|end| sort.ends_with(end))
-        || ["agent_", "item_", "thread_", "undo_"].iter().any(|start| sort.starts_with(start))
+fn is_display_copy(kind: &str) -> bool {
+    ["_begin", "_end", "_delta", "_request", "_review_mode"].iter().any(|end| kind.ends_with(end))
+        || ["agent_", "item_", "thread_", "undo_"].iter().any(|start| kind.starts_with(start))
         || matches!(
-            sort,
+            kind,
             "context_compacted"
                 | "guardian_assessment"
                 | "plan_update"
@@ -192,6 +217,11 @@ fn is_display_copy(sort: &str) -> bool {
                 | "view_image_tool_call"
                 | "warning"
         )
+}
+
+#[derive(Default, Deserialize)]
+struct Compaction {
+    message: String,
 }
 
 #[derive(Deserialize)]

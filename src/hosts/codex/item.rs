@@ -11,58 +11,46 @@ use crate::hosts::blocks;
 /// How older versions answer, in a subagent's log, the copied call that started it.
 pub const WELCOME: &str = "You are the newly spawned agent.";
 
-impl Interpreter<'_> {
-    pub fn item(&mut self, record: &Record) -> Option<()> {
-        match record.payload_sort() {
+impl Interpreter<'_, '_> {
+    pub fn item(&mut self, record: &Record) -> serde_json::Result<()> {
+        match record.payload_kind() {
             // Tool schemas, snapshots and compactions that only the model's maker can read.
-            "additional_tools" | "ghost_snapshot" | "compaction" | "compaction_summary" => {
-                return Some(());
-            }
-            "tool_search_output" => return self.found_tools(record.payload()?),
-            _ => {}
+            "additional_tools" | "ghost_snapshot" | "compaction" | "compaction_summary" => {}
+            "tool_search_output" => self.found_tools(record.payload()?)?,
+            _ => self.conversation_item(record.payload()?),
         }
-        let item: Item = record.payload()?;
-        match (item.sort.as_str(), item.role.as_deref()) {
+        Ok(())
+    }
+
+    fn conversation_item(&mut self, item: Item) {
+        match (item.kind.as_str(), item.role.as_deref()) {
             ("message", Some("user")) => return self.user_message(item),
             ("message", Some("developer" | "system")) => return self.developer_message(item),
             _ => {}
         }
         self.memory.prompts.forget();
         self.memory.error = None;
-        match item.sort.as_str() {
-            "message" => self.reply(item.content.0),
+        match item.kind.as_str() {
+            "message" => {
+                let reply =
+                    Entry::new(Kind::Assistant, self.sink.parts(item.content.0, Block::into_part));
+                self.memory.reply =
+                    Some(reply.at(self.sink.time)).filter(|reply| !blocks::is_blank(reply));
+            }
             "reasoning" => {
                 let blocks = item.summary.0.into_iter().chain(item.content.0);
                 self.sink.say(Kind::Reasoning, blocks.filter_map(Block::into_part).collect());
-                Some(())
             }
             "function_call" | "custom_tool_call" | "local_shell_call" | "tool_search_call"
-            | "web_search_call" => {
-                self.call(item);
-                Some(())
-            }
+            | "web_search_call" => self.call(item),
             "function_call_output" | "custom_tool_call_output" => self.result(item),
             "agent_message" => self.agent_message(item),
-            _ => None,
+            _ => self.sink.is_understood = false,
         }
-    }
-
-    fn reply(&mut self, blocks: Vec<Block>) -> Option<()> {
-        let (parts, understood) = blocks::parts(blocks, Block::into_part);
-        let texts = || parts.iter().filter_map(Part::as_text);
-        if self.is_summary {
-            self.memory.summarised = true;
-            self.sink.inject("compaction-summary", texts().collect::<String>());
-        } else {
-            let plan = texts().filter_map(super::plan::proposed_in).next_back();
-            self.sink.say(Kind::Assistant, parts);
-            self.memory.review.propose(plan, &mut self.sink);
-        }
-        understood
     }
 
     fn call(&mut self, item: Item) {
-        let name = item.name.unwrap_or_else(|| item.sort.trim_end_matches("_call").to_owned());
+        let name = item.name.unwrap_or_else(|| item.kind.trim_end_matches("_call").to_owned());
         let tool = match item.namespace.filter(|namespace| namespace.starts_with("mcp__")) {
             Some(server) => format!("{}__{name}", server.trim_end_matches('_')),
             None => name,
@@ -71,8 +59,8 @@ impl Interpreter<'_> {
         self.sink.entry(blocks::call(item.call_id, tool, input.unwrap_or_default()));
     }
 
-    fn result(&mut self, item: Item) -> Option<()> {
-        let (parts, understood) = blocks::parts(item.output.0, Block::into_part);
+    fn result(&mut self, item: Item) {
+        let parts = self.sink.parts(item.output.0, Block::into_part);
         let opening = parts.first().and_then(Part::as_text).unwrap_or_default();
         let is_welcome = opening.starts_with(WELCOME);
         let error = reports_failure(opening);
@@ -84,23 +72,22 @@ impl Interpreter<'_> {
         } else if is_welcome {
             self.sink.end_turn(Outcome::Completed);
         }
-        understood
     }
 
     /// A tool search's result is the schemas that it loads.
-    fn found_tools(&mut self, found: Value) -> Option<()> {
+    fn found_tools(&mut self, found: Value) -> serde_json::Result<()> {
         let id = found["call_id"].as_str().map(str::to_owned);
-        let tools = serde_json::to_string_pretty(found.get("tools")?).ok()?;
+        let tools = serde_json::to_string_pretty(blocks::required(found.get("tools"))?)?;
         self.sink.entry(Entry::tool_result(id, vec![Part::text(tools)], false));
-        Some(())
+        Ok(())
     }
 
-    fn agent_message(&mut self, item: Item) -> Option<()> {
+    fn agent_message(&mut self, item: Item) {
         let mut blocks = item.content.0;
         for block in &mut blocks {
             block.text = block.text.take().or(block.encrypted_content.take());
         }
-        let (mut parts, understood) = blocks::parts(blocks, Block::into_part);
+        let mut parts = self.sink.parts(blocks, Block::into_part);
         let opening = parts.first().and_then(Part::as_text).unwrap_or_default();
         let is_task = opening.starts_with("Message Type: NEW_TASK");
         // The header only repeats who writes to whom.
@@ -115,7 +102,6 @@ impl Interpreter<'_> {
             let kind = if is_task { Kind::Human } else { Kind::Report };
             self.sink.entry(Entry { label: item.author, ..Entry::new(kind, parts) });
         }
-        understood
     }
 }
 

@@ -36,8 +36,8 @@ impl Host for Codex {
 
     fn recognises(&self, opening: &[Value]) -> bool {
         let enveloped = |record: &Value| {
-            let sort = record["type"].as_str();
-            matches!(sort, Some("session_meta" | "response_item" | "event_msg"))
+            let kind = record["type"].as_str();
+            matches!(kind, Some("session_meta" | "response_item" | "event_msg"))
                 && record["payload"].is_object()
         };
         // The earliest logs open with a bare header.

@@ -1,11 +1,13 @@
 //! A plan is a block in a reply. No verdict is logged, so it is read from the next request.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::find::Home;
 use crate::conversation::{Event, Verdict};
 use crate::hosts::files;
-use crate::hosts::tracker::Sink;
+use crate::hosts::sink::Sink;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub enum Review {
@@ -35,8 +37,8 @@ impl Review {
     }
 
     /// The events that follow the prompt that opens a turn.
-    pub fn answer(&mut self, prompt: &str, home: &Home, sink: &Sink) -> Vec<Event> {
-        if let Some(plan) = approved_elsewhere(prompt, home) {
+    pub fn answer(&mut self, prompt: &str, sink: &Sink) -> Vec<Event> {
+        if let Some(plan) = approved_elsewhere(prompt, sink.log) {
             *self = Self::None;
             return match plan {
                 Ok(plan) => vec![Event::Plan(plan), Event::Verdict(Verdict::Approved)],
@@ -62,12 +64,12 @@ fn approves(prompt: &str) -> bool {
 }
 
 /// The plan that a prompt brings from the thread in which it was approved.
-fn approved_elsewhere(prompt: &str, home: &Home) -> Option<Result<String, String>> {
+fn approved_elsewhere(prompt: &str, log: &Path) -> Option<Result<String, String>> {
     if prompt.starts_with("A previous agent produced the plan below") {
         return Some(Ok(prompt.split_once("\n\n")?.1.to_owned()));
     }
     let logged = prompt.strip_prefix("Read the approved plan at ")?;
-    let path = home.attachment(&logged[..logged.rfind(".md")? + ".md".len()])?;
+    let path = Home::of_log(log).attachment(&logged[..logged.rfind(".md")? + ".md".len()])?;
     let plan = files::side_file(&path, &mut Vec::new());
     let plan = plan.map(|bytes| String::from_utf8_lossy(&bytes).into());
     Some(plan.ok_or_else(|| format!("the approved plan {} cannot be read", path.display())))

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::interpret::Interpreter;
-use super::record::Item;
+use super::record::{Block, Item};
 use crate::conversation::{Entry, Kind, Part};
 use crate::hosts::markup;
-use crate::hosts::tracker::{Stage, fingerprint, remember};
+use crate::hosts::sink::{Stage, fingerprint, remember};
 
 /// The ways in which one prompt may be logged.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -48,28 +48,25 @@ impl Prompts {
     }
 }
 
-impl Interpreter<'_> {
-    pub fn developer_message(&mut self, item: Item) -> Option<()> {
+impl Interpreter<'_, '_> {
+    pub fn developer_message(&mut self, item: Item) {
         let kinds = item.labels.and_then(|labels| labels.content_item_kinds).unwrap_or_default();
         for (index, block) in item.content.0.into_iter().enumerate() {
-            let text = block.text?;
+            self.sink.is_understood &= block.text.is_some();
+            let text = block.text.unwrap_or_default();
             let kind = kinds.get(index).map(String::as_str).or(markup::opening(&text));
             let kind = kind.unwrap_or("developer").to_owned();
             self.sink.inject(&kind, text);
         }
-        Some(())
     }
 
-    pub fn user_message(&mut self, item: Item) -> Option<()> {
+    pub fn user_message(&mut self, item: Item) {
         let kinds = item.labels.and_then(|labels| labels.content_item_kinds).unwrap_or_default();
-        let (mut typed, mut media, mut understood) = (String::new(), Vec::new(), Some(()));
+        let (mut typed, mut media) = (String::new(), Vec::new());
         let has_images = item.content.0.iter().any(|block| block.text.is_none());
         for (index, mut block) in item.content.0.into_iter().enumerate() {
             let Some(text) = block.text.take() else {
-                match block.into_part() {
-                    Some(part) => media.push(part),
-                    None => understood = None,
-                }
+                media.extend(self.sink.parts(vec![block], Block::into_part));
                 continue;
             };
             let kind = match kinds.get(index) {
@@ -86,7 +83,6 @@ impl Interpreter<'_> {
             typed.clear();
         }
         self.prompt(typed, media);
-        understood
     }
 
     pub fn confirm_prompt(&mut self, text: String) {
@@ -111,7 +107,7 @@ impl Interpreter<'_> {
             self.end_unclosed_turn();
         }
         let opens_turn = self.sink.stage() == Stage::BetweenTurns;
-        let answer = opens_turn.then(|| self.memory.review.answer(&text, self.home, &self.sink));
+        let answer = opens_turn.then(|| self.memory.review.answer(&text, self.sink));
         self.sink.say(Kind::Human, std::iter::once(Part::text(text)).chain(media).collect());
         self.sink.events.extend(answer.into_iter().flatten());
     }

@@ -1,6 +1,5 @@
 //! Reads the files of a thread as one stream of records.
 
-use std::collections::VecDeque;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
@@ -14,29 +13,29 @@ use super::item::WELCOME;
 use super::record::Record;
 use crate::conversation::{Event, Fact};
 use crate::error::Result;
-use crate::hosts::records::{self, Position, Records};
-use crate::hosts::tracker::Tracker;
+use crate::hosts::format::{FileReader, Format, Session};
+use crate::hosts::records::{Position, Records};
+use crate::hosts::sink::Sink;
 use crate::hosts::{Mark, Place, Reader, files};
 
 pub struct Thread {
-    home: Home,
-    title: Option<String>,
-    /// The file that is being read, and those after it.
-    files: VecDeque<File>,
-    records: Records,
-    /// Records that were looked at ahead of their turn, with their lines.
-    ahead: VecDeque<(u64, String)>,
-    line: u64,
-    state: State,
+    reader: FileReader<Log>,
+    /// The files after the one that is being read.
+    later: std::vec::IntoIter<File>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct State {
-    /// The file whose first record has been read.
-    file: String,
+struct Log {
+    #[serde(skip)]
+    file: File,
+    #[serde(skip)]
+    title: Option<String>,
+    /// The name of the file whose first record has been read.
+    entered: String,
+    /// The rest of the file is no part of this history.
+    is_past_end: bool,
     /// How to tell where the copy of the parent's history ends, until it has.
     copy: Option<CopyEnd>,
-    tracker: Tracker,
     memory: Memory,
 }
 
@@ -52,126 +51,97 @@ enum CopyEnd {
 impl Thread {
     pub fn open(log: &Path, from: Option<&Mark>) -> Result<Self> {
         let home = Home::of_log(log);
-        let mut files = VecDeque::from(history::files(log, &home)?);
-        let title = files.back().and_then(|file| home.title(&file.meta.id));
-        let state: State = from.map(Mark::state).transpose()?.unwrap_or_default();
-        if !state.file.is_empty() {
-            let current = files.iter().position(|file| files::stem(&file.path) == state.file);
+        let mut files = history::files(log, &home)?;
+        let mut session = from.map_or_else(
+            || Ok(Session::new(log, Log::default())),
+            |mark| Session::resume(log, mark),
+        )?;
+        session.format.title = files.last().and_then(|file| home.title(&file.meta.id));
+        if from.is_some() {
+            let current =
+                files.iter().position(|file| files::stem(&file.path) == session.format.entered);
             files.drain(..current.unwrap_or(files.len() - 1));
         }
-        let position = from.map_or_else(Position::default, |mark| mark.position);
-        let records = Records::open(&files[0].path, position)?;
-        let line = records.line();
-        Ok(Self { home, title, files, records, ahead: VecDeque::new(), line, state })
-    }
-
-    fn next_in_file(&mut self, events: &mut Vec<Event>) -> Result<Option<(u64, String)>> {
-        let text = self.records.next(events)?.map(str::to_owned);
-        Ok(text.map(|text| (self.records.line(), text)))
-    }
-
-    /// Moves on to the next file, if there is one.
-    fn next_file(&mut self) -> Result<bool> {
-        let Some(next) = self.files.get(1) else { return Ok(false) };
-        self.records = Records::open(&next.path, Position::default())?;
-        self.files.pop_front();
-        self.ahead.clear();
-        Ok(true)
-    }
-
-    /// A compaction's summary is first logged as an ordinary reply, shortly before its own record.
-    fn is_summary(&mut self, events: &mut Vec<Event>) -> Result<bool> {
-        const FARTHEST: usize = 6;
-        for index in 0..FARTHEST {
-            if index == self.ahead.len() {
-                let Some(next) = self.next_in_file(events)? else { break };
-                self.ahead.push_back(next);
-            }
-            let Some(record) = Record::parse(&self.ahead[index].1) else { break };
-            match (record.sort.as_str(), record.payload_sort()) {
-                ("compacted", _) => return Ok(!Interpreter::summary_in(&record).is_empty()),
-                ("token_usage_record", _)
-                | ("event_msg", "token_count" | "agent_message" | "item_completed") => {}
-                _ => break,
-            }
-        }
-        Ok(false)
-    }
-
-    fn take(&mut self, text: &str, record: &Record, events: &mut Vec<Event>) -> Result<()> {
-        let is_summary = Interpreter::is_reply(record) && self.is_summary(events)?;
-        let first_event = events.len();
-        let opens_file = self.state.enter(&self.files[0], events);
-        self.state.end_copy(&self.files[0], record, events);
-        let State { tracker, memory, copy, .. } = &mut self.state;
-        let sink = tracker.sink(events, record.time, record.ordinal);
-        let in_copy = copy.is_some();
-        if (Interpreter { home: &self.home, memory, sink, in_copy, is_summary })
-            .take(record)
-            .is_none()
-        {
-            let sort = Some(record.payload_sort()).filter(|sort| !sort.is_empty());
-            records::keep_raw(sort.unwrap_or(&record.sort), text, events);
-        }
-        // The title is kept outside the log and may change, so it is repeated for each turn.
-        let ends_turn =
-            events[first_event..].iter().any(|event| matches!(event, Event::TurnEnd(_)));
-        if let Some(title) = self.title.as_ref().filter(|_| opens_file || ends_turn) {
-            events.insert(first_event, Event::Fact(Fact::Title(title.clone())));
-        }
-        Ok(())
+        let mut later = files.into_iter();
+        session.format.file = later.next().expect("a thread has a file");
+        let path = session.format.file.path.clone();
+        Ok(Self { reader: FileReader::new(session, &path, from)?, later })
     }
 }
 
 impl Reader for Thread {
     fn read(&mut self, events: &mut Vec<Event>) -> Result<bool> {
-        loop {
-            let next = match self.ahead.pop_front() {
-                Some(next) => Some(next),
-                None => self.next_in_file(events)?,
-            };
-            if let Some((line, text)) = next {
-                let record = Record::parse(&text);
-                let ordinal = record.as_ref().and_then(|record| record.ordinal);
-                if ordinal.zip(self.files[0].end).is_none_or(|(ordinal, end)| ordinal < end) {
-                    self.line = line;
-                    match record {
-                        Some(record) => self.take(&text, &record, events)?,
-                        None => records::keep_raw("unreadable line", &text, events),
-                    }
-                    return Ok(true);
-                }
-            }
-            if !self.next_file()? {
-                return Ok(false);
-            }
+        if !self.reader.session.format.is_past_end && self.reader.read_record(events)? {
+            return Ok(true);
         }
+        let Some(next) = self.later.next() else { return self.reader.read(events) };
+        self.reader.records = Records::open(&next.path, Position::default())?;
+        let log = &mut self.reader.session.format;
+        (log.file, log.is_past_end) = (next, false);
+        self.read(events)
     }
 
     fn place(&self) -> Place {
-        Place { unit: "line", number: self.line }
+        self.reader.place()
     }
 
     /// Only in the newest file, since a mark's position is taken to be in the log that was named.
     fn mark(&self) -> Option<Mark> {
-        let settled = self.ahead.is_empty() && self.files.len() == 1;
-        settled.then(|| Mark::new(self.records.position(), &self.state))?
+        (self.later.len() == 0).then(|| self.reader.mark())?
     }
 }
 
-impl State {
+impl Format for Log {
+    const MEASURES_REQUESTS: bool = true;
+
+    fn read(&mut self, text: &str, sink: &mut Sink) -> serde_json::Result<()> {
+        let record = Record::parse(text)?;
+        self.is_past_end =
+            record.ordinal.zip(self.file.end).is_some_and(|(ordinal, end)| ordinal >= end);
+        if self.is_past_end {
+            return Ok(());
+        }
+        let first_event = sink.events.len();
+        let opens_file = self.enter(sink);
+        self.end_copy(&record, sink);
+        (sink.time, sink.anchor) = (record.time, record.ordinal);
+        let kind = record.payload_kind();
+        sink.record_type = if kind.is_empty() { record.kind.clone() } else { kind.to_owned() };
+        let read = self.interpreter(sink).read(&record);
+        // The title is kept outside the log and may change, so it is repeated for each turn.
+        let ends_turn =
+            sink.events[first_event..].iter().any(|event| matches!(event, Event::TurnEnd(_)));
+        if let Some(title) = self.title.as_ref().filter(|_| opens_file || ends_turn) {
+            sink.events.insert(first_event, Event::Fact(Fact::Title(title.clone())));
+        }
+        read
+    }
+
+    fn finish(&mut self, sink: &mut Sink) {
+        self.interpreter(sink).release();
+    }
+
+    fn state(&self) -> Option<Value> {
+        (!self.memory.is_holding()).then(|| serde_json::to_value(self).ok())?
+    }
+}
+
+impl Log {
+    fn interpreter<'a, 'b>(&'a mut self, sink: &'a mut Sink<'b>) -> Interpreter<'a, 'b> {
+        Interpreter { memory: &mut self.memory, sink, in_copy: self.copy.is_some() }
+    }
+
     /// Acts on a file's header, and says so, if this is the file's first record.
-    fn enter(&mut self, file: &File, events: &mut Vec<Event>) -> bool {
-        let name = files::stem(&file.path);
-        if self.file == name {
+    fn enter(&mut self, sink: &mut Sink) -> bool {
+        if self.entered == files::stem(&self.file.path) {
             return false;
         }
-        name.clone_into(&mut self.file);
-        let meta = &file.meta;
+        self.interpreter(sink).release();
+        let (file, meta) = (&self.file, &self.file.meta);
+        files::stem(&file.path).clone_into(&mut self.entered);
         if file.own && !file.follows_rewind {
             self.memory.folder.clone_from(&meta.cwd);
         }
-        let mut sink = self.tracker.sink(events, None, None);
         sink.branch(meta.git["branch"].as_str().unwrap_or_default());
         if let Some(pointer) = &meta.history_base {
             if file.follows_rewind {
@@ -194,22 +164,23 @@ impl State {
         true
     }
 
-    fn end_copy(&mut self, file: &File, record: &Record, events: &mut Vec<Event>) {
+    fn end_copy(&mut self, record: &Record, sink: &mut Sink) {
         const PAUSE: SignedDuration = SignedDuration::from_millis(500);
         let ends = match &mut self.copy {
             None => false,
-            Some(CopyEnd::WithBase) => file.own,
+            Some(CopyEnd::WithBase) => self.file.own,
             Some(CopyEnd::At(first)) => record.ordinal.is_none_or(|ordinal| ordinal >= *first),
             Some(CopyEnd::Unmarked(latest)) => {
                 let before = std::mem::replace(latest, record.time);
                 before.zip(record.time).is_some_and(|(a, b)| b.duration_since(a) > PAUSE)
-                    || is_own(record, &file.meta.id)
+                    || is_own(record, &self.file.meta.id)
             }
         };
         if ends {
+            self.interpreter(sink).release();
             self.copy = None;
-            self.tracker.sink(events, None, None).end_unclosed_turn();
-            events.push(Event::CopyEnds);
+            sink.end_unclosed_turn();
+            sink.events.push(Event::CopyEnds);
         }
     }
 }
@@ -218,9 +189,9 @@ impl State {
 fn is_own(record: &Record, thread: &str) -> bool {
     /// Ids begin with the time, to the millisecond, and then their version.
     const TIME: usize = 13;
-    match record.payload_sort() {
+    match record.payload_kind() {
         "function_call_output" => record.payload.contains(&format!(":\"{WELCOME}")),
-        "task_started" => record.payload::<Value>().is_some_and(|event| {
+        "task_started" => record.payload::<Value>().is_ok_and(|event| {
             let turn = event["turn_id"].as_str().unwrap_or_default();
             turn.get(TIME..TIME + 2) == Some("-7") && turn.get(..TIME) >= thread.get(..TIME)
         }),

@@ -1,4 +1,4 @@
-//! The shapes of a log's records. A payload is parsed only once its sort is known to matter.
+//! The shapes of a log's records. A payload is parsed only once its kind is known to matter.
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -10,7 +10,7 @@ use crate::hosts::blocks::{self, Blocks};
 use crate::hosts::{ids, time};
 
 pub struct Record<'a> {
-    pub sort: String,
+    pub kind: String,
     pub time: Option<Timestamp>,
     pub ordinal: Option<u64>,
     pub payload: &'a str,
@@ -19,7 +19,7 @@ pub struct Record<'a> {
 #[derive(Deserialize)]
 struct Envelope<'a> {
     #[serde(rename = "type")]
-    sort: Option<String>,
+    kind: Option<String>,
     #[serde(default)]
     timestamp: Value,
     ordinal: Option<u64>,
@@ -29,38 +29,38 @@ struct Envelope<'a> {
 }
 
 impl<'a> Record<'a> {
-    pub fn parse(text: &'a str) -> Option<Self> {
-        let envelope: Envelope = serde_json::from_str(text).ok()?;
+    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
+        let envelope: Envelope = serde_json::from_str(text)?;
         let time = time::parse(&envelope.timestamp);
-        let (sort, payload) = match (envelope.sort, envelope.payload) {
-            (Some(sort), Some(payload)) => (sort, payload.get()),
+        let (kind, payload) = match (envelope.kind, envelope.payload) {
+            (Some(kind), Some(payload)) => (kind, payload.get()),
             // The earliest logs have no envelope: a header, bare items and notes of state.
             (Some(_), None) => ("response_item".into(), text),
             (None, _) if time.is_some() => ("session_meta".into(), text),
-            (None, _) => (envelope.record_type?, text),
+            (None, _) => (blocks::required(envelope.record_type)?, text),
         };
-        Some(Self { sort, time, ordinal: envelope.ordinal, payload })
+        Ok(Self { kind, time, ordinal: envelope.ordinal, payload })
     }
 
-    pub fn payload<T: Deserialize<'a>>(&self) -> Option<T> {
-        serde_json::from_str(self.payload).ok()
+    pub fn payload<T: Deserialize<'a>>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(self.payload)
     }
 
-    pub fn payload_sort(&self) -> &'a str {
-        sort_of(self.payload)
+    pub fn payload_kind(&self) -> &'a str {
+        kind_of(self.payload)
     }
 }
 
 /// The `type` of a JSON object, which is nearly always its first key.
-pub fn sort_of(object: &str) -> &str {
+pub fn kind_of(object: &str) -> &str {
     #[derive(Deserialize)]
-    struct Sorted<'a> {
+    struct Typed<'a> {
         #[serde(rename = "type")]
-        sort: &'a str,
+        kind: &'a str,
     }
     match object.strip_prefix(r#"{"type":""#).and_then(|rest| rest.split_once('"')) {
-        Some((sort, _)) => sort,
-        None => serde_json::from_str::<Sorted>(object).map_or("", |sorted| sorted.sort),
+        Some((kind, _)) => kind,
+        None => serde_json::from_str::<Typed>(object).map_or("", |typed| typed.kind),
     }
 }
 
@@ -112,7 +112,7 @@ impl Meta {
 #[serde(default)]
 pub struct Item {
     #[serde(rename = "type")]
-    pub sort: String,
+    pub kind: String,
     pub role: Option<String>,
     pub author: Option<String>,
     pub content: Blocks<Block>,

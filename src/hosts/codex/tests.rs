@@ -9,8 +9,8 @@ const SEGMENT: &str = "01a00000-0002-7000-8000-000000000000";
 const CHILD: &str = "01a00000-0003-7000-8000-000000000000";
 const DONE: &str = "TurnEnd(Completed)";
 
-fn record(sort: &str, payload: Value) -> Value {
-    json!({"type": sort, "payload": payload})
+fn record(kind: &str, payload: Value) -> Value {
+    json!({"type": kind, "payload": payload})
 }
 
 fn meta(payload: Value) -> Value {
@@ -232,8 +232,8 @@ fn a_subagent_begins_after_its_copy_and_reports_to_its_parent() {
     let spawn = vec![event(
         json!({"type": "sub_agent_activity", "kind": "started", "agent_thread_id": CHILD}),
     )];
-    let letter = |sort: &str, words: &str| {
-        let text = format!("Message Type: {sort}\nPayload:\n{words}");
+    let letter = |kind: &str, words: &str| {
+        let text = format!("Message Type: {kind}\nPayload:\n{words}");
         vec![item(json!({"type": "agent_message", "author": "/x", "content": [{"text": text}]}))]
     };
     let parent = [turn("a"), spawn.clone(), letter("FINAL_ANSWER", "found")];

@@ -1,89 +1,60 @@
 //! One message as entries.
 
-use std::path::Path;
-
-use serde::de::Error as _;
 use serde_json::Value;
 
 use super::record::{Block, Message, Origin};
 use super::side_files;
-use crate::conversation::{Entry, Event, Kind, Part};
-use crate::hosts::blocks::{self, Blocks};
+use crate::conversation::{Entry, Kind, Part};
+use crate::hosts::blocks::{self, required};
+use crate::hosts::sink::Sink;
 
-pub struct Content<'a> {
-    log: &'a Path,
-    events: &'a mut Vec<Event>,
-    /// The type of a block that was not understood.
-    surprise: Option<String>,
+pub fn user(message: Message, replaces: bool, sink: &mut Sink) -> serde_json::Result<()> {
+    let (kind, label) = speaker(message.source, replaces);
+    if let Some(entry) = entry(kind, required(message.content)?.0, sink) {
+        sink.entry(Entry { label, ..entry });
+    }
+    Ok(())
 }
 
-impl<'a> Content<'a> {
-    pub fn new(log: &'a Path, events: &'a mut Vec<Event>) -> Self {
-        Self { log, events, surprise: None }
-    }
-
-    pub fn user(mut self, message: Message, replaces: bool) -> serde_json::Result<()> {
-        let (kind, label) = speaker(message.source, replaces);
-        let blocks = required(message.content)?;
-        let attaches = blocks.iter().any(|block| block.attachment.is_some());
-        let entry = Entry { label, ..Entry::new(kind, self.parts(blocks)) };
-        if attaches || !blocks::is_blank(&entry) {
-            self.events.push(entry.into());
+pub fn reply(message: Message, sink: &mut Sink) -> serde_json::Result<Vec<Entry>> {
+    let entry = |block: Block| match (block.r#type.as_str(), &block.name) {
+        ("tool-call", Some(name)) => Some(blocks::call(block.id, name.clone(), block.arguments)),
+        ("reasoning", _) => {
+            entry(Kind::Reasoning, vec![block.text.unwrap_or_default().into()], sink)
         }
-        self.finish()
-    }
-
-    pub fn assistant(mut self, message: Message) -> serde_json::Result<()> {
-        for block in required(message.content)? {
-            let attaches = block.attachment.is_some();
-            let entry = match (block.r#type.as_str(), block.name.is_some()) {
-                ("tool-call", true) => {
-                    blocks::call(block.id, block.name.unwrap_or_default(), block.arguments)
-                }
-                ("reasoning", _) => Entry::of_text(Kind::Reasoning, block.text.unwrap_or_default()),
-                _ => Entry::new(Kind::Assistant, self.parts(vec![block])),
-            };
-            if attaches || entry.kind == Kind::Call || !blocks::is_blank(&entry) {
-                self.events.push(entry.into());
-            }
-        }
-        self.finish()
-    }
-
-    pub fn result(mut self, message: Message) -> serde_json::Result<()> {
-        let blocks = required(message.content)?;
-        let wrapper = blocks.iter().find(|block| block.r#type == "tool-result");
-        let call = message.tool_call_id.or_else(|| wrapper?.tool_call_id.clone());
-        let error = message.is_error || wrapper.is_some_and(|block| block.is_error);
-        let mut result = Entry::tool_result(call, self.parts(blocks), error);
-        side_files::restore_spills(&mut result, self.events);
-        self.events.push(result.into());
-        self.finish()
-    }
-
-    fn parts(&mut self, blocks: Vec<Block>) -> Vec<Part> {
-        let mut parts = Vec::new();
-        for block in blocks {
-            match (block.text, block.attachment) {
-                (Some(text), _) if text.is_empty() => {}
-                (Some(text), _) => parts.push(Part::text(text)),
-                (_, Some(file)) => {
-                    parts.extend(side_files::attachment(self.log, file, self.events))
-                }
-                _ if block.r#type == "tool-result" => parts.extend(self.parts(block.content.0)),
-                _ => self.surprise = Some(block.r#type),
-            }
-        }
-        parts
-    }
-
-    fn finish(self) -> serde_json::Result<()> {
-        self.surprise.map_or(Ok(()), |sort| Err(serde_json::Error::custom(sort)))
-    }
+        _ => entry(Kind::Assistant, vec![block], sink),
+    };
+    Ok(required(message.content)?.0.into_iter().filter_map(entry).collect())
 }
 
-fn required(content: Option<Blocks<Block>>) -> serde_json::Result<Vec<Block>> {
-    content.map(|blocks| blocks.0).ok_or_else(|| serde_json::Error::missing_field("content"))
+pub fn result(message: Message, sink: &mut Sink) -> serde_json::Result<Entry> {
+    let blocks = required(message.content)?.0;
+    let wrapper = blocks.iter().find(|block| block.r#type == "tool-result");
+    let call = message.tool_call_id.or_else(|| wrapper?.tool_call_id.clone());
+    let error = message.is_error || wrapper.is_some_and(|block| block.is_error);
+    let mut result = Entry::tool_result(call, parts(blocks, sink), error);
+    side_files::restore_spills(&mut result, sink.events);
+    Ok(result)
+}
+
+/// An entry whose attached file is missing still counts, since the file may come back.
+fn entry(kind: Kind, blocks: Vec<Block>, sink: &mut Sink) -> Option<Entry> {
+    let attaches = blocks.iter().any(|block| block.attachment.is_some());
+    Some(Entry::new(kind, parts(blocks, sink))).filter(|entry| attaches || !blocks::is_blank(entry))
+}
+
+fn parts(blocks: Vec<Block>, sink: &mut Sink) -> Vec<Part> {
+    let mut found = Vec::new();
+    for block in blocks {
+        match (block.text, block.attachment) {
+            (Some(text), _) if text.is_empty() => {}
+            (Some(text), _) => found.push(Part::text(text)),
+            (_, Some(file)) => found.extend(side_files::attachment(sink.log, file, sink.events)),
+            _ if block.r#type == "tool-result" => found.extend(parts(block.content.0, sink)),
+            _ => sink.is_understood = false,
+        }
+    }
+    found
 }
 
 /// Who is behind a message in the user's role. The set of sources is open.

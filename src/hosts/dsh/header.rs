@@ -59,7 +59,7 @@ impl Opening {
         let mut markers = 0;
         while let Some(text) = records.next(&mut Vec::new())? {
             let marks = text.contains("end-seed")
-                && serde_json::from_str(text).is_ok_and(|record| ends_inherited(&record));
+                && serde_json::from_str(&text).is_ok_and(|record| ends_inherited(&record));
             markers += u64::from(marks);
         }
         Ok(Some(CopyEnd::Markers(markers.max(1))))

@@ -19,7 +19,7 @@ use serde_json::Value;
 
 use self::header::Opening;
 use self::read::Log;
-use super::{Found, Host, Integration, Mark, Reader, Source, Window, translate};
+use super::{Found, Host, Integration, Mark, Reader, Source, Window, format};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -47,8 +47,8 @@ impl Host for Dsh {
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
         match from {
-            Some(mark) => translate::resume::<Log>(&source.path, mark),
-            None => translate::open(&source.path, Log::new(&source.path)?),
+            Some(mark) => format::resume::<Log>(&source.path, mark),
+            None => format::open(&source.path, Log::new(&source.path)?),
         }
     }
 

@@ -8,18 +8,17 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::content::{self, Content};
+use super::content;
 use super::header::{CopyEnd, Opening};
 use super::plan;
 use super::record::{Dispatch, Message, Record};
-use crate::conversation::{Entry, Event, Fact, Kind, Outcome};
+use crate::conversation::{Entry, Event, Fact, Outcome};
 use crate::error::Result;
-use crate::hosts::translate::{Inner, Translator};
-use crate::hosts::{Place, blocks, records, time};
+use crate::hosts::format::Format;
+use crate::hosts::sink::Sink;
+use crate::hosts::{Place, blocks, time};
 
 const NEWEST_VERSION: u64 = 4;
-/// A child is named twice within a few events: by the catalogue, and by the call's receipt.
-const CHILDREN_REMEMBERED: usize = 32;
 
 /// Event types, or what comes before their first slash, that repeat or merely surround the talk.
 const BOOKKEEPING: &[&str] = &[
@@ -59,53 +58,31 @@ const BOOKKEEPING: &[&str] = &[
 pub struct Log {
     seq: Option<u64>,
     seed: Option<CopyEnd>,
-    planning: bool,
     /// The call whose plan awaits its verdict.
     review: Option<String>,
-    children: Vec<String>,
     prompt_tokens: usize,
     tool_tokens: Option<usize>,
 }
 
-impl Translator for Log {
-    fn translate(
-        &mut self,
-        text: &str,
-        log: &Path,
-        events: &mut Vec<Event>,
-    ) -> serde_json::Result<Inner> {
+impl Format for Log {
+    fn read(&mut self, text: &str, sink: &mut Sink) -> serde_json::Result<()> {
         let record: Record = serde_json::from_str(text)?;
         self.seq = record.seq.or(record.seq0).or(self.seq);
-        let mut own = Vec::new();
-        let understood = self.understand(&record, log, &mut own);
-        for event in own {
-            match event {
-                Event::Entry(entry) => {
-                    self.add(entry.at(time::parse(&record.time)), &record, events)
-                }
-                other => events.push(other),
-            }
-        }
-        match understood {
-            Ok(true) => {}
-            Ok(false) if !record.is_on_surface() && !text.contains("\"text\"") => {
-                events.push(Event::Unknown(record.r#type.to_string()));
-            }
-            _ => records::keep_raw(&record.r#type, text, events),
-        }
+        (sink.time, sink.record_type) = (time::parse(&record.time), record.r#type.to_string());
+        let read = self.event(&record, sink);
         if let Some(seed) = self.seed {
             self.seed = seed.after(&record);
-            events.extend(self.seed.is_none().then_some(Event::CopyEnds));
+            sink.events.extend(self.seed.is_none().then_some(Event::CopyEnds));
         }
-        Ok(Inner::new())
+        read
     }
 
     fn place(&self) -> Option<Place> {
         self.seq.map(|number| Place { unit: "seq", number })
     }
 
-    fn state(&self) -> Option<String> {
-        serde_json::to_string(self).ok()
+    fn state(&self) -> Option<Value> {
+        serde_json::to_value(self).ok()
     }
 }
 
@@ -114,116 +91,104 @@ impl Log {
         Ok(Self { seed: Opening::of(log)?.seed(log)?, ..Self::default() })
     }
 
-    /// False for a type of event that is not known.
-    fn understand(
-        &mut self,
-        record: &Record,
-        log: &Path,
-        events: &mut Vec<Event>,
-    ) -> serde_json::Result<bool> {
+    fn event(&mut self, record: &Record, sink: &mut Sink) -> serde_json::Result<()> {
+        let data = || record.data::<Value>();
         match &*record.r#type {
-            "user/message" => {
-                Content::new(log, events).user(record.message()?, record.replaces())?
-            }
+            "user/message" => content::user(record.message()?, record.replaces(), sink)?,
             "assistant/message" | "tool/result" if record.replaces() => {}
             "assistant/message" => {
-                let mut message = record.message()?;
-                events.extend(message.source.model.take().map(Fact::Model).map(Event::Fact));
-                Content::new(log, events).assistant(message)?;
+                let message = record.message()?;
+                sink.model(message.source.model.as_deref().unwrap_or_default());
+                content::reply(message, sink)?
+                    .into_iter()
+                    .for_each(|entry| self.model_entry(entry, sink));
             }
-            "tool/result" => Content::new(log, events).result(record.message()?)?,
+            "tool/result" => self.result(record.message()?, sink)?,
             "tool/code-dispatch-start"
             | "tool/ptc-dispatch-start"
             | "tool/code-dispatch"
-            | "tool/ptc-dispatch" => dispatched_plan(record, log, events)?,
+            | "tool/ptc-dispatch" => self.dispatched(record, sink)?,
             "command/run" => {
-                events.extend(content::typed_command(&record.data()?).map(Event::from))
+                content::typed_command(&data()?).into_iter().for_each(|typed| sink.entry(typed))
             }
-            "turn/end" => events.push(Event::TurnEnd(outcome(&record.data::<Value>()?["reason"]))),
+            "turn/end" => sink.host_ends_turn(outcome(&data()?["reason"])),
             "subagent/catalog" | "tool-workflow/agent-start" => {
-                events.extend(
-                    record.data::<Value>()?["childId"]
-                        .as_str()
-                        .map(Entry::subagent)
-                        .map(Event::from),
-                );
+                self.child(data()?["childId"].as_str(), sink)
             }
             "working-directory/change" => {
-                let data: Value = record.data()?;
-                events.extend(data["cwd"].as_str().map(|folder| Event::Moved(folder.into())));
+                sink.events
+                    .extend(data()?["cwd"].as_str().map(|folder| Event::Moved(folder.into())));
             }
             "session" => {
                 let version = record.version.filter(|version| *version > NEWEST_VERSION);
-                events.extend(version.map(|version| {
-                    Event::Warning(format!(
-                        "format v{version} is new, and is read as v{NEWEST_VERSION}"
-                    ))
-                }));
+                let warning =
+                    |version| format!("format v{version} is new, and is read as v{NEWEST_VERSION}");
+                sink.events.extend(version.map(warning).map(Event::Warning));
             }
-            "session/title" | "plan/mode" | "request/context" | "request/header"
-            | "system/message" => events.extend(self.fact(record)?.map(Event::Fact)),
+            "plan/mode" => sink.planning(data()?["active"] == true),
+            "session/title" | "request/context" | "request/header" | "system/message" => {
+                sink.events.extend(self.fact(&record.r#type, &data()?).map(Event::Fact));
+            }
             other => {
                 let family = other.split('/').next().unwrap_or(other);
                 let known = BOOKKEEPING.iter().any(|name| *name == other || *name == family);
-                return Ok(known && (!record.is_on_surface() || other == "developer/message"));
+                sink.is_understood =
+                    known && (!record.is_on_surface() || other == "developer/message");
             }
         }
-        Ok(true)
+        Ok(())
     }
 
-    /// Passes an entry on, with what it reveals about plans and children.
-    fn add(&mut self, entry: Entry, record: &Record, events: &mut Vec<Event>) {
-        let (mut sequel, mut child) = (None, None);
-        match entry.kind {
-            // Outside plan mode the host refuses the call, and nobody is asked.
-            Kind::Call if self.planning => {
-                if let Some(text) = plan::proposed(&entry) {
-                    self.review.clone_from(&entry.call);
-                    sequel = Some(Event::Plan(text.to_owned()));
-                }
-            }
-            Kind::Result if self.review.is_some() && self.review == entry.call => {
-                self.review = None;
-                let error = record.message().map(|message| message.error).unwrap_or_default();
-                sequel = Some(Event::Verdict(plan::verdict(&entry, error["code"].as_str())));
-            }
-            Kind::Result => {
-                let id =
-                    entry.texts().next().and_then(|text| text.strip_prefix("started subagent "));
-                let id = id.filter(|id| id.len() < 200 && !id.contains(char::is_whitespace));
-                child = id.map(|id| Entry::subagent(id).at(entry.time));
-            }
-            Kind::Subagent if !self.is_new_child(entry.label.as_deref().unwrap_or_default()) => {
-                return;
-            }
-            _ => {}
+    fn model_entry(&mut self, entry: Entry, sink: &mut Sink) {
+        // Outside plan mode the host refuses the call, and nobody is asked.
+        let plan = plan::proposed(&entry).filter(|_| sink.is_planning()).map(str::to_owned);
+        if plan.is_some() {
+            self.review.clone_from(&entry.call);
         }
-        events.push(entry.into());
-        events.extend(sequel);
-        if let Some(child) = child {
-            self.add(child, record, events);
+        sink.entry(entry);
+        sink.events.extend(plan.map(Event::Plan));
+    }
+
+    fn result(&mut self, mut message: Message, sink: &mut Sink) -> serde_json::Result<()> {
+        let error = message.error.take();
+        let result = content::result(message, sink)?;
+        let review = self.review.take_if(|call| Some(&*call) == result.call.as_ref());
+        let verdict = review.map(|_| plan::verdict(&result, error["code"].as_str()));
+        let child = result.texts().next().and_then(|text| text.strip_prefix("started subagent "));
+        let child = child
+            .filter(|id| id.len() < 200 && !id.contains(char::is_whitespace))
+            .map(str::to_owned);
+        sink.entry(result);
+        sink.events.extend(verdict.map(Event::Verdict));
+        self.child(child.as_deref(), sink);
+        Ok(())
+    }
+
+    /// The model never sees the calls that its scripts make, but a person sees the plan in one.
+    fn dispatched(&mut self, record: &Record, sink: &mut Sink) -> serde_json::Result<()> {
+        let Dispatch { sub_call_id, name } = record.data()?;
+        if name != plan::TOOL {
+            return Ok(());
         }
+        if record.r#type.ends_with("-start") {
+            let arguments = record.data::<Value>()?["arguments"].take();
+            self.model_entry(blocks::call(sub_call_id, name, arguments), sink);
+            return Ok(());
+        }
+        self.result(Message { tool_call_id: sub_call_id, ..record.message()? }, sink)
     }
 
     /// Children that a fork's copied history names are its parent's.
-    fn is_new_child(&mut self, id: &str) -> bool {
-        let new = self.seed.is_none() && self.children.iter().all(|known| known != id);
-        if new {
-            self.children.insert(0, id.to_owned());
-            self.children.truncate(CHILDREN_REMEMBERED);
+    fn child(&self, id: Option<&str>, sink: &mut Sink) {
+        if let Some(id) = id.filter(|_| self.seed.is_none()) {
+            sink.subagent(id.to_owned());
         }
-        new
     }
 
-    fn fact(&mut self, record: &Record) -> serde_json::Result<Option<Fact>> {
-        let data: Value = record.data()?;
-        Ok(match &*record.r#type {
+    fn fact(&mut self, event: &str, data: &Value) -> Option<Fact> {
+        match event {
             "session/title" => data["title"].as_str().map(|title| Fact::Title(title.to_owned())),
             "request/context" => data["contextWindow"].as_u64().map(|n| Fact::Window(n as usize)),
-            "plan/mode" => {
-                self.planning = data["active"] == true;
-                Some(Fact::Planning(self.planning))
-            }
             "request/header" => {
                 let tools = &data["header"]["tools"];
                 self.tool_tokens = match tools {
@@ -237,7 +202,7 @@ impl Log {
                 let prompt: String = blocks.filter_map(|block| block["text"].as_str()).collect();
                 self.system_tokens(&prompt)
             }
-        })
+        }
     }
 
     /// The prompt and the tools are logged apart, and an empty prompt supersedes nothing.
@@ -253,20 +218,6 @@ impl Log {
 /// The host's own estimate; it logs no count.
 fn estimate(text: &str) -> usize {
     text.encode_utf16().count().div_ceil(4) + 4
-}
-
-/// The model never sees the calls that its scripts make, but a person sees the plan in one.
-fn dispatched_plan(record: &Record, log: &Path, events: &mut Vec<Event>) -> serde_json::Result<()> {
-    let Dispatch { sub_call_id, name } = record.data()?;
-    if name != plan::TOOL {
-        return Ok(());
-    }
-    if record.r#type.ends_with("-start") {
-        let arguments = record.data::<Value>()?["arguments"].take();
-        events.push(blocks::call(sub_call_id, name, arguments).into());
-        return Ok(());
-    }
-    Content::new(log, events).result(Message { tool_call_id: sub_call_id, ..record.message()? })
 }
 
 fn outcome(reason: &Value) -> Outcome {

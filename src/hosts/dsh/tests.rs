@@ -8,10 +8,10 @@ use crate::hosts::testing::{entries, events, events_as_it_grows, lines, outline,
 fn log(header: Value, body: &[(&str, Value)]) -> Vec<Value> {
     let mut first = json!({"type": "session", "version": 4, "id": "s", "createdAt": 1000});
     first.as_object_mut().unwrap().extend(header.as_object().unwrap().clone());
-    let event = |(seq, (sort, data)): (usize, &(&str, Value))| {
+    let event = |(seq, (kind, data)): (usize, &(&str, Value))| {
         let mut event =
-            json!({"type": sort, "seq": seq, "time": 1_800_000_000_000_u64, "data": data});
-        if sort.ends_with("/message") || *sort == "tool/result" {
+            json!({"type": kind, "seq": seq, "time": 1_800_000_000_000_u64, "data": data});
+        if kind.ends_with("/message") || *kind == "tool/result" {
             event["surfaceOp"] = data.get("replace").cloned().unwrap_or(json!("append"));
         }
         event
@@ -111,7 +111,7 @@ fn numbers_that_another_tool_rewrote_cost_nothing() {
 }
 
 #[test]
-fn surprises_are_counted_and_kept_if_they_may_hold_words() {
+fn surprises_are_counted_and_kept() {
     let mixed = json!({"content": [{"type": "hologram"}, {"type": "text", "text": "look"}]});
     let events = read(&[
         ("weather/changed", json!({})),
@@ -122,6 +122,7 @@ fn surprises_are_counted_and_kept_if_they_may_hold_words() {
         outline(&events),
         [
             r#"Unknown("weather/changed")"#,
+            "Raw (weather/changed)",
             r#"Unknown("aside/message")"#,
             "Raw (aside/message)",
             "Human look",
@@ -142,7 +143,7 @@ fn half_an_emoji_in_arguments_costs_no_other_argument() {
 #[test]
 fn a_verdict_is_read_from_the_hosts_words_alone() {
     let plan = || call("exit_plan_mode", json!({"plan": "# Tidy"}));
-    let (sort, mut cancelled) = result("aborted", true);
+    let (kind, mut cancelled) = result("aborted", true);
     cancelled["error"] = json!({"code": "ASK_ABORTED"});
     for (answer, verdict) in [
         (result("Plan approved; go on", false), Verdict::Approved),
@@ -151,7 +152,7 @@ fn a_verdict_is_read_from_the_hosts_words_alone() {
             Verdict::Rejected,
         ),
         (result("The user dismissed the plan review", false), Verdict::Dismissed),
-        ((sort, cancelled), Verdict::Dismissed),
+        ((kind, cancelled), Verdict::Dismissed),
         (result("outcome unknown", true), Verdict::Unknown),
     ] {
         let events = read(&[("plan/mode", json!({"active": true})), plan(), answer]);

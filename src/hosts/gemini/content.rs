@@ -1,13 +1,12 @@
 //! The parts of Gemini's API, as entries.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use super::find;
-use crate::conversation::{Entry, Event, Kind, Part};
+use crate::conversation::{Entry, Kind, Part};
 use crate::hosts::blocks::{self, items, take, take_text};
 use crate::hosts::files;
+use crate::hosts::sink::Sink;
 
 /// From this part on, a prompt holds the files that the user named with `@`.
 const REFERENCED_FILES: &str = "--- Content from referenced files ---";
@@ -70,7 +69,7 @@ fn without_context<'a>(mut text: &'a str, injected: &mut Vec<Entry>) -> &'a str 
 }
 
 /// `parts` hold a `functionResponse`, and any files that came with it.
-pub fn result(id: Option<String>, parts: Vec<Value>, log: &Path, events: &mut Vec<Event>) -> Entry {
+pub fn result(id: Option<String>, parts: Vec<Value>, sink: &mut Sink) -> Entry {
     let mut result = Entry::tool_result(id, Vec::new(), false);
     for mut item in parts {
         let Some(answer) = item.get_mut("functionResponse") else {
@@ -91,9 +90,9 @@ pub fn result(id: Option<String>, parts: Vec<Value>, log: &Path, events: &mut Ve
         result.parts.extend(items(take(answer, "parts")).into_iter().map(part));
     }
     result.parts.retain(|part| part.as_text() != Some(""));
-    let spill = result.texts().find_map(spill_named).map(|logged| find::spill(log, logged));
+    let spill = result.texts().find_map(spill_named).map(|logged| find::spill(sink.log, logged));
     result.cut_by_host = spill.is_some();
-    let whole = spill.flatten().and_then(|path| files::side_file(&path, events));
+    let whole = spill.flatten().and_then(|path| files::side_file(&path, sink.events));
     result.parts.extend(whole.map(Part::original));
     result
 }

@@ -14,9 +14,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::read::Chat;
-use super::{
-    Found, Host, Integration, Mark, Reader, Source, Window, files, records, time, translate,
-};
+use super::{Found, Host, Integration, Mark, Reader, Source, Window, files, format, records, time};
 use crate::Environment;
 use crate::conversation::{Header, SessionKey};
 use crate::error::{Error, Result};
@@ -66,7 +64,7 @@ impl Host for Gemini {
 
     /// A line may repeat or rewind to any earlier message, so reading always starts at the top.
     fn open(&self, source: &Source, _from: Option<&Mark>) -> Result<Box<dyn Reader>> {
-        translate::open(&source.path, Chat::default())
+        format::open(&source.path, Chat::default())
     }
 
     fn find_logs(&self, environment: &Environment) -> Found {

@@ -6,16 +6,15 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
 
 use serde::Deserialize;
-use serde::de::Error as _;
 use serde_json::Value;
 
 use super::content;
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::hosts::blocks::{self, items, take, take_text};
-use crate::hosts::translate::{Inner, Translator};
+use crate::hosts::format::{Format, Nested};
+use crate::hosts::sink::{Sink, Stage};
 use crate::hosts::{Place, time};
 
 /// Any line: the header or a whole document, a message, or a change.
@@ -24,7 +23,7 @@ use crate::hosts::{Place, time};
 struct Record {
     session_id: Option<String>,
     summary: Option<String>,
-    messages: Inner,
+    messages: Nested,
 
     id: String,
     r#type: Option<String>,
@@ -47,96 +46,85 @@ struct Record {
 #[derive(Default)]
 pub struct Chat {
     seen: HashSet<u64>,
-    /// For each message, how many turns remain after a rewind to it.
-    turns_kept: HashMap<String, usize>,
-    turns: usize,
+    /// The number of each message, by its id.
+    numbers: HashMap<String, u64>,
     /// How many of the next records belong to a restated history.
     restated: usize,
-    /// How the turn ends if nothing follows. A reply's calls are logged only after its words.
-    ending: Option<Outcome>,
+    /// Why the turn stopped, if nothing more is said in it.
+    stopped: Option<Outcome>,
 }
 
-impl Translator for Chat {
-    fn translate(
-        &mut self,
-        record: &str,
-        log: &Path,
-        events: &mut Vec<Event>,
-    ) -> serde_json::Result<Inner> {
+impl Format for Chat {
+    fn read(&mut self, record: &str, sink: &mut Sink) -> serde_json::Result<()> {
         let restated = self.restated > 0;
         self.restated -= usize::from(restated);
         let mut record: Record = serde_json::from_str(record)?;
         if let Some(update) = record.set.take() {
-            events.extend(update.summary.map(Fact::Title).map(Event::Fact));
-            self.restated = update.messages.len();
-            return Ok(update.messages);
+            sink.events.extend(update.summary.map(Fact::Title).map(Event::Fact));
+            (self.restated, sink.nested) = (update.messages.len(), update.messages);
+            return Ok(());
         }
         match (record.r#type.take(), &record.rewind_to) {
-            (Some(_), _) if restated && self.turns_kept.contains_key(&record.id) => {}
-            (Some(sort), _) => self.message(&sort, record, log, events)?,
-            (_, Some(id)) => self.rewind(id, events),
-            _ if record.session_id.is_some() || record.patch.is_some() => {
-                events.extend(record.summary.map(Fact::Title).map(Event::Fact));
-                return Ok(record.messages);
+            (Some(_), _) if restated && self.numbers.contains_key(&record.id) => {}
+            (Some(kind), _) => self.message(&kind, record, sink),
+            (_, Some(id)) => {
+                let Some(first) = self.numbers.get(id).copied() else { return Ok(()) };
+                self.stopped.take().into_iter().for_each(|outcome| sink.end_turn(outcome));
+                sink.rewind_to(|number| number >= first);
             }
-            _ => return Err(serde_json::Error::custom("not a message")),
+            _ if record.session_id.is_some() || record.patch.is_some() => {
+                sink.events.extend(record.summary.map(Fact::Title).map(Event::Fact));
+                sink.nested = record.messages;
+            }
+            _ => sink.is_understood = false,
         }
-        Ok(Inner::new())
+        Ok(())
+    }
+
+    /// A reply's calls are logged only after its words, so until the end it may not be the last.
+    fn finish(&mut self, sink: &mut Sink) {
+        if self.stopped.is_some() || sink.stage() == Stage::Replied {
+            self.end_turn(sink);
+        }
     }
 
     fn place(&self) -> Option<Place> {
-        Some(Place { unit: "message", number: self.turns_kept.len().max(1) as u64 })
-    }
-
-    fn finish(&mut self) -> Option<Event> {
-        self.ending.take().map(Event::TurnEnd)
+        Some(Place { unit: "message", number: self.numbers.len().max(1) as u64 })
     }
 }
 
 impl Chat {
-    fn message(
-        &mut self,
-        sort: &str,
-        mut message: Record,
-        log: &Path,
-        events: &mut Vec<Event>,
-    ) -> serde_json::Result<()> {
+    fn message(&mut self, kind: &str, mut message: Record, sink: &mut Sink) {
         let mut entries: Vec<_> =
             items(message.thoughts.take()).iter().map(content::thought).collect();
-        let said = self.words(message.content.take(), log, &mut entries, events);
-        let said = match sort {
+        let said = self.words(message.content.take(), &mut entries, sink);
+        let said = match kind {
             "gemini" => Entry::new(Kind::Assistant, said),
             "user" => content::prompt(said, message.display_content.take(), &mut entries),
-            "info" | "warning" | "error" => Entry::new(Kind::Injected, said).labelled(sort),
-            _ => return Err(serde_json::Error::custom("an unknown type of message")),
+            "info" | "warning" | "error" => Entry::new(Kind::Injected, said).labelled(kind),
+            _ => return sink.is_understood = false,
         };
         entries.push(said);
         entries.sort_by_key(|entry| (entry.kind == Kind::Call, entry.kind == Kind::Assistant));
-        self.calls(items(message.tool_calls), log, &mut entries, events);
+        self.calls(items(message.tool_calls), &mut entries, sink);
 
-        let time = time::parse(&message.timestamp);
-        let mut turns_kept = self.turns;
+        let next = self.numbers.len() as u64;
+        sink.anchor = Some(*self.numbers.entry(message.id.clone()).or_insert(next));
+        sink.time = time::parse(&message.timestamp);
         for entry in entries {
             let is_tool = matches!(entry.kind, Kind::Call | Kind::Result | Kind::Subagent);
             let texts: Vec<_> = entry.texts().collect();
-            if is_tool || !blocks::is_blank(&entry) && self.is_new((&message.id, time, texts)) {
-                turns_kept = turns_kept.min(self.follow(&entry, events));
-                events.push(Entry { time: entry.time.or(time), ..entry }.into());
+            if is_tool || !blocks::is_blank(&entry) && self.is_new((&message.id, sink.time, texts))
+            {
+                self.follow(&entry, sink);
+                sink.entry(entry);
             }
         }
-        self.turns_kept.entry(message.id).or_insert(turns_kept);
-        events.extend(message.model.map(Fact::Model).map(Event::Fact));
-        Ok(())
+        sink.model(&message.model.unwrap_or_default());
     }
 
     /// Gives a message's own words. The thoughts, calls and results among them go to `entries`.
-    fn words(
-        &mut self,
-        content: Value,
-        log: &Path,
-        entries: &mut Vec<Entry>,
-        events: &mut Vec<Event>,
-    ) -> Vec<Part> {
+    fn words(&mut self, content: Value, entries: &mut Vec<Entry>, sink: &mut Sink) -> Vec<Part> {
         let mut words = Vec::new();
         let mut parts = items(content).into_iter().peekable();
         while let Some(mut part) = parts.next() {
@@ -151,7 +139,7 @@ impl Chat {
                 if id.is_none()
                     || !self.has_seen(("listed result", &id)) && self.is_new(("result", &id))
                 {
-                    entries.push(content::result(id, parts, log, events));
+                    entries.push(content::result(id, parts, sink));
                 }
             } else if part["thought"] == true {
                 entries.push(Entry::new(Kind::Reasoning, vec![content::part(part)]));
@@ -162,13 +150,7 @@ impl Chat {
         words
     }
 
-    fn calls(
-        &mut self,
-        calls: Vec<Value>,
-        log: &Path,
-        entries: &mut Vec<Entry>,
-        events: &mut Vec<Event>,
-    ) {
+    fn calls(&mut self, calls: Vec<Value>, entries: &mut Vec<Entry>, sink: &mut Sink) {
         let mut results = Vec::new();
         for mut call in calls {
             let id = call["id"].as_str().map(str::to_owned);
@@ -188,7 +170,7 @@ impl Chat {
                 && self.is_new(("answer", identity))
             {
                 self.is_new(("listed result", &id));
-                let mut result = content::result(id, parts, log, events);
+                let mut result = content::result(id, parts, sink);
                 result.error |= call["status"] == "error" || call["status"] == "cancelled";
                 results.push(result.at(time::parse(&call["timestamp"])));
             }
@@ -205,35 +187,24 @@ impl Chat {
         (identity, new.then(|| blocks::call(id, name.unwrap_or_default(), arguments)))
     }
 
-    /// Keeps track of the turn, and gives the number of turns that were begun before `entry`.
-    fn follow(&mut self, entry: &Entry, events: &mut Vec<Event>) -> usize {
-        let (before, text) = (self.turns, entry.texts().next().unwrap_or_default());
+    /// Keeps track of how the turn stands before `entry`.
+    fn follow(&mut self, entry: &Entry, sink: &mut Sink) {
+        let text = entry.texts().next().unwrap_or_default();
         match (entry.kind, entry.label.as_deref()) {
-            (Kind::Human, _) => {
-                let ending = self.ending.take().unwrap_or(Outcome::Completed);
-                events.extend((self.turns > 0).then_some(Event::TurnEnd(ending)));
-                self.turns += 1;
-            }
-            (Kind::Assistant, _) => self.ending = Some(Outcome::Completed),
-            (Kind::Reasoning | Kind::Call | Kind::Result, _) => self.ending = None,
-            (_, Some("error")) => {
-                self.ending = self.ending.take().or(Some(Outcome::Failed(text.into())))
+            (Kind::Human, _) => self.end_turn(sink),
+            (kind, _) if kind.is_spoken() => self.stopped = None,
+            (_, Some("error")) if sink.stage() != Stage::Replied => {
+                self.stopped.get_or_insert(Outcome::Failed(text.into()));
             }
             (_, Some("info")) if text == "Request cancelled." => {
-                self.ending = Some(Outcome::Interrupted)
+                self.stopped = Some(Outcome::Interrupted)
             }
             _ => {}
         }
-        before
     }
 
-    fn rewind(&mut self, id: &str, events: &mut Vec<Event>) {
-        let Some(&kept) = self.turns_kept.get(id).filter(|kept| **kept < self.turns) else {
-            return;
-        };
-        events.push(Event::TurnEnd(self.ending.take().unwrap_or(Outcome::Interrupted)));
-        events.push(Event::Rewind { turns: self.turns - kept });
-        self.turns = kept;
+    fn end_turn(&mut self, sink: &mut Sink) {
+        sink.end_turn(self.stopped.take().unwrap_or(Outcome::Completed));
     }
 
     fn is_new(&mut self, thing: impl Hash) -> bool {

@@ -14,8 +14,8 @@ fn read(body: &[Value]) -> Vec<Event> {
     events_as_it_grows(&Gemini, &[&[header("s", "main")], body].concat())
 }
 
-fn says(id: &str, sort: &str, content: impl Into<Value>) -> Value {
-    json!({"id": id, "type": sort, "content": content.into()})
+fn says(id: &str, kind: &str, content: impl Into<Value>) -> Value {
+    json!({"id": id, "type": kind, "content": content.into()})
 }
 
 fn answer(output: &str) -> Value {

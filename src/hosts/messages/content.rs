@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::MARKED;
 use crate::conversation::{Content, Entry, Event, Kind, Part, Slot};
 use crate::hosts::blocks::{self, items, take, take_text};
-use crate::hosts::{records, time};
+use crate::hosts::sink::Sink;
+use crate::hosts::time;
 
 pub fn written_time(message: &Value) -> Option<&Value> {
     let mut times = ["timestamp", "created_at", "create_time"].iter().map(|key| &message[key]);
@@ -36,8 +37,8 @@ pub fn bare_item(mut item: Value) -> Option<Value> {
     Some(message)
 }
 
-pub fn entries(mut message: Value, events: &mut Vec<Event>) -> Vec<Entry> {
-    let mut speaker = speaker(&mut message, events);
+pub fn entries(mut message: Value, sink: &mut Sink) -> Vec<Entry> {
+    let mut speaker = speaker(&mut message, sink);
     let mut entries = Vec::new();
     let thoughts =
         ["reasoning_content", "reasoning", "thinking"].map(|key| take(&mut message, key));
@@ -53,7 +54,7 @@ pub fn entries(mut message: Value, events: &mut Vec<Event>) -> Vec<Entry> {
         return vec![speaker];
     }
     for block in blocks {
-        add_block(block, &speaker, &mut entries, events);
+        add_block(block, &speaker, &mut entries, sink);
     }
     let calls = ["tool_calls", "function_call"].map(|key| items(take(&mut message, key)));
     entries.extend(calls.into_iter().flatten().map(|call| beside(&speaker, function_call(call))));
@@ -68,7 +69,7 @@ pub fn entries(mut message: Value, events: &mut Vec<Event>) -> Vec<Entry> {
 }
 
 /// An entry with no parts yet, that holds what the message says about itself.
-fn speaker(message: &mut Value, events: &mut Vec<Event>) -> Entry {
+fn speaker(message: &mut Value, sink: &mut Sink) -> Entry {
     let role = take_text(message, "role").unwrap_or_default();
     let marked = MARKED.iter().find(|(_, own, kind)| role == *own && message["kind"] == *kind);
     let (kind, label) = match (marked, role.trim().to_lowercase().as_str()) {
@@ -78,7 +79,8 @@ fn speaker(message: &mut Value, events: &mut Vec<Event>) -> Entry {
         (_, role @ ("system" | "developer")) => (Kind::Injected, Some(role.to_owned())),
         (_, "tool" | "function") => (Kind::Result, None),
         _ => {
-            events.push(Event::Warning(format!("the role {role:?} is taken as a speaker's name")));
+            sink.events
+                .push(Event::Warning(format!("the role {role:?} is taken as a speaker's name")));
             (Kind::Human, Some(role))
         }
     };
@@ -103,27 +105,27 @@ fn beside(speaker: &Entry, entry: Entry) -> Entry {
     Entry { time: speaker.time, rewound: speaker.rewound, ..entry }
 }
 
-fn add_block(mut block: Value, speaker: &Entry, entries: &mut Vec<Entry>, events: &mut Vec<Event>) {
-    let sort = block["type"].as_str().unwrap_or_default().to_owned();
-    let entry = match sort.as_str() {
+fn add_block(mut block: Value, speaker: &Entry, entries: &mut Vec<Entry>, sink: &mut Sink) {
+    let kind = block["type"].as_str().unwrap_or_default().to_owned();
+    let entry = match kind.as_str() {
         "redacted_thinking" => return,
         "thinking" | "reasoning" => {
             let text = ["thinking", "text"].iter().find_map(|key| take_text(&mut block, key));
-            let Some(text) = text else { return keep(&block, events) };
+            let Some(text) = text else { return keep(&block, sink) };
             match entries.last_mut().filter(|_| block["continues"] == true) {
                 Some(thought) => return thought.parts.push(Part::text(text)),
                 None => Entry::of_text(Kind::Reasoning, text),
             }
         }
-        _ if sort.ends_with("tool_use") => {
+        _ if kind.ends_with("tool_use") => {
             let input = block.get_mut("input").map_or(json!({}), Value::take);
             Entry::tool_call(take_text(&mut block, "id"), "", input)
         }
-        _ if sort.ends_with("tool_result") => {
+        _ if kind.ends_with("tool_result") => {
             Entry::tool_result(None, parts(items(take(&mut block, "content"))), false)
         }
         _ => {
-            let Some(part) = part(&mut block) else { return keep(&block, events) };
+            let Some(part) = part(&mut block) else { return keep(&block, sink) };
             match entries.last_mut().filter(|last| last.kind == speaker.kind) {
                 Some(last) => last.parts.push(part),
                 None => entries.push(Entry { parts: vec![part], ..speaker.clone() }),
@@ -134,9 +136,9 @@ fn add_block(mut block: Value, speaker: &Entry, entries: &mut Vec<Entry>, events
     entries.push(described(beside(speaker, entry), &mut block));
 }
 
-fn keep(block: &Value, events: &mut Vec<Event>) {
-    let sort = format!("{} block", block["type"].as_str().unwrap_or("untyped"));
-    records::keep_raw(&sort, &block.to_string(), events);
+fn keep(block: &Value, sink: &mut Sink) {
+    let kind = format!("{} block", block["type"].as_str().unwrap_or("untyped"));
+    sink.keep_raw(&kind, &block.to_string());
 }
 
 fn function_call(mut call: Value) -> Entry {
@@ -165,8 +167,8 @@ fn part(block: &mut Value) -> Option<Part> {
     if !block.is_object() {
         return Some(Part::text(blocks::as_words(block.take())));
     }
-    let sort = block["type"].as_str().unwrap_or_default();
-    let part = match sort {
+    let kind = block["type"].as_str().unwrap_or_default();
+    let part = match kind {
         "refusal" => Part::text(take_text(block, "refusal")?),
         "image" | "document" => source(&block["source"])?,
         "image_url" | "input_image" => {
@@ -177,10 +179,10 @@ fn part(block: &mut Value) -> Option<Part> {
             blocks::url_media(block["file_data"].as_str().or(block["file"]["file_data"].as_str())?)
         }
         "input_audio" => {
-            let media_type = format!("audio/{}", block[sort]["format"].as_str()?);
-            blocks::base64_media(Some(&media_type), block[sort]["data"].as_str()?)
+            let media_type = format!("audio/{}", block[kind]["format"].as_str()?);
+            blocks::base64_media(Some(&media_type), block[kind]["data"].as_str()?)
         }
-        _ if sort.ends_with("text") => Part::text(take_text(block, "text")?),
+        _ if kind.ends_with("text") => Part::text(take_text(block, "text")?),
         _ if block.as_object()?.len() == 1 => Part::text(take_text(block, "text")?),
         _ => return None,
     };

@@ -12,7 +12,7 @@ use serde_json::Value;
 use self::read::{Chat, Document};
 pub use self::write::messages as to_messages;
 use super::tools::{Arguments, Tools};
-use super::{Host, Mark, Reader, Source, files, records, translate};
+use super::{Host, Mark, Reader, Source, files, format, records};
 use crate::conversation::{Header, Kind, SessionKey};
 use crate::error::Result;
 
@@ -72,8 +72,8 @@ impl Host for Messages {
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
         match from {
-            Some(mark) => translate::resume::<Chat>(&source.path, mark),
-            None => translate::open(&source.path, Chat::default()),
+            Some(mark) => format::resume::<Chat>(&source.path, mark),
+            None => format::open(&source.path, Chat::default()),
         }
     }
 }

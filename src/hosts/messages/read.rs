@@ -1,14 +1,12 @@
 //! A list of chat messages as turns.
 
-use std::path::Path;
-
-use serde::de::Error as _;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::content;
-use crate::conversation::{Entry, Event, Fact, Kind, Outcome};
-use crate::hosts::translate::{Inner, Translator};
+use crate::conversation::{Event, Fact, Kind, Outcome};
+use crate::hosts::format::{Format, Nested};
+use crate::hosts::sink::Sink;
 use crate::hosts::{Place, blocks};
 
 /// The object form: a request to one of the APIs, or an export.
@@ -22,7 +20,7 @@ pub struct Document {
     model: Value,
     #[serde(default)]
     system: Value,
-    pub messages: Inner,
+    pub messages: Nested,
 }
 
 impl Document {
@@ -44,68 +42,45 @@ pub fn is_message(record: &Value) -> bool {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Chat {
     messages: u64,
-    turn_is_open: bool,
     warned_of_times: bool,
 }
 
-impl Translator for Chat {
-    fn translate(
-        &mut self,
-        record: &str,
-        _log: &Path,
-        events: &mut Vec<Event>,
-    ) -> serde_json::Result<Inner> {
+impl Format for Chat {
+    fn read(&mut self, record: &str, sink: &mut Sink) -> serde_json::Result<()> {
         if let Some(document) = Document::parse(record) {
-            return Ok(self.open(document, events));
+            self.open(document, sink);
+            return Ok(());
         }
-        self.messages += 1;
         let mut message: Value = serde_json::from_str(record)?;
+        self.messages += 1;
         if !is_message(&message) {
-            message = content::bare_item(message)
-                .ok_or_else(|| serde_json::Error::custom("not a chat message"))?;
+            message = blocks::required(content::bare_item(message))?;
         }
-        self.check_time(&message, events);
-        events.extend(blocks::take_text(&mut message, "model").map(Fact::Model).map(Event::Fact));
-        let entries = content::entries(message, events);
-        self.add(entries, events);
-        Ok(Inner::new())
+        self.check_time(&message, sink.events);
+        sink.model(&blocks::take_text(&mut message, "model").unwrap_or_default());
+        add(message, sink);
+        Ok(())
     }
 
     fn place(&self) -> Option<Place> {
         Some(Place { unit: "message", number: self.messages.max(1) })
     }
 
-    fn state(&self) -> Option<String> {
-        serde_json::to_string(self).ok()
+    fn state(&self) -> Option<Value> {
+        serde_json::to_value(self).ok()
     }
 }
 
 impl Chat {
-    fn open(&mut self, document: Document, events: &mut Vec<Event>) -> Inner {
+    fn open(&mut self, document: Document, sink: &mut Sink) {
         if self.messages > 0 {
-            events.push(Event::Unknown("further conversation, joined to the first".into()));
+            sink.events.push(Event::Unknown("further conversation, joined to the first".into()));
         }
-        let text =
-            |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-        events.extend(text(&document.title).map(Fact::Title).map(Event::Fact));
-        events.extend(text(&document.model).map(Fact::Model).map(Event::Fact));
-        let system = serde_json::json!({"role": "system", "content": document.system});
-        let entries = content::entries(system, events);
-        self.add(entries, events);
-        document.messages
-    }
-
-    fn add(&mut self, entries: Vec<Entry>, events: &mut Vec<Event>) {
-        let holds = |kind| entries.iter().any(|entry| entry.kind == kind);
-        if self.turn_is_open && holds(Kind::Human) && !holds(Kind::Result) {
-            events.push(Event::TurnEnd(Outcome::Completed));
-        }
-        let last_spoken = entries.iter().rev().find(|entry| entry.kind.is_spoken());
-        let ends = !holds(Kind::Call) && holds(Kind::Assistant)
-            || holds(Kind::Call) && holds(Kind::Result) && last_spoken.is_some_and(is_reply);
-        self.turn_is_open = !ends && (self.turn_is_open || last_spoken.is_some());
-        events.extend(entries.into_iter().map(Event::from));
-        events.extend(ends.then_some(Event::TurnEnd(Outcome::Completed)));
+        let title = document.title.as_str().filter(|title| !title.is_empty());
+        sink.events.extend(title.map(|title| Event::Fact(Fact::Title(title.to_owned()))));
+        sink.model(document.model.as_str().unwrap_or_default());
+        add(serde_json::json!({"role": "system", "content": document.system}), sink);
+        sink.nested = document.messages;
     }
 
     fn check_time(&mut self, message: &Value, events: &mut Vec<Event>) {
@@ -121,7 +96,20 @@ impl Chat {
     }
 }
 
-/// A tool that the API runs itself has its call, its result and the answer in one message.
-fn is_reply(entry: &Entry) -> bool {
-    entry.kind == Kind::Assistant
+fn add(message: Value, sink: &mut Sink) {
+    let entries = content::entries(message, sink);
+    let holds = |kind| entries.iter().any(|entry| entry.kind == kind);
+    if holds(Kind::Human) && !holds(Kind::Result) {
+        sink.end_turn(Outcome::Completed);
+    }
+    // A tool that the API runs itself has its call, its result and the answer in one message.
+    let last = entries.iter().rfind(|entry| entry.kind.is_spoken()).map(|entry| entry.kind);
+    let ends = match holds(Kind::Call) {
+        true => holds(Kind::Result) && last == Some(Kind::Assistant),
+        false => holds(Kind::Assistant),
+    };
+    entries.into_iter().for_each(|entry| sink.entry(entry));
+    if ends {
+        sink.end_turn(Outcome::Completed);
+    }
 }

@@ -14,8 +14,7 @@ use super::Session;
 use super::read::{self, Conversation};
 use crate::conversation::Event;
 use crate::error::{Error, Result};
-use crate::hosts::translate::translate_or_keep;
-use crate::hosts::{Mark, Place, Reader, Revision, records};
+use crate::hosts::{Mark, Place, Reader, Revision, format, records};
 
 const MAGIC: &[u8; 16] = b"SQLite format 3\0";
 
@@ -89,7 +88,7 @@ impl Database {
         Ok(Box::new(Rows {
             title: read::title(self.session(id)?),
             messages: self.rows(query, [id], |row| row.get(0))?.into_iter(),
-            conversation: Conversation::default(),
+            session: format::Session::new(&self.path, Conversation::default()),
             database: self,
         }))
     }
@@ -135,7 +134,7 @@ struct Rows {
     database: Database,
     title: Option<Event>,
     messages: std::vec::IntoIter<String>,
-    conversation: Conversation,
+    session: format::Session<Conversation>,
 }
 
 impl Reader for Rows {
@@ -143,12 +142,12 @@ impl Reader for Rows {
         let Some(id) = self.messages.next() else { return Ok(false) };
         events.extend(self.title.take());
         let message = self.database.message(&id)?;
-        translate_or_keep(&mut self.conversation, &message, &self.database.path, events);
+        self.session.read(&message, events);
         Ok(true)
     }
 
     fn place(&self) -> Place {
-        self.conversation.last_place()
+        self.session.format.last_place()
     }
 
     fn mark(&self) -> Option<Mark> {

@@ -16,7 +16,7 @@ use serde_json::Value;
 use self::database::Database;
 use self::read::Conversation;
 use super::{
-    Found, Host, Integration, Mark, Reader, Revision, Source, Window, records, time, translate,
+    Found, Host, Integration, Mark, Reader, Revision, Source, Window, format, records, time,
 };
 use crate::Environment;
 use crate::conversation::{Header, SessionKey};
@@ -86,7 +86,7 @@ impl Host for Opencode {
     fn open(&self, source: &Source, _from: Option<&Mark>) -> Result<Box<dyn Reader>> {
         match &source.part {
             Some(id) => Database::open(&source.path)?.read(id),
-            None => translate::open(&source.path, Conversation::default()),
+            None => format::open(&source.path, Conversation::default()),
         }
     }
 

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::conversation::{Entry, Event, Kind, Part};
 use crate::hosts::blocks::{self, items, take, take_text};
-use crate::hosts::{files, records, time};
+use crate::hosts::sink::Sink;
+use crate::hosts::{files, time};
 
 const SPILLS: &str = "tool-output";
 const BOOKKEEPING: &[&str] =
@@ -15,25 +16,19 @@ const BOOKKEEPING: &[&str] =
 
 /// A call and its result share one part, which the host fills in later. Entries are given in the
 /// order in which they happened, so that a message read while its tools run stays a prefix.
-pub fn entries(
-    speaker: Kind,
-    info: &Value,
-    parts: Vec<Value>,
-    log: &Path,
-    events: &mut Vec<Event>,
-) -> Vec<Entry> {
+pub fn entries(speaker: Kind, info: &Value, parts: Vec<Value>, sink: &mut Sink) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
     let mut now = time::parse(&info["time"]["created"]);
     for mut part in parts {
         let times = if part["type"] == "tool" { &part["state"]["time"] } else { &part["time"] };
         now = now.max(time::parse(&times["start"]));
-        let sort = part["type"].as_str().unwrap_or("damaged").to_owned();
-        let entry = match (sort.as_str(), speaker) {
+        let kind = part["type"].as_str().unwrap_or("damaged").to_owned();
+        let entry = match (kind.as_str(), speaker) {
             ("tool", _) => {
-                entries.extend(tool(part, now, log, events));
+                entries.extend(tool(part, now, sink));
                 continue;
             }
-            (sort, _) if BOOKKEEPING.contains(&sort) => continue,
+            (kind, _) if BOOKKEEPING.contains(&kind) => continue,
             ("text" | "reasoning", Kind::Injected) => {
                 take_text(&mut part, "text").map(|text| Entry::injected("compaction summary", text))
             }
@@ -51,7 +46,7 @@ pub fn entries(
             _ => None,
         };
         let Some(entry) = entry else {
-            records::keep_raw(&format!("{sort} part"), &blocks::as_words(part), events);
+            sink.keep_raw(&format!("{kind} part"), &blocks::as_words(part));
             continue;
         };
         let prompt = entries.iter_mut().find(|earlier| earlier.kind == Kind::Human);
@@ -69,12 +64,7 @@ fn file(part: &Value) -> Option<Part> {
     part["url"].as_str().map(blocks::url_media)
 }
 
-fn tool(
-    mut part: Value,
-    start: Option<Timestamp>,
-    log: &Path,
-    events: &mut Vec<Event>,
-) -> Vec<Entry> {
+fn tool(mut part: Value, start: Option<Timestamp>, sink: &mut Sink) -> Vec<Entry> {
     let mut state = take(&mut part, "state");
     let (id, name) =
         (take_text(&mut part, "callID"), take_text(&mut part, "tool").unwrap_or_default());
@@ -100,7 +90,7 @@ fn tool(
     result.parts.extend(items(take(&mut state, "attachments")).iter().filter_map(file));
     if let Some(logged) = metadata["outputPath"].as_str() {
         result.cut_by_host = true;
-        result.parts.extend(spill(log, Path::new(logged), events).map(Part::original));
+        result.parts.extend(spill(sink.log, Path::new(logged), sink.events).map(Part::original));
     }
     entries.push(result.at(start.max(time::parse(&state["time"]["end"]))));
     entries

@@ -1,21 +1,19 @@
 //! A session's messages as turns.
 
-use std::path::Path;
-
 use serde::Deserialize;
-use serde::de::Error as _;
 use serde_json::Value;
 
 use super::{Session, parts};
 use crate::conversation::{Event, Fact, Kind, Outcome};
 use crate::hosts::Place;
-use crate::hosts::translate::{Inner, Translator};
+use crate::hosts::format::{Format, Nested};
+use crate::hosts::sink::Sink;
 
 /// A whole export, or one message of it.
 #[derive(Deserialize)]
 struct Record {
     info: Value,
-    messages: Option<Inner>,
+    messages: Option<Nested>,
     #[serde(default)]
     parts: Vec<Value>,
 }
@@ -31,35 +29,32 @@ impl Conversation {
     }
 }
 
-impl Translator for Conversation {
-    fn translate(
-        &mut self,
-        record: &str,
-        log: &Path,
-        events: &mut Vec<Event>,
-    ) -> serde_json::Result<Inner> {
+impl Format for Conversation {
+    fn read(&mut self, record: &str, sink: &mut Sink) -> serde_json::Result<()> {
         let Record { info, messages, parts } = serde_json::from_str(record)?;
         if let Some(messages) = messages {
-            events.extend(serde_json::from_value(info).ok().and_then(title));
-            return Ok(messages);
+            sink.events.extend(serde_json::from_value(info).ok().and_then(title));
+            sink.nested = messages;
+            return Ok(());
         }
         self.messages += 1;
         let speaker = match info["role"].as_str() {
             Some("user") => Kind::Human,
             Some("assistant") if info["summary"] == true => Kind::Injected,
             Some("assistant") => Kind::Assistant,
-            _ => return Err(serde_json::Error::custom("an unknown role")),
+            _ => return Err(serde::de::Error::custom("an unknown role")),
         };
-        let entries = parts::entries(speaker, &info, parts, log, events);
+        let entries = parts::entries(speaker, &info, parts, sink);
         let calls = entries.iter().any(|entry| entry.kind == Kind::Call);
-        events.extend(entries.into_iter().map(Event::from));
+        entries.into_iter().for_each(|entry| sink.entry(entry));
         if speaker != Kind::Injected {
-            let planning = info["agent"].as_str().map(|agent| Fact::Planning(agent == "plan"));
-            let model = info["modelID"].as_str().map(|model| Fact::Model(model.to_owned()));
-            events.extend(planning.into_iter().chain(model).map(Event::Fact));
-            events.extend(outcome(&info, calls).map(Event::TurnEnd));
+            sink.planning(
+                info["agent"].as_str().map_or(sink.is_planning(), |agent| agent == "plan"),
+            );
+            sink.model(info["modelID"].as_str().unwrap_or_default());
+            outcome(&info, calls).into_iter().for_each(|outcome| sink.host_ends_turn(outcome));
         }
-        Ok(Inner::new())
+        Ok(())
     }
 
     fn place(&self) -> Option<Place> {

@@ -1,95 +1,85 @@
 //! A log file as a stream of JSON records, however it was compressed, encoded or laid out.
 
 mod frames;
-mod layout;
-mod limits;
+mod lines;
 mod opening;
 mod surrogates;
 #[cfg(test)]
 mod tests;
-mod text;
 
+use std::borrow::Cow;
 use std::path::Path;
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use self::layout::{Layout, Piece};
+use self::lines::{ByteOffset, Lines};
 pub use self::opening::{first, opening};
 pub use self::surrogates::mend as mend_surrogates;
-use self::text::{Point, Text};
-use crate::conversation::{Entry, Event, Kind};
-use crate::error::Result;
+use crate::conversation::Event;
+use crate::error::{Error, Result};
 
-/// A point between two records.
-///
-/// It lies just after a record's last byte, so it holds whether or not a newline has followed yet.
+const RECORD_BYTES: usize = 256 << 20;
+
+/// A point just after a record's last byte, so it holds whether or not a newline has followed yet.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
-    point: Point,
+    byte: ByteOffset,
     newlines: u64,
     in_array: bool,
 }
 
 pub struct Records {
-    text: Text,
-    layout: Layout,
+    lines: Lines,
+    /// Whole lines, used up to `at`.
+    text: Vec<u8>,
+    at: usize,
+    /// A broken record was parsed this far, so no other that starts before may run past its line.
+    broken_until: usize,
     newlines: u64,
+    in_array: bool,
     /// The last record's first line, and the position after it.
     line: u64,
     position: Position,
-    /// The last record, if it was not valid UTF-8.
-    mended: String,
-    holed: bool,
-    bad_frames: usize,
+    /// The length of the last record, if it was taken for one without being parsed.
+    unchecked: Option<usize>,
+    warned: Vec<&'static str>,
     ended: bool,
 }
 
 impl Records {
     pub fn open(path: &Path, from: Position) -> Result<Self> {
         Ok(Self {
-            text: Text::open(path, from.point)?,
-            layout: Layout {
-                in_array: from.in_array,
-                shares_line: from != Position::default(),
-                ..Layout::default()
-            },
+            lines: Lines::open(path, from.byte)?,
+            text: Vec::new(),
+            at: 0,
+            broken_until: 0,
             newlines: from.newlines,
+            in_array: from.in_array,
             line: from.newlines + 1,
             position: from,
-            mended: String::new(),
-            holed: false,
-            bad_frames: 0,
+            unchecked: None,
+            warned: Vec::new(),
             ended: false,
         })
     }
 
-    /// The next record's text, which may not be JSON. Damage on the way is told in `events`.
-    pub fn next(&mut self, events: &mut Vec<Event>) -> Result<Option<&str>> {
-        let Some(length) = self.find_record(events)? else { return Ok(None) };
-        self.line = self.newlines + 1;
-        self.pass(length);
-        (self.layout.indent, self.layout.shares_line) = (0, true);
-        self.position = Position {
-            point: self.text.point(),
-            newlines: self.newlines,
-            in_array: self.layout.in_array,
-        };
-        let record = self.text.behind(length);
-        mend_surrogates(record);
-        if let Ok(text) = str::from_utf8(record) {
-            return Ok(Some(text.trim_ascii_end()));
-        }
-        if self.mended.is_empty() {
-            events.push(Event::Warning(format!(
-                "line {} is not valid UTF-8; bad bytes from there on are read as U+FFFD",
-                self.line
-            )));
-        }
-        self.mended = String::from_utf8_lossy(record).into_owned();
-        Ok(Some(self.mended.trim_ascii_end()))
+    /// The next JSON value, or the next piece of text that is none. Damage is told in `events`.
+    pub fn next(&mut self, events: &mut Vec<Event>) -> Result<Option<Cow<'_, str>>> {
+        self.take(false, events)
     }
 
-    /// The point after the last record.
+    /// As [`next`](Self::next), but a line in braces is trusted to be one record, which saves
+    /// parsing it twice. If it turns out not to be, [`put_back`](Self::put_back) undoes this.
+    pub fn next_unchecked(&mut self, events: &mut Vec<Event>) -> Result<Option<Cow<'_, str>>> {
+        self.take(true, events)
+    }
+
+    /// False if the last record was checked, and so would only be given again.
+    pub fn put_back(&mut self) -> bool {
+        self.unchecked.take().inspect(|length| self.at -= length).is_some()
+    }
+
     pub fn position(&self) -> Position {
         self.position
     }
@@ -99,82 +89,150 @@ impl Records {
         self.line
     }
 
-    /// Moves to the start of the next record, and gives its length.
-    fn find_record(&mut self, events: &mut Vec<Event>) -> Result<Option<usize>> {
-        while !self.ended {
-            let line = self.newlines + 1;
-            limits::check_waste(self.text.path(), line, self.layout.wasted, self.text.decoded())?;
-            match self.layout.piece(self.text.window()) {
-                Some(Piece::Record(length)) => return Ok(Some(length)),
-                Some(Piece::Gap(length)) => {
-                    self.layout.pass_gap(&self.text.window()[..length]);
-                    self.pass(length);
-                }
-                Some(Piece::Hole(length)) => {
-                    if !std::mem::replace(&mut self.holed, true) {
-                        let warning =
-                            format!("line {line} has NUL bytes where records may have been");
-                        events.push(Event::Warning(warning));
+    fn take(&mut self, trust: bool, events: &mut Vec<Event>) -> Result<Option<Cow<'_, str>>> {
+        if self.ended || !self.pass_gaps(events)? {
+            let cut = if self.lines.is_torn { "compressed data" } else { "array" };
+            let is_cut = self.lines.is_torn || self.in_array;
+            return Ok(self.end(is_cut.then(|| format!("the log's {cut} is cut off")), events));
+        }
+        let line = self.text.trim_ascii_end();
+        let is_whole = trust && self.at == 0 && line.starts_with(b"{") && line.ends_with(b"}");
+        self.unchecked = is_whole.then_some(line.len());
+        let Some(length) =
+            self.unchecked.map_or_else(|| self.measure(), |length| Ok(Some(length)))?
+        else {
+            let (line, bytes) = (self.newlines + 1, self.text.len() - self.at);
+            let warning = format!(
+                "the last record, on line {line}, is cut off; its {bytes} bytes are left unread"
+            );
+            return Ok(self.end(Some(warning), events));
+        };
+        let record = self.at..self.at + length;
+        (self.line, self.at) = (self.newlines + 1, record.end);
+        if !is_whole {
+            self.newlines += memchr::memchr_iter(b'\n', &self.text[record.clone()]).count() as u64;
+        }
+        let byte = self.lines.offset(self.text.len() - self.at);
+        self.position = Position { byte, newlines: self.newlines, in_array: self.in_array };
+        mend_surrogates(&mut self.text[record.clone()]);
+        Ok(Some(match str::from_utf8(&self.text[record.clone()]) {
+            Ok(text) => text.into(),
+            Err(_) => {
+                let warning = "is not valid UTF-8; bad bytes from there on are read as U+FFFD";
+                warn_once(&mut self.warned, warning, self.line, events);
+                String::from_utf8_lossy(&self.text[record])
+            }
+        }))
+    }
+
+    fn end<T>(&mut self, warning: Option<String>, events: &mut Vec<Event>) -> Option<T> {
+        events.extend(warning.filter(|_| !self.ended).map(Event::Warning));
+        self.ended = true;
+        None
+    }
+
+    /// Moves to the start of the next record. False at the end of the log.
+    fn pass_gaps(&mut self, events: &mut Vec<Event>) -> Result<bool> {
+        loop {
+            match &self.text[self.at..] {
+                [] => {
+                    self.lines.offset(0);
+                    (self.at, self.broken_until) = (0, 0);
+                    self.text.clear();
+                    if !self.read_line()? {
+                        return Ok(false);
                     }
-                    self.pass(length);
+                    continue;
                 }
-                Some(bracket @ (Piece::ArrayStart | Piece::ArrayEnd)) => {
-                    self.layout.in_array = matches!(bracket, Piece::ArrayStart);
-                    self.pass(1);
+                [b'\n', ..] => self.newlines += 1,
+                [b' ' | b'\t' | b'\r' | b',', ..] => {}
+                // Files that were joined each bring their byte-order mark.
+                [0xef, 0xbb, 0xbf, ..] => self.at += 2,
+                [0, ..] => warn_once(&mut self.warned, HOLE, self.newlines + 1, events),
+                [b'[', rest @ ..] if matches!(rest.trim_ascii_start(), [] | [b'{', ..]) => {
+                    self.in_array = true
                 }
-                None if self.layout.last && self.text.is_at_damage() => {
-                    match self.text.window().len() {
-                        0 => self.pass_damage(line, events)?,
-                        severed => return Ok(Some(severed)),
-                    }
-                }
-                None if self.layout.last => {
-                    self.ended = true;
-                    events.extend(self.loose_end(line).map(Event::Warning));
-                }
-                None => {
-                    limits::check_record(self.text.path(), line, self.text.window().len())?;
-                    self.layout.last = !self.text.extend()?;
-                }
+                [b']', ..] if self.in_array => self.in_array = false,
+                _ => return Ok(true),
+            }
+            self.at += 1;
+        }
+    }
+
+    fn read_line(&mut self) -> Result<bool> {
+        let room = RECORD_BYTES + 1 - (self.text.len() - self.at);
+        let more = self.lines.read(&mut self.text, room)?;
+        if self.text.len() - self.at <= RECORD_BYTES {
+            return Ok(more);
+        }
+        let (path, line) = (self.lines.path.display(), self.newlines + 1);
+        Err(Error::input(format!(
+            "{path}: the record on line {line} is longer than the limit of {} MiB",
+            RECORD_BYTES >> 20
+        ))
+        .with_hint("archive a copy without that record, or with one message to a line"))
+    }
+
+    /// The length of the value or the damage at `at`. `None` if the log ends within it.
+    fn measure(&mut self) -> Result<Option<usize>> {
+        let mut more = true;
+        while self.text[self.at] == b'{' {
+            let rest = &self.text[self.at..];
+            let rest = if self.at < self.broken_until { first_line(rest) } else { rest };
+            let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<IgnoredAny>();
+            let Some(Err(fault)) = values.next() else { return Ok(Some(values.byte_offset())) };
+            if self.at < self.broken_until {
+                break;
+            }
+            if !fault.is_eof() || !more {
+                let parsed = rest.split_inclusive(|byte| *byte == b'\n').take(fault.line() - 1);
+                self.broken_until = self.at + parsed.map(<[u8]>::len).sum::<usize>();
+                break;
+            }
+            // Doubling what is held keeps the parsing of a long document linear.
+            let wanted = self.text.len() + rest.len();
+            while more && self.text.len() < wanted.min(self.at + RECORD_BYTES + 1) {
+                more = self.read_line()?;
             }
         }
-        Ok(None)
+        let rest = &self.text[self.at..];
+        match first_line(rest) {
+            line if line.len() == rest.len() => Ok(None),
+            line if line.trim_ascii() == b"{" => self.measure_broken_block(),
+            line => Ok(Some(line.trim_ascii_end().len())),
+        }
     }
 
-    fn pass(&mut self, length: usize) {
-        self.newlines += memchr::memchr_iter(b'\n', &self.text.window()[..length]).count() as u64;
-        self.text.consume(length);
-    }
-
-    /// The user is warned, and the chapter says where something is missing.
-    fn pass_damage(&mut self, line: u64, events: &mut Vec<Event>) -> Result<()> {
-        self.bad_frames += 1;
-        limits::check_bad_frames(self.text.path(), self.bad_frames)?;
-        let loss = self.text.skip_damage()?;
-        let path = self.text.path().display();
-        events.push(Event::Warning(format!(
-            "{path} is damaged at line {line}: {loss}. The rest is read; if you have a good copy, archive that too"
-        )));
-        let remark = "The log is damaged here. Whatever it held at this point is missing.";
-        events.push(Entry::remark("damage", remark).into());
-        (self.layout.last, self.layout.shares_line) = (false, false);
-        Ok(())
-    }
-
-    fn loose_end(&self, line: u64) -> Option<String> {
-        match self.text.window().len() {
-            0 if self.text.is_torn() => Some("the log's compressed data is cut off".into()),
-            0 if self.layout.in_array => Some("the log's array is cut off before its `]`".into()),
-            0 => None,
-            bytes => Some(format!(
-                "the last record, on line {line}, is cut off; its {bytes} bytes are left unread"
-            )),
+    /// A pretty-printed record that does not parse ends where the indentation comes back.
+    fn measure_broken_block(&mut self) -> Result<Option<usize>> {
+        let indent = |text: &[u8]| text.iter().take_while(|byte| b" \t".contains(byte)).count();
+        let own =
+            self.text[..self.at].iter().rev().take_while(|byte| b" \t".contains(byte)).count();
+        let mut start = self.at;
+        loop {
+            start += first_line(&self.text[start..]).len() + 1;
+            if start >= self.text.len() && !self.read_line()? {
+                return Ok(None);
+            }
+            let indent = indent(&self.text[start..]);
+            match self.text.get(start + indent) {
+                Some(b'{') if indent <= own => return Ok(Some(start - 1 - self.at)),
+                Some(b'}') if indent <= own => return Ok(Some(start + indent + 1 - self.at)),
+                _ => {}
+            }
         }
     }
 }
 
-/// Counts a record that was not understood, and keeps it because it may hold conversation.
-pub fn keep_raw(sort: &str, record: &str, events: &mut Vec<Event>) {
-    events.push(Event::Unknown(sort.to_owned()));
-    events.push(Entry::of_text(Kind::Raw, record).labelled(sort).into());
+const HOLE: &str = "has NUL bytes where records may have been";
+
+fn warn_once(warned: &mut Vec<&str>, fault: &'static str, line: u64, events: &mut Vec<Event>) {
+    if !warned.contains(&fault) {
+        warned.push(fault);
+        events.push(Event::Warning(format!("line {line} {fault}")));
+    }
+}
+
+fn first_line(text: &[u8]) -> &[u8] {
+    &text[..memchr::memchr(b'\n', text).unwrap_or(text.len())]
 }

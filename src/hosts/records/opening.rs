@@ -4,11 +4,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::limits::NESTING;
-use super::{Position, Records};
+use super::{HOLE, Position, Records};
 use crate::conversation::Event;
 use crate::error::{Error, Result};
 
+/// The JSON parser's own limit.
+const NESTING: usize = 127;
 const RECORDS: usize = 16;
 /// How many bad lines may come before the first good one.
 const LEADING_RECORDS: usize = 100;
@@ -27,7 +28,7 @@ pub fn opening(path: &Path) -> Result<Vec<Value>> {
         };
         bytes += text.len();
         binary |= opening.is_empty() && is_binary(text.as_bytes());
-        match serde_json::from_str(text) {
+        match serde_json::from_str(&text) {
             Ok(record) => opening.push(record),
             Err(fault) => faults.push((records.line(), fault)),
         }
@@ -37,12 +38,12 @@ pub fn opening(path: &Path) -> Result<Vec<Value>> {
     if opening.iter().any(fielded) || (faults.is_empty() && !opening.is_empty()) {
         return Ok(opening);
     }
-    let rest = records.text.window();
+    let rest = &records.text[records.at..];
     if faults.is_empty() && !rest.is_empty() {
         faults.extend(serde_json::from_slice::<Value>(rest).err().map(|at| (records.line(), at)));
     }
     let (cause, hint) = match faults.first() {
-        _ if binary || records.holed || is_binary(rest) => {
+        _ if binary || records.warned.contains(&HOLE) || is_binary(rest) => {
             ("is a binary file, not a log".into(), CHECK)
         }
         Some((line, fault)) => explain(*line, fault),
@@ -59,7 +60,7 @@ pub fn first<T>(log: &Path, parse: impl Fn(&str) -> Option<T>) -> Result<Option<
     let mut records = Records::open(log, Position::default())?;
     for _ in 0..LEADING_RECORDS {
         let Some(record) = records.next(&mut Vec::new())? else { break };
-        if let Some(found) = parse(record) {
+        if let Some(found) = parse(&record) {
             return Ok(Some(found));
         }
     }

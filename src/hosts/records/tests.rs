@@ -24,7 +24,7 @@ fn read_from(bytes: &[u8], from: Position) -> Result<Reading> {
     let mut records = Records::open(file.path(), from)?;
     let mut reading = Reading::default();
     while let Some(text) = records.next(&mut reading.warnings)? {
-        reading.texts.push(text.to_owned());
+        reading.texts.push(text.into_owned());
         reading.lines.push(records.line());
         reading.positions.push(records.position());
     }
@@ -64,7 +64,6 @@ fn savings(records: &[Value]) -> Vec<Vec<u8>> {
         json!(records).to_string().into(),
         format!("{:#}\n", json!(records)).into(),
         utf16(&format!("\u{feff}{lines}"), u16::to_le_bytes),
-        utf16(&lines, u16::to_be_bytes),
         gzip(&utf16(&format!("\u{feff}{lines}"), u16::to_be_bytes)),
         gzip(lines.as_bytes()),
         zstd(&lines),
@@ -107,8 +106,8 @@ fn a_log_cut_at_any_byte_resumes_with_nothing_lost_or_doubled() {
 #[test]
 fn a_zstd_position_lies_in_the_last_frame() {
     let frames = [zstd("{\"a\":1}\n"), zstd("{\"b\":2}\n{\"c\":3}\n")];
-    let point = read(frames.concat()).positions[1].point;
-    assert_eq!(point, Point { offset: frames[0].len() as u64, skip: 7 });
+    let point = read(frames.concat()).positions[1].byte;
+    assert_eq!(point, ByteOffset { file: frames[0].len() as u64, skip: 7 });
 }
 
 #[test]
@@ -123,52 +122,12 @@ fn a_torn_end_is_a_warning() {
 }
 
 #[test]
-fn a_damaged_frame_costs_only_its_own_records() {
-    // The longer record outgrows the first window, and so is checked only after that is full.
-    for length in [3, 2_000] {
-        let digits: String = (0..length).map(|n: u64| (n * n).to_string()).collect();
-        let texts = ["{\"a\":1}", &format!("{{\"b\":\"{digits}\"}}"), "{\"c\":3}"];
-        let [first, middle, last] = texts.map(|text| zstd(format!("{text}\n")));
-        for at in (1..middle.len()).step_by(middle.len() / 40 + 1) {
-            let mut flipped = middle.clone();
-            flipped[at] ^= 0x14;
-            for bad in [flipped, middle[..at].to_vec(), vec![0; at]] {
-                let bytes = [&first[..], &bad, &last].concat();
-                let reading = read(&bytes);
-                // Some bits of a frame's header change nothing.
-                if reading.texts == texts {
-                    continue;
-                }
-                assert_eq!(reading.texts, [texts[0], texts[2]], "{length} at {at}");
-                let [Event::Warning(warning), Event::Entry(remark)] = &reading.warnings[..] else {
-                    panic!("{:?}", reading.warnings);
-                };
-                let place =
-                    format!("at byte {}; {} b", first.len(), crate::text::grouped(bad.len()));
-                assert!(warning.contains(&place), "{warning}");
-                assert_eq!(remark.kind, Kind::Remark);
-                let resumed = |after: usize| read_from(&bytes, reading.positions[after]).unwrap();
-                assert_eq!((resumed(0).warnings.len(), resumed(1).warnings.len()), (2, 0));
-            }
-        }
-    }
-}
-
-#[test]
-fn a_line_that_damage_severs_is_kept_in_pieces() {
-    let reading = read([zstd("{}\n{\"a\":"), vec![9; 9], zstd("1}\n{}\n"), vec![0; 9]].concat());
-    assert_eq!(reading.texts, ["{}", "{\"a\":", "1}", "{}"]);
-    assert_eq!(reading.warnings.len(), 4);
-}
-
-#[test]
-fn damage_that_cannot_be_passed_over_is_an_error() {
-    let refusal = |bytes: &[u8]| read_from(bytes, Position::default()).unwrap_err().to_string();
+fn a_damaged_frame_is_an_error() {
     let good = zstd("{\"a\":1}\n");
     let mut bad = good.clone();
     bad[good.len() - 6] ^= 1;
-    assert!(refusal(&bad).contains("frame at byte 0"));
-    assert!(refusal(&[good, bad.repeat(101)].concat()).contains("more than 100 damaged"));
+    let error = read_from(&[&good[..], &bad, &good].concat(), Position::default()).unwrap_err();
+    assert!(error.to_string().contains("is damaged") && error.hint().is_some(), "{error}");
 }
 
 #[test]
@@ -187,10 +146,8 @@ fn one_bad_record_never_costs_the_rest() {
 }
 
 #[test]
-fn endless_unclosed_lines_are_refused_rather_than_parsed_again_and_again() {
-    let log = format!("{{}}\n{}", "{\"a\":\n".repeat(1000));
-    let error = read_from(log.as_bytes(), Position::default()).unwrap_err();
-    assert!(error.to_string().contains("nested deeper than the limit"), "{error}");
+fn endless_unclosed_lines_are_each_one_bad_record() {
+    assert_eq!(read(format!("{{}}\n{}", "{\"a\":\n".repeat(100_000))).texts.len(), 100_001);
 }
 
 #[test]

@@ -1,11 +1,13 @@
-//! What a reader must remember to turn a flat log into turns, rewinds and facts.
+//! Where a format puts what it reads, and what must be remembered to make turns, rewinds and facts of it.
 
 use std::collections::VecDeque;
+use std::path::Path;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::blocks;
+use super::format::Nested;
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::tokens;
 
@@ -45,24 +47,41 @@ pub struct Tracker {
 /// Where the events of one record go.
 pub struct Sink<'a> {
     pub events: &'a mut Vec<Event>,
+    pub log: &'a Path,
+    /// The time of entries that have none of their own.
+    pub time: Option<Timestamp>,
+    /// How the host would later point at this record to rewind to it.
+    pub anchor: Option<u64>,
+    /// What to call the record, should it be kept raw.
+    pub record_type: String,
+    /// Cleared if some of the record is not understood, so that it is kept raw as well.
+    pub is_understood: bool,
+    /// Records within this one, to be read next.
+    pub nested: Nested,
     tracker: &'a mut Tracker,
-    time: Option<Timestamp>,
-    anchor: Option<u64>,
 }
 
 impl Tracker {
-    /// `anchor` is how the host would later point at this record to rewind to it.
-    pub fn sink<'a>(
-        &'a mut self,
-        events: &'a mut Vec<Event>,
-        time: Option<Timestamp>,
-        anchor: Option<u64>,
-    ) -> Sink<'a> {
-        Sink { events, tracker: self, time, anchor }
+    pub fn new(measures_requests: bool) -> Self {
+        Self { measured: !measures_requests, ..Self::default() }
     }
 }
 
-impl Sink<'_> {
+impl<'a> Sink<'a> {
+    pub fn new(tracker: &'a mut Tracker, log: &'a Path, events: &'a mut Vec<Event>) -> Self {
+        let (record_type, nested) = Default::default();
+        Self {
+            events,
+            log,
+            time: None,
+            anchor: None,
+            record_type,
+            is_understood: true,
+            nested,
+            tracker,
+        }
+    }
+
     pub fn stage(&self) -> Stage {
         self.tracker.stage
     }
@@ -76,7 +95,26 @@ impl Sink<'_> {
             self.advance(entry.kind);
             entry.texts().for_each(|text| self.count_as_conversation(text));
         }
-        self.events.push(entry.at(self.time).into());
+        self.events.push(Entry { time: entry.time.or(self.time), ..entry }.into());
+    }
+
+    /// Counts what was not understood, and keeps it because it may hold conversation.
+    pub fn keep_raw(&mut self, kind: &str, text: &str) {
+        self.events.push(Event::Unknown(kind.to_owned()));
+        self.events.push(Entry::of_text(Kind::Raw, text).labelled(kind).into());
+    }
+
+    /// The parts that hold something. A block that gives none is not understood.
+    pub fn parts<B>(&mut self, blocks: Vec<B>, part: impl Fn(B) -> Option<Part>) -> Vec<Part> {
+        let count = blocks.len();
+        let mut parts: Vec<Part> = blocks.into_iter().filter_map(part).collect();
+        self.is_understood &= parts.len() == count;
+        parts.retain(|part| part.as_text() != Some(""));
+        parts
+    }
+
+    pub fn fact(&mut self, fact: Fact) {
+        self.events.push(Event::Fact(fact));
     }
 
     /// An entry of these parts, unless they hold only white space.
@@ -104,11 +142,17 @@ impl Sink<'_> {
         }
     }
 
+    /// Ends the turn, if anything has been said in it.
     pub fn end_turn(&mut self, outcome: Outcome) {
-        self.tracker.prompted = false;
-        if std::mem::take(&mut self.tracker.stage) != Stage::BetweenTurns {
-            self.events.push(Event::TurnEnd(outcome));
+        if self.stage() != Stage::BetweenTurns {
+            self.host_ends_turn(outcome);
         }
+    }
+
+    /// For a host that logs the end of each turn once, even of one that failed before a word.
+    pub fn host_ends_turn(&mut self, outcome: Outcome) {
+        (self.tracker.prompted, self.tracker.stage) = (false, Stage::BetweenTurns);
+        self.events.push(Event::TurnEnd(outcome));
     }
 
     /// Ends a turn that the host left unclosed. A request that has no answer yet stays open.
@@ -137,19 +181,19 @@ impl Sink<'_> {
 
     pub fn model(&mut self, model: &str) {
         if replace(&mut self.tracker.model, model) {
-            self.events.push(Event::Fact(Fact::Model(model.to_owned())));
+            self.fact(Fact::Model(model.to_owned()));
         }
     }
 
     pub fn branch(&mut self, branch: &str) {
         if replace(&mut self.tracker.branch, branch) {
-            self.events.push(Event::Fact(Fact::Branch(branch.to_owned())));
+            self.fact(Fact::Branch(branch.to_owned()));
         }
     }
 
     pub fn planning(&mut self, planning: bool) {
         if std::mem::replace(&mut self.tracker.planning, planning) != planning {
-            self.events.push(Event::Fact(Fact::Planning(planning)));
+            self.fact(Fact::Planning(planning));
         }
     }
 
@@ -165,7 +209,7 @@ impl Sink<'_> {
         if tokens > 0 && !std::mem::replace(&mut self.tracker.measured, true) {
             let header = tokens.saturating_sub(self.tracker.opening);
             if PLAUSIBLE_HEADER.contains(&header) {
-                self.events.push(Event::Fact(Fact::SystemTokens(header)));
+                self.fact(Fact::SystemTokens(header));
             }
         }
     }

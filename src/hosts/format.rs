@@ -1,0 +1,160 @@
+//! The reader that every host shares. A host gives only a [`Format`], which reads one record.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::records::{Position, Records};
+use super::sink::{Sink, Tracker};
+use super::{Mark, Place, Reader};
+use crate::conversation::Event;
+use crate::error::Result;
+
+/// The records inside a record that is a whole document.
+pub type Nested = Vec<Box<RawValue>>;
+
+/// All that a host remembers from one record to the next.
+pub trait Format: 'static {
+    /// Whether the log tells the size of requests, from which that of their fixed header follows.
+    const MEASURES_REQUESTS: bool = false;
+
+    /// On an error the record is kept raw. It must be parsed before anything else is done.
+    fn read(&mut self, record: &str, sink: &mut Sink) -> serde_json::Result<()>;
+
+    /// What only the end of the log can tell.
+    fn finish(&mut self, _sink: &mut Sink) {}
+
+    /// Where the last record was, if the format has a better name for it than its line.
+    fn place(&self) -> Option<Place> {
+        None
+    }
+
+    /// Itself as JSON, for a [`Mark`], unless that would not be small.
+    fn state(&self) -> Option<Value> {
+        None
+    }
+}
+
+/// A format at work on the records of one log, wherever they come from.
+pub struct Session<F> {
+    pub format: F,
+    tracker: Tracker,
+    log: PathBuf,
+    was_understood: bool,
+}
+
+impl<F: Format> Session<F> {
+    pub fn new(log: &Path, format: F) -> Self {
+        Self {
+            format,
+            tracker: Tracker::new(F::MEASURES_REQUESTS),
+            log: log.to_owned(),
+            was_understood: true,
+        }
+    }
+
+    pub fn resume(log: &Path, mark: &Mark) -> Result<Self>
+    where
+        F: DeserializeOwned,
+    {
+        let (format, tracker) = mark.state()?;
+        Ok(Self { format, tracker, log: log.to_owned(), was_understood: true })
+    }
+
+    /// Gives the records that are nested in this one.
+    pub fn read(&mut self, record: &str, events: &mut Vec<Event>) -> Nested {
+        let mut sink = Sink::new(&mut self.tracker, &self.log, events);
+        let fault = self.format.read(record, &mut sink).err();
+        self.was_understood = fault.is_none() && sink.is_understood;
+        if !self.was_understood {
+            let record_type = std::mem::take(&mut sink.record_type);
+            let kind = match (record_type.as_str(), fault) {
+                ("", Some(fault)) if !fault.is_data() => "unreadable line",
+                ("", _) => "unexpected record",
+                (kind, _) => kind,
+            };
+            sink.keep_raw(kind, record);
+        }
+        sink.nested
+    }
+
+    /// Whether the end of the log had anything to tell.
+    pub fn finish(&mut self, events: &mut Vec<Event>) -> bool {
+        let before = events.len();
+        self.format.finish(&mut Sink::new(&mut self.tracker, &self.log, events));
+        events.len() > before
+    }
+}
+
+pub struct FileReader<F> {
+    pub session: Session<F>,
+    pub records: Records,
+    nested: VecDeque<Box<RawValue>>,
+    /// False once a whole document was met, which is rewritten as it grows, or the end was acted on.
+    can_resume: bool,
+}
+
+impl<F: Format> FileReader<F> {
+    pub fn new(session: Session<F>, file: &Path, from: Option<&Mark>) -> Result<Self> {
+        let records =
+            Records::open(file, from.map_or_else(Position::default, |mark| mark.position))?;
+        Ok(Self { session, records, nested: VecDeque::new(), can_resume: true })
+    }
+
+    /// As [`Reader::read`], without acting on the end of the file.
+    pub fn read_record(&mut self, events: &mut Vec<Event>) -> Result<bool> {
+        if let Some(record) = self.nested.pop_front() {
+            // Documents within documents would cost time by the square of their depth.
+            if !self.session.read(record.get(), events).is_empty() {
+                Sink::new(&mut self.session.tracker, &self.session.log, events)
+                    .keep_raw("nested document", record.get());
+            }
+            return Ok(true);
+        }
+        let Some(record) = self.records.next_unchecked(events)? else { return Ok(false) };
+        let before = events.len();
+        self.nested = self.session.read(&record, events).into();
+        let is_broken =
+            !self.session.was_understood && serde_json::from_str::<IgnoredAny>(&record).is_err();
+        if is_broken && self.records.put_back() {
+            events.truncate(before);
+            let Some(record) = self.records.next(events)? else { return Ok(false) };
+            self.nested = self.session.read(&record, events).into();
+        }
+        self.can_resume &= self.nested.is_empty();
+        Ok(true)
+    }
+}
+
+impl<F: Format> Reader for FileReader<F> {
+    fn read(&mut self, events: &mut Vec<Event>) -> Result<bool> {
+        if self.read_record(events)? {
+            return Ok(true);
+        }
+        let has_more = self.session.finish(events);
+        self.can_resume &= !has_more;
+        Ok(has_more)
+    }
+
+    fn place(&self) -> Place {
+        self.session.format.place().unwrap_or(Place { unit: "line", number: self.records.line() })
+    }
+
+    fn mark(&self) -> Option<Mark> {
+        let state =
+            json!([self.can_resume.then(|| self.session.format.state())??, self.session.tracker]);
+        Some(Mark { position: self.records.position(), state: state.to_string() })
+    }
+}
+
+/// Reads a log from its start.
+pub fn open(log: &Path, format: impl Format) -> Result<Box<dyn Reader>> {
+    Ok(Box::new(FileReader::new(Session::new(log, format), log, None)?))
+}
+
+pub fn resume<F: Format + DeserializeOwned>(log: &Path, mark: &Mark) -> Result<Box<dyn Reader>> {
+    Ok(Box::new(FileReader::new(Session::<F>::resume(log, mark)?, log, Some(mark))?))
+}
