@@ -55,6 +55,7 @@ mod mcp;
 mod notice;
 mod ops;
 mod parallel;
+mod removal;
 mod rules;
 mod search;
 mod secrets;

@@ -3,7 +3,7 @@ use super::removal::Removal;
 use crate::chapter::names::display_path;
 use crate::error::Result;
 use crate::ops;
-use crate::share::removal::session::Forgetting;
+use crate::removal::session::Forgetting;
 use crate::text::{counted, one_line};
 
 /// Remove a session from the archive, here and in every clone that syncs

@@ -1,7 +1,7 @@
 use super::Ui;
 use crate::error::Result;
 use crate::ops;
-use crate::share::link::Standing;
+use crate::share::link::RemoteStatus;
 
 /// Choose the git remote through which this archive is shared
 ///
@@ -24,9 +24,9 @@ impl Link {
         if let Some(url) = &self.url {
             ops::link(&cx, url, self.project.as_deref(), ui.is_interactive())?;
         }
-        let standing = ops::link::standing(&cx)?;
-        ui.present(&standing, || {
-            let Standing { remote, project, .. } = &standing;
+        let status = ops::link::remote_status(&cx)?;
+        ui.present(&status, || {
+            let RemoteStatus { remote, project, .. } = &status;
             format!(
                 "Linked to {remote} as {} · {}. `git chapters sync` exchanges the archive.\n",
                 project.slug, project.key

@@ -5,7 +5,7 @@ use super::removal::Removal;
 use crate::chapter::names::display_path;
 use crate::error::Result;
 use crate::ops;
-use crate::share::removal::value::Redaction;
+use crate::removal::value::Redaction;
 use crate::text::counted;
 
 /// Take a secret out of the archive, here and in every clone that syncs

@@ -2,8 +2,8 @@ use super::Ui;
 use super::wording::{self, section};
 use crate::error::Result;
 use crate::ops::{self, status};
-use crate::share::exchange::Tally;
-use crate::share::link::Standing;
+use crate::share::link::RemoteStatus;
+use crate::share::report::Tally;
 use crate::text::one_line;
 
 /// Say what is archived, and what is modified, missing or still to archive
@@ -48,7 +48,7 @@ fn report(status: &status::Status) -> String {
     .concat()
 }
 
-fn unpushed(Standing { remote, unpushed, .. }: &Standing) -> String {
+fn unpushed(RemoteStatus { remote, unpushed, .. }: &RemoteStatus) -> String {
     if *unpushed == Tally::default() {
         format!("\nNothing waits to be pushed to {remote}.\n")
     } else {

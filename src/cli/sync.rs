@@ -2,7 +2,7 @@ use super::Ui;
 use crate::error::Result;
 use crate::ops;
 use crate::ops::sync::Sharing;
-use crate::share::exchange::{Exchange, Tally};
+use crate::share::report::{Exchange, Tally};
 use crate::text::one_line;
 
 /// Send the archive to the linked remote

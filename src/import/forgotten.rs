@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::conversation::{Copied, Header, Kind, SessionKey};
 use crate::error::Result;
 use crate::logs::Log;
-use crate::share::removal::Removals;
+use crate::removal::Removals;
 use crate::store::Store;
 use crate::store::record::{Origin, Parent};
 

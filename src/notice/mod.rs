@@ -5,6 +5,7 @@ mod blocks;
 mod counts;
 mod fit;
 mod fold;
+pub mod forgotten;
 pub mod id;
 pub mod plans;
 mod quote;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::forgotten::PLAN_DOCUMENT;
 use crate::conversation::Verdict;
 use crate::store::Commit;
 use crate::store::record::{PlanEvent, Record, StoredFile};
@@ -150,7 +151,7 @@ impl Plan {
                     format!("{:.1}K", *tokens as f64 / 1000.0)
                 };
                 format!(
-                    "ch. {chapter} · full text: {folder}/{} · plan document: {folder}/{} · ~{size} tok",
+                    "ch. {chapter} · full text: {folder}/{}{PLAN_DOCUMENT}{folder}/{} · ~{size} tok",
                     text.path, document.path
                 )
             }

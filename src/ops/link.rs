@@ -2,14 +2,14 @@
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::share::link::{self, Standing};
+use crate::share::link::{self, RemoteStatus};
 
 pub fn link(cx: &Context, target: &str, key: Option<&str>, interactive: bool) -> Result<()> {
-    let warnings = link::link(&cx.store, target, key, interactive)?;
+    let warnings = link::link(cx, target, key, interactive)?;
     cx.warn_of(&warnings);
     Ok(())
 }
 
-pub fn standing(cx: &Context) -> Result<Standing> {
-    link::standing(&cx.store)?.ok_or_else(link::unlinked)
+pub fn remote_status(cx: &Context) -> Result<RemoteStatus> {
+    link::remote_status(&cx.store)?.ok_or_else(link::unlinked)
 }

@@ -1,10 +1,10 @@
 //! Takes a value out of all that is archived.
 
-use super::forget;
+use super::removal;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::share::removal::value::Redaction;
-use crate::share::scan;
+use crate::removal::scan;
+use crate::removal::value::Redaction;
 
 /// Anything shorter would match text that has nothing to do with it.
 const SHORTEST_VALUE: usize = 4;
@@ -28,5 +28,5 @@ pub fn redact(cx: &Context, value: Option<&str>, for_real: bool) -> Result<Redac
         };
         Redaction::plan(&cx.store, values)
     };
-    forget::remove(cx, for_real, plan, |plan, lock| plan.carry_out(&cx.store, lock))
+    removal::remove(cx, for_real, plan, |plan| plan.begin(&cx.store))
 }

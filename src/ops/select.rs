@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::hosts;
 use crate::import::attach;
 use crate::logs::{Log, find, named, registry};
-use crate::share::removal::Removals;
+use crate::removal::Removals;
 use crate::store::{Commit, SessionBranch, Store};
 use crate::text::{day, listed, one_line, shorten};
 

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::import::relatives::Relatives;
 use crate::import::{Unarchived, session};
 use crate::logs::find;
-use crate::share::link::{self, Standing};
+use crate::share::link::{self, RemoteStatus};
 use crate::store::CopyState;
 
 #[derive(Debug, Serialize)]
@@ -24,7 +24,7 @@ pub struct Status {
     /// The sessions that have more than one line.
     pub diverged: Vec<String>,
     /// `None` unless a remote is linked.
-    pub link: Option<Standing>,
+    pub link: Option<RemoteStatus>,
     #[serde(rename = "hookFailures")]
     pub hook_failures: Vec<HookFailure>,
 }
@@ -58,7 +58,7 @@ pub fn status(cx: &Context) -> Result<Status> {
     Ok(Status {
         sessions: versions.len(),
         chapters,
-        link: link::standing(&cx.store)?,
+        link: link::remote_status(&cx.store)?,
         modified: paths(CopyState::Modified),
         missing: paths(CopyState::Missing),
         unarchived: unarchived_sessions(cx)?,

@@ -1,15 +1,13 @@
 //! Exchanges the archive with the linked remote: `push`, `pull` and `sync`.
 
-use super::gc::leftovers;
+use super::exchange::{self, Request};
 use super::select::{self, no_chapters};
-use super::verify::verify_under;
 use crate::context::Context;
 use crate::error::Result;
-use crate::import::{self, Options, orphans, progress};
+use crate::import::{self, Options, progress};
 use crate::logs::{Log, find};
-use crate::share::exchange::{self, Caretaker, Exchange, Request};
-use crate::share::{Link, family};
-use crate::store::Lock;
+use crate::share::report::Exchange;
+use crate::share::{Link, selection};
 
 /// Which way to exchange, and what.
 #[derive(Debug, Default)]
@@ -28,7 +26,6 @@ pub struct Sharing {
 pub fn share(cx: &Context, sharing: &Sharing) -> (Exchange, Result<()>) {
     let mut report = Exchange::default();
     let outcome = exchange(cx, sharing, &mut report);
-    cx.warn_of(&report.warnings);
     (report, outcome)
 }
 
@@ -50,13 +47,11 @@ fn exchange(cx: &Context, sharing: &Sharing, report: &mut Exchange) -> Result<()
         pull: sharing.pull,
         push: sharing.push,
         only: (!keys.is_empty())
-            .then(|| family::groups_of(&cx.past_damage(), &keys))
+            .then(|| selection::groups_of(&cx.past_damage(), &keys))
             .transpose()?,
-        redactor: &cx.redactor,
         interactive: sharing.interactive,
-        caretaker: cx,
     };
-    exchange::exchange(&cx.store, &link, &request, report)
+    exchange::exchange(cx, &link, &request, report)
 }
 
 fn logs_with_news(cx: &Context) -> Result<Vec<Log>> {
@@ -80,19 +75,4 @@ fn archive_newest(cx: &Context, logs: Vec<Log>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-impl Caretaker for Context {
-    fn before_removal(&self, lock: &Lock) -> Result<()> {
-        verify_under(&self.store, lock)?.allow_removal()
-    }
-
-    /// What a killed run left could keep the text.
-    fn after_removal(&self, lock: &Lock) -> Result<()> {
-        leftovers::remove_leftovers(&self.reopened(), lock).map(drop)
-    }
-
-    fn after_pull(&self, lock: &Lock) -> Result<()> {
-        orphans::find_new_relatives(&self.reopened(), lock)
-    }
 }

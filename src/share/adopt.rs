@@ -1,94 +1,96 @@
-//! Changes the store's refs for what a remote holds and for what tombstones remove, in one step.
+//! Checks what a remote offers, and takes in what passes.
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::link::{Refs, local_refs};
-use super::removal::{Removals, Remover, sweep};
 use super::{check, merge};
 use crate::error::Result;
-use crate::store::record::Record;
+use crate::removal::{Removals, Remover};
+use crate::store::git::failed;
 use crate::store::refs::{self, Update};
-use crate::store::{Id, Lock, Store};
+use crate::store::{Commit, Id, Lock, Refs, Reviser, Revision, Store, differences, shared_refs};
+use crate::text::{counted, one_line};
 
 #[derive(Default)]
 pub struct Adopted {
     /// The store's refs afterwards.
     pub refs: Refs,
-    /// The refs that brought something new, or went.
-    pub changed: Vec<String>,
     /// The offered refs that were left out, each with the reason.
     pub refused: BTreeMap<String, String>,
     /// What the offered refs that still hold removed text have to become.
     pub corrections: Vec<Update>,
-    /// Whether history was rewritten, and what it held swept away.
-    pub has_removed: bool,
-    pub warnings: Vec<String>,
 }
 
-/// Takes in `offered`, whose objects are in `source`. Tombstones among them apply first, to both
-/// sides, so the union never brings back what one of them removes. `before_removal` may refuse
-/// that, and then no ref moves.
-pub fn adopt(
-    store: &Store,
-    lock: &Lock,
-    source: &Store,
-    offered: &Refs,
-    before_removal: impl FnOnce() -> Result<()>,
-) -> Result<Adopted> {
-    let before = local_refs(store)?;
-    let mut adopted = Adopted::default();
-    let is_news = |(name, id): &(&String, &Id)| before.get(*name) != Some(id);
-    let mut removals = Removals::of(store)?;
-    let mut has_new_tombstones = false;
-    for (name, id) in
-        offered.iter().filter(is_news).filter(|(name, _)| name.starts_with(refs::FORGOTTEN))
-    {
-        // Whatever is wrong with one is found again below, and reported there.
-        let checked =
-            store.replay(lock, source, &[*id], &mut Remover::new(&Removals::default()))?;
-        if checked[id].is_ok()
-            && let record @ Record::Tombstone(tombstone) = &source.commit(*id)?.record
-            && check::reference(name, record).is_ok()
-            && !before.contains_key(name)
-        {
-            removals.add(tombstone);
-            has_new_tombstones = true;
+impl Adopted {
+    /// Fails if any ref was refused.
+    pub fn refusal(&self) -> Result<()> {
+        let refused = &self.refused;
+        if refused.is_empty() {
+            return Ok(());
         }
+        let lines =
+            refused.iter().map(|(name, why)| format!("\n  {}: {}", one_line(name), one_line(why)));
+        let cause = format!(
+            "{} on the remote did not pass{}",
+            counted(refused.len(), "ref"),
+            String::from_iter(lines)
+        );
+        Err(failed("check", cause).with_hint(
+        "everything else was exchanged; upgrade git-chapters if a newer version wrote those refs, or else delete them on the remote",
+    ))
+    }
+}
+
+/// Checks each commit that is new, and applies removals to it.
+struct Checker<'a>(Remover<'a>);
+
+impl Reviser for Checker<'_> {
+    fn changes_history(&self) -> bool {
+        self.0.changes_history()
     }
 
-    // A ref that both sides agree on has been through all the old tombstones.
-    let may_change =
-        |name: &String, id: &Id, other: &Refs| has_new_tombstones || other.get(name) != Some(id);
-    let own = before
-        .iter()
-        .filter(|(name, id)| removals.change_commits() && may_change(name, id, offered));
-    let foreign = offered.iter().filter(|(name, id)| may_change(name, id, &before));
-    let tips: Vec<Id> = own.chain(foreign).map(|(_, id)| *id).collect();
-    let mut remover = Remover::new(&removals);
-    let outcomes = store.replay(lock, source, &tips, &mut remover)?;
-    // `None` for a line of which nothing is left.
-    let carried = |id: &Id| -> Result<Option<Id>> {
-        let Some(outcome) = outcomes.get(id) else { return Ok(Some(*id)) };
-        let tip = store.commit(outcome.clone()?)?;
-        Ok((!removals.leaves_nothing_of(store, &tip)?).then_some(tip.id))
-    };
+    fn admit(&self, source: &Store, commit: &Commit, parents: &[Commit]) -> Result<()> {
+        check::commit(source, commit, parents, self.0.removals)
+    }
 
-    let (mut ours, mut theirs) = (Refs::new(), Refs::new());
-    for (name, id) in &before {
-        ours.extend(carried(id)?.map(|id| (name.clone(), id)));
+    fn revise(
+        &mut self,
+        source: &Store,
+        commit: &Commit,
+        parents: &[Commit],
+    ) -> Result<Option<Revision>> {
+        self.0.revise(source, commit, parents)
     }
-    adopted.has_removed = has_new_tombstones || ours != before;
-    if adopted.has_removed {
-        before_removal()?;
-    }
+}
+
+/// The tombstones among `offered` that are new and sound. Their objects are then in the store.
+/// Whatever is wrong with another, [`adopt`] finds again and reports.
+pub fn new_tombstones(store: &Store, lock: &Lock, source: &Store, offered: &Refs) -> Result<Refs> {
+    let (held, none) = (Refs::from_iter(store.refs(refs::FORGOTTEN)?), Removals::default());
+    let is_new = |name: &String| name.starts_with(refs::FORGOTTEN) && !held.contains_key(name);
+    let mut new = Refs::from_iter(
+        offered.iter().filter(|(name, _)| is_new(name)).map(|(name, id)| (name.clone(), *id)),
+    );
+    let tips = Vec::from_iter(new.values().copied());
+    let outcomes = store.replay(lock, source, &tips, &mut Checker(Remover::new(&none)))?;
+    new.retain(|name, id| outcomes[id].is_ok() && fits(source, name, *id).is_ok());
+    Ok(new)
+}
+
+/// Takes in `offered`, whose objects are in `source`, less what the store's tombstones remove.
+pub fn adopt(store: &Store, lock: &Lock, source: &Store, offered: &Refs) -> Result<Adopted> {
+    let (ours, removals) = (shared_refs(store)?, Removals::of(store)?);
+    let is_news = |name: &String, id: &Id| ours.get(name) != Some(id);
+    let news = offered.iter().filter(|(name, id)| is_news(name, id));
+    let tips = Vec::from_iter(news.map(|(_, id)| *id));
+    let outcomes = store.replay(lock, source, &tips, &mut Checker(Remover::new(&removals)))?;
+
+    let (mut adopted, mut theirs) = (Adopted::default(), Refs::new());
     for (name, id) in offered {
-        let checked = carried(id).and_then(|carried| {
-            if is_news(&(name, id)) {
-                check::reference(name, &source.commit(*id)?.record)?;
-            }
-            Ok(carried)
-        });
-        match checked {
+        let checked = || {
+            let tip = removals.what_is_left(store, outcomes[id].clone()?)?;
+            fits(source, name, *id).map(|()| tip)
+        };
+        match if is_news(name, id) { checked() } else { Ok(Some(*id)) } {
             Err(error) => drop(adopted.refused.insert(name.clone(), error.to_string())),
             Ok(to) => {
                 theirs.extend(to.map(|id| (name.clone(), id)));
@@ -101,31 +103,16 @@ pub fn adopt(
     let clash = "it differs from the one here that has the same id";
     adopted.refused.extend(clashes.into_iter().map(|name| (name, clash.to_owned())));
 
-    let mut updates = differences(&before, &merged);
-    adopted.changed = updates.iter().map(|update| update.name.clone()).collect();
+    let updates = differences(&ours, &merged);
     write_copies(store, updates.iter().filter(|update| theirs.contains_key(&update.name)))?;
-    if adopted.has_removed {
-        updates.extend(remover.revise_pins(store, lock, source)?);
-        sweep::schedule(store, remover.replaced)?;
-    }
     if !updates.is_empty() {
         store.move_refs(lock, &updates)?;
-    }
-    adopted.warnings = sweep::finish(store, lock)?;
-    if has_new_tombstones || !updates.is_empty() {
-        adopted.warnings.extend(removals.survivors(store, &adopted.changed)?);
     }
     Ok(Adopted { refs: merged, ..adopted })
 }
 
-/// The updates that turn `from` into `to`.
-pub fn differences(from: &Refs, to: &Refs) -> Vec<Update> {
-    let added = to.keys().filter(|name| !from.contains_key(*name));
-    let update = |name: &String| {
-        let (from, to) = (from.get(name).copied(), to.get(name).copied());
-        (from != to).then(|| Update { name: name.clone(), from, to })
-    };
-    from.keys().chain(added).filter_map(update).collect()
+fn fits(source: &Store, name: &str, id: Id) -> Result<()> {
+    check::reference(name, &source.commit(id)?.record)
 }
 
 /// Copies come before the refs, so that no commit ever lacks one.

@@ -1,8 +1,8 @@
 //! What a pulled commit and its ref must be like. A remote is not trusted.
 
-use super::removal::{Removals, tombstone_id};
 use crate::chapter::{self, names};
 use crate::error::{Error, Result};
+use crate::removal::{Removals, tombstone_id};
 use crate::store::record::{PlanEvent, Record, StoredFile};
 use crate::store::{Commit, Store, refs};
 
@@ -101,7 +101,7 @@ pub fn commit(
 fn roles(record: &Record) -> Vec<(Role, &StoredFile)> {
     match record {
         Record::Chapter(chapter) => {
-            // What stands in for a forgotten plan is both its text and its document.
+            // The placeholder of a forgotten plan is both its text and its document.
             let text_role = if chapter.forgotten { Role::PlanDocument } else { Role::Artifact };
             let plans = chapter.plans.iter().flat_map(|event| match event {
                 PlanEvent::Proposed { text, document, .. } => {

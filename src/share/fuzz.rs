@@ -6,11 +6,11 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::adopt::adopt;
-use super::link::{Refs, local_refs};
+use super::adopt::{adopt, new_tombstones};
 use crate::Environment;
+use crate::removal::{Rewrite, sweep};
 use crate::store::record::Record;
-use crate::store::{Commit, CommitBuilder, Store};
+use crate::store::{Commit, CommitBuilder, Refs, Store, shared_refs};
 
 /// A commit on a remote, with its parents by their place in the input.
 #[derive(Deserialize)]
@@ -40,14 +40,18 @@ pub fn pulled(input: &str) {
         .expect("room");
     let pull = || {
         let source = local.seen_through(&quarantine).expect("it was just made");
-        adopt(&local.reopened(), &lock, &source, &offered, || Ok(()))
+        let local = local.reopened();
+        new_tombstones(&local, &lock, &source, &offered)
+            .and_then(|new| Rewrite::prepare(&local, &lock, new, &offered)?.commit(&local, &lock))
+            .and_then(|()| adopt(&local, &lock, &source, &offered))
+            .and_then(|_| sweep::finish(&local, &lock))
             .expect("a bad ref is only refused");
-        local_refs(&local).expect("adopted refs can be read")
+        shared_refs(&local).expect("adopted refs can be read")
     };
     assert_eq!(pull(), pull());
 
     let local = local.reopened();
-    for line in local.lines().expect("adopted lines can be read") {
+    for line in local.branches().expect("adopted lines can be read") {
         local.path_to(&line.tip).expect("adopted paths are whole");
     }
     for file in local.stored_files().expect("adopted commits can be read") {

@@ -1,23 +1,19 @@
 //! Which remote this archive is linked to, and what that remote held when it was last reached.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
-use super::LOCK_TIMEOUT;
+use super::lock::{LOCK_TIMEOUT, sync_lock};
 use super::project::{self, ProjectName};
 use super::remote::{Listing, Remote};
 use super::report::Tally;
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::store::address::Address;
 use crate::store::git::without_credentials;
-use crate::store::{Id, Store, refs};
+use crate::store::{Refs, Store, shared_refs};
 
 const LINK: &str = "link.json";
 const LAST_SEEN: &str = "remote-refs.json";
-
-/// Refs by their names in the store.
-pub type Refs = BTreeMap<String, Id>;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Link {
@@ -35,6 +31,11 @@ impl Link {
         Self::of(store)?.ok_or_else(unlinked)
     }
 
+    /// Only if `interactive` may git ask for a password. The caller holds the [`sync_lock`].
+    pub fn remote<'a>(&'a self, store: &'a Store, interactive: bool) -> Remote<'a> {
+        Remote::new(store, &self.url, &self.project.key, interactive)
+    }
+
     /// What follows `Project:` in a notice.
     pub fn project_line(&self) -> String {
         format!("{} · {}", self.project.slug, self.project.key)
@@ -47,29 +48,30 @@ pub fn unlinked() -> Error {
 
 /// The link as it is shown, with what has changed here since the remote was last reached.
 #[derive(Debug, Serialize)]
-pub struct Standing {
+pub struct RemoteStatus {
     pub remote: String,
     pub project: ProjectName,
     pub unpushed: Tally,
 }
 
 /// `None` if no remote is linked. It asks nothing of the network.
-pub fn standing(store: &Store) -> Result<Option<Standing>> {
+pub fn remote_status(store: &Store) -> Result<Option<RemoteStatus>> {
     let Some(Link { url, project }) = Link::of(store)? else { return Ok(None) };
-    let (ours, theirs) = (local_refs(store)?, last_seen(store));
+    let (ours, theirs) = (shared_refs(store)?, last_seen(store));
     let unpushed = ours.iter().filter(|(name, id)| theirs.get(*name) != Some(id));
     let unpushed = Tally::of(unpushed.map(|(name, _)| name));
-    Ok(Some(Standing { remote: without_credentials(&url), project, unpushed }))
+    Ok(Some(RemoteStatus { remote: without_credentials(&url), project, unpushed }))
 }
 
 /// Links `target`, an address or the name of one of the project's remotes, in place of any other.
 /// A remote that cannot be reached now is linked all the same, with a warning.
 pub fn link(
-    store: &Store,
+    cx: &Context,
     target: &str,
     key: Option<&str>,
     interactive: bool,
 ) -> Result<Vec<String>> {
+    let store = &cx.store;
     if target.is_empty() || target.starts_with('-') || target.contains(char::is_control) {
         return Err(Error::usage(format!("{target:?} is not the address of a remote")));
     }
@@ -109,7 +111,8 @@ pub fn link(
 
     let link = Link { url, project };
     drop(store.lock(LOCK_TIMEOUT)?);
-    let remote = Remote::new(store, &link, interactive)?;
+    let _sync = sync_lock(store, &*cx.observer)?;
+    let remote = link.remote(store, interactive);
     let listing = remote.list().unwrap_or_else(|error| {
         warnings.push(format!("the remote cannot be reached now: {error}"));
         Listing::default()
@@ -126,16 +129,12 @@ pub fn link(
     Ok(warnings)
 }
 
-pub(super) fn local_refs(store: &Store) -> Result<Refs> {
-    Ok(store.refs(refs::SHARED)?.into_iter().collect())
-}
-
 /// It only informs `status`, and the next exchange writes it again, so damage counts as nothing.
-pub(super) fn last_seen(store: &Store) -> Refs {
+pub fn last_seen(store: &Store) -> Refs {
     store.read_local(LAST_SEEN).ok().flatten().unwrap_or_default()
 }
 
-pub(super) fn remember(store: &Store, remote_refs: &Refs) -> Result<()> {
+pub fn remember(store: &Store, remote_refs: &Refs) -> Result<()> {
     if last_seen(store) == *remote_refs {
         Ok(())
     } else {

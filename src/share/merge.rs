@@ -4,10 +4,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::link::Refs;
 use crate::error::Result;
 use crate::store::record::{Record, StoredFile};
-use crate::store::{Id, Store, refs};
+use crate::store::{Id, Refs, Store, refs};
 
 /// All that a ref leads to, apart from who committed it and when.
 type Content = BTreeSet<(String, Vec<StoredFile>)>;

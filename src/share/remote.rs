@@ -1,16 +1,14 @@
 //! The three things done to a remote: list its refs, fetch objects quarantine, and move its refs.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
-use super::link::{Link, Refs};
-use super::{project, take_turn};
+use super::project;
 use crate::error::Result;
 use crate::store::git::{Git, failed};
 use crate::store::refs::{SHARED, Update};
-use crate::store::{Id, Quarantine, Store};
+use crate::store::{Id, Quarantine, Refs, Store};
 use crate::text::one_line;
 
 /// Each project has a folder of its own under this.
@@ -25,10 +23,10 @@ const MOVES_AT_ONCE: usize = 100;
 
 pub struct Remote<'a> {
     store: &'a Store,
-    link: &'a Link,
+    url: &'a str,
+    key: &'a str,
     interactive: bool,
     settings: Vec<(String, String)>,
-    _turn: File,
 }
 
 #[derive(Default)]
@@ -39,15 +37,14 @@ pub struct Listing {
 }
 
 impl<'a> Remote<'a> {
-    /// The store must exist. Only if `interactive` may git ask for a password.
-    pub fn new(store: &'a Store, link: &'a Link, interactive: bool) -> Result<Self> {
+    pub(super) fn new(store: &'a Store, url: &'a str, key: &'a str, interactive: bool) -> Self {
         let settings = project::settings(store, TRANSPORT_SETTINGS);
-        Ok(Self { store, link, interactive, settings, _turn: take_turn(store)? })
+        Self { store, url, key, interactive, settings }
     }
 
     pub fn list(&self) -> Result<Listing> {
         let git = self.git(self.store.git_dir(), FIRST_ANSWER);
-        let text = git.args(["ls-remote", "--refs", "--", &self.link.url]).step("connect", "")?;
+        let text = git.args(["ls-remote", "--refs", "--", self.url]).step("connect", "")?;
         let mut listing = Listing::default();
         for (id, name) in text.lines().filter_map(|line| line.split_once('\t')) {
             let id = id.parse().map_err(|_| {
@@ -55,7 +52,7 @@ impl<'a> Remote<'a> {
                     .with_hint("link a repository made with `git init --bare --object-format=sha1`")
             })?;
             match name.strip_prefix(PROJECTS).and_then(|rest| rest.split_once('/')) {
-                Some((key, rest)) if key == self.link.project.key => {
+                Some((key, rest)) if key == self.key => {
                     listing.refs.insert(format!("{SHARED}{rest}"), id);
                 }
                 Some((key, _)) => drop(listing.others.insert(one_line(key))),
@@ -63,6 +60,19 @@ impl<'a> Remote<'a> {
             }
         }
         Ok(listing)
+    }
+
+    /// Fetches what the store lacks of `offered`. The quarantine also reads the store's own objects.
+    pub fn fetch_news(&self, ours: &Refs, offered: &Refs, is_sound: bool) -> Result<Quarantine> {
+        let (quarantine, holds) = (self.store.quarantine()?, self.store.contains_fn()?);
+        // git walks all our refs to learn what it need not fetch, and gives up at any damage.
+        if is_sound {
+            quarantine.borrow_objects()?;
+        }
+        let news = offered.iter().filter(|(name, id)| ours.get(*name) != Some(id) && !holds(**id));
+        self.fetch(&quarantine, news.map(|(_, id)| *id))?;
+        quarantine.borrow_objects()?;
+        Ok(quarantine)
     }
 
     /// Brings `tips` and all that they lead to. It asks by id, and so moves no ref anywhere.
@@ -82,7 +92,7 @@ impl<'a> Remote<'a> {
                 "--stdin",
             ])
             .args(["--progress", "--no-tags", "--no-write-fetch-head", "--no-auto-gc"])
-            .args(["--no-recurse-submodules", "--no-write-commit-graph", "--", &self.link.url])
+            .args(["--no-recurse-submodules", "--no-write-commit-graph", "--", self.url])
             .step("fetch", &wanted)
             .map(drop)
     }
@@ -137,7 +147,7 @@ impl<'a> Remote<'a> {
             .args(["push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags"])
             .args(["--no-signed", "--recurse-submodules=no"])
             .args(leases)
-            .args(["--", &self.link.url])
+            .args(["--", self.url])
             .args(refspecs)
             .run("");
         let rejection = |line: &str| {
@@ -153,7 +163,7 @@ impl<'a> Remote<'a> {
     }
 
     fn name_there(&self, name: &str) -> String {
-        format!("{PROJECTS}{}/{}", self.link.project.key, &name[SHARED.len()..])
+        format!("{PROJECTS}{}/{}", self.key, &name[SHARED.len()..])
     }
 
     fn git(&self, git_dir: &Path, timeout: Duration) -> Git {

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::merge::group;
-use crate::store::refs;
+use crate::error::Result;
+use crate::store::{Refs, Store, refs};
 use crate::text::counted;
 
 /// What a pull, push or sync did.
@@ -16,8 +17,28 @@ pub struct Exchange {
     pub pushed: Tally,
     /// The sessions that came to have more than one line.
     pub diverged: Vec<String>,
-    #[serde(skip)]
-    pub warnings: Vec<String>,
+}
+
+impl Exchange {
+    pub fn note_divergence(
+        &mut self,
+        store: &Store,
+        refs: &Refs,
+        changed: &[String],
+    ) -> Result<()> {
+        for name in changed.iter().filter(|name| name.starts_with(refs::SESSIONS)) {
+            let group = group(name);
+            let mut branches =
+                refs.range(group.to_owned()..).take_while(|(name, _)| name.starts_with(group));
+            if let Some((_, second)) = branches.nth(1)
+                && let Some(session) = store.commit(*second)?.record.session()
+                && !self.diverged.contains(&session.name())
+            {
+                self.diverged.push(session.name());
+            }
+        }
+        Ok(())
+    }
 }
 
 /// How many things of each kind are new or changed.
@@ -30,7 +51,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub(super) fn of<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
+    pub fn of<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
         let groups: BTreeSet<&str> = names.into_iter().map(|name| group(name)).collect();
         let count = |prefix| groups.iter().filter(|group| group.starts_with(prefix)).count();
         Self {

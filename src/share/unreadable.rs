@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::link::Refs;
 use super::merge::group;
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::{Id, Store};
+use crate::store::{Id, Refs, Store};
 use crate::text::counted;
 
 /// By name, each with what is wrong.

@@ -30,7 +30,9 @@ pub trait Reviser {
     fn changes_history(&self) -> bool;
 
     /// Sees each commit that the store does not hold yet, and may refuse it.
-    fn admit(&self, source: &Store, commit: &Commit, parents: &[Commit]) -> Result<()>;
+    fn admit(&self, _source: &Store, _commit: &Commit, _parents: &[Commit]) -> Result<()> {
+        Ok(())
+    }
 
     /// `None` leaves the commit as it is.
     fn revise(

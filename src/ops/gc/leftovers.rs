@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::conversation::SessionKey;
 use crate::error::{IoContext, Result};
 use crate::logs::find;
-use crate::share::removal::Removals;
+use crate::removal::Removals;
 use crate::store::{Journal, Lock, SessionBranch, Store, durable, remove_empty_folders};
 use crate::text::counted;
 use crate::vault;

@@ -9,9 +9,8 @@ use self::leftovers::Leftovers;
 use super::verify::verify;
 use crate::context::Context;
 use crate::error::Result;
-use crate::share::removal::sweep;
-use crate::share::take_turn;
-use crate::store::Store;
+use crate::removal::sweep;
+use crate::share::sync_lock;
 use crate::store::repack::{Repack, TIGHTEST, UNOBTRUSIVE};
 
 #[derive(Debug, Default, Serialize)]
@@ -30,7 +29,7 @@ pub struct Footprint {
 
 /// Packs the archive as tightly as it goes. Writers wait only for its start and its end.
 pub fn gc(cx: &Context) -> Result<Collected> {
-    measured(&cx.store, || {
+    measured(cx, || {
         verify(cx)?.allow_removal()?;
         let lock = cx.lock()?;
         cx.warn_of(&sweep::finish(&cx.store, &lock)?);
@@ -51,7 +50,7 @@ pub fn gc(cx: &Context) -> Result<Collected> {
 
 /// Merges the small packs, if there are many. It drops no object, so it needs no check first.
 pub fn gc_if_due(cx: &Context) -> Result<Collected> {
-    measured(&cx.store, || {
+    measured(cx, || {
         if auto::is_due(&cx.store) {
             let repack = Repack::of_small_packs(&cx.store)?;
             repack.make(&cx.store, UNOBTRUSIVE)?;
@@ -63,14 +62,15 @@ pub fn gc_if_due(cx: &Context) -> Result<Collected> {
     })
 }
 
-fn measured(store: &Store, work: impl FnOnce() -> Result<usize>) -> Result<Collected> {
+fn measured(cx: &Context, work: impl FnOnce() -> Result<usize>) -> Result<Collected> {
+    let store = &cx.store;
     if !store.exists() {
         return Ok(Collected::default());
     }
     let footprint = || -> Result<Footprint> {
         Ok(Footprint { packs: store.packs().len(), bytes: store.object_bytes()? })
     };
-    let _turn = take_turn(store)?;
+    let _sync = sync_lock(store, &*cx.observer)?;
     let (before, removed) = (footprint()?, work()?);
     auto::note_done(store)?;
     Ok(Collected { before, after: footprint()?, removed })

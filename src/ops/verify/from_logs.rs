@@ -12,7 +12,7 @@ use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::import::{self, Options};
 use crate::logs::{Log, find};
-use crate::share::take_turn;
+use crate::share::sync_lock;
 use crate::store::record::{Parent, Record};
 use crate::store::{Commit, Lock, refs};
 
@@ -26,7 +26,7 @@ enum Attempt {
 }
 
 pub fn mend_from_logs(cx: &Context, mut survey: Check) -> Result<()> {
-    let (turn, lock) = (take_turn(&cx.store)?, cx.lock()?);
+    let (turn, lock) = (sync_lock(&cx.store, &*cx.observer)?, cx.lock()?);
     // A child comes out right only once its parent is mended.
     let mut before = None;
     while before.replace(survey.wanted.clone()).as_ref() != Some(&survey.wanted) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::share::link::Refs;
+use crate::store::Refs;
 use crate::store::record::{Record, StoredFile};
 use crate::store::{Commit, Id, Journal, ObjectScan, refs};
 

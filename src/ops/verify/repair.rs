@@ -56,8 +56,8 @@ pub fn repair(cx: &Context, interactive: bool) -> Result<Repaired> {
 fn mend_from_everywhere(cx: &Context, interactive: bool) -> Result<()> {
     let mut survey = mend(&cx.store, &cx.lock()?, None)?;
     if !survey.wanted.is_empty() {
-        let mend = |remote: &Store, _| mend(&cx.store, &cx.lock()?, Some(remote));
-        match share::with_remote_copy(&cx.store, interactive, mend) {
+        let mend = |remote: &Store| mend(&cx.store, &cx.lock()?, Some(remote));
+        match share::with_remote_copy(cx, interactive, mend) {
             Ok(after) => survey = after.unwrap_or(survey),
             Err(cause) => cx.observer.warn(&format!("the remote was no help: {cause}")),
         }

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use super::{Damage, DamageKind, Verified, contents, lost};
 use crate::chapter::names::{self, display_path};
 use crate::error::{IoContext, Result};
+use crate::removal::sweep;
 use crate::share::check;
-use crate::share::link::Refs;
-use crate::share::removal::sweep;
+use crate::store::Refs;
 use crate::store::record::StoredFile;
 use crate::store::{CopyState, History, Id, ObjectScan, RefFiles, Store, refs};
 

@@ -5,12 +5,14 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{Removals, Remover, bury, cuts, place, record_place, tombstone_id};
+use super::cuts;
+use super::revise::Remover;
+use super::tombstones::{Removals, place, record_place, tombstone_id};
 use crate::chapter::{self, names::FOLDER};
 use crate::error::{Error, Result};
 use crate::secrets;
 use crate::store::record::{Cut, Record, TombstoneRecord};
-use crate::store::{Commit, Lock, Reviser, Store};
+use crate::store::{Commit, Reviser, Store};
 use crate::text::one_line;
 use crate::vault;
 
@@ -86,7 +88,8 @@ impl Redaction {
         self.tombstone.cuts.is_empty() && self.vaulted == 0
     }
 
-    pub fn carry_out(&self, store: &Store, lock: &Lock) -> Result<Vec<String>> {
+    /// Takes the values out of the vault, and gives the tombstone that does the rest.
+    pub fn begin(&self, store: &Store) -> Result<Vec<TombstoneRecord>> {
         vault::remember_removed(store, &self.values)?;
         for file in if self.vaulted > 0 { store.stored_files()? } else { Vec::new() } {
             let before = vault::read(store, &file.path)?;
@@ -99,7 +102,7 @@ impl Redaction {
             }
         }
         let has_cuts = !self.tombstone.cuts.is_empty();
-        bury(store, lock, has_cuts.then(|| self.tombstone.clone()).into_iter().collect())
+        Ok(has_cuts.then(|| self.tombstone.clone()).into_iter().collect())
     }
 }
 

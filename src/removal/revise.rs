@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::cuts::{self, Gap};
-use super::{Removals, place, record_place, stand_in};
-use crate::chapter::names::FOLDER;
+use super::placeholder;
+use super::tombstones::{Removals, place, record_place};
 use crate::error::Result;
-use crate::share::check;
+use crate::notice::forgotten::{self, ListItem};
 use crate::store::record::{Record, StoredFile};
 use crate::store::refs::{self, Update};
 use crate::store::{Commit, Id, Lock, Reviser, Revision, Store};
@@ -14,9 +14,9 @@ use crate::store::{Commit, Id, Lock, Reviser, Revision, Store};
 /// Volumes nest far less deeply than this. A forged one could cite itself.
 const DEEPEST_VOLUME: usize = 16;
 
-/// Checks what is new, and applies removals to everything.
+/// Applies removals to each commit.
 pub struct Remover<'a> {
-    removals: &'a Removals,
+    pub removals: &'a Removals,
     /// The files that a revision changed or dropped, as they were before.
     pub replaced: BTreeSet<StoredFile>,
 }
@@ -24,10 +24,6 @@ pub struct Remover<'a> {
 impl Reviser for Remover<'_> {
     fn changes_history(&self) -> bool {
         self.removals.change_commits()
-    }
-
-    fn admit(&self, source: &Store, commit: &Commit, parents: &[Commit]) -> Result<()> {
-        check::commit(source, commit, parents, self.removals)
     }
 
     fn revise(
@@ -39,7 +35,7 @@ impl Reviser for Remover<'_> {
         let mut revision = match &commit.record {
             _ if !self.removals.change_commits() => return Ok(None),
             Record::Chapter(old) if self.removals.replaces(&old.file.path) => {
-                stand_in::chapter(old)
+                placeholder::chapter(old)
             }
             record => self.edited(source, record, parents)?,
         };
@@ -63,14 +59,8 @@ impl<'a> Remover<'a> {
     }
 
     /// Pinned files follow suit. Cuts are made in them, and those go that came out of forgotten
-    /// chapters: the originals of stubs, and the rules that were typed there. Only `source`
-    /// holds every file that was replaced.
-    pub fn revise_pins(
-        &mut self,
-        store: &Store,
-        lock: &Lock,
-        source: &Store,
-    ) -> Result<Vec<Update>> {
+    /// chapters: the originals of stubs, and the rules that were typed there.
+    pub(super) fn revise_pins(&mut self, store: &Store, lock: &Lock) -> Result<Vec<Update>> {
         let (transaction, mut updates) = (store.begin(lock), Vec::new());
         let pins = store.pinned_files("")?;
         let is_volume = |file: &StoredFile| file.path.contains("/volumes/");
@@ -80,7 +70,7 @@ impl<'a> Remover<'a> {
             if self.removals.sessions().any(|session| file.path.contains(&session.digest())) {
                 let rule = store.blob(file.blob)?;
                 for blob in &replaced {
-                    if memchr::memmem::find(&source.blob(*blob)?, rule.trim_ascii()).is_some() {
+                    if memchr::memmem::find(&store.blob(*blob)?, rule.trim_ascii()).is_some() {
                         return Ok(true);
                     }
                 }
@@ -126,7 +116,7 @@ impl<'a> Remover<'a> {
         for file in old.stored_files() {
             let content = match old {
                 Record::Notice(notice) if self.removals.replaces(&file.path) => {
-                    Some(stand_in::notice(notice))
+                    Some(placeholder::notice(notice))
                 }
                 Record::Notice(notice) => {
                     let has_forgotten_title = follows_forgotten && *file == notice.file;
@@ -138,9 +128,9 @@ impl<'a> Remover<'a> {
         }
         match &mut record {
             Record::Notice(notice) if follows_forgotten => {
-                notice.title = stand_in::TITLE.to_owned()
+                notice.title = forgotten::TITLE.to_owned()
             }
-            Record::Join(join) if follows_forgotten => join.title = stand_in::TITLE.to_owned(),
+            Record::Join(join) if follows_forgotten => join.title = forgotten::TITLE.to_owned(),
             _ => {}
         }
         Ok(Revision { record, contents })
@@ -163,52 +153,41 @@ impl<'a> Remover<'a> {
         let cut = self.cut_file(source, file)?;
         let mut lines = Vec::new();
         for (old, cut) in old.split('\n').zip(cut.as_deref().unwrap_or(&old).split('\n')) {
-            lines.push(match self.forgotten_citation(source, old, volumes, DEEPEST_VOLUME)? {
-                _ if has_forgotten_title && lines.is_empty() => stand_in::notice_heading(),
-                Some((bullet, citation)) => stand_in::list_line(bullet, citation),
+            lines.push(match self.forgotten_line(source, old, volumes, DEEPEST_VOLUME)? {
+                _ if has_forgotten_title && lines.is_empty() => forgotten::heading(),
+                Some(line) => line,
                 None => cut.to_owned(),
             });
         }
         Ok(lines.join("\n"))
     }
 
-    /// The bullet and citation of a list line that took its words from forgotten text. A volume's
-    /// line takes them from the first line in that volume.
-    fn forgotten_citation<'l>(
+    /// What becomes of a line that took its words from forgotten text. A volume's line takes them
+    /// from the first line in that volume.
+    fn forgotten_line(
         &self,
         source: &Store,
-        line: &'l str,
+        line: &str,
         volumes: &[StoredFile],
         depth: usize,
-    ) -> Result<Option<(&'l str, &'l str)>> {
-        // A handoff note may mention a forgotten file too, in words of its own.
-        let is_listed = line.contains("](") || line.contains(" · plan document: ");
-        let Some(bullet) = bullet(line).filter(|_| is_listed && depth > 0) else { return Ok(None) };
-        for citation in line.split(['(', ')', ' ']) {
-            let Some((_, path)) = citation.split_once(FOLDER) else { continue };
-            let path = path.trim_start_matches('/');
+    ) -> Result<Option<String>> {
+        let Some(item) = ListItem::parse(line).filter(|_| depth > 0) else { return Ok(None) };
+        for (citation, path) in item.citations() {
             let is_forgotten = match volumes.iter().find(|volume| volume.path == path) {
                 None => self.removals.replaces(path),
                 Some(volume) => {
                     let text = source.text(volume.blob)?;
-                    let first = text.lines().find(|line| self::bullet(line).is_some());
-                    let first = first.unwrap_or_default();
-                    self.forgotten_citation(source, first, volumes, depth - 1)?.is_some()
+                    let first = text.lines().find(|line| ListItem::parse(line).is_some());
+                    self.forgotten_line(source, first.unwrap_or_default(), volumes, depth - 1)?
+                        .is_some()
                 }
             };
             if is_forgotten {
-                return Ok(Some((bullet, citation)));
+                return Ok(Some(item.forgotten(citation)));
             }
         }
         Ok(None)
     }
-}
-
-/// What opens a list line: `-` or `12.`.
-fn bullet(line: &str) -> Option<&str> {
-    let (bullet, _) = line.split_once(' ')?;
-    let is_number = bullet.starts_with(|c: char| c.is_ascii_digit()) && bullet.ends_with('.');
-    (bullet == "-" || is_number).then_some(bullet)
 }
 
 fn cut_lines(text: &str, first_line: usize, gaps: &BTreeMap<usize, Vec<Gap>>) -> String {

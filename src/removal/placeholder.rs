@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::chapter::{self, Chapter, FrontMatter};
 use crate::conversation::{Entry, Facts, Kind, Part};
+use crate::notice::forgotten::{TITLE, heading};
 use crate::store::Revision;
 use crate::store::record::{ChapterRecord, NoticeRecord, PlanEvent, Record};
 
-pub const TITLE: &str = "Forgotten";
 const EXPLANATION: &str = "This text was removed on request, with `git chapters forget`.";
 
 /// Keeps the chapter's path and position, and nothing that was said in it.
@@ -29,9 +29,9 @@ pub fn chapter(old: &ChapterRecord) -> Revision {
     for plan in &mut plans {
         if let PlanEvent::Proposed { title, tokens, text, document } = plan {
             (*title, *tokens, *text) = (TITLE.to_owned(), 0, document.clone());
-            let stand_in =
+            let placeholder =
                 chapter::render_plan(TITLE, &old.session, old.depth.chapters, EXPLANATION);
-            contents.insert(document.path.clone(), stand_in);
+            contents.insert(document.path.clone(), placeholder);
         }
     }
     let record = ChapterRecord {
@@ -62,16 +62,5 @@ pub fn chapter(old: &ChapterRecord) -> Revision {
 }
 
 pub fn notice(old: &NoticeRecord) -> String {
-    format!("{}\n\n{EXPLANATION} Notice {}.\n", notice_heading(), old.id)
-}
-
-pub fn notice_heading() -> String {
-    format!("# Continuation: {TITLE}")
-}
-
-/// A line of a notice or volume, without the title and summary that it took from forgotten text.
-pub fn list_line(bullet: &str, citation: &str) -> String {
-    let is_volume = citation.contains("/volumes/");
-    let label = if is_volume { "A volume that begins with forgotten text" } else { TITLE };
-    format!("{bullet} [{label}]({citation})")
+    format!("{}\n\n{EXPLANATION} Notice {}.\n", heading(), old.id)
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
-use super::Removals;
+use super::tombstones::Removals;
 use crate::chapter::names::FOLDER;
 use crate::error::Result;
 use crate::store::durable::{self, remove};

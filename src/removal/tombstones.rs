@@ -1,39 +1,26 @@
-//! Removal on request: the only way in which the archive's history ever changes.
-//!
-//! A tombstone says what goes. Every clone applies all the tombstones that it knows to all the
-//! commits that it has or is offered, and so arrives at the same history as every other.
-
-mod cuts;
-mod revise;
-pub mod session;
-mod stand_in;
-pub mod sweep;
-pub mod value;
+//! What the tombstones say, taken together.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use self::cuts::Gap;
-pub use self::revise::Remover;
-use super::adopt::adopt;
-use super::link::Refs;
+use super::cuts::Gap;
 use crate::chapter::names;
 use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::store::record::{Record, TombstoneRecord};
-use crate::store::{Commit, CommitBuilder, Lock, Store, refs};
+use crate::store::{Commit, Id, Store, refs};
 use crate::text::counted;
 
 /// What a set of tombstones removes.
 #[derive(Default)]
 pub struct Removals {
-    sessions: BTreeSet<SessionKey>,
+    pub(super) sessions: BTreeSet<SessionKey>,
     files: HashSet<String>,
     /// A session with this opening was forgotten, and had a prompt in this second.
     prompts: HashMap<(String, i64), SessionKey>,
     /// By place, then by line.
-    gaps: HashMap<String, BTreeMap<usize, Vec<Gap>>>,
+    pub(super) gaps: HashMap<String, BTreeMap<usize, Vec<Gap>>>,
 }
 
 impl Removals {
@@ -77,7 +64,7 @@ impl Removals {
         self.prompts.get(&(place(opening), time.as_second()))
     }
 
-    /// Whether a stand-in takes the place of the file at `path`.
+    /// Whether a placeholder takes the place of the file at `path`.
     pub fn replaces(&self, path: &str) -> bool {
         !self.files.is_empty() && self.files.contains(&place(path))
     }
@@ -88,10 +75,11 @@ impl Removals {
         may_cite_removed || self.replaces(path) || self.gaps.contains_key(&place(path))
     }
 
-    /// Whether `tip` ends a line whose own chapters are all forgotten.
-    pub fn leaves_nothing_of(&self, store: &Store, tip: &Commit) -> Result<bool> {
+    /// `tip`, unless it ends a branch whose own chapters are all forgotten.
+    pub fn what_is_left(&self, store: &Store, tip: Id) -> Result<Option<Id>> {
+        let tip = store.commit(tip)?;
         let is_forgotten = tip.record.session().is_some_and(|key| self.sessions.contains(key));
-        Ok(is_forgotten && remaining(store, tip)? == 0)
+        Ok((!is_forgotten || remaining(store, &tip)? > 0).then_some(tip.id))
     }
 
     /// A word on each forgotten session among `changed` refs that has chapters no tombstone names.
@@ -119,12 +107,12 @@ fn remaining(store: &Store, tip: &Commit) -> Result<usize> {
 }
 
 /// How a tombstone names a file. The path itself holds words of a title.
-fn place(path: &str) -> String {
+pub(super) fn place(path: &str) -> String {
     names::sha256(path)[..16].to_owned()
 }
 
 /// How a tombstone names a record. Its "lines" are those of the record's prose, end to end.
-fn record_place(record: &Record) -> String {
+pub(super) fn record_place(record: &Record) -> String {
     let own_file = record.stored_files().first().map(|file| file.path.clone());
     let name = own_file.or_else(|| Some(record.session()?.digest())).unwrap_or_default();
     place(&format!("record of {name}"))
@@ -137,21 +125,4 @@ pub fn tombstone_id(tombstone: &TombstoneRecord) -> String {
     let content =
         serde_json::json!([tombstone.files, tombstone.cuts, tombstone.opening, tombstone.prompts]);
     format!("{subject}-{}", &names::sha256(content.to_string())[..12])
-}
-
-/// Commits `tombstones` and applies them, all or none. Returns what the user should know. The
-/// caller has checked the store for damage.
-fn bury(store: &Store, lock: &Lock, tombstones: Vec<TombstoneRecord>) -> Result<Vec<String>> {
-    let (transaction, mut offered) = (store.begin(lock), Refs::new());
-    for tombstone in tombstones {
-        let id = tombstone_id(&tombstone);
-        let name = format!("{}{id}", refs::FORGOTTEN);
-        let record = Record::Tombstone(TombstoneRecord { id, ..tombstone });
-        offered.insert(
-            name,
-            CommitBuilder::new(store, &transaction, None).commit(record, Timestamp::now())?.id,
-        );
-    }
-    transaction.write_objects()?;
-    Ok(adopt(store, lock, store, &offered, || Ok(()))?.warnings)
 }

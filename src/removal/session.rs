@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{bury, place, stand_in};
+use super::family::{all_commits, origins, with_subagents};
+use super::placeholder;
+use super::tombstones::place;
 use crate::chapter;
 use crate::conversation::{Kind, SessionKey};
 use crate::error::Result;
-use crate::share::family::{all_commits, origins, with_subagents};
 use crate::store::record::{Parent, PlanEvent, Record, TombstoneRecord};
-use crate::store::{Commit, Lock, Store};
+use crate::store::{Commit, Store};
 
 /// What forgetting a session removes.
 #[derive(Debug, Default, Serialize)]
@@ -24,7 +25,7 @@ pub struct Forgetting {
     /// The sessions that continue or fork it. They stay.
     pub descendants: Vec<String>,
     #[serde(skip)]
-    tombstones: Vec<TombstoneRecord>,
+    pub tombstones: Vec<TombstoneRecord>,
 }
 
 impl Forgetting {
@@ -51,7 +52,7 @@ impl Forgetting {
                 }
                 Record::Notice(notice) if sessions.contains(&notice.parent) => {
                     notice_ids.push(&notice.id);
-                    if store.text(notice.file.blob)? != stand_in::notice(notice) {
+                    if store.text(notice.file.blob)? != placeholder::notice(notice) {
                         files.entry(&notice.parent).or_default().insert(place(&notice.file.path));
                         plan.notices.push(notice.file.path.clone());
                     }
@@ -88,10 +89,6 @@ impl Forgetting {
     /// Whether it is all forgotten already.
     pub fn is_done(&self) -> bool {
         self.tombstones.is_empty()
-    }
-
-    pub fn carry_out(&self, store: &Store, lock: &Lock) -> Result<Vec<String>> {
-        bury(store, lock, self.tombstones.clone())
     }
 }
 

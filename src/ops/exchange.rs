@@ -1,0 +1,156 @@
+//! The rounds of a pull and a push.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::thread;
+use std::time::Duration;
+
+use super::removal;
+use crate::context::Context;
+use crate::error::Result;
+use crate::import::orphans;
+use crate::removal::{Removals, Rewrite, sweep};
+use crate::share::adopt::{self, Adopted};
+use crate::share::remote::Remote;
+use crate::share::report::{Exchange, Tally};
+use crate::share::unreadable::Unreadable;
+use crate::share::{LOCK_TIMEOUT, Link, link, push, selection, sync_lock};
+use crate::store::git::{failed, without_credentials};
+use crate::store::refs::Update;
+use crate::store::{Refs, differences, shared_refs};
+
+/// Someone wins every race that we lose, so this allows for as many writers on one session.
+const MOST_ROUNDS: u32 = 50;
+/// A ref that is locked by a push that then fails looks, for a moment, like one that is refused.
+const ROUNDS_BEFORE_GIVING_UP: u32 = 3;
+
+pub struct Request {
+    pub pull: bool,
+    pub push: bool,
+    /// The groups of refs to push, if not all. Rules and removals always go.
+    pub only: Option<HashSet<String>>,
+    pub interactive: bool,
+}
+
+/// Fills in `report` as it goes, so that a failure still shows the work that succeeded.
+pub fn exchange(cx: &Context, link: &Link, request: &Request, report: &mut Exchange) -> Result<()> {
+    let store = &cx.store;
+    report.remote = without_credentials(&link.url);
+    let _sync = sync_lock(store, &*cx.observer)?;
+    if sweep::is_pending(store) {
+        let lock = store.lock(LOCK_TIMEOUT)?;
+        removal::refuse_if_damaged(cx, &lock)?;
+        removal::finish(cx, &lock)?;
+    }
+    let (remote, (pulled, pushed)) = (link.remote(store, request.interactive), Default::default());
+    let mut run = Run { cx, remote, request, report, pulled, pushed };
+    let Err(failure) = run.rounds(&Unreadable::default()) else { return Ok(()) };
+    // Looking for damage means reading all that is unpushed, so it waits for a reason.
+    let unreadable = Unreadable::find(store, &shared_refs(store)?, &link::last_seen(store));
+    if unreadable.is_empty() {
+        return Err(failure);
+    }
+    run.rounds(&unreadable)?;
+    Err(unreadable.into_error())
+}
+
+struct Run<'a> {
+    cx: &'a Context,
+    remote: Remote<'a>,
+    request: &'a Request,
+    report: &'a mut Exchange,
+    pulled: Vec<String>,
+    pushed: Vec<String>,
+}
+
+impl Run<'_> {
+    /// Pulls and pushes until no ref is lost in a race.
+    fn rounds(&mut self, unreadable: &Unreadable) -> Result<()> {
+        let (store, mut turned_down) = (&self.cx.store, Vec::<(Update, String)>::new());
+        for round in 1..=MOST_ROUNDS {
+            let theirs = self.remote.list()?.refs;
+            // A ref that nobody else moved was not lost in a race: the remote does not want it.
+            let is_unwanted =
+                |(update, _): &(Update, String)| theirs.get(&update.name) == update.from.as_ref();
+            if let Some((Update { name, .. }, reason)) = turned_down.first()
+                && round > ROUNDS_BEFORE_GIVING_UP
+                && turned_down.iter().all(is_unwanted)
+            {
+                return Err(failed("push", format!("the remote turned down {name}: {reason}")));
+            }
+            link::remember(store, &theirs)?;
+            let ours = shared_refs(store)?;
+            let mut offered = match self.request.pull {
+                true => theirs.clone(),
+                false => selection::needed(store, &ours, &theirs)?,
+            };
+            unreadable.leave_alone(&ours, &mut offered);
+            let adopted = self.pull(ours, &offered, unreadable)?;
+            turned_down = self.push(theirs, &offered, &adopted)?;
+            if turned_down.is_empty() {
+                return adopted.refusal();
+            }
+            // At random, so that those who collided do not collide again.
+            let pause = RandomState::new().hash_one(round) % (50 * u64::from(round));
+            thread::sleep(Duration::from_millis(pause));
+        }
+        Err(failed("push", "others kept changing the remote"))
+    }
+
+    fn pull(&mut self, ours: Refs, offered: &Refs, unreadable: &Unreadable) -> Result<Adopted> {
+        if ours == *offered {
+            return Ok(Adopted { refs: ours, ..Adopted::default() });
+        }
+        let quarantine = self.remote.fetch_news(&ours, offered, unreadable.is_empty())?;
+        // Only now, so that a slow network never keeps a hook from archiving.
+        let lock = self.cx.store.lock(LOCK_TIMEOUT)?;
+        let cx = &self.cx.reopened();
+        let (store, before) = (&cx.store, shared_refs(&cx.store)?);
+        let source = store.seen_through(&quarantine)?;
+        // Tombstones apply first, to both sides, so the union never brings back what they remove.
+        let tombstones = adopt::new_tombstones(store, &lock, &source, offered)?;
+        let rewrite = Rewrite::prepare(store, &lock, tombstones, offered)?;
+        let has_removed = !rewrite.is_empty();
+        if has_removed {
+            removal::refuse_if_damaged(cx, &lock)?;
+            rewrite.commit(store, &lock)?;
+        }
+        let mut adopted = adopt::adopt(store, &lock, &source, offered)?;
+        let changed =
+            Vec::from_iter(differences(&before, &adopted.refs).into_iter().map(|it| it.name));
+        self.pulled.extend(changed.iter().filter(|name| offered.contains_key(*name)).cloned());
+        self.report.pulled = Tally::of(&self.pulled);
+        if has_removed {
+            removal::finish(cx, &lock)?;
+        }
+        if !changed.is_empty() {
+            let cx = &cx.reopened();
+            cx.warn_of(&Removals::of(&cx.store)?.survivors(&cx.store, &changed)?);
+            orphans::find_new_relatives(cx, &lock)?;
+            adopted.refs = shared_refs(&cx.store)?;
+            self.report.note_divergence(&cx.store, &adopted.refs, &changed)?;
+        }
+        Ok(adopted)
+    }
+
+    /// Returns the updates that were turned down, each with the reason.
+    fn push(
+        &mut self,
+        mut theirs: Refs,
+        offered: &Refs,
+        adopted: &Adopted,
+    ) -> Result<Vec<(Update, String)>> {
+        if !self.request.push {
+            return Ok(Vec::new());
+        }
+        let Context { store, redactor, .. } = self.cx;
+        let updates = selection::outgoing(self.request.only.as_ref(), offered, adopted);
+        let turned_down = push::push(store, redactor, &self.remote, &mut theirs, &updates)?;
+        let is_there =
+            |update: &Update| update.to.is_some_and(|to| theirs.get(&update.name) == Some(&to));
+        self.pushed.extend(updates.into_iter().filter(is_there).map(|update| update.name));
+        self.report.pushed = Tally::of(&self.pushed);
+        link::remember(store, &theirs)?;
+        Ok(turned_down)
+    }
+}
