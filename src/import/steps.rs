@@ -11,7 +11,7 @@ use crate::conversation::{
 };
 use crate::error::Result;
 use crate::hosts::{Mark, Reader};
-use crate::logs::Log;
+use crate::logs::{Log, moves};
 use crate::notice;
 use crate::text::counted;
 
@@ -45,6 +45,7 @@ struct State {
     verdict: Option<Verdict>,
     in_copy: bool,
     past_opening: bool,
+    moves: moves::Filter,
 }
 
 pub struct StepReader<'a> {
@@ -65,10 +66,15 @@ pub struct StepReader<'a> {
 
 impl<'a> StepReader<'a> {
     pub fn open(cx: &'a Context, log: &Log, from: Option<ResumePoint>) -> Result<Self> {
-        let reader =
-            log.host.open(&log.source, from.as_ref().map(|resume_point| &resume_point.mark))?;
-        let fresh = || State { in_copy: log.header.copied == Copied::Marked, ..State::default() };
-        let state = from.as_ref().map_or_else(fresh, |resume_point| resume_point.state.clone());
+        let reader = log.host.open(&log.source, from.as_ref().map(|point| &point.mark))?;
+        let state = match &from {
+            Some(point) => point.state.clone(),
+            None => State {
+                in_copy: log.header.copied == Copied::Marked,
+                moves: moves::Filter::at_start(&cx.store, log)?,
+                ..State::default()
+            },
+        };
         Ok(Self {
             cx,
             reader,
@@ -118,7 +124,7 @@ impl<'a> StepReader<'a> {
         while self.resume_points.get(1).is_some_and(|next| next.state.steps <= position) {
             self.resume_points.pop_front();
         }
-        self.resume_points.front().filter(|resume_point| resume_point.state.steps <= position)
+        self.resume_points.front().filter(|point| point.state.steps <= position)
     }
 
     pub fn facts(&self) -> &Facts {
@@ -165,13 +171,13 @@ impl<'a> StepReader<'a> {
         let mut events = Vec::new();
         while self.ready.len() < ahead + 2 && !self.at_end {
             self.at_end = !self.reader.read(&mut events)?;
+            self.state.moves.apply(&self.cx.store, &mut events)?;
             let steps_before = self.state.steps;
             let ends_turn = events.iter().any(|event| matches!(event, Event::TurnEnd(_)));
             for event in events.drain(..) {
                 self.on_event(event, self.state.steps > steps_before);
             }
-            let last_resume_point =
-                self.resume_points.back().map_or(0, |resume_point| resume_point.state.steps);
+            let last_resume_point = self.resume_points.back().map_or(0, |point| point.state.steps);
             if !self.at_end
                 && (ends_turn
                     || self.state.steps >= last_resume_point + STEPS_BETWEEN_RESUME_POINTS)

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::Log;
 use super::owner::{Claim, Owner};
 use super::registry::{self, Registered};
+use super::{Log, moves};
 use crate::conversation::{Header, SessionKey};
 use crate::error::{Error, Result, partition_results};
 use crate::hosts::{self, Host, Source};
@@ -61,8 +61,9 @@ pub fn of_hosts(store: &Store, hosts: &[&'static dyn Host]) -> Result<Found> {
     for (host, header, source) in listed {
         match claim(&owner, host, &header, &source) {
             _ if registered.contains_key(&header.key) => ours.push((host, header, source)),
-            Claim::Ours => ours.push((host, header, source)),
-            Claim::Doubtful if !header.subagent && !store.is_forgotten(&header.key)? => {
+            Err(fault) => found.unreadable.push((None, fault)),
+            Ok(Claim::Ours) => ours.push((host, header, source)),
+            Ok(Claim::Doubtful) if !header.subagent && !store.is_forgotten(&header.key)? => {
                 found
                     .doubtful
                     .entry(header.directory.unwrap_or_default())
@@ -152,13 +153,10 @@ fn on_machine(
     (listed, unreadable)
 }
 
-fn claim(owner: &Owner, host: &dyn Host, header: &Header, source: &Source) -> Claim {
-    let is_filed_here = || owner.paths.iter().any(|top| host.is_filed_under(source, top));
-    match header.directory.as_deref() {
-        Some(directory) => owner.claim(directory, &header.checkout),
-        None if is_filed_here() => Claim::Ours,
-        None => Claim::Unrelated,
-    }
+fn claim(owner: &Owner, host: &dyn Host, header: &Header, source: &Source) -> Result<Claim> {
+    let claim = header.directory.as_deref().map(|start| owner.claim(start, &header.checkout));
+    let is_ours = claim == Some(Claim::Ours) || moves::came_here(owner, host, header, source)?;
+    Ok(if is_ours { Claim::Ours } else { claim.unwrap_or(Claim::Unrelated) })
 }
 
 fn is_elsewhere(owner: &Owner, row: &Registered) -> bool {

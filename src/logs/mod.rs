@@ -2,6 +2,7 @@
 
 pub mod find;
 pub mod fingerprint;
+pub mod moves;
 pub mod named;
 mod owner;
 pub mod registry;

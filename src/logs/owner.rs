@@ -53,6 +53,12 @@ impl<'a> Owner<'a> {
         }
     }
 
+    /// Whether `directory` is in this project, or was, to go by its path alone.
+    pub fn holds(&self, directory: &Path) -> bool {
+        resolved(directory).is_some_and(|real| self.path_above(&real).is_some())
+            && !self.is_other_project(directory)
+    }
+
     /// Whether `directory` is in another repository, or is served by another archive.
     pub fn is_other_project(&self, directory: &Path) -> bool {
         let Some(directory) = resolved(directory) else { return false };
