@@ -6,6 +6,7 @@ use super::writer::ChapterWriter;
 use crate::chapter::cut::Sizes;
 use crate::conversation::{Kind, Step};
 use crate::error::Result;
+use crate::logs::Log;
 
 /// A turn is held in memory until it ends. Past this size its full chapters are committed anyway.
 const LARGEST_HELD_BYTES: usize = 24 << 20;
@@ -16,6 +17,7 @@ pub fn read_all(reader: &mut StepReader<'_>) -> Result<Vec<Step>> {
 
 /// Commits as much of the log as `reach` allows, and returns the rest.
 pub fn write_chapters(
+    log: &Log,
     sizes: Sizes,
     reach: Reach,
     reader: &mut StepReader<'_>,
@@ -40,6 +42,9 @@ pub fn write_chapters(
         }
     }
 
+    let last_record = held.iter().filter_map(|step| step.entry.time).max();
+    let is_over = reach != Reach::FullChapters && log.is_still(last_record);
+    let reach = if is_over { Reach::Everything } else { reach };
     let rest = held.split_off(within_reach(&held, reach));
     write_full(&mut held, reader)?;
     let is_full = held.iter().map(|step| step.tokens).sum::<usize>() >= sizes.target;

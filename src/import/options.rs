@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 pub enum Reach {
     /// Only chapters that are full. The rest waits for more.
     FullChapters,
-    /// Up to the last turn that finished, failed or was interrupted.
+    /// Up to the last turn that finished, failed or was interrupted. In a log that has been still
+    /// for an hour, every turn has.
     #[default]
     FinishedTurns,
     /// Also the open turn, up to its last complete result.

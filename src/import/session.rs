@@ -43,7 +43,7 @@ pub fn archive_session(cx: &Context, job: &Job<'_>) -> Result<SessionResult> {
         (None, _) => cutting::read_all(&mut reader)?,
         (Some(reach), Some(ranges)) => ranges::write(ranges, reach, &mut reader, &mut writer)?,
         (Some(reach), None) => {
-            cutting::write_chapters(cx.settings.sizes(), reach, &mut reader, &mut writer)?
+            cutting::write_chapters(log, cx.settings.sizes(), reach, &mut reader, &mut writer)?
         }
     };
 
@@ -105,9 +105,12 @@ pub fn unarchived(cx: &Context, log: &Log, relatives: &Relatives) -> Result<Opti
         return Ok(None);
     }
     let (mut reader, mut left) = (attach::start(cx, log, false, relatives)?.reader, None);
+    let mut last_record = None;
     while let Some(step) = reader.next()? {
+        last_record = last_record.max(step.entry.time);
         Unarchived::add(&mut left, &step, reader.unit());
         reader.resume_point_at(step.index);
     }
-    Ok(left)
+    let is_still = log.is_still(last_record);
+    Ok(left.map(|left| Unarchived { holds_turn_end: left.holds_turn_end || is_still, ..left }))
 }

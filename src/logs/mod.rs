@@ -8,9 +8,15 @@ mod owner;
 pub mod registry;
 pub mod resume;
 
+use jiff::{SignedDuration, Timestamp};
+
 use crate::conversation::Header;
 use crate::error::{IoContext, Result};
 use crate::hosts::{Host, Revision, Source};
+
+const STILL_AFTER: SignedDuration = SignedDuration::from_hours(1);
+/// A file that was written more lately may still be growing, whatever its records' times.
+const COPIED_WITHIN: SignedDuration = SignedDuration::from_mins(1);
 
 /// One session's log, known to be readable.
 #[derive(Clone)]
@@ -26,6 +32,16 @@ impl Log {
         let path = source.path.canonicalize().or_cannot("read", &source.path)?;
         let source = Source { path, ..source };
         Self::with_header(host, host.header(&source)?, source)
+    }
+
+    /// Whether no agent is at work on it, so that a turn which never ended is over. `last_record`
+    /// tells that of a file which was only copied.
+    pub fn is_still(&self, last_record: Option<Timestamp>) -> bool {
+        let is_older = |time: Option<Timestamp>, age| {
+            time.is_some_and(|time| Timestamp::now().duration_since(time) > age)
+        };
+        is_older(self.revision.written, STILL_AFTER)
+            || is_older(last_record, STILL_AFTER) && is_older(self.revision.written, COPIED_WITHIN)
     }
 
     fn with_header(host: &'static dyn Host, header: Header, source: Source) -> Result<Self> {
