@@ -14,11 +14,14 @@ pub struct SessionKey {
     /// Set for a subagent that shares its parent's id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
+    /// Tells apart the sessions that have only a file's name for an id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tag: Option<String>,
 }
 
 impl SessionKey {
     pub fn new(host: &str, id: impl Into<String>) -> Self {
-        Self { host: host.to_owned(), id: id.into(), agent: None }
+        Self { host: host.to_owned(), id: id.into(), agent: None, tag: None }
     }
 
     /// What a user types to name this session: `<id>`, or `<id>/<agent>`.
@@ -29,9 +32,17 @@ impl SessionKey {
         }
     }
 
+    /// A name that no other session of its host has: `<name>~<tag>`, if it has a tag.
+    pub fn unique_name(&self) -> String {
+        self.tag.iter().fold(self.name(), |name, tag| format!("{name}~{tag}"))
+    }
+
     /// Sixteen hex digits. Ids are free text, so only this ever goes into a path or a ref.
     pub fn digest(&self) -> String {
-        let fields = serde_json::json!([self.host, self.id, self.agent]);
+        let fields = match &self.tag {
+            None => serde_json::json!([self.host, self.id, self.agent]),
+            Some(tag) => serde_json::json!([self.host, self.id, self.agent, tag]),
+        };
         crate::text::hex(&Sha256::digest(fields.to_string())[..8])
     }
 }

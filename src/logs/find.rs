@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::owner::{Claim, Owner};
 use super::registry::{self, Registered};
-use super::{Log, moves};
+use super::{Log, moves, tag};
 use crate::conversation::{Header, SessionKey};
 use crate::error::{Error, Result, partition_results};
 use crate::hosts::{self, Host, Source};
@@ -82,7 +82,8 @@ pub fn of_hosts(store: &Store, hosts: &[&'static dyn Host]) -> Result<Found> {
     let logs = parallel::map(&ours, |(host, header, source)| {
         Log::with_header(*host, header.clone(), source.clone())
     });
-    let by_path = parallel::map(&by_path, last_read).into_iter().filter_map(Result::transpose);
+    let by_path =
+        parallel::map_with(store, &by_path, last_read).into_iter().filter_map(Result::transpose);
     let (logs, unreadable) = partition_results(logs.into_iter().chain(by_path));
     found.logs = logs;
     found.unreadable.extend(unreadable.into_iter().map(|fault| (None, fault)));
@@ -100,7 +101,7 @@ pub fn of_session(store: &Store, key: &SessionKey) -> Result<Option<Log>> {
             return Ok(Some(log));
         }
     }
-    registry::get(store, key)?.map_or(Ok(None), |row| last_read(&row))
+    registry::get(store, key)?.map_or(Ok(None), |row| last_read(store, &row))
 }
 
 /// The folders in which the logs on this machine say that sessions ran.
@@ -164,11 +165,11 @@ fn is_elsewhere(owner: &Owner, row: &Registered) -> bool {
 }
 
 /// `None` if the file is gone, or now holds another session.
-fn last_read(row: &Registered) -> Result<Option<Log>> {
+fn last_read(store: &Store, row: &Registered) -> Result<Option<Log>> {
     let Ok(host) = hosts::named(&row.key.host) else { return Ok(None) };
     match Log::of(host, row.source.clone()) {
         Err(_) if matches!(row.source.path.try_exists(), Ok(false)) => Ok(None),
         Err(error) if error.kind() == crate::ErrorKind::NotFound => Ok(None),
-        log => Ok(Some(log?).filter(|log| log.header.key == row.key)),
+        log => Ok(Some(tag::tagged(store, log?)?).filter(|log| log.header.key == row.key)),
     }
 }

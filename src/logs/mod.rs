@@ -7,6 +7,7 @@ pub mod named;
 mod owner;
 pub mod registry;
 pub mod resume;
+mod tag;
 
 use jiff::{SignedDuration, Timestamp};
 

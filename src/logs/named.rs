@@ -4,17 +4,18 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::Log;
+use super::{Log, tag};
 use crate::chapter::names::FOLDER;
 use crate::context::Context;
 use crate::error::{Error, Result, partition_results};
+use crate::hosts;
+use crate::store::Store;
 use crate::text::counted;
-use crate::{hosts, parallel};
 
 /// The sessions in the file at `path`, whatever its format.
-pub fn in_file(path: &Path) -> Result<Vec<Log>> {
+pub fn in_file(store: &Store, path: &Path) -> Result<Vec<Log>> {
     let (host, sources) = hosts::sessions(path)?;
-    sources.into_iter().map(|source| Log::of(host, source)).collect()
+    sources.into_iter().map(|source| tag::tagged(store, Log::of(host, source)?)).collect()
 }
 
 /// The logs at `paths`, with folders searched, and an error for each file that is none.
@@ -27,7 +28,8 @@ pub fn at(cx: &Context, paths: &[PathBuf]) -> (Vec<Log>, Vec<Error>) {
             files.push(path);
         }
     }
-    let (logs, unreadable) = partition_results(parallel::map(&files, |file| in_file(file)));
+    let (logs, unreadable) =
+        partition_results(cx.in_parallel(&files, |cx, file| in_file(&cx.store, file)));
     failures.extend(unreadable);
     (logs.concat(), failures)
 }

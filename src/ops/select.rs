@@ -64,7 +64,7 @@ pub fn session(cx: &Context, name: Option<&str>) -> Result<Session> {
     let Some(name) = name else { return default_session(cx) };
     let path = cx.locate(name);
     if path.is_file() {
-        let mut logs = named::in_file(&path)?;
+        let mut logs = named::in_file(&cx.store, &path)?;
         let keys: Vec<_> = logs.iter().map(|log| log.header.key.clone()).collect();
         return if logs.len() == 1 {
             Ok(logs.remove(0).into())
@@ -154,7 +154,7 @@ fn keys_named(cx: &Context, name: &str) -> Result<Vec<SessionKey>> {
         Some(agent) => {
             id.len() > key.id.len() && key.name().starts_with(id) || agent.starts_with(id)
         }
-        None => key.id.starts_with(id),
+        None => key.id.starts_with(id) || key.unique_name() == id,
     });
     if keys.iter().any(|key| key.name() == id) {
         keys.retain(|key| key.name() == id);
@@ -238,7 +238,7 @@ fn choose_among(store: &Store, problem: String, keys: &[SessionKey]) -> Error {
             || "not archived yet".to_owned(),
             |tip| format!("{}  {}", day(tip.time), shorten(tip.record.title(), 60)),
         );
-        format!("{}:{}  {about}", key.host, one_line(&key.name()))
+        format!("{}:{}  {about}", key.host, one_line(&key.unique_name()))
     };
     Error::usage(format!("{problem}; the candidates are:{}", listed(keys, LISTED, describe)))
         .with_hint("name one of them; `git chapters log` lists all that are archived")
