@@ -123,6 +123,21 @@ impl Gap {
     }
 }
 
+/// Marks the abandoned turns that are not committed yet. The remark that follows covers the others.
+pub fn mark_rewound(held: &mut [Step], mut turns: usize) {
+    let mut in_turn = false;
+    for step in held.iter_mut().rev().filter(|step| !step.entry.rewound) {
+        if in_turn && step.ends_turn.is_some() {
+            (turns, in_turn) = (turns - 1, false);
+        }
+        if turns == 0 {
+            return;
+        }
+        in_turn |= step.entry.kind == Kind::Human;
+        step.entry.rewound = step.entry.kind.is_spoken();
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

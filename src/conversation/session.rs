@@ -54,7 +54,7 @@ impl fmt::Display for SessionKey {
 }
 
 /// What the opening of a log says about its session.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub key: SessionKey,
     /// When this session began; for a fork, when it was forked, if the log tells.
@@ -75,7 +75,7 @@ pub struct Header {
 }
 
 /// What a log records of the repository in which its session began.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkout {
     pub remote: Option<String>,
     pub commit: Option<String>,
@@ -83,7 +83,7 @@ pub struct Checkout {
 }
 
 /// Whether a log begins with a copy of its parent's conversation.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Copied {
     No,
     /// It does, and the reader gives [`Event::CopyEnds`](super::Event) after it.

@@ -3,7 +3,7 @@
 use super::Reach;
 use super::steps::StepReader;
 use super::writer::ChapterWriter;
-use crate::chapter::cut::Sizes;
+use crate::chapter::cut::{Sizes, mark_rewound};
 use crate::conversation::{Kind, Step};
 use crate::error::Result;
 use crate::logs::Log;
@@ -76,19 +76,4 @@ pub fn within_reach(steps: &[Step], reach: Reach) -> usize {
         Reach::OpenTurn | Reach::Everything => steps.len(),
     };
     if steps[end..].iter().any(|step| step.entry.kind.is_spoken()) { end } else { steps.len() }
-}
-
-/// Marks the abandoned turns that are not committed yet. The remark that follows covers the others.
-fn mark_rewound(held: &mut [Step], mut turns: usize) {
-    let mut in_turn = false;
-    for step in held.iter_mut().rev().filter(|step| !step.entry.rewound) {
-        if in_turn && step.ends_turn.is_some() {
-            (turns, in_turn) = (turns - 1, false);
-        }
-        if turns == 0 {
-            return;
-        }
-        in_turn |= step.entry.kind == Kind::Human;
-        step.entry.rewound = step.entry.kind.is_spoken();
-    }
 }

@@ -25,6 +25,7 @@ pub mod session;
 mod steps;
 mod titles;
 pub mod turns;
+pub mod waiting;
 pub mod writer;
 
 use std::cmp::Reverse;
@@ -39,22 +40,32 @@ pub use self::report::{Archived, ArchivedChapter, ArchivedSession, Unarchived};
 use self::session::SessionResult;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
-use crate::logs::{Log, find, resume};
+use crate::logs::{Log, find};
 use crate::window;
 
-/// Archives `logs`, with their subagents, and any parents that can be found.
+/// Archives `logs`, with their subagents, and any parents that can be found. Unless it is after
+/// a turn, it also takes the turns that were kept from logs that are now gone.
 pub fn archive_logs(cx: &Context, mut logs: Vec<Log>, options: &Options) -> Result<Archived> {
     if options.quick && options.reach == Reach::FullChapters {
         logs.retain(|log| log.header.subagent || !progress::is_short_of_a_chapter(cx, log));
     }
     let ranged = logs.first().map(|log| log.source.clone());
     let (mut archived, mut unfinished) = (Archived::default(), HashSet::new());
+    if options.reach != Reach::FullChapters {
+        archived.sessions = waiting::commit_without_logs(cx)?;
+    }
     let (mut queue, read) = (Queue::new(cx, logs, &mut archived.failures)?, AtomicUsize::new(0));
     let mut latest = Vec::new();
     while !queue.logs.is_empty() {
         let total = read.load(Ordering::Relaxed) + queue.logs.len();
         let lock = cx.lock()?;
         let batch = forgotten::unforgotten(cx, queue.next_batch(), &mut archived)?;
+        for log in &batch {
+            // Reading the log, which comes next, names any fault of its own.
+            if let Ok(Some(waiting)) = session::dropped_by(cx, log, options.quick) {
+                archived.sessions.extend(waiting.commit(cx, &lock)?);
+            }
+        }
         let (transaction, relatives) = (cx.store.begin(&lock), Relatives::default());
         let results = cx.in_parallel(&batch, |cx, log| {
             let observer = &cx.observer;
@@ -76,7 +87,6 @@ pub fn archive_logs(cx: &Context, mut logs: Vec<Log>, options: &Options) -> Resu
         sessions.sort_by_key(|done| done.log.header.started);
         let new = sessions.iter().filter(|done| done.is_new);
         let new = Vec::from_iter(new.filter_map(|done| done.report.tip.as_ref()?.record.chapter()));
-        relatives.add_openings(cx, &new)?;
         orphans::note(cx, &new, &relatives)?;
         // A hook that merely goes on in a log has nothing to record.
         let unrecorded = sessions.iter().filter(|done| !options.quick || !done.was_resumed);
@@ -85,13 +95,11 @@ pub fn archive_logs(cx: &Context, mut logs: Vec<Log>, options: &Options) -> Resu
         if !options.quick || !new.is_empty() {
             orphans::join(cx, &lock)?;
         }
-        for done in sessions {
+        for mut done in sessions {
+            archived.failures.extend(done.keep_the_rest(&cx.store).err());
             let (log, report) = (&done.log, &done.report);
-            if let Some(progress) = &done.progress {
-                resume::save(&cx.store, log, progress);
-                if !log.header.subagent {
-                    latest.push((log.revision.written, log.host.name(), report.facts.clone()));
-                }
+            if done.progress.is_some() && !log.header.subagent {
+                latest.push((log.revision.written, log.host.name(), report.facts.clone()));
             }
             let added = queue.add_subagents(cx, &done, options.quick, &mut archived.failures);
             cx.past_damage().unless_damaged(added)?;

@@ -20,8 +20,10 @@ pub fn find_new_relatives(cx: &Context, lock: &Lock) -> Result<()> {
     join(cx, lock)
 }
 
-/// Notes the orphans among `new` sessions, and those whose parents they are, before the commit.
+/// Call before `new` sessions are committed: notes their openings, the orphans among them, and
+/// those whose parents they are.
 pub fn note(cx: &Context, new: &[&ChapterRecord], relatives: &Relatives) -> Result<()> {
+    relatives.add_openings(cx, new)?;
     let mut found = Vec::new();
     for ChapterRecord { session, awaits, opening, .. } in new {
         found.extend(awaits.clone().map(|parent| (session.clone(), parent)));

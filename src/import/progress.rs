@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::point::RecentTitles;
 use super::steps::{ResumePoint, StepReader};
+use super::waiting;
 use crate::context::Context;
 use crate::conversation::Step;
 use crate::error::Result;
@@ -28,6 +29,8 @@ pub struct Progress {
     /// Nothing that was read is left to archive.
     pub is_complete: bool,
     pub pending: Pending,
+    /// Of the file that keeps the pending steps, if one does.
+    pub waiting_length: Option<u64>,
 }
 
 /// The steps that were read and not archived.
@@ -55,12 +58,23 @@ pub fn is_up_to_date(store: &Store, log: &Log) -> bool {
         .is_some_and(|last| last.is_complete && last.revision == log.revision)
 }
 
+pub fn has_only_grown(store: &Store, log: &Log, quick: bool) -> bool {
+    resume::load::<Progress>(store, log).is_some_and(|last| {
+        match Fingerprint::of(log, Some(last.fingerprint), quick) {
+            Ok((_, Change::None)) => true,
+            Ok((_, Change::Appended)) => last.pending.end.is_some(),
+            _ => false,
+        }
+    })
+}
+
 /// When in doubt the answer is no, and the full reading that follows names any fault.
 pub fn is_short_of_a_chapter(cx: &Context, log: &Log) -> bool {
     resume::load(&cx.store, log).is_some_and(|progress| read_on(cx, log, progress).unwrap_or(false))
 }
 
 fn read_on(cx: &Context, log: &Log, progress: Progress) -> Result<bool> {
+    let Some(length) = progress.waiting_length else { return Ok(false) };
     let (fingerprint, change) = Fingerprint::of(log, Some(progress.fingerprint), true)?;
     let (Change::Appended, Some(start)) = (change, progress.pending.end) else {
         return Ok(change == Change::None);
@@ -74,12 +88,23 @@ fn read_on(cx: &Context, log: &Log, progress: Progress) -> Result<bool> {
         }
         steps.push(step);
     }
+    let waiting_length = waiting::file::append(&cx.store, &log.header.key, length, &steps);
+    if waiting_length.is_none() {
+        return Ok(false);
+    }
     let pending = Pending::after(&mut reader, &steps, progress.pending.tokens);
     let revision = log.revision;
     resume::save(
         &cx.store,
         log,
-        &Progress { fingerprint, revision, is_complete: false, pending, ..progress },
+        &Progress {
+            fingerprint,
+            revision,
+            is_complete: false,
+            pending,
+            waiting_length,
+            ..progress
+        },
     );
     Ok(true)
 }

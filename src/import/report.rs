@@ -50,6 +50,19 @@ pub struct ArchivedSession {
     pub(crate) ending: Option<Outcome>,
 }
 
+impl ArchivedSession {
+    pub(super) fn new(
+        key: SessionKey,
+        tip: Option<Commit>,
+        chapters: Vec<ArchivedChapter>,
+        facts: Facts,
+    ) -> Self {
+        let (id, host, commit) =
+            (key.name(), key.host.clone(), tip.as_ref().map(|tip| tip.id.to_string()));
+        Self { id, host, commit, chapters, left: None, key, tip, facts, ending: None }
+    }
+}
+
 /// A chapter that was committed.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]

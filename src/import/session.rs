@@ -2,16 +2,18 @@
 
 use super::attach::{self, Start};
 use super::job::Job;
-use super::progress::{Pending, Progress};
+use super::progress::{self, Pending, Progress};
 use super::relatives::Relatives;
 use super::report::{ArchivedSession, Unarchived};
+use super::waiting::file::Heading;
+use super::waiting::{self, Waiting};
 use super::writer::ChapterWriter;
 use super::{Reach, cutting, forgotten, ranges};
 use crate::context::Context;
+use crate::conversation::Step;
 use crate::error::Result;
-use crate::logs::Log;
-use crate::rules::session::add_session_rules;
-use crate::store::refs;
+use crate::logs::{Log, resume};
+use crate::store::Store;
 
 pub struct SessionResult {
     pub log: Log,
@@ -21,8 +23,8 @@ pub struct SessionResult {
     /// It went on from where the cache said that it had stopped.
     pub was_resumed: bool,
     pub new_subagents: Vec<String>,
-    /// To be kept once the transaction is.
     pub progress: Option<Progress>,
+    waiting: Option<(Heading, Vec<Step>)>,
 }
 
 pub fn archive_session(cx: &Context, job: &Job<'_>) -> Result<SessionResult> {
@@ -47,19 +49,13 @@ pub fn archive_session(cx: &Context, job: &Job<'_>) -> Result<SessionResult> {
         }
     };
 
-    let (written, mut branch) = (writer.finish(), point.branch.clone());
-    add_session_rules(&cx.store, job.transaction, &header.key, &written.rules)?;
-    if let (Some(first), Some(tip)) = (&written.first_path, &written.tip) {
-        let (name, old) = branch.unzip();
-        let name = name.unwrap_or_else(|| refs::line(&header.key, first));
-        job.transaction.move_ref(name.clone(), old, Some(tip.id));
-        branch = Some((name, tip.id));
-        if point.diverges {
-            cx.observer.warn(&format!(
-                "{}: its log differs from what was archived, from chapter {} on; both versions are kept, and `git chapters log` shows them",
-                header.key, written.chapters[0].number
-            ));
-        }
+    let next_entry = writer.next_entry;
+    let written = writer.finish()?;
+    if let Some(first) = written.chapters.first().filter(|_| point.diverges) {
+        cx.observer.warn(&format!(
+            "{}: its log differs from what was archived, from chapter {} on; both versions are kept, and `git chapters log` shows them",
+            header.key, first.number
+        ));
     }
     for remark in reader.remarks() {
         cx.observer.warn(&format!("{}: {remark}", header.key));
@@ -70,33 +66,71 @@ pub fn archive_session(cx: &Context, job: &Job<'_>) -> Result<SessionResult> {
     let progress = (!point.is_behind).then(|| Progress {
         fingerprint,
         revision: log.revision,
-        branch,
+        branch: written.branch.clone(),
         position: written.position,
         recent_titles: written.recent_titles,
         resume_point: reader.resume_point_at(written.position).cloned(),
         is_complete: rest.is_empty(),
         pending: Pending::after(&mut reader, &rest, 0),
+        waiting_length: None,
     });
+    let is_kept = job.options.reach == Reach::FullChapters && !header.subagent && !point.is_behind;
+    let heading = is_kept.then(|| Heading {
+        header: header.clone(),
+        source: log.source.clone(),
+        unit: reader.unit().to_owned(),
+        position: written.position,
+        next_entry,
+        branch: written.branch.map(|(name, _)| name),
+        diverges: point.diverges,
+        base: point.base.as_ref().map(|base| base.id),
+        origin: point.origin,
+        awaits: point.awaits,
+    });
+    let facts = if point.is_behind { written.facts } else { reader.facts().clone() };
     let report = ArchivedSession {
-        id: header.key.name(),
-        host: header.key.host.clone(),
-        commit: written.tip.as_ref().map(|tip| tip.id.to_string()),
-        chapters: written.chapters,
         left,
-        key: header.key.clone(),
-        tip: written.tip,
-        facts: if point.is_behind { written.facts } else { reader.facts().clone() },
         ending: reader.ending().filter(|_| !point.is_behind).cloned(),
+        ..ArchivedSession::new(header.key.clone(), written.tip, written.chapters, facts)
     };
-    let is_new = point.branch.is_none() && !report.chapters.is_empty();
     Ok(SessionResult {
         log: log.clone(),
+        is_new: point.branch.is_none() && !report.chapters.is_empty(),
         report,
-        is_new,
         was_resumed,
         new_subagents: written.subagents,
         progress,
+        waiting: heading.map(|heading| (heading, rest)),
     })
+}
+
+impl SessionResult {
+    /// Call once the transaction is finished.
+    pub fn keep_the_rest(&mut self, store: &Store) -> Result<()> {
+        let mut length = None;
+        if let Some((heading, steps)) = self.waiting.take() {
+            length = Some(waiting::file::write(store, &heading, steps)?);
+        } else if self.report.left.as_ref().is_none_or(|left| !left.holds_turn_end) {
+            waiting::file::remove(store, &self.report.key)?;
+        }
+        if let Some(progress) = &mut self.progress {
+            progress.waiting_length = length;
+            resume::save(store, &self.log, progress);
+        }
+        Ok(())
+    }
+}
+
+/// The turns that were kept for `log` and that it no longer holds, as after a revert.
+pub fn dropped_by(cx: &Context, log: &Log, quick: bool) -> Result<Option<Waiting>> {
+    if !waiting::file::path(&cx.store, &log.header.key).exists()
+        || progress::has_only_grown(&cx.store, log, quick)
+    {
+        return Ok(None);
+    }
+    let Some(waiting) = Waiting::of(&cx.store, &log.header.key)? else { return Ok(None) };
+    let mut reader = attach::start(cx, log, quick, &Relatives::default())?.reader;
+    Ok((!waiting.is_still_in(&mut reader)?).then_some(waiting))
 }
 
 /// What a log holds that the store does not.

@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::parallel;
 use crate::rules;
 use crate::store::record::{ChapterRecord, Depth, Opening, Origin, Parent, Record};
-use crate::store::{Commit, CommitBuilder, Store};
+use crate::store::{Commit, CommitBuilder, Id, Store, refs};
 use crate::text::{counted, grouped, unfenced_lines};
 use crate::transcript;
 use crate::vault::{self, VaultEntry};
@@ -35,33 +35,36 @@ pub struct ChapterWriter<'a> {
     awaits: Option<Parent>,
     turn: OpenTurn,
     titles: Titles<'a>,
+    /// The session rules that were typed.
+    rules: Vec<String>,
+    /// Where the branch was before.
+    old_tip: Option<Id>,
     written: NewChapters,
 }
 
 pub struct NewChapters {
     pub tip: Option<Commit>,
-    pub first_path: Option<String>,
+    /// The name and tip of the branch that holds them, once there is one.
+    pub branch: Option<(String, Id)>,
     pub chapters: Vec<ArchivedChapter>,
     pub subagents: Vec<String>,
-    /// The session rules that were typed.
-    pub rules: Vec<String>,
     /// How many of the log's steps are now archived.
     pub position: usize,
     pub facts: Facts,
     pub recent_titles: Option<RecentTitles>,
 }
 
-pub fn next_entry_number(store: &Store, key: &SessionKey, place: &AttachPoint) -> Result<usize> {
-    let copied = place.origin.as_ref().map_or(0, |origin| origin.copied);
-    Ok(previous_chapter(store, key, place)?.map_or(copied, |previous| previous.to) + 1)
+pub fn next_entry_number(store: &Store, key: &SessionKey, point: &AttachPoint) -> Result<usize> {
+    let copied = point.origin.as_ref().map_or(0, |origin| origin.copied);
+    Ok(previous_chapter(store, key, point)?.map_or(copied, |previous| previous.to) + 1)
 }
 
 fn previous_chapter(
     store: &Store,
     key: &SessionKey,
-    place: &AttachPoint,
+    point: &AttachPoint,
 ) -> Result<Option<Box<ChapterRecord>>> {
-    let own = place.base.as_ref().filter(|base| base.record.session() == Some(key));
+    let own = point.base.as_ref().filter(|base| base.record.session() == Some(key));
     Ok(own.map(|base| transcript::last_chapter(store, base)).transpose()?.flatten())
 }
 
@@ -69,17 +72,17 @@ impl<'a> ChapterWriter<'a> {
     pub fn new(
         cx: &'a Context,
         job: &'a Job<'a>,
-        place: &AttachPoint,
+        point: &AttachPoint,
         position: usize,
     ) -> Result<Self> {
         let header = &job.log.header;
-        let previous = previous_chapter(&cx.store, &header.key, place)?;
-        let inherited = place.base.as_ref().and_then(|base| base.record.position());
+        let previous = previous_chapter(&cx.store, &header.key, point)?;
+        let inherited = point.base.as_ref().and_then(|base| base.record.position());
         let (root, depth) = inherited.map_or_else(
             || (names::root(&header.key, header.started), Depth::default()),
             |(root, depth)| (root.to_owned(), depth),
         );
-        let own_base = place
+        let own_base = point
             .base
             .as_ref()
             .and_then(|base| base.record.chapter())
@@ -87,20 +90,21 @@ impl<'a> ChapterWriter<'a> {
         Ok(Self {
             cx,
             job,
-            tip: CommitBuilder::new(&cx.store, job.transaction, place.base.as_ref()),
+            tip: CommitBuilder::new(&cx.store, job.transaction, point.base.as_ref()),
             root,
             depth,
-            next_entry: next_entry_number(&cx.store, &header.key, place)?,
-            origin: place.origin.clone(),
-            awaits: own_base.map_or(&place.awaits, |base| &base.awaits).clone(),
+            next_entry: next_entry_number(&cx.store, &header.key, point)?,
+            origin: point.origin.clone(),
+            awaits: own_base.map_or(&point.awaits, |base| &base.awaits).clone(),
             turn: OpenTurn::after(previous.as_deref()),
-            titles: Titles::after(cx, place, header.directory.as_deref()),
+            titles: Titles::after(cx, point, header.directory.as_deref()),
+            rules: Vec::new(),
+            old_tip: point.branch.as_ref().map(|(_, tip)| *tip),
             written: NewChapters {
-                tip: place.base.clone(),
-                first_path: None,
+                tip: point.base.clone(),
+                branch: point.branch.clone(),
                 chapters: Vec::new(),
                 subagents: Vec::new(),
-                rules: Vec::new(),
                 position,
                 recent_titles: None,
                 facts: previous.map(|previous| previous.facts).unwrap_or_default(),
@@ -108,8 +112,21 @@ impl<'a> ChapterWriter<'a> {
         })
     }
 
-    pub fn finish(self) -> NewChapters {
-        NewChapters { recent_titles: self.titles.recent, ..self.written }
+    /// Has the transaction move the branch.
+    pub fn finish(self) -> Result<NewChapters> {
+        let Job { log, transaction, .. } = self.job;
+        rules::session::add_session_rules(
+            &self.cx.store,
+            transaction,
+            &log.header.key,
+            &self.rules,
+        )?;
+        if let Some((name, tip)) =
+            self.written.branch.clone().filter(|_| !self.written.chapters.is_empty())
+        {
+            transaction.move_ref(name, self.old_tip, Some(tip));
+        }
+        Ok(NewChapters { recent_titles: self.titles.recent, ..self.written })
     }
 
     /// Commits `steps` as a chapter, and returns how many of the log's steps are then archived.
@@ -132,7 +149,7 @@ impl<'a> ChapterWriter<'a> {
 
         let files = label::files_changed(&entries, header.directory.as_deref());
         if !header.subagent {
-            self.written.rules.extend(entries.iter().flat_map(rules::typed_in).map(str::to_owned));
+            self.rules.extend(entries.iter().flat_map(rules::typed_in).map(str::to_owned));
         }
         self.depth.chapters += 1;
         let mut artifact_writer =
@@ -213,10 +230,12 @@ impl<'a> ChapterWriter<'a> {
 
     fn commit(&mut self, record: ChapterRecord, time: Timestamp) -> Result<()> {
         self.next_entry = record.to + 1;
-        self.written.first_path.get_or_insert_with(|| record.file.path.clone());
+        let name = self.written.branch.take().map(|(name, _)| name);
+        let name = name.unwrap_or_else(|| refs::line(&record.session, &record.file.path));
         self.written.subagents.extend(record.subagents.iter().cloned());
         let commit = self.tip.commit(Record::Chapter(Box::new(record)), time)?;
         self.written.chapters.extend(ArchivedChapter::of(&commit));
+        self.written.branch = Some((name, commit.id));
         self.written.tip = Some(commit);
         (self.job.tick)();
         Ok(())

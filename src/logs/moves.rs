@@ -80,7 +80,9 @@ pub(super) fn came_here(
     header: &Header,
     source: &Source,
 ) -> Result<bool> {
-    let is_gone = header.directory.as_ref().is_none_or(|start| !start.exists());
+    // Someone filed it here, unless the folder's name would fit where it began as well.
+    let is_gone = (header.directory.as_ref())
+        .is_none_or(|start| !start.exists() && !host.is_filed_under(source, start));
     Ok(is_filed_here(owner, host, source) && (is_gone || moves_here(owner, host, source)?))
 }
 

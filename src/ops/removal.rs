@@ -4,6 +4,7 @@ use super::gc::leftovers::remove_leftovers;
 use super::verify::verify_under;
 use crate::context::Context;
 use crate::error::Result;
+use crate::import::waiting::Waiting;
 use crate::removal::{Rewrite, sweep};
 use crate::share::sync_lock;
 use crate::store::Lock;
@@ -24,6 +25,10 @@ pub fn remove<P>(
     refuse_if_damaged(cx, &lock)?;
     // What a killed pull left could keep the text.
     cx.store.remove_quarantine()?;
+    // As chapters, they are within the plan's reach.
+    for waiting in Waiting::all(cx) {
+        waiting.commit(cx, &lock)?;
+    }
     let plan = plan()?;
     Rewrite::of(&cx.store, &lock, tombstones(&plan)?)?.commit(&cx.store, &lock)?;
     finish(cx, &lock)?;

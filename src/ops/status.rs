@@ -9,6 +9,7 @@ use crate::context::Context;
 use crate::conversation::Header;
 use crate::error::Result;
 use crate::import::relatives::Relatives;
+use crate::import::waiting::Waiting;
 use crate::import::{Unarchived, session};
 use crate::logs::find;
 use crate::share::link::{self, RemoteStatus};
@@ -86,6 +87,15 @@ fn unarchived_sessions(cx: &Context) -> Result<Vec<UnarchivedSession>> {
         let open = waits || !left.holds_turn_end;
         open_sessions.extend(open.then_some(key));
         unarchived.push(UnarchivedSession { id: key.name(), host: key.host.clone(), open, left });
+    }
+    for waiting in Waiting::without_logs(cx) {
+        let (id, host) = (waiting.key().name(), waiting.key().host.clone());
+        unarchived.extend(waiting.size().map(|left| UnarchivedSession {
+            id,
+            host,
+            open: false,
+            left,
+        }));
     }
     failures.iter().for_each(|failure| cx.observer.warn(&failure.to_string()));
     Ok(unarchived)

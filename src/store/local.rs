@@ -4,7 +4,7 @@
 
 use std::fs;
 use std::io::{ErrorKind as IoKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -46,21 +46,25 @@ impl Store {
             .filter(|_| crc32fast::hash(json).to_le_bytes() == *checksum)
     }
 
-    /// Atomic but not synced. A failure costs only time, so it is not one.
+    /// A failure costs only time, so it is not one.
     pub fn write_cache(&self, name: &str, value: &impl Serialize) {
-        let path = self.cache_path(name);
-        let (folder, mut bytes) = (durable::parent(&path), to_json(value));
+        let mut bytes = to_json(value);
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        if self.exists()
-            && fs::create_dir_all(folder).is_ok()
-            && let Ok(mut file) = durable::private_temporary(folder)
-            && file.write_all(&bytes).is_ok()
-        {
-            // Some file systems flush a file that is renamed over another.
-            fs::remove_file(&path).ok();
-            file.persist(&path).ok();
+        if self.exists() {
+            replace_unsynced(&self.cache_path(name), &bytes).ok();
         }
     }
+}
+
+/// A reader finds the old content, the new, or no file.
+pub fn replace_unsynced(path: &Path, content: &[u8]) -> Result<()> {
+    let folder = durable::parent(path);
+    fs::create_dir_all(folder).or_cannot("create", folder)?;
+    let mut file = durable::private_temporary(folder)?;
+    file.write_all(content).or_cannot("write", path)?;
+    // Some file systems flush a file that is renamed over another.
+    fs::remove_file(path).ok();
+    durable::publish(file, path)
 }
 
 pub(super) fn to_json(value: &impl Serialize) -> Vec<u8> {

@@ -49,6 +49,7 @@ pub use self::history::SessionBranch;
 pub use self::id::Id;
 pub use self::inventory::ObjectScan;
 pub use self::journal::Journal;
+pub use self::local::replace_unsynced;
 pub use self::lock::Lock;
 pub use self::project::Project;
 pub use self::quarantine::Quarantine;

@@ -19,6 +19,7 @@ mod hostile_text;
 mod install;
 mod layers;
 mod log;
+mod logs;
 mod long_path;
 mod mcp;
 mod notice;
