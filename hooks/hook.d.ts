@@ -5,7 +5,7 @@ export interface HookReply {
   hookSpecificOutput?: {
     /** The checkpoint or the notice, for the model. */
     additionalContext?: string;
-    /** What the model gets instead of a tool's result. */
-    updatedToolOutput?: { type: string; text?: string }[];
+    /** What the model gets instead of a tool's result, in that host's shape. */
+    updatedToolOutput?: object;
   };
 }

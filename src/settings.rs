@@ -9,6 +9,7 @@ use toml::{Spanned, Table, Value};
 
 use crate::chapter::cut::Sizes;
 use crate::error::{Error, ErrorKind, Result};
+use crate::hosts::integration::Compaction;
 use crate::secrets::Redactor;
 use crate::store::worktree::settings_file::SettingsFile;
 use crate::text::one_line;
@@ -31,6 +32,7 @@ pub struct Settings {
     pub chapter_token_target: NonZeroUsize,
     pub defer_floor_tokens: usize,
     pub arrival_stub_tokens: Option<NonZeroUsize>,
+    compaction: Option<Compaction>,
     pub redact_secrets: bool,
     secret_patterns: Vec<String>,
     secret_allow_list: Vec<String>,
@@ -50,6 +52,7 @@ impl Default for Settings {
             chapter_token_target: const { NonZeroUsize::new(8000).unwrap() },
             defer_floor_tokens: 200,
             arrival_stub_tokens: None,
+            compaction: None,
             redact_secrets: true,
             secret_patterns: Vec::new(),
             secret_allow_list: Vec::new(),
@@ -63,6 +66,7 @@ impl Default for Settings {
 pub struct HostSettings {
     pub window: Option<NonZeroUsize>,
     pub system_prompt_tokens: Option<usize>,
+    pub compaction: Option<Compaction>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
@@ -142,6 +146,7 @@ impl Settings {
         HostSettings {
             window: own.window.or(self.window),
             system_prompt_tokens: own.system_prompt_tokens.or(self.system_prompt_tokens),
+            compaction: own.compaction.or(self.compaction),
         }
     }
 
@@ -252,7 +257,11 @@ mod tests {
         .unwrap();
         assert_eq!(
             settings.for_host("dsh"),
-            HostSettings { window: NonZeroUsize::new(4), system_prompt_tokens: Some(3) }
+            HostSettings {
+                window: NonZeroUsize::new(4),
+                system_prompt_tokens: Some(3),
+                compaction: None
+            }
         );
         assert_eq!(settings.for_host("codex").window, NonZeroUsize::new(1));
     }

@@ -34,10 +34,10 @@ interface Commands {
 
 type Block = { type: string; text?: string };
 type Stream = { text: string; spillPath?: string };
-type Decision = { kind: string; content?: Block[] };
+type Decision = { kind: string; content?: object };
 
 export type Chunk =
-  { type: "block-end"; index: number; block: Block } | { type: "finish"; reason: { kind: "stop" } };
+  { type: "block-end"; index: number; block: Block } | { type: "finish"; reason: { kind: string } };
 
 interface Events {
   "agent/created"(event: { agent: Agent; source: string }): Promise<void>;
@@ -63,44 +63,4 @@ export interface Context {
   loader: { import(name: string): Promise<unknown> };
   sessionPersistence: { locate(header: Header): { path: string } | undefined };
   sessions: { flush(log: Log): Promise<unknown> };
-}
-
-/** The context of a plugin's half in the browser. */
-export interface Page {
-  on(name: "command/executed", listener: (id: string, name: string, is: Outcome) => void): void;
-  remote: {
-    commands: {
-      list(id: string): Promise<{ value?: { name: string }[] }>;
-      execute(id: string, line: string, attachments: []): Promise<{ value?: { result: Outcome } }>;
-    };
-  };
-  sessions: { refresh(): Promise<unknown> };
-  slots: {
-    inject(slot: string, register: () => unknown): void;
-    register(
-      entry: { name: string; id: string },
-      component: (props: { sessionId: string }) => unknown,
-    ): unknown;
-  };
-  uiWorkspace: { openSession(id: string): void };
-}
-
-interface Modules {
-  react: {
-    createElement(component: unknown, props: object, ...children: unknown[]): unknown;
-    useEffect(effect: () => void, dependencies: unknown[]): void;
-    useState<State>(initial: State): [State, (next: State) => void];
-  };
-  "@deepseek-ai/dsh-client-ui-primitives": { Button: unknown };
-}
-
-declare global {
-  var window: {
-    __ModuleLoader__: {
-      load(module: {
-        id: string;
-        factory(use: <Name extends keyof Modules>(name: Name) => Modules[Name]): object;
-      }): void;
-    };
-  };
 }

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::{Ui, values};
 use crate::context::Observer;
 use crate::error::{IoContext, Result};
+use crate::hosts::integration::Compaction;
 use crate::ops::install::{self, ChangedFile, Installation};
 use crate::ops::{self};
 
@@ -65,14 +66,19 @@ fn present(ui: &Ui, installations: &[Installation], dry_run: bool) -> Result<()>
         let diff: String = diff.map(|line| format!("      {line}\n")).collect();
         format!("  {action}  {}\n{diff}", path.display())
     };
-    let host = |Installation { host, files, advice, failures }: &Installation| {
+    let host = |Installation { host, files, advice, compaction, failures }: &Installation| {
         let heading = match (files.is_empty(), failures.is_empty()) {
             (_, false) => "incomplete",
             (true, true) => "nothing to change",
             (false, true) if dry_run => "would change these files",
             (false, true) => "changed these files",
         };
-        let advice: String = advice.iter().map(|line| format!("  {line}\n")).collect();
+        let compaction = compaction.map(|compaction| match compaction {
+            Compaction::Replace => &"At a compaction, the checkpoint replaces the agent's summary.",
+            Compaction::Follow => &"At a compaction, the checkpoint follows the agent's summary.",
+        });
+        let advice: String =
+            compaction.into_iter().chain(*advice).map(|line| format!("  {line}\n")).collect();
         format!("{host}: {heading}\n{}{advice}", files.iter().map(file).collect::<String>())
     };
     let text = || match installations {

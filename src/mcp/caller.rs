@@ -1,9 +1,6 @@
 //! Which session is calling an MCP tool. The server outlives sessions, so each call is asked.
 
 use std::cmp::Reverse;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
@@ -12,6 +9,7 @@ use serde_json::{Map, Value};
 use crate::context::Context;
 use crate::conversation::SessionKey;
 use crate::error::Result;
+use crate::hosts::integration::LogTail;
 use crate::hosts::{self, Caller};
 use crate::logs::{Log, find};
 use crate::ops;
@@ -45,15 +43,8 @@ fn log_with_call(cx: &Context, host: &str, id: &str) -> Option<Log> {
         let mut logs = find::of_hosts(&cx.store, &[hosts::named(host).ok()?]).ok()?.logs;
         logs.sort_by_key(|log| Reverse(log.revision.written));
         logs.into_iter().take(RECENT_LOGS).find(|log| {
-            let holds = |tail: Vec<u8>| memchr::memmem::find(&tail, quoted.as_bytes()).is_some();
-            tail(&log.source.path).is_ok_and(holds)
+            let tail = LogTail::read(&log.source.path, TAIL_BYTES);
+            tail.is_ok_and(|tail| tail.rfind(&quoted).is_some())
         })
     })
-}
-
-fn tail(path: &Path) -> io::Result<Vec<u8>> {
-    let (mut file, mut tail) = (File::open(path)?, Vec::new());
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
-    file.read_to_end(&mut tail)?;
-    Ok(tail)
 }

@@ -36,11 +36,12 @@ pub fn doctor(cx: &Context) -> Result<Vec<Checkup>> {
 fn faults_in_installation(cx: &Context, host: &'static dyn Host) -> Result<Vec<Error>> {
     let project = cx.store.project();
     let mut plan = Plan::new(&cx.store, &cx.environment, host, None)?;
+    plan.ask_for(cx.settings.for_host(host.name()).compaction);
     plan.install(&project.worktrees(), false)?;
     let again = format!("run `git chapters install {}`", host.name());
     let pending = |Step { path, before, .. }: &Step| {
         let fault =
-            if before.is_none() { "is missing" } else { "is missing something that was installed" };
+            if before.is_none() { "is missing" } else { "is not as `install` would leave it" };
         Error::not_found(format!("{} {fault}", path.display())).with_hint(&again)
     };
     let mut faults: Vec<_> = plan.steps.iter().map(pending).collect();

@@ -379,3 +379,47 @@ fn a_large_result_is_stored_first_and_then_stubbed() {
     assert_eq!(reply["hookSpecificOutput"], Value::Null);
     assert!(reply["systemMessage"].as_str().unwrap().contains("stays inline"), "{reply}");
 }
+
+#[test]
+fn a_request_for_a_summary_gets_the_whole_checkpoint_unless_the_settings_say_follow() {
+    let sandbox = Sandbox::new();
+    let (session, log) = one_turn(&sandbox);
+    let request = filler("request", 4_000);
+    session.save(&log.prompt(&request).shell("make", "built"));
+    let ask = || session.hook("SummaryRequest", Value::Null)["hookSpecificOutput"].take();
+    sandbox.configure("compaction = 'follow'\n[hosts.claude-code]\ncompaction = 'replace'");
+    assert!(
+        request.len() > 10_000
+            && ask()["additionalContext"].as_str().unwrap().contains(request.trim())
+    );
+    let after = json!({"source": "compact", "checkpoint_given": true});
+    assert_eq!(session.hook("SessionStart", after), Value::Null);
+
+    sandbox.configure("compaction = 'follow'");
+    assert_eq!(ask(), Value::Null);
+    assert!(session.starts("compact").is_some());
+}
+
+#[test]
+fn codex_is_stopped_only_where_it_would_drop_its_context_with_no_checkpoint() {
+    let sandbox = Sandbox::new();
+    let log =
+        sandbox.write("../log.jsonl", Log::new(Host::Codex, "c1").turn("Hi", "Hi.").to_string());
+    let stops = |agent: &str| {
+        let payload = json!({
+            "hook_event_name": "PreCompact", "session_id": "c1", "agent_id": agent,
+            "transcript_path": log, "cwd": sandbox.project,
+        });
+        let reply =
+            sandbox.run_with_input(&["hook", "codex"], &payload.to_string()).exits(0).stdout;
+        assert!(!reply.contains("additionalContext"), "{reply}");
+        reply.contains(r#""continue":false"#)
+    };
+    sandbox.run(&["install", "codex"]).exits(0);
+    assert!(!stops("") && !stops("subagent"));
+    sandbox.configure("compaction = 'replace'");
+    sandbox.ok(&["install", "codex"]);
+    assert!(!stops("") && stops("subagent"));
+    sandbox.configure("windw = 1");
+    assert!(stops(""));
+}

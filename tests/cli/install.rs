@@ -152,7 +152,7 @@ fn doctor_finds_hooks_that_are_missing_switched_off_or_failing() {
     assert!(sandbox.ok(&["doctor"]).contains("claude-code: ok"));
 
     sandbox.write(CLAUDE, sandbox.read(CLAUDE).replace("\"Stop\"", "\"Notification\""));
-    assert!(problems().contains("settings.local.json is missing something"));
+    assert!(problems().contains("settings.local.json is not as `install` would leave it"));
     sandbox.write("../home/.claude/settings.json", "{\"disableAllHooks\": true}");
     assert!(problems().contains("switches off all hooks"));
     let stop = json!({"hook_event_name": "Stop", "session_id": "lost"}).to_string();

@@ -19,7 +19,7 @@ class Compaction(Case):
         path = re.search(r"full text: (\S+)", request.text)[1]
         self.assertEqual((self.machine.project / path).read_text().strip(), PLAN.strip())
 
-    def compact_and_clear(self, terminal, compacted):
+    def compact_and_clear(self, terminal, compacted, summarised):
         """What follows an approved plan, in an agent that has /compact and /clear."""
         machine = self.machine
         terminal.expect("Implemented.")
@@ -27,7 +27,8 @@ class Compaction(Case):
         terminal.enter("/compact")
         terminal.expect(compacted)
         [request] = machine.scripted(lambda: terminal.enter("What is left?"), "Only tests.")
-        self.assert_holds(request.text, SUMMARY)
+        self.assertEqual(SUMMARY in request.text, summarised)
+        self.assertEqual(request.text.count("# Checkpoint: "), 1)
         self.assert_survived(request)
         terminal.expect("Only tests.")
 
@@ -50,7 +51,7 @@ class Compaction(Case):
             self.machine.scripted(lambda: None, write_plan, Call("ExitPlanMode", {}))
             terminal.expect("Would you like to proceed?")
             self.machine.scripted(lambda: terminal.press("Enter"), "Implemented.")
-            self.compact_and_clear(terminal, "Compacted")
+            self.compact_and_clear(terminal, "Compacted", summarised=False)
 
     def test_codex_keeps_rule_and_plan_then_clears(self):
         Codex(self.machine).install()
@@ -60,7 +61,7 @@ class Compaction(Case):
             self.machine.scripted(lambda: terminal.enter("/plan Plan it"), proposal)
             terminal.expect("Implement this plan?")
             self.machine.scripted(lambda: terminal.press("Enter"), "Implemented.")
-            self.compact_and_clear(terminal, "Context compacted")
+            self.compact_and_clear(terminal, "Context compacted", summarised=True)
 
     def test_dsh_keeps_rule_and_plan_with_no_model_call(self):
         dsh = Dsh(self.machine)

@@ -135,15 +135,27 @@ class Session {
   }
 
   /**
+   * The checkpoint, or else dsh's own summary, which the checkpoint follows if there is one.
    * @param {() => AsyncIterable<Chunk>} summary
    * @returns {AsyncIterable<Chunk>}
    */
   async *checkpointOr(summary) {
-    const reply = await this.hook("SessionStart", { source: "compact" });
-    const text = reply?.hookSpecificOutput?.additionalContext;
-    if (!text) return yield* summary();
-    yield { type: "block-end", index: 0, block: { type: "text", text } };
-    yield { type: "finish", reason: { kind: "stop" } };
+    const instead = (await this.hook("SummaryRequest"))?.hookSpecificOutput?.additionalContext;
+    if (instead) {
+      yield { type: "block-end", index: 0, block: { type: "text", text: instead } };
+      yield { type: "finish", reason: { kind: "stop" } };
+      return;
+    }
+    let index = 0;
+    for await (const chunk of summary()) {
+      if (chunk.type === "block-end") index = chunk.index + 1;
+      if (chunk.type === "finish" && chunk.reason.kind === "stop") {
+        const reply = await this.hook("SessionStart", { source: "compact" });
+        const text = reply?.hookSpecificOutput?.additionalContext;
+        if (text) yield { type: "block-end", index, block: { type: "text", text: `\n\n${text}` } };
+      }
+      yield chunk;
+    }
   }
 
   /**
@@ -159,7 +171,6 @@ class Session {
     if ("error" in result) return { kind: "error", text: result.error.message };
     const workspace = await this.ctx.get("workspaceRegistry")?.resolveByPath(cwd);
     await workspace?.attachSession(result.child.id);
-    // client.js opens the session that the last word names.
     return { kind: "success", text: `Started from the notice: ${result.child.id}` };
   }
 

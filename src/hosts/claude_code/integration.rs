@@ -1,6 +1,6 @@
 //! Living inside Claude Code.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -9,10 +9,19 @@ use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
     Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, HookCall, InstallTarget, Integration,
-    ToolResult, hooks_switched_off, no_home,
+    LogTail, ToolResult, hooks_switched_off, no_home,
 };
 
 const HOOKS: &str = include_str!("../../../hooks/claude-code/hooks.json");
+/// A mod, which versions from 2.1.287 load from among the project's skills. Older ones pass it over.
+const MOD: [(&str, &str); 3] = [
+    (
+        ".claude-plugin/plugin.json",
+        include_str!("../../../hooks/claude-code/mod/.claude-plugin/plugin.json"),
+    ),
+    ("hooks/hooks.json", include_str!("../../../hooks/claude-code/mod/hooks/hooks.json")),
+    ("hooks/register.js", include_str!("../../../hooks/claude-code/mod/hooks/register.js")),
+];
 const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
 impl Integration for ClaudeCode {
@@ -35,6 +44,10 @@ impl Integration for ClaudeCode {
                 [Change::JsonServer(servers.into(), target.mcp_server())],
             ),
         ];
+        edits.extend(MOD.map(|(name, text)| {
+            let file = Change::File(target.with_program(text));
+            target.edit(&format!(".claude/skills/chapters/{name}"), [file])
+        }));
         edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
             let file = command.markdown("disable-model-invocation: true\n");
             target.edit(&format!(".claude/commands/{}.md", command.name), [file])
@@ -54,6 +67,15 @@ impl Integration for ClaudeCode {
             [LOCAL_SETTINGS, ".claude/settings.json"].map(|file| target.worktree.join(file));
         let user = self.home(target.environment).map(|home| home.join("settings.json"));
         Vec::from_iter(hooks_switched_off(project.into_iter().chain(user), "disableAllHooks", true))
+    }
+
+    fn is_flushed(&self, call: &HookCall, log: &Path) -> bool {
+        let Some(id) = call.payload["last_uuid"].as_str() else { return true };
+        // A record may be followed by its result's images, and by a copy of the request.
+        let tail = LogTail::read(log, 32 << 20);
+        tail.is_ok_and(|tail| {
+            tail.bytes.ends_with(b"\n") && tail.rfind(&format!(r#""uuid":"{id}""#)).is_some()
+        })
     }
 
     fn context_cap(&self, _installed: bool) -> Option<usize> {

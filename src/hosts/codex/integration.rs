@@ -1,16 +1,24 @@
 //! Living inside Codex.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
 
 use super::{Codex, app_server, find, trust};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
-    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, InstallTarget, Integration,
+    Change, Child, ChildSpec, Compaction, Edit, HANDOFF_COMMANDS, HookCall, HookEvent, HookReply,
+    InstallTarget, Integration, PROGRAM, common_hooks,
 };
 
 const HOOKS: &str = include_str!("../../../hooks/codex/hooks.json");
 pub(super) const HOOKS_FILE: &str = ".codex/hooks.json";
+const SETTINGS: &str = ".codex/config.toml";
+
+/// The feature with which Codex starts a fresh window in place of a summary.
+const FEATURE: &str = "token_budget";
+const FEATURE_SETTINGS: &str = include_str!("../../../hooks/codex/token_budget.toml");
 
 impl Integration for Codex {
     fn program(&self) -> &'static str {
@@ -22,9 +30,11 @@ impl Integration for Codex {
     }
 
     fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        let settings = (target.compaction == Compaction::Replace).then_some(FEATURE_SETTINGS);
+        let feature = Change::TomlFeature { name: FEATURE, settings };
         let mut edits = vec![
             target.edit(HOOKS_FILE, [target.hooks(HOOKS)]),
-            target.edit(".codex/config.toml", [Change::TomlServer(target.program.to_owned())]),
+            target.edit(SETTINGS, [Change::TomlServer(target.program.to_owned()), feature]),
         ];
         edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
             let file = command.markdown(&format!("name: {}\n", command.name));
@@ -43,6 +53,35 @@ impl Integration for Codex {
     fn diagnose(&self, target: &InstallTarget) -> Vec<Error> {
         let settings = self.home(target.environment).unwrap_or_default().join("config.toml");
         trust::diagnose(&settings, target)
+    }
+
+    /// The feature is unfinished, and leaves no summary to fall back on, so it must be asked for.
+    fn compaction(&self, asked: Option<Compaction>) -> Compaction {
+        asked.unwrap_or(Compaction::Follow)
+    }
+
+    fn parse_hook(&self, payload: Value) -> Result<HookCall> {
+        common_hooks::parse(payload, |name, payload| match common_hooks::event(name, payload)? {
+            HookEvent::Compacting if is_discarding(payload) => Some(HookEvent::Discarding),
+            event => Some(event),
+        })
+    }
+
+    /// With neither a summary nor a checkpoint to come, only stopping the turn saves its context.
+    fn hook_reply(&self, call: Option<&HookCall>, reply: &HookReply) -> Map<String, Value> {
+        if !call.is_some_and(|call| is_discarding(&call.payload)) {
+            return common_hooks::reply(call, reply);
+        }
+        let mut fields = common_hooks::reply(None, reply);
+        if reply.context.is_none() {
+            let reason = format!(
+                "{PROGRAM} has no checkpoint, so the conversation was kept. To go on from a summary, \
+                 delete [features.{FEATURE}] from {SETTINGS} and run `codex resume`."
+            );
+            fields
+                .extend([("continue".into(), false.into()), ("stopReason".into(), reason.into())]);
+        }
+        fields
     }
 
     /// The installed hook lifts the cap.
@@ -71,4 +110,17 @@ impl Integration for Codex {
             }
         }
     }
+}
+
+/// Codex's own settings say this, and can be read when the archive and its settings cannot.
+fn is_discarding(payload: &Value) -> bool {
+    let has_our_feature = |folder: &Path| {
+        let settings = std::fs::read_to_string(folder.join(SETTINGS)).ok()?;
+        let settings: Value = toml::from_str(&settings).ok()?;
+        let feature = &settings["features"][FEATURE];
+        Some(feature["enabled"] == true && feature.to_string().contains(PROGRAM))
+    };
+    let directory = Path::new(payload["cwd"].as_str().unwrap_or_default());
+    payload["hook_event_name"] == "PreCompact"
+        && directory.ancestors().find_map(has_our_feature) == Some(true)
 }

@@ -8,12 +8,15 @@ use super::{Gemini, find};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
-    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, HookCall, HookEvent, InstallTarget,
-    Integration, common_hooks, hooks_switched_off, read_json,
+    Change, Child, ChildSpec, Compaction, Edit, HANDOFF_COMMANDS, HookCall, HookEvent,
+    InstallTarget, Integration, LogTail, common_hooks, hooks_switched_off, read_json,
 };
 
 const HOOKS: &str = include_str!("../../../hooks/gemini/hooks.json");
 const SETTINGS: &str = ".gemini/settings.json";
+/// The reply that the host puts after its summary, as it stands in the log and in no quotation.
+const SUMMARY_TAKEN: &str = r#":"Got it. Thanks for the additional context!""#;
+const CHECKPOINT_GIVEN: &str = "<hook_context># Checkpoint: ";
 
 impl Integration for Gemini {
     fn program(&self) -> &'static str {
@@ -63,6 +66,19 @@ impl Integration for Gemini {
             }
             _ => common_hooks::event(name, payload),
         })
+    }
+
+    /// No hook can keep it from writing its summary.
+    fn compaction(&self, _asked: Option<Compaction>) -> Compaction {
+        Compaction::Follow
+    }
+
+    fn last_compaction(&self, call: &HookCall) -> Option<u64> {
+        // The messages that a compaction keeps are written again after it. If a checkpoint is
+        // among them, then so is everything that came later.
+        let tail = LogTail::read(call.log.as_ref()?, 8 << 20).ok()?;
+        let summary = tail.rfind(SUMMARY_TAKEN)?;
+        (tail.rfind(CHECKPOINT_GIVEN) < Some(summary)).then_some(summary)
     }
 
     /// It runs the hook after `/clear`, but drops the context that the hook gives.

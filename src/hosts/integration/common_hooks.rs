@@ -47,6 +47,9 @@ pub fn event(name: &str, payload: &Value) -> Option<HookEvent> {
         // These come with the parent's id, whose checkpoint is not the subagent's.
         ("SessionStart" | "PreCompact", _) if is_from_subagent(payload) => HookEvent::Other,
         ("SessionStart", Some("clear")) => HookEvent::Cleared,
+        // Our plugins add the key, and send the event, with which they replace a summary.
+        ("SessionStart", _) if payload["checkpoint_given"] == true => HookEvent::Other,
+        ("SummaryRequest", _) => HookEvent::SummaryWanted,
         ("SessionStart", Some("compact")) => HookEvent::Compacted,
         ("SessionStart", _) => HookEvent::Started,
         ("UserPromptSubmit", _) => HookEvent::Prompted,

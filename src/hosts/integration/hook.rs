@@ -16,6 +16,11 @@ pub enum HookEvent {
     ToolAnswered,
     TurnEnded,
     Compacting,
+    /// The host asks for a summary, and writes its own if the reply has no context.
+    SummaryWanted,
+    /// The host is about to drop the conversation with no summary. A reply with context proves
+    /// that there will be a checkpoint.
+    Discarding,
     Compacted,
     /// The user is clearing this session.
     Clearing,

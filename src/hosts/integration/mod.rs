@@ -2,7 +2,9 @@
 
 mod child;
 pub(super) mod common_hooks;
+mod compaction;
 mod hook;
+mod log_tail;
 mod setup;
 mod tool_result;
 
@@ -11,7 +13,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 pub use self::child::{Child, ChildSpec};
+pub use self::compaction::Compaction;
 pub use self::hook::{HookCall, HookEvent, HookReply, parse_payload};
+pub use self::log_tail::LogTail;
 pub use self::setup::{Change, Edit, HANDOFF_COMMANDS, InstallTarget, PROGRAM, read_json};
 pub use self::tool_result::ToolResult;
 use crate::Environment;
@@ -43,6 +47,21 @@ pub trait Integration: Sync {
     /// What a hook prints. There is no `call` if its input could not be read.
     fn hook_reply(&self, call: Option<&HookCall>, reply: &HookReply) -> Map<String, Value> {
         common_hooks::reply(call, reply)
+    }
+
+    /// What this host does, given what the settings ask for.
+    fn compaction(&self, asked: Option<Compaction>) -> Compaction {
+        asked.unwrap_or(Compaction::DEFAULT)
+    }
+
+    /// False while the host has yet to write all that came before this call.
+    fn is_flushed(&self, _call: &HookCall, _log: &Path) -> bool {
+        true
+    }
+
+    /// For a host that runs no hook after a compaction: where its log shows the latest one.
+    fn last_compaction(&self, _call: &HookCall) -> Option<u64> {
+        None
     }
 
     /// The most bytes of context that a hook can give whole. `installed` says that the hook

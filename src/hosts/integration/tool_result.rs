@@ -26,7 +26,7 @@ impl ToolResult {
                 program => program == Some(super::PROGRAM),
             }
         };
-        tool.contains("__chapters_")
+        tool.contains("_chapters_")
             || command.contains(FOLDER)
             || command.split(['|', '&', ';', '\n']).any(runs_us)
     }

@@ -2,14 +2,21 @@
 
 use std::path::PathBuf;
 
+use serde_json::{Value, json};
+
 use super::Opencode;
 use crate::Environment;
 use crate::error::Result;
 use crate::hosts::integration::{
-    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, InstallTarget, Integration,
+    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, HookCall, InstallTarget, Integration,
+    ToolResult,
 };
 
 const PLUGIN: &str = include_str!("../../../hooks/opencode/chapters.js");
+
+/// opencode's own tools whose results may be stubbed. The others give files to edit, instructions,
+/// and what was said.
+const STUBBED: [&str; 5] = ["bash", "glob", "grep", "webfetch", "websearch"];
 
 impl Integration for Opencode {
     fn program(&self) -> &'static str {
@@ -38,6 +45,29 @@ impl Integration for Opencode {
 
     fn clears(&self) -> bool {
         false
+    }
+
+    /// An MCP tool's result has `content`, and has not been cut yet.
+    fn tool_result(&self, HookCall { payload, .. }: &HookCall) -> Result<Option<ToolResult>> {
+        let (tool, result) =
+            (payload["tool_name"].as_str().unwrap_or_default(), &payload["tool_response"]);
+        if ToolResult::is_from_archive(tool, payload["tool_input"]["command"].as_str()) {
+            return Ok(None);
+        }
+        if let Some(text) = ToolResult::text_of(&result["content"]) {
+            let stubbed = |stub: String| json!({"content": [{"type": "text", "text": stub}]});
+            return Ok(Some(ToolResult { whole: text.into(), stubbed: Box::new(stubbed) }));
+        }
+        let output = result["output"].as_str().filter(|_| STUBBED.contains(&tool));
+        let Some(output) = output else { return Ok(None) };
+        let mut metadata = result["metadata"].as_object().cloned().unwrap_or_default();
+        // Without its path, the log does not pass the stub off as a result that opencode cut.
+        let whole = match metadata.remove("outputPath").as_ref().and_then(Value::as_str) {
+            Some(path) => ToolResult::spilled(path)?,
+            None => output.into(),
+        };
+        let stubbed = move |stub: String| json!({"output": stub, "metadata": metadata});
+        Ok(Some(ToolResult { whole, stubbed: Box::new(stubbed) }))
     }
 
     fn child(&self, _environment: &Environment, spec: &ChildSpec) -> Result<Child> {

@@ -124,6 +124,11 @@ impl Host for Opencode {
         parent.part.as_ref().and_then(|_| sources(&parent.path, Some(name)).ok()?.pop())
     }
 
+    /// Our plugin sets this.
+    fn calling_session(&self, environment: &Environment) -> Option<String> {
+        environment.text("OPENCODE_SESSION_ID").map(str::to_owned)
+    }
+
     fn is_side_file(&self, path: &Path) -> bool {
         let extension = path.extension().unwrap_or_default();
         parts::is_spill(path) || extension == "db-wal" || extension == "db-shm"

@@ -1,12 +1,12 @@
 //! What happens by itself inside a host: what each event of a hook sets off.
 
 mod clear;
+mod compaction;
 pub mod failures;
 
 use jiff::{SignedDuration, Timestamp};
 
 use super::files;
-use super::handoff::{self, HandOff};
 use crate::context::Context;
 use crate::conversation::{Facts, SessionKey};
 use crate::error::{Error, ErrorKind, Result};
@@ -42,6 +42,9 @@ pub fn answer(cx: &Context, hook: &Hook, reply: &mut HookReply) -> Result<()> {
     let facts = Facts { window: hook.call.window, ..Facts::default() };
     window::remember_window(&cx.store, hook.host.name(), &facts, Some(Timestamp::now()));
     clear::note_who_may_clear(cx, hook)?;
+    if matches!(hook.call.event, HookEvent::Prompted | HookEvent::ToolAnswered) {
+        reply.context = compaction::if_due(cx, hook)?;
+    }
     let did_work = match hook.call.event {
         HookEvent::Started => catch_up(cx, hook)?,
         HookEvent::Cleared => {
@@ -54,8 +57,12 @@ pub fn answer(cx: &Context, hook: &Hook, reply: &mut HookReply) -> Result<()> {
         HookEvent::Compacting | HookEvent::Clearing | HookEvent::Ended => {
             archive_own_log(cx, hook, Reach::OpenTurn)?
         }
-        HookEvent::Compacted => {
-            reply.context = Some(checkpoint_under_cap(cx, hook)?);
+        HookEvent::SummaryWanted => {
+            reply.context = compaction::in_place_of_summary(cx, hook)?;
+            true
+        }
+        HookEvent::Discarding | HookEvent::Compacted => {
+            reply.context = Some(compaction::after_summary(cx, hook)?);
             true
         }
         HookEvent::ToolAnswered => {
@@ -118,18 +125,6 @@ fn catch_up(cx: &Context, hook: &Hook) -> Result<bool> {
         cx.store.write_local(&name, &(now - CLOCK_SLACK))?;
     }
     outcome.map(|_| true)
-}
-
-fn checkpoint_under_cap(cx: &Context, hook: &Hook) -> Result<String> {
-    let session = own_log(cx, hook)?.ok_or_else(|| hook.has_no_log())?.into();
-    let checkpoint =
-        handoff::checkpoint(cx, &session, &HandOff { cap: hook.cap, ..HandOff::default() })?.notice;
-    match hook.cap.filter(|&cap| checkpoint.len() > cap) {
-        Some(cap) => {
-            Ok(cite(cx, "checkpoint", checkpoint.len(), cap, &stub::pin(cx, checkpoint)?.path))
-        }
-        None => Ok(checkpoint),
-    }
 }
 
 /// Stands in for context that the host would clip. `path` is from the top of the project.

@@ -14,7 +14,7 @@ use self::receipt::Receipt;
 use crate::Environment;
 use crate::context::{Context, Observer};
 use crate::error::{Error, Result};
-use crate::hosts::integration::PROGRAM;
+use crate::hosts::integration::{Compaction, PROGRAM};
 use crate::hosts::{self, Host};
 use crate::store::Store;
 
@@ -33,6 +33,9 @@ pub struct Installation {
     pub host: &'static str,
     pub files: Vec<ChangedFile>,
     pub advice: &'static [&'static str],
+    /// What was set up. An uninstallation has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compaction: Option<Compaction>,
     #[serde(skip)]
     pub failures: Vec<Error>,
 }
@@ -65,13 +68,15 @@ pub fn install(cx: &Context, host: Option<&str>, request: Install) -> Result<Vec
     }
     let program = name_of_program(cx, request.executable)?;
     let _lock = (!request.dry_run).then(|| cx.lock()).transpose()?;
-    let install = |host| {
+    let install = |host: &'static dyn Host| {
         let mut plan = Plan::new(&cx.store, &cx.environment, host, Some(program))?;
+        plan.ask_for(cx.settings.for_host(host.name()).compaction);
         plan.install(&cx.store.project().worktrees(), request.tracked)?;
         if !request.dry_run {
             plan.carry_out(true)?;
         }
-        Ok(report(host, plan, hosts::integration_of(host)?.advice()))
+        let (advice, compaction) = (hosts::integration_of(host)?.advice(), Some(plan.compaction()));
+        Ok(Installation { advice, compaction, ..report(host, plan) })
     };
     hosts.into_iter().map(install).collect()
 }
@@ -84,7 +89,7 @@ pub fn uninstall(cx: &Context, host: Option<&str>, dry_run: bool) -> Result<Vec<
         if !dry_run {
             plan.carry_out(false)?;
         }
-        Ok(report(host, plan, &[]))
+        Ok(report(host, plan))
     };
     named_or(host, |host| is_installed(&cx.store, *host))?.into_iter().map(uninstall).collect()
 }
@@ -131,7 +136,7 @@ fn named_or(
     hosts::integration_of(host).map(|_| vec![host])
 }
 
-fn report(host: &dyn Host, plan: Plan, advice: &'static [&'static str]) -> Installation {
+fn report(host: &dyn Host, plan: Plan) -> Installation {
     let describe = |Step { path, before, after }| {
         let (action, diff) = match (before, after) {
             (Some(before), Some(after)) => {
@@ -144,5 +149,11 @@ fn report(host: &dyn Host, plan: Plan, advice: &'static [&'static str]) -> Insta
         ChangedFile { path, action, diff }
     };
     let files = plan.steps.into_iter().map(describe).collect();
-    Installation { host: host.name(), files, advice, failures: plan.failures }
+    Installation {
+        host: host.name(),
+        files,
+        advice: &[],
+        compaction: None,
+        failures: plan.failures,
+    }
 }

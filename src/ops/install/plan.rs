@@ -7,7 +7,7 @@ use super::receipt::{Receipt, Undo};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::Host;
-use crate::hosts::integration::{Change, Edit, InstallTarget, Integration, PROGRAM};
+use crate::hosts::integration::{Change, Compaction, Edit, InstallTarget, Integration, PROGRAM};
 use crate::store::{Store, git};
 
 /// One file's text before and after. `None` is no file.
@@ -46,6 +46,15 @@ impl<'a> Plan<'a> {
         Ok(Self { store, environment, host, integration, receipt, steps, failures })
     }
 
+    /// In place of what the settings asked for at the last installation.
+    pub fn ask_for(&mut self, compaction: Option<Compaction>) {
+        self.receipt.compaction = compaction;
+    }
+
+    pub fn compaction(&self) -> Compaction {
+        self.integration.compaction(self.receipt.compaction)
+    }
+
     pub fn program(&self) -> &str {
         &self.receipt.program
     }
@@ -54,7 +63,8 @@ impl<'a> Plan<'a> {
         let repository = self.store.project().repository.as_deref();
         let main = repository.filter(|path| path.ends_with(".git")).and_then(Path::parent);
         let root = main.unwrap_or(worktree);
-        InstallTarget { environment: self.environment, worktree, root, program: self.program() }
+        let (program, compaction) = (self.program(), self.compaction());
+        InstallTarget { environment: self.environment, worktree, root, program, compaction }
     }
 
     /// `tracked` allows changes to files that the project has committed.
@@ -136,15 +146,19 @@ impl<'a> Plan<'a> {
         let path = edit.path.clone();
         let before = files::read(&path)?;
         let after = edit.apply(before.as_deref()).map_err(|cause| unmergeable(&path, &cause))?;
-        let Some(text) = after.as_deref().filter(|_| after != before) else { return Ok(()) };
+        if after == before {
+            return Ok(());
+        }
         if before.is_some() && is_off_limits(self) {
             let message = format!("{} is tracked by git, so it was left as it is", path.display());
             let command = format!("git chapters install {} --tracked", self.host.name());
             return Err(Error::input(message).with_hint(format!("to change it, run `{command}`")));
         }
-        let original = self.undone(edit, before.as_deref())?;
-        self.receipt.files.insert(path.clone(), Undo::between(original.as_deref(), text));
-        self.receipt.empty_folders.extend(files::empty_folder_above(&path));
+        if let Some(text) = &after {
+            let original = self.undone(edit, before.as_deref())?;
+            self.receipt.files.insert(path.clone(), Undo::between(original.as_deref(), text));
+            self.receipt.empty_folders.extend(files::empty_folder_above(&path));
+        }
         self.add(Step { path, before, after });
         Ok(())
     }

@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::error::Result;
 use crate::hosts::Host;
+use crate::hosts::integration::Compaction;
 use crate::store::Store;
 use crate::text::hex;
 
@@ -16,6 +17,8 @@ use crate::text::hex;
 pub struct Receipt {
     /// How the host runs this program.
     pub program: String,
+    /// What the settings asked for.
+    pub compaction: Option<Compaction>,
     pub files: BTreeMap<PathBuf, Undo>,
     /// Folders that were there and empty, and so stay when they are empty again.
     pub empty_folders: BTreeSet<PathBuf>,

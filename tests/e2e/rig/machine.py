@@ -74,6 +74,10 @@ class Machine:
         """Runs git-chapters and gives its JSON."""
         return json.loads(self.run("git", "chapters", "--json", *arguments, status=status))
 
+    def configure(self, settings: str) -> None:
+        """The user's settings for git-chapters."""
+        self.write(self.home / ".config/git-chapters/config.toml", settings)
+
     def latest_session(self) -> str:
         """The id of the session that wrote the newest chapter."""
         return str(re.findall(r"^session: \W?([\w-]+)", self.archived(), re.MULTILINE)[-1])

@@ -14,11 +14,14 @@ from .wire import DIALECTS, Json, Reply
 
 SUMMARY = "A summary that forgets everything."
 
-# How Claude Code, Codex and dsh ask for a summary.
+# How Claude Code, Codex, dsh, Gemini CLI and opencode ask for a summary.
 SUMMARY_REQUESTS = (
     "summary of the conversation so far",
     "CHECKPOINT COMPACTION",
     "compaction engine",
+    "<state_snapshot>.",
+    "FINAL, improved <state_snapshot>",
+    "Do not mention the summary process",
 )
 
 
@@ -112,6 +115,10 @@ class Handler(BaseHTTPRequestHandler):
             reply, number = self.server.answer(request), len(self.server.requests)
         if reply is None:
             self.refuse(400, f"This model's maximum context length is {self.server.window} tokens")
+            return
+        if path.endswith(":generateContent"):
+            [whole] = dialect(reply, number, request.tokens)
+            self.respond(200, "application/json", json.dumps(whole))
             return
         stream = ""
         for event in dialect(reply, number, request.tokens):

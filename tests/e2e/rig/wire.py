@@ -62,4 +62,9 @@ def gemini(reply: Reply, _number: int, tokens: int) -> Iterator[Json]:
     }
 
 
-DIALECTS = {"/messages": anthropic, "/responses": responses, ":streamGenerateContent": gemini}
+DIALECTS = {
+    "/messages": anthropic,
+    "/responses": responses,
+    ":streamGenerateContent": gemini,
+    ":generateContent": gemini,
+}

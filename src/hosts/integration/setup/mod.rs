@@ -36,12 +36,16 @@ pub enum Change {
     Starter(String),
     /// A file that the host makes because of ours.
     Byproduct,
+    /// A file with the mark that is no longer installed.
+    Retired,
     /// Groups of handlers, by event, under a JSON file's `hooks`.
     Hooks(Value),
     /// The MCP server `chapters`, in the JSON object that these keys lead to.
     JsonServer(Vec<String>, Value),
     /// The MCP server `chapters`, run by this program, under a TOML file's `mcp_servers`.
     TomlServer(String),
+    /// A feature that names this program, in a TOML file's `features`. With no settings, it goes.
+    TomlFeature { name: &'static str, settings: Option<&'static str> },
     /// An item of a YAML list.
     Row(String),
     /// Lines between two comments that bear a name.
@@ -55,6 +59,12 @@ impl Change {
             Self::File(ours) if text.is_empty() || text.contains(MARK) => ours.clone(),
             Self::Starter(ours) if current.is_none() => ours.clone(),
             Self::File(_) | Self::Starter(_) | Self::Byproduct => return Ok(current),
+            Self::Retired | Self::TomlFeature { settings: None, .. } => {
+                return current.map_or(Ok(None), |text| self.revert(text));
+            }
+            Self::TomlFeature { name, settings: Some(ours) } => {
+                toml::add_feature(text, name, ours)?
+            }
             Self::Hooks(events) => json::add_hooks(text, events)?,
             Self::JsonServer(keys, server) => json::add_server(text, keys, server)?,
             Self::TomlServer(program) => toml::add_server(text, program)?,
@@ -65,12 +75,13 @@ impl Change {
 
     fn revert(&self, text: String) -> Outcome<Option<String>> {
         Ok(match self {
-            Self::File(_) => (!text.contains(MARK)).then_some(text),
+            Self::File(_) | Self::Retired => (!text.contains(MARK)).then_some(text),
             Self::Starter(ours) => (text != *ours).then_some(text),
             Self::Byproduct => None,
             Self::Hooks(events) => Some(json::remove_hooks(&text, events)?),
             Self::JsonServer(keys, _) => Some(json::remove_server(&text, keys)?),
-            Self::TomlServer(_) => Some(toml::remove_server(&text)?),
+            Self::TomlServer(_) => Some(toml::remove(&text, toml::SERVERS, SERVER)?),
+            Self::TomlFeature { name, .. } => Some(toml::remove(&text, toml::FEATURES, name)?),
             Self::Row(row) => Some(lines::remove_row(&text, row)),
             Self::Section { name, .. } => Some(lines::set_section(&text, name, &[])),
         })

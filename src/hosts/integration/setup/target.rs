@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Change, Edit, PROGRAM};
 use crate::Environment;
+use crate::hosts::integration::Compaction;
 use crate::hosts::integration::child::quoted;
 
 pub struct InstallTarget<'a> {
@@ -15,6 +16,7 @@ pub struct InstallTarget<'a> {
     pub root: &'a Path,
     /// How the host is to run this program.
     pub program: &'a str,
+    pub compaction: Compaction,
 }
 
 impl InstallTarget<'_> {

@@ -1,20 +1,15 @@
-//! An MCP server in TOML settings.
+//! An MCP server and a feature in TOML settings.
 
-use toml_edit::{Array, DocumentMut, Item, Table, value};
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike, value};
 
 use super::{Outcome, SERVER, runs_this_program, server_name_taken};
 
-const SERVERS: &str = "mcp_servers";
+pub const SERVERS: &str = "mcp_servers";
+pub const FEATURES: &str = "features";
 
 pub fn add_server(text: &str, program: &str) -> Outcome<String> {
     let mut document = parse(text)?;
-    let servers = document.entry(SERVERS).or_insert_with(|| {
-        let mut servers = Table::new();
-        servers.set_implicit(true);
-        Item::Table(servers)
-    });
-    let servers = servers.as_table_like_mut();
-    let servers = servers.ok_or(format!("has an `{SERVERS}` that is not a table"))?;
+    let servers = table(&mut document, SERVERS)?;
     match servers.get_mut(SERVER).map(|server| server.get_mut("command")) {
         None => {
             let mut server = Table::new();
@@ -31,16 +26,37 @@ pub fn add_server(text: &str, program: &str) -> Outcome<String> {
     Ok(render(&document, text))
 }
 
-pub fn remove_server(text: &str) -> Outcome<String> {
+/// `settings` is the body of the feature's table.
+pub fn add_feature(text: &str, name: &str, settings: &str) -> Outcome<String> {
     let mut document = parse(text)?;
-    let server = document.get(SERVERS).and_then(|servers| servers.get(SERVER));
-    if !server.is_some_and(|server| runs_this_program(&server.to_string())) {
-        return Ok(text.to_owned());
-    }
-    if let Some(servers) = document[SERVERS].as_table_like_mut() {
-        servers.remove(SERVER);
+    let features = table(&mut document, FEATURES)?;
+    match features.get(name) {
+        None => drop(features.insert(name, Item::Table(parse(settings)?.into_table()))),
+        Some(old) if runs_this_program(&old.to_string()) => return Ok(text.to_owned()),
+        Some(_) => return Err(format!("has a `{FEATURES}.{name}` of its own")),
     }
     Ok(render(&document, text))
+}
+
+/// Removes `key` from a top-level table, if it is ours.
+pub fn remove(text: &str, table_name: &str, key: &str) -> Outcome<String> {
+    let mut document = parse(text)?;
+    let item = document.get(table_name).and_then(|table| table.get(key));
+    if !item.is_some_and(|item| runs_this_program(&item.to_string())) {
+        return Ok(text.to_owned());
+    }
+    table(&mut document, table_name)?.remove(key);
+    Ok(render(&document, text))
+}
+
+/// One that has to be made gets no heading of its own.
+fn table<'a>(document: &'a mut DocumentMut, name: &str) -> Outcome<&'a mut dyn TableLike> {
+    let table = document.entry(name).or_insert_with(|| {
+        let mut table = Table::new();
+        table.set_implicit(true);
+        Item::Table(table)
+    });
+    table.as_table_like_mut().ok_or(format!("has an `{name}` that is not a table"))
 }
 
 fn parse(text: &str) -> Outcome<DocumentMut> {

@@ -1,0 +1,75 @@
+//! The checkpoint that replaces a host's summary, or follows it.
+
+use std::fs::{self, File};
+use std::io::ErrorKind as IoKind;
+use std::thread;
+use std::time::Duration;
+
+use super::{Hook, cite, own_log};
+use crate::context::Context;
+use crate::error::{Error, IoContext, Result};
+use crate::hosts::integration::Compaction;
+use crate::logs::Log;
+use crate::ops::handoff::{self, HandOff};
+use crate::stub;
+
+/// A host writes its log in batches, a fraction of a second apart.
+const FLUSH_PAUSE: Duration = Duration::from_millis(50);
+const FLUSH_PAUSES: usize = 200;
+
+/// Nothing, if the settings want the host's summary.
+pub fn in_place_of_summary(cx: &Context, hook: &Hook) -> Result<Option<String>> {
+    let asked = cx.settings.for_host(hook.host.name()).compaction;
+    if hook.integration.compaction(asked) == Compaction::Follow {
+        return Ok(None);
+    }
+    let checkpoint = checkpoint(cx, hook, None);
+    checkpoint.map(Some).map_err(|error| error.about("the agent's own summary is used"))
+}
+
+pub fn after_summary(cx: &Context, hook: &Hook) -> Result<String> {
+    let checkpoint = checkpoint(cx, hook, hook.cap)?;
+    match hook.cap.filter(|&cap| checkpoint.len() > cap) {
+        Some(cap) => {
+            Ok(cite(cx, "checkpoint", checkpoint.len(), cap, &stub::pin(cx, checkpoint)?.path))
+        }
+        None => Ok(checkpoint),
+    }
+}
+
+/// For a compaction of which only the log tells. The first hook to see it takes it, though the
+/// hooks of parallel calls run side by side.
+pub fn if_due(cx: &Context, hook: &Hook) -> Result<Option<String>> {
+    let Some(place) = hook.integration.last_compaction(hook.call) else { return Ok(None) };
+    let folder = cx.store.local_path("checkpoints-given");
+    let given = folder.join(format!("{}-{place}", hook.session().digest()));
+    if given.exists() {
+        return Ok(None);
+    }
+    let checkpoint = after_summary(cx, hook);
+    if !cx.store.exists() {
+        return checkpoint.map(Some);
+    }
+    match fs::create_dir_all(&folder).and_then(|()| File::create_new(&given)) {
+        Err(cause) if cause.kind() == IoKind::AlreadyExists => Ok(None),
+        noted => noted.or_cannot("write", &given).and(checkpoint).map(Some),
+    }
+}
+
+fn checkpoint(cx: &Context, hook: &Hook, cap: Option<usize>) -> Result<String> {
+    let session = flushed_log(cx, hook)?.into();
+    Ok(handoff::checkpoint(cx, &session, &HandOff { cap, ..HandOff::default() })?.notice)
+}
+
+fn flushed_log(cx: &Context, hook: &Hook) -> Result<Log> {
+    let log = own_log(cx, hook)?.ok_or_else(|| hook.has_no_log())?;
+    for _ in 0..FLUSH_PAUSES {
+        if hook.integration.is_flushed(hook.call, &log.source.path) {
+            // Read again, because the log may have grown.
+            return Ok(own_log(cx, hook)?.unwrap_or(log));
+        }
+        thread::sleep(FLUSH_PAUSE);
+    }
+    Err(Error::input(format!("{} lacks the latest message", log.source.path.display()))
+        .with_hint("check that the agent can write its log"))
+}
