@@ -191,3 +191,35 @@ fn the_home_folder_is_no_project() {
     sandbox.run(&["-C", "../home", "install", "codex"]).exits(2).says("your home folder");
     assert_eq!(snapshot(&sandbox.home), before);
 }
+
+#[test]
+fn install_says_which_compaction_it_set_up_and_follows_the_settings() {
+    let sandbox = with_settings_of_its_own();
+    let install = |agent| sandbox.json(&["install", agent])["hosts"][0]["compaction"].take();
+    assert_eq!(AGENTS.map(install), ["replace", "follow", "replace", "follow", "replace"]);
+    let codex = sandbox.read(".codex/config.toml");
+
+    sandbox.configure("compaction = 'replace'\n[hosts.dsh]\ncompaction = 'follow'");
+    assert!(sandbox.run(&["doctor"]).exits(1).stdout.contains(".codex/config.toml is not as"));
+    assert_eq!(AGENTS.map(install), ["replace", "replace", "follow", "follow", "replace"]);
+    assert!(sandbox.read(".codex/config.toml").contains("[features.token_budget]"));
+
+    sandbox.configure("");
+    assert!(
+        sandbox.ok(&["install", "codex"]).contains("the checkpoint follows the agent's summary")
+    );
+    assert_eq!(sandbox.read(".codex/config.toml"), codex);
+    sandbox.ok(&["uninstall"]);
+    assert_eq!(sandbox.read(".codex/config.toml"), "# mine\nmodel = 'big'");
+}
+
+#[test]
+fn a_file_that_is_no_longer_installed_is_taken_out() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["install", "dsh"]);
+    let plugin = "../home/.dsh/profiles/chapters/plugin";
+    let old = format!("{plugin}/client.js");
+    sandbox.write(&old, sandbox.read(&format!("{plugin}/index.js")));
+    assert!(sandbox.ok(&["install", "dsh"]).contains("remove  "));
+    assert!(!sandbox.project.join(old).exists());
+}

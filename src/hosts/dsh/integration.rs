@@ -16,10 +16,9 @@ use crate::hosts::integration::{
 };
 
 const ROW: &str = include_str!("../../../hooks/dsh/cordis.patch.yml");
-const PLUGIN: [(&str, &str); 3] = [
+const PLUGIN: [(&str, &str); 2] = [
     ("package.json", include_str!("../../../hooks/dsh/plugin/package.json")),
     ("index.js", include_str!("../../../hooks/dsh/plugin/index.js")),
-    ("client.js", include_str!("../../../hooks/dsh/plugin/client.js")),
 ];
 
 /// Each profile's name, and the bundle that makes it like the standard one.
@@ -45,6 +44,7 @@ impl Integration for Dsh {
         let mut edits: Vec<_> = (PLUGIN.iter())
             .map(|&(name, text)| Edit::new(plugin.join(name), [Change::File(text.to_owned())]))
             .collect();
+        edits.push(Edit::new(plugin.join("client.js"), [Change::Retired]));
         let row = (target.with_program(ROW)).replace(
             "\"./plugin/index.js\"",
             &json!(plugin.join("index.js").to_string_lossy()).to_string(),
@@ -74,7 +74,7 @@ impl Integration for Dsh {
     fn advice(&self) -> &'static [&'static str] {
         &[
             "dsh asks nothing. Start `dsh --profile chapters` for its web page, or `dsh --profile chapters-headless TASK`; your other profiles are as they were.",
-            "Hand over with the buttons above the conversation, /chapters-continue or /chapters-fork.",
+            "Hand over with /chapters-continue or /chapters-fork.",
         ]
     }
 
