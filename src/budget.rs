@@ -13,7 +13,7 @@ use crate::text::grouped;
 pub struct Budget {
     /// The tokens of the whole notice.
     pub used: usize,
-    /// `floor(ratio × (window − system))`.
+    /// `floor(ratio × (window − system) / scale)`.
     pub allowance: usize,
     /// The child's context window.
     pub window: usize,
@@ -21,6 +21,10 @@ pub struct Budget {
     pub system: usize,
     /// The share of the rest that a notice may take.
     pub ratio: f64,
+    /// The tokens that the child's model counts for each that is counted here.
+    pub scale: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) scale_source: Option<String>,
     pub(crate) window_source: String,
     pub(crate) system_source: String,
     /// Each block of the notice. They add up to `used`.
@@ -46,17 +50,26 @@ pub(crate) struct Figure {
     pub source: String,
 }
 
+/// A model's tokens for each of ours, and where that was learnt.
+pub(crate) struct Scale {
+    pub factor: f64,
+    pub source: String,
+}
+
 impl Budget {
-    pub(crate) fn new(window: Figure, system: Figure, ratio: f64) -> Self {
+    pub(crate) fn new(window: Figure, system: Figure, ratio: f64, scale: Option<Scale>) -> Self {
+        let (scale, scale_source) = scale.map_or((1.0, None), |it| (it.factor, Some(it.source)));
         // 0.29 × 100 is a hair under 29 in binary, and must not round down to 28.
-        let allowance =
-            (ratio * window.tokens.saturating_sub(system.tokens) as f64 + 1e-7).floor() as usize;
+        let allowance = (ratio * window.tokens.saturating_sub(system.tokens) as f64 / scale + 1e-7)
+            .floor() as usize;
         Self {
             used: 0,
             allowance,
             window: window.tokens,
             system: system.tokens,
             ratio,
+            scale,
+            scale_source,
             window_source: window.source,
             system_source: system.source,
             sections: Vec::new(),
@@ -69,12 +82,23 @@ impl fmt::Display for Budget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [used, allowance, window, system] =
             [self.used, self.allowance, self.window, self.system].map(grouped);
+        let scaled = self.scale_source.as_ref().map(|source| {
+            (
+                format!(" / {}", self.scale),
+                format!(", the model's tokens for each of ours from {source}"),
+            )
+        });
+        let (divisor, scale_source) = scaled.unwrap_or_default();
         write!(
             f,
-            "{used} of {allowance} tokens allowed = floor({} × ({window} − {system})); ",
+            "{used} of {allowance} tokens allowed = floor({} × ({window} − {system}){divisor}); ",
             self.ratio
         )?;
-        write!(f, "window from {}, system tokens from {}", self.window_source, self.system_source)
+        write!(
+            f,
+            "window from {}, system tokens from {}{scale_source}",
+            self.window_source, self.system_source
+        )
     }
 }
 
@@ -85,8 +109,9 @@ mod tests {
     #[test]
     fn the_allowance_is_the_floor_of_the_decimal_product() {
         let figure = |tokens| Figure { tokens, source: String::new() };
-        let allowance =
-            |window, system, ratio| Budget::new(figure(window), figure(system), ratio).allowance;
+        let allowance = |window, system, ratio| {
+            Budget::new(figure(window), figure(system), ratio, None).allowance
+        };
         assert_eq!(
             [allowance(32_000, 9_000, 0.25), allowance(100, 0, 0.29), allowance(103, 0, 0.25)],
             [5_750, 29, 25]

@@ -6,6 +6,7 @@ mod artifact;
 mod blame;
 mod blame_corpus;
 mod browse;
+mod budget;
 mod concurrency;
 mod copies;
 mod corpus;

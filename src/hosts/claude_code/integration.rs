@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{ClaudeCode, find};
+use super::{ClaudeCode, find, usage};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
@@ -76,6 +76,10 @@ impl Integration for ClaudeCode {
         tail.is_ok_and(|tail| {
             tail.bytes.ends_with(b"\n") && tail.rfind(&format!(r#""uuid":"{id}""#)).is_some()
         })
+    }
+
+    fn counted_texts(&self, log: &Path, model: &str) -> Vec<(String, usize)> {
+        usage::counted_texts(log, model)
     }
 
     fn context_cap(&self, _installed: bool) -> Option<usize> {

@@ -15,6 +15,7 @@ mod sidechain;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod usage;
 
 use std::path::Path;
 

@@ -36,6 +36,7 @@ pub fn parse(
         session: session.ok_or_else(|| bad_payload("names no session"))?.to_owned(),
         log,
         directory: text("cwd").map(PathBuf::from),
+        model: text("model").map(str::to_owned),
         window: window.and_then(|size| size.try_into().ok()).filter(|&size| size > 0),
         prompt: text("prompt").map(str::to_owned),
         payload,

@@ -37,6 +37,7 @@ pub struct HookCall {
     pub session: String,
     pub log: Option<PathBuf>,
     pub directory: Option<PathBuf>,
+    pub model: Option<String>,
     pub window: Option<usize>,
     /// What the person typed, at [`HookEvent::Prompted`].
     pub prompt: Option<String>,

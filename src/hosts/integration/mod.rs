@@ -59,9 +59,15 @@ pub trait Integration: Sync {
         true
     }
 
-    /// For a host that runs no hook after a compaction: where its log shows the latest one.
+    /// For a host that runs no hook after a compaction: where its log shows the latest one,
+    /// unless the model has a checkpoint.
     fn last_compaction(&self, _call: &HookCall) -> Option<u64> {
         None
+    }
+
+    /// Recent texts in a log, oldest first, each with the tokens that `model` counted for it.
+    fn counted_texts(&self, _log: &Path, _model: &str) -> Vec<(String, usize)> {
+        Vec::new()
     }
 
     /// The most bytes of context that a hook can give whole. `installed` says that the hook

@@ -5,6 +5,7 @@ use super::parent::Parent;
 use crate::context::Context;
 use crate::error::Result;
 use crate::import::Unarchived;
+use crate::logs::find;
 use crate::notice::{Draft, Limits, Purpose};
 use crate::ops::plans::plans_along;
 use crate::rules;
@@ -74,12 +75,16 @@ pub fn draft<'a>(
 
 pub fn limits(cx: &Context, parent: &Parent, request: &HandOff, fold: bool) -> Result<Limits> {
     let host = request.host.as_deref().unwrap_or(&parent.key.host);
+    // A log that cannot be found costs only the finer figure.
+    let log = find::of_session(&cx.store, &parent.key).ok().flatten();
+    let log = log.as_ref().map(|log| log.source.path.as_path());
+    let own = window::Parent { id: &parent.key.id, facts: &parent.facts, log };
     Ok(Limits {
         budget: window::budget_for(
             cx,
             host,
             (request.window, request.system_tokens),
-            (host == parent.key.host).then_some(&parent.facts),
+            (host == parent.key.host).then_some(own),
         )?,
         tokenizer: cx.settings.tokenizer,
         rule_tokens: cx.settings.core_rules_budget_tokens,

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::files;
 use crate::context::Context;
-use crate::conversation::{Facts, SessionKey};
+use crate::conversation::SessionKey;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hosts::Host;
 use crate::hosts::integration::{HookCall, HookEvent, HookReply, Integration, ToolResult};
@@ -39,8 +39,7 @@ pub struct Hook<'a> {
 
 /// Fills in `reply` as it goes, so that a later failure costs nothing that came before.
 pub fn answer(cx: &Context, hook: &Hook, reply: &mut HookReply) -> Result<()> {
-    let facts = Facts { window: hook.call.window, ..Facts::default() };
-    window::remember_window(&cx.store, hook.host.name(), &facts, Some(Timestamp::now()));
+    window::remember_hook(&cx.store, hook.host.name(), hook.call);
     clear::note_who_may_clear(cx, hook)?;
     if matches!(hook.call.event, HookEvent::Prompted | HookEvent::ToolAnswered) {
         reply.context = compaction::if_due(cx, hook)?;
@@ -66,7 +65,7 @@ pub fn answer(cx: &Context, hook: &Hook, reply: &mut HookReply) -> Result<()> {
             true
         }
         HookEvent::ToolAnswered => {
-            let stubbed = stub_on_arrival(cx, hook, &facts);
+            let stubbed = stub_on_arrival(cx, hook);
             reply.result = stubbed.map_err(|error| error.about("a large result stays inline"))?;
             reply.result.is_some()
         }
@@ -137,15 +136,15 @@ pub fn cite(cx: &Context, what: &str, bytes: usize, cap: usize, path: &str) -> S
     format!("Before anything else, read {} in full: {problem}.", files::as_seen_from_here(cx, path))
 }
 
-fn stub_on_arrival(cx: &Context, hook: &Hook, facts: &Facts) -> Result<Option<serde_json::Value>> {
+fn stub_on_arrival(cx: &Context, hook: &Hook) -> Result<Option<serde_json::Value>> {
     let Some(ToolResult { whole, stubbed }) = hook.integration.tool_result(hook.call)? else {
         return Ok(None);
     };
     // Other bytes are left to the host's own side file, which archiving keeps as it is.
     let Ok(text) = String::from_utf8(whole) else { return Ok(None) };
     let by_default = || {
-        let budget = window::budget_for(cx, hook.host.name(), (None, Some(0)), Some(facts));
-        budget.map_or(0, |budget| budget.window / 20).max(SMALLEST_DEFAULT_STUB_TOKENS)
+        (window::of_session(cx, hook.host, &hook.call.session) / 20)
+            .max(SMALLEST_DEFAULT_STUB_TOKENS)
     };
     let limit = cx.settings.arrival_stub_tokens.map_or_else(by_default, usize::from);
     if tokens::estimate(&text) <= limit.max(stub::LARGEST_TOKENS) {
