@@ -60,10 +60,9 @@ impl Page {
     }
 }
 
-pub fn answer(text: &str, action: &Action, paging: Paging) -> Result<Page> {
-    let sheet = Sheet::new(paging.tokens)?;
-    let total = text.lines().count();
-    let (first, last) = (paging.from.line, paging.to.unwrap_or(usize::MAX));
+/// The last line of a range in a text of `total` lines. It is an error if the range holds none.
+pub fn last_line(first: usize, last: Option<usize>, total: usize) -> Result<usize> {
+    let last = last.unwrap_or(usize::MAX);
     if first > total.max(1) {
         return Err(Error::usage(format!("there is no line {first}: the text has {total}"))
             .with_hint("start from an earlier line"));
@@ -72,9 +71,16 @@ pub fn answer(text: &str, action: &Action, paging: Paging) -> Result<Page> {
         return Err(Error::usage(format!("the range from line {first} to line {last} is empty"))
             .with_hint("end the range at or after its start"));
     }
+    Ok(last.min(total))
+}
+
+pub fn answer(text: &str, action: &Action, paging: Paging) -> Result<Page> {
+    let sheet = Sheet::new(paging.tokens)?;
+    let total = text.lines().count();
+    let last = last_line(paging.from.line, paging.to, total)?;
     let wanted = |row: &Row| row.at >= paging.from && row.at.line <= last;
     Ok(match action {
-        Action::Read => sheet.read(text, paging.from, last.min(total), total),
+        Action::Read => sheet.read(text, paging.from, last, total),
         Action::Toc => {
             let rows = outline::rows(text).into_iter().filter(wanted);
             let about = format!("in {total} lines, ~{} tokens", crate::tokens::estimate(text));

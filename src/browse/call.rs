@@ -3,34 +3,42 @@
 use similar::ChangeTag;
 
 use super::html::{Html, html};
+use super::links::{anchor, permalink};
 use super::parts::{Attachments, marks};
 use crate::conversation::{Entry, Part, Slot};
-use crate::hosts::tools::{self, Edit};
+use crate::hosts::tools::{self, Action, Change, Edit};
 use crate::text::{one_line, shorten};
 
 /// A diff of more lines starts folded.
 const LONGEST_OPEN_DIFF: usize = 40;
 
 const GIST_LENGTH: usize = 200;
-const LONGEST_PATH: usize = 48;
 
-/// `files` are the chapter's, by which long paths are shortened.
+/// Each entry comes with its line. `files` are the chapter's, by which long paths are shortened.
 pub fn render(
-    call: &Entry,
-    result: Option<&Entry>,
+    (call, line): (&Entry, usize),
+    answer: Option<(&Entry, usize)>,
     files: &[String],
     attachments: &mut Attachments,
 ) -> Html {
-    let answer = match result {
+    let (host, result) = (attachments.host, answer.map(|(result, _)| result));
+    let output = match result {
         Some(result) if result.bytes() == 0 => html!("<p>The result was empty.</p>"),
         Some(result) => attachments.parts(result),
         None => html!("<p>This chapter holds no result.</p>"),
     };
-    let arguments = attachments.parts(call);
-    let mut body =
-        html!(r#"<div class="input">{}</div><div class="output">{}</div>"#, arguments, answer);
+    let mut body = html!(
+        r#"<div class="input">{}</div><div class="output">{}{}</div>"#,
+        attachments.parts(call),
+        answer.map(|(_, line)| anchor(line)),
+        output
+    );
+    let ending = match tools::actions(host, call, result)[..] {
+        [Action::Refused(_)] => Some("refused"),
+        _ => result.is_some_and(|result| tools::failed(host, result)).then_some("failed"),
+    };
     let edits = tools::edits(call);
-    let (mut gist, mut is_open) = (html!("<code>{}</code>", gist(call)), false);
+    let (mut gist, mut is_open) = (gist(call), false);
     if !edits.is_empty() {
         let diff = Diff::of(&edits, files);
         body = html!(
@@ -38,48 +46,49 @@ pub fn render(
             diff.markup,
             body
         );
-        gist = html!(
-            "<code>{}</code><ins>+{}</ins><del>−{}</del>",
-            diff.files.join(", "),
-            diff.added,
-            diff.removed
-        );
-        is_open = diff.lines <= LONGEST_OPEN_DIFF && result.is_none_or(|result| !result.error);
+        gist = diff.gist();
+        is_open = (1..=LONGEST_OPEN_DIFF).contains(&diff.lines) && ending.is_none();
     }
     html!(
-        r#"<details class="step"{}><summary><b>{}</b>{}{}</summary><div class="fold">{}</div></details>{}"#,
+        r#"<details class="step"{}><summary><b>{}</b>{}{}{}</summary><div class="fold">{}{}</div></details>{}"#,
         is_open.then_some(" open"),
         call.label,
         gist,
-        marks(result.unwrap_or(call)),
+        marks(result.unwrap_or(call), ending),
+        permalink(line),
+        anchor(line),
         body,
         [call].into_iter().chain(result).map(|entry| attachments.images(entry)).collect::<Html>()
     )
 }
 
 /// What a call is about: its command, else its file, else its first string.
-fn gist(call: &Entry) -> String {
-    let commands = tools::commands(call).join("; ");
+fn gist(call: &Entry) -> Html {
+    let commands = Some(tools::commands(call).join("; ")).filter(|all| !all.is_empty());
     let is_string = |part: &&Part| matches!(part.slot, Slot::Argument(_));
     let first = || call.parts.iter().filter(is_string).find_map(Part::as_text);
-    let named = ["pattern", "description"].into_iter().find_map(|name| call.argument(name));
-    let path = tools::path(call).map(end_of);
-    let other = named.or(path.as_deref()).or_else(first).unwrap_or_default();
-    shorten(&one_line(if commands.is_empty() { other } else { &commands }), GIST_LENGTH)
+    let named = || ["pattern", "description"].into_iter().find_map(|name| call.argument(name));
+    match (commands.as_deref().or_else(named), tools::path(call)) {
+        (None, Some(file)) => path(file),
+        (text, _) => {
+            let text = one_line(text.or_else(first).unwrap_or_default());
+            html!("<code>{}</code>", shorten(&text, GIST_LENGTH))
+        }
+    }
 }
 
-/// A line that is too long loses its end, which in a path is the part that tells.
-fn end_of(path: &str) -> String {
-    match path.rmatch_indices(['/', '\\']).nth(2) {
-        Some((at, _)) if at > 0 && path.len() > LONGEST_PATH => format!("…{}", &path[at..]),
-        _ => path.to_owned(),
-    }
+/// Where there is no room for all of a path, its folders give way and its name stays.
+fn path(path: &str) -> Html {
+    let path = one_line(path);
+    let (folder, name) = path.split_at(path.rfind(['/', '\\']).unwrap_or(0));
+    html!(r#"<code class="path"><span>{}</span><span>{}</span></code>"#, folder, name)
 }
 
 #[derive(Default)]
 struct Diff<'a> {
     markup: Html,
     files: Vec<&'a str>,
+    deleted: usize,
     lines: usize,
     added: usize,
     removed: usize,
@@ -94,12 +103,26 @@ impl<'a> Diff<'a> {
             let known = files.iter().filter(|file| path.ends_with(*file)).max_by_key(|f| f.len());
             let name = known.unwrap_or(path);
             diff.files.push(name);
+            let is_deleted = hunks.iter().any(|edit| edit.change == Change::Deleted);
+            diff.deleted += usize::from(is_deleted);
             if by_file.len() > 1 {
-                diff.markup.push(html!(r#"<p class="file">{}</p>"#, name));
+                let tag = is_deleted.then(|| html!(r#" <span class="tag deleted">deleted</span>"#));
+                diff.markup.push(html!(r#"<p class="file">{}{}</p>"#, name, tag));
             }
             hunks.iter().for_each(|edit| diff.add(edit));
         }
         diff
+    }
+
+    fn gist(&self) -> Html {
+        let others =
+            (self.files.len() > 1).then(|| html!("<i>and {} more</i>", self.files.len() - 1));
+        let counts = html!("<ins>+{}</ins><del>−{}</del>", self.added, self.removed);
+        let some = (self.files.len() > 1).then(|| format!("{} ", self.deleted));
+        let deleted = html!(r#"<span class="tag deleted">{}deleted</span>"#, some);
+        let (counts, deleted) =
+            ((self.lines > 0).then_some(counts), (self.deleted > 0).then_some(deleted));
+        html!("{}{}{}{}", path(self.files[0]), others, counts, deleted)
     }
 
     fn add(&mut self, edit: &Edit) {
@@ -117,22 +140,5 @@ impl<'a> Diff<'a> {
         if !rows.is_empty() {
             self.markup.push(html!(r#"<div class="diff">{}</div>"#, rows));
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn a_long_path_is_shown_by_its_end() {
-        let read = |path| gist(&Entry::tool_call(None, "Read", json!({"file_path": path})));
-        assert_eq!(read("/srv/app/src/net/retry.rs"), "/srv/app/src/net/retry.rs");
-        assert_eq!(
-            read("/home/someone/projects/uploader/core/src/net/retry.rs"),
-            "…/src/net/retry.rs"
-        );
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::html::{Html, html};
-use super::links::{chapter_link, session_link};
+use super::links::{anchor, chapter_link, permalink, session_link};
 use super::parts::{Attachments, marks};
-use super::session::{offshoot, plan_heading};
+use super::session::{offshoot, origin, plan_heading};
 use super::{File, Plan, Site, call, markdown};
 use crate::chapter::names::FOLDER;
 use crate::conversation::{Content, Entry, Kind, Part, Slot};
@@ -24,13 +24,13 @@ pub struct ChapterPage<'a> {
     pub at: usize,
     pub number: usize,
     pub record: &'a ChapterRecord,
-    /// The session's plans.
+    /// Those that it proposes.
     pub plans: &'a [Plan],
 }
 
 pub enum Contents {
-    /// With every artifact in its place.
-    Entries(Vec<Entry>),
+    /// With every artifact in its place, and the line on which each begins.
+    Entries(Vec<Entry>, Vec<usize>),
     /// Why there is nothing to read.
     Absent(String),
 }
@@ -38,11 +38,15 @@ pub enum Contents {
 impl ChapterPage<'_> {
     /// The page, and the files that it refers to.
     pub fn render(&self, contents: &Contents) -> Vec<File> {
-        let (member, record, mut attachments) =
-            (self.member(), self.record, Attachments::default());
+        let (member, record) = (self.member(), self.record);
         let own = self.number - member.inherited - 1;
+        let name = chapter_link(&member.chapters[own]);
+        let mut attachments =
+            Attachments { page: &name, host: &record.session.host, files: Vec::new() };
         let conversation = match contents {
-            Contents::Entries(entries) => self.conversation(entries, &mut attachments),
+            Contents::Entries(entries, lines) => {
+                self.conversation(entries, lines, &mut attachments)
+            }
             Contents::Absent(why) => html!(r#"<p class="card">{}</p>"#, why),
         };
         let facts = [&record.facts.model, &record.facts.branch].into_iter().flatten();
@@ -55,14 +59,13 @@ impl ChapterPage<'_> {
             let (link, title) = (chapter_link(commit), commit.record.title());
             html!(r#"<a rel="{}" href="{}">{}</a>"#, relation, link, title)
         };
+        let session = html!(r#"<a href="{}">{}</a>"#, session_link(member), member.title());
         let body = html!(
-            r#"<nav><a href="../index.html">{}</a><a href="{}">{}</a></nav>
+            r#"{}
 <main><header><p class="kicker">Chapter {} of {}</p><h1>{}</h1><p class="lead">{}</p>
-<p class="facts">{} · {} · {}{}</p></header>
+<p class="facts">{} · {} · {}{}</p>{}</header>
 {}{}<footer>{}<div class="turn-page">{}{}</div><p class="facts"><code>{}/{}</code></p></footer></main>"#,
-            self.site.project,
-            session_link(member),
-            member.title(),
+            self.site.navigation(Some(session)),
             self.number,
             member.inherited + member.chapters.len(),
             record.title,
@@ -71,11 +74,8 @@ impl ChapterPage<'_> {
             counted(record.messages, "message"),
             record.session.host,
             facts.map(|fact| html!(" · {}", fact)).collect::<Html>(),
-            self.plans
-                .iter()
-                .filter(|plan| plan.chapter == self.number)
-                .map(plan)
-                .collect::<Html>(),
+            origin(self.site, member),
+            self.plans.iter().map(plan).collect::<Html>(),
             conversation,
             children.map(offshoot).collect::<Html>(),
             self.previous().map(|commit| neighbour("prev", commit)),
@@ -83,12 +83,9 @@ impl ChapterPage<'_> {
             FOLDER,
             record.file.path
         );
-        let page = File {
-            name: chapter_link(&member.chapters[own]),
-            content: body.document(&record.title, ""),
-        };
-        attachments.0.push(page);
-        attachments.0
+        let mut files = attachments.files;
+        files.push(File { name, content: body.document(&record.title, "") });
+        files
     }
 
     fn member(&self) -> &Member {
@@ -102,7 +99,13 @@ impl ChapterPage<'_> {
         line.find_map(|member| member.chapters.get(self.number.checked_sub(member.inherited + 2)?))
     }
 
-    fn conversation(&self, entries: &[Entry], attachments: &mut Attachments) -> Html {
+    fn conversation(
+        &self,
+        entries: &[Entry],
+        lines: &[usize],
+        attachments: &mut Attachments,
+    ) -> Html {
+        let typed = tools::typed_words(attachments.host, entries);
         let answers: HashMap<_, _> = tools::exchanges(entries).into_iter().collect();
         let answered: HashSet<_> = answers.values().flatten().collect();
         let (mut markup, mut speaker) = (Html::default(), None);
@@ -117,20 +120,33 @@ impl ChapterPage<'_> {
                 // A chapter keeps no time for a thought or a call, so the reply's words give it.
                 let said = entries[at..].iter().find(|later| later.time.is_some());
                 let said = said.filter(|said| said.kind == Kind::Assistant);
-                markup.push(byline(name.map_or("Assistant", String::as_str), said));
+                markup.push(byline(name.map_or("Assistant", String::as_str), said, None));
                 speaker = Some(name);
             } else if entry.kind == Kind::Human {
                 speaker = None;
             }
+            let anchors = || run.iter().map(|(at, _)| anchor(lines[*at])).collect::<Html>();
+            let result = answers.get(&at).copied().flatten();
             markup.push(match entry.kind {
-                _ if is_size_only(entry) => left_out(run.iter().map(|(_, entry)| *entry)),
-                Kind::Call => {
-                    let result = answers[&at].map(|result| &entries[result]);
-                    call::render(entry, result, &self.record.files, attachments)
+                _ if is_size_only(entry) => {
+                    html!("{}{}", anchors(), left_out(run.iter().map(|(_, entry)| *entry)))
                 }
-                Kind::Subagent => self.subagent(entry),
-                _ => message(entry, attachments),
+                Kind::Call => {
+                    let answer = result.map(|result| (&entries[result], lines[result]));
+                    call::render((entry, lines[at]), answer, &self.record.files, attachments)
+                }
+                Kind::Subagent => html!("{}{}", anchors(), self.subagent(entry)),
+                _ => message(entry, lines[at], attachments),
             });
+            for (result, words) in typed.iter().filter(|(at, _)| Some(*at) == result) {
+                let byline = byline("Human", None, Some(lines[*result]));
+                markup.push(html!(
+                    r#"<section class="human">{}{}</section>"#,
+                    byline,
+                    prompt(words)
+                ));
+                speaker = None;
+            }
         }
         markup
     }
@@ -149,10 +165,10 @@ impl ChapterPage<'_> {
     }
 }
 
-fn byline(name: &str, said: Option<&Entry>) -> Html {
+fn byline(name: &str, said: Option<&Entry>, line: Option<usize>) -> Html {
     let time =
         said.and_then(|said| said.time).map(|time| time.strftime("%b %-d, %H:%M UTC").to_string());
-    html!(r#"<h2 class="byline">{} <small>{}</small></h2>"#, name, time)
+    html!(r#"<h2 class="byline">{} <small>{}</small>{}</h2>"#, name, time, line.map(permalink))
 }
 
 fn left_out<'a>(entries: impl Iterator<Item = &'a Entry>) -> Html {
@@ -165,9 +181,9 @@ fn left_out<'a>(entries: impl Iterator<Item = &'a Entry>) -> Html {
 }
 
 /// Any entry that is not a call.
-fn message(entry: &Entry, attachments: &mut Attachments) -> Html {
+fn message(entry: &Entry, line: usize, attachments: &mut Attachments) -> Html {
     let part = |part: &Part| match (&part.slot, part.as_text(), entry.kind) {
-        (Slot::Text, Some(text), Kind::Human) => typed(text),
+        (Slot::Text, Some(text), Kind::Human) => prompt(text),
         (
             Slot::Text,
             Some(text),
@@ -176,14 +192,35 @@ fn message(entry: &Entry, attachments: &mut Attachments) -> Html {
         _ => attachments.part(part),
     };
     let body: Html = entry.parts.iter().map(part).collect();
-    let (body, marks) = (html!("{}{}", body, attachments.images(entry)), marks(entry));
+    let (body, marks) = (html!("{}{}", body, attachments.images(entry)), marks(entry, None));
+    let (anchor, link) = (anchor(line), permalink(line));
     let name = match entry.kind {
         Kind::Human => {
-            let byline = byline(entry.label.as_deref().unwrap_or("Human"), Some(entry));
-            return html!(r#"<section class="human">{}{}{}</section>"#, byline, marks, body);
+            let byline = byline(entry.label.as_deref().unwrap_or("Human"), Some(entry), Some(line));
+            return html!(
+                r#"<section class="human">{}{}{}{}</section>"#,
+                anchor,
+                byline,
+                marks,
+                body
+            );
         }
-        Kind::Assistant => return html!(r#"<section class="reply">{}{}</section>"#, marks, body),
-        Kind::Remark => return html!(r#"<aside class="remark">{}</aside>"#, body),
+        Kind::Assistant => {
+            return html!(
+                r#"<section class="reply">{}{}{}{}</section>"#,
+                anchor,
+                link,
+                marks,
+                body
+            );
+        }
+        Kind::Remark => {
+            return html!(r#"<aside class="remark">{}{}{}</aside>"#, anchor, link, body);
+        }
+        Kind::Report if entry.is_request() => {
+            let byline = byline("The task, from the parent agent", Some(entry), Some(line));
+            return html!(r#"<section class="card">{}{}{}</section>"#, anchor, byline, body);
+        }
         Kind::Reasoning => "Reasoning",
         Kind::Report => "Report",
         Kind::Summary => "The host's summary",
@@ -195,16 +232,18 @@ fn message(entry: &Entry, attachments: &mut Attachments) -> Html {
     };
     let opening = entry.label.as_deref().or(entry.texts().next()).unwrap_or_default();
     html!(
-        r#"<details class="step"><summary><b>{}</b><span>{}</span>{}</summary><div class="fold">{}</div></details>"#,
+        r#"<details class="step"><summary><b>{}</b><span>{}</span>{}{}</summary><div class="fold">{}{}</div></details>"#,
         name,
         shorten(&one_line(&opening.replace("**", "")), 200),
         marks,
+        link,
+        anchor,
         body
     )
 }
 
 /// What a person typed is shown as typed: it is as often a pasted log as it is Markdown.
-fn typed(text: &str) -> Html {
+fn prompt(text: &str) -> Html {
     let lines = text.lines().count();
     let fold = text.match_indices('\n').nth(LONGEST_OPEN_PROMPT / 2 - 1);
     let Some((at, _)) = fold.filter(|_| lines > LONGEST_OPEN_PROMPT) else {

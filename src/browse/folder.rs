@@ -4,17 +4,11 @@ use std::fs;
 use std::io::{ErrorKind as IoKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::File;
 use super::html::GENERATOR;
 use super::links::is_site_file;
+use super::{File, STYLE};
 use crate::error::{Error, IoContext, Result};
 use crate::store::durable;
-
-const STYLE: &str = concat!(
-    include_str!("style/base.css"),
-    include_str!("style/tree.css"),
-    include_str!("style/conversation.css")
-);
 
 pub struct Folder {
     pub index: PathBuf,
@@ -49,7 +43,7 @@ impl Folder {
     pub fn add(&self, file: &File) -> Result<()> {
         let path = self.pages.join(&file.name);
         match durable::create_private(&path) {
-            // Attachments are named by their content, and two chapters can hold the same one.
+            // A chapter can hold the same attachment twice.
             Err(cause) if cause.kind() == IoKind::AlreadyExists => Ok(()),
             made => {
                 made.and_then(|mut made| made.write_all(&file.content)).or_cannot("write", &path)

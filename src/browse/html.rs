@@ -8,8 +8,8 @@ use crate::text::printable;
 pub const GENERATOR: &str = r#"<meta name="generator" content="git-chapters">"#;
 
 /// The second line of defence. `file:` is there because a page on disk has no origin to be `'self'`.
-const POLICY: &str = "default-src 'none'; style-src 'self' file:; img-src 'self' file:; \
-    base-uri 'none'; form-action 'none'";
+pub const POLICY: &str = "default-src 'none'; style-src 'self' file:; img-src 'self' file:; \
+    base-uri 'none'; form-action 'self'";
 
 #[derive(Default)]
 pub struct Html(String);

@@ -1,4 +1,4 @@
-//! The archive as a static site. Pages hold no script, load nothing from a network, and show
+//! The archive as a site. Pages hold no script, load nothing from a network, and show
 //! archived text only as text.
 
 mod call;
@@ -8,21 +8,34 @@ mod html;
 mod links;
 mod markdown;
 mod parts;
+mod results;
 mod session;
 mod terminal;
 mod tree;
 
 pub use self::chapter::{ChapterPage, Contents};
 pub use self::folder::Folder;
+pub use self::html::POLICY;
+use self::html::{Html, html};
+pub use self::links::{chapter_link, fragment, page_of, session_link};
+pub use self::results::{Results, results_page};
 pub use self::session::session_page;
 pub use self::tree::index_page;
 use crate::conversation::Verdict;
 use crate::family::Member;
 
+pub const STYLE: &str = concat!(
+    include_str!("style/base.css"),
+    include_str!("style/tree.css"),
+    include_str!("style/conversation.css")
+);
+
 /// What every page may refer to.
 pub struct Site<'a> {
     pub project: &'a str,
     pub tree: &'a [Member],
+    /// A server will answer the search form.
+    pub is_served: bool,
 }
 
 /// A page, or a file that a page refers to.
@@ -40,6 +53,22 @@ pub struct Plan {
 }
 
 impl Site<'_> {
+    /// The bar at the top of a page in the folder of pages.
+    fn navigation(&self, crumb: Option<Html>) -> Html {
+        let (project, search) = (self.project, self.search_form(""));
+        html!(r#"<nav><a href="../index.html">{}</a>{}{}</nav>"#, project, crumb, search)
+    }
+
+    /// `pages` leads to the folder of pages.
+    fn search_form(&self, pages: &str) -> Option<Html> {
+        self.is_served.then(|| {
+            html!(
+                r#"<form role="search" action="{}search.html"><input type="search" name="q" placeholder="Search" aria-label="Search" required></form>"#,
+                pages
+            )
+        })
+    }
+
     /// The members that hang from the one at `parent`.
     fn children(&self, parent: usize) -> impl Iterator<Item = &Member> {
         let family = self.tree[parent + 1..].iter().take_while(|member| member.parent.is_some());

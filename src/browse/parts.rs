@@ -1,20 +1,24 @@
 //! The parts of an entry: text, arguments and attached files.
 
 use super::html::{Html, html};
-use super::links::file_name;
+use super::links::attachment_link;
 use super::{File, terminal};
 use crate::chapter::names;
 use crate::conversation::{Content, Entry, Part, Slot};
+use crate::hosts::tools;
 use crate::text::size;
 
 /// A longer text is a file of its own, so that a page stays quick to open.
 const LONGEST_INLINE: usize = 64 << 10;
 
-/// The files that a page refers to.
-#[derive(Default)]
-pub struct Attachments(pub Vec<File>);
+/// The files that a chapter's page refers to.
+pub struct Attachments<'a> {
+    pub page: &'a str,
+    pub host: &'a str,
+    pub files: Vec<File>,
+}
 
-impl Attachments {
+impl Attachments<'_> {
     /// Everything in an entry but its images.
     pub fn parts(&mut self, entry: &Entry) -> Html {
         entry.parts.iter().map(|part| self.part(part)).collect()
@@ -58,11 +62,19 @@ impl Attachments {
     }
 
     fn output(&mut self, text: &str) -> Html {
-        let Some(plain) = terminal::plain(text) else { return self.verbatim(text) };
+        let record = tools::record(self.host, text);
+        let printed = record.as_ref().map_or(text, |(printed, _)| printed);
+        let plain = terminal::plain(printed);
+        let note = match (&record, &plain) {
+            (None, None) => return self.verbatim(text),
+            (Some((_, code)), _) => format!("Exit code {code}."),
+            (None, Some(_)) => "Shown without its terminal codes.".to_owned(),
+        };
         html!(
-            r#"{}<p class="note">Shown without its terminal codes. <a href="{}">Open it as logged</a></p>"#,
-            self.verbatim(&plain),
-            self.attach(text.as_bytes(), "txt")
+            r#"{}<p class="note">{} <a href="{}">Open it as logged</a></p>"#,
+            self.verbatim(plain.as_deref().unwrap_or(printed)),
+            note,
+            self.attach_text(text)
         )
     }
 
@@ -73,7 +85,7 @@ impl Attachments {
             return block(text);
         }
         let head = &text[..text.floor_char_boundary(LONGEST_INLINE / 16)];
-        let (name, whole) = (self.attach(text.as_bytes(), "txt"), size(text.len()));
+        let (name, whole) = (self.attach_text(text), size(text.len()));
         html!(
             r#"{}<p>That is how it begins. <a href="{}">Open all {}</a></p>"#,
             block(head),
@@ -82,9 +94,14 @@ impl Attachments {
         )
     }
 
+    /// Most servers name no encoding for a text file, and a browser then goes by its first bytes.
+    fn attach_text(&mut self, text: &str) -> String {
+        self.attach(format!("\u{feff}{text}").as_bytes(), "txt")
+    }
+
     fn attach(&mut self, content: &[u8], extension: &str) -> String {
-        let name = file_name("file", content, extension);
-        self.0.push(File { name: name.clone(), content: content.to_vec() });
+        let name = attachment_link(self.page, content, extension);
+        self.files.push(File { name: name.clone(), content: content.to_vec() });
         name
     }
 }
@@ -98,11 +115,10 @@ fn as_image(part: &Part) -> Option<(&[u8], &'static str)> {
     (media_type.starts_with("image/") && extension != "bin").then_some((bytes, extension))
 }
 
-/// What the archive noted about an entry.
-pub fn marks(entry: &Entry) -> Html {
-    [(entry.error, "failed"), (entry.cut_by_host, "cut by the host"), (entry.rewound, "rewound")]
-        .into_iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, mark)| html!(r#"<span class="tag {}">{}</span>"#, mark, mark))
-        .collect()
+/// How an entry ended, and what else the archive noted about it.
+pub fn marks(entry: &Entry, ending: Option<&'static str>) -> Html {
+    let noted = [(entry.cut_by_host, "cut by the host"), (entry.rewound, "rewound")];
+    let noted = noted.into_iter().filter_map(|(applies, mark)| applies.then_some(mark));
+    let all = ending.or(entry.error.then_some("failed")).into_iter().chain(noted);
+    all.map(|mark| html!(r#"<span class="tag {}">{}</span>"#, mark, mark)).collect()
 }

@@ -10,12 +10,6 @@ use crate::text::{counted, day};
 /// `at` is the member's place in the tree, and `notice` the text that it began with.
 pub fn session_page(site: &Site<'_>, at: usize, notice: Option<&str>, plans: &[Plan]) -> File {
     let member = &site.tree[at];
-    let parent = member.parent.map(|parent| {
-        let parent = &site.tree[parent];
-        let link = html!(r#"<a href="{}">{}</a>"#, session_link(parent), parent.title());
-        html!(" of {}", link)
-    });
-    let origin = tree::origin(member).map(|tag| html!(r#"<p class="facts">{}{}</p>"#, tag, parent));
     let notice = notice.map(|text| {
         html!(
             r#"<details class="card"{}><summary>The notice that hands over to it</summary>{}</details>"#,
@@ -50,17 +44,24 @@ pub fn session_page(site: &Site<'_>, at: usize, notice: Option<&str>, plans: &[P
         )
     };
     let body = html!(
-        r#"<nav><a href="../index.html">{}</a></nav>
+        r#"{}
 <main><header><h1>{}</h1><p class="facts">{}</p>{}</header>{}{}<ol class="contents">{}</ol></main>"#,
-        site.project,
+        site.navigation(None),
         member.title(),
         tree::facts(member),
-        origin,
+        origin(site, member),
         notice,
         offshoots(member.inherited),
         member.numbered().map(row).collect::<Html>()
     );
     File { name: session_link(member), content: body.document(&member.title(), "") }
+}
+
+/// How a member came to be, with a link to its parent.
+pub(super) fn origin(site: &Site<'_>, member: &Member) -> Option<Html> {
+    let parent = member.parent.map(|parent| &site.tree[parent]);
+    let link = |parent| html!(r#" of <a href="{}">{}</a>"#, session_link(parent), parent.title());
+    Some(html!(r#"<p class="facts">{}{}</p>"#, tree::origin(member)?, parent.map(link)))
 }
 
 pub(super) fn offshoot(child: &Member) -> Html {

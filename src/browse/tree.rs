@@ -19,13 +19,18 @@ pub fn index_page(site: &Site<'_>) -> Vec<u8> {
     let body = html!(
         r#"<main><header><p class="kicker">Conversations in</p><h1>{}</h1>
 <p class="facts">{} · {} · {}</p>
-<p class="key">Each square is a chapter: <span><i class="talk"></i> talk and reading</span>
+{}<p class="key">Each number is a chapter: <span><i class="talk"></i> talk and reading</span>
 <span><i class="edits"></i> edits</span> <span><i class="plans"></i> a plan</span></p></header>
 {}</main>"#,
         site.project,
         counted(sessions.len(), "session"),
         counted(total(|member| member.chapters.len()), "chapter"),
         counted(total(Member::messages), "message"),
+        site.search_form("pages/").unwrap_or_else(|| {
+            html!(
+                r#"<p class="key">To search it, run <code>git chapters browse --serve</code>.</p>"#
+            )
+        }),
         families.map(family).collect::<Html>()
     );
     body.document(&format!("{} · chapters", site.project), "pages/")
@@ -39,8 +44,9 @@ fn row(member: &Member) -> Html {
         Rail::LastBranch => html!(r#"<span class="rail branch"></span>"#),
     };
     let square = |(number, commit, chapter): (usize, _, &ChapterRecord)| {
-        let (link, name) = (chapter_link(commit), format!("{number}. {}", chapter.title));
-        html!(r#"<a class="{}" href="pages/{}" title="{}"></a>"#, activity(chapter), link, name)
+        let (link, activity) = (chapter_link(commit), activity(chapter));
+        let name = format!("{number}. {} ({activity})", chapter.title);
+        html!(r#"<a class="{}" href="pages/{}" title="{}">{}</a>"#, activity, link, name, number)
     };
     html!(
         r#"<li class="{}">{}<span class="rail node{}{}{}"><i></i></span><div>

@@ -78,6 +78,11 @@ pub fn extension_for(media_type: &str) -> &'static str {
     MEDIA.iter().find(|(known, _)| *known == media_type).map_or("bin", |(_, extension)| extension)
 }
 
+pub fn media_type_of(extension: &str) -> &'static str {
+    let known = MEDIA.iter().find(|(_, known)| *known == extension);
+    known.map_or("application/octet-stream", |(media_type, _)| media_type)
+}
+
 /// Whether `path` has an extension that only an image or a document is given.
 pub fn is_media(path: &str) -> bool {
     MEDIA.iter().any(|(_, extension)| path.rsplit('.').next() == Some(extension))

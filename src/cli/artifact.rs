@@ -42,7 +42,7 @@ enum Command {
 
 #[derive(clap::Args)]
 struct Target {
-    /// Its path, or the start of its hash
+    /// Its path, or the start of its hash; PATH:LINE reads from that line
     artifact: String,
 
     /// Where to start
@@ -69,7 +69,7 @@ impl Artifact {
             Command::Put => return put(ui),
         };
         let inside = ops::artifact::look_inside(
-            &ui.open()?,
+            &ui.open_around(Some(&artifact))?,
             &artifact,
             &action,
             Paging { from, to, tokens },

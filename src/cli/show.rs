@@ -13,7 +13,7 @@ use crate::ops::show::Shown;
 #[command(after_help = "Examples:\n  git chapters show 4\n  git chapters show 9f2c41ab 4\n  \
     git chapters show 8f3c5e0a --reveal")]
 pub struct Show {
-    /// A session, a chapter number, a path or a hash [default: the current session]
+    /// A session, a chapter number, a path or a hash; PATH:LINE starts at that line [default: the current session]
     what: Option<String>,
 
     /// After a session, the number of one of its chapters
@@ -35,12 +35,20 @@ impl Show {
             Some(number) => (Some(number.to_string()), self.what),
             None => (self.what, self.session),
         };
-        let shown = ops::show(&ui.open()?, what.as_deref(), session.as_deref(), self.reveal)?;
+        let shown = ops::show(
+            &ui.open_around(what.as_deref())?,
+            what.as_deref(),
+            session.as_deref(),
+            self.reveal,
+        )?;
         let pager = Pager::new(ui)?;
         match shown {
-            Shown::File { path, blob, content } if ui.json => {
+            Shown::File { path, blob, line, content } if ui.json => {
                 let text = str::from_utf8(&content).ok();
-                ui.present(&json!({"path": path, "blob": blob, "text": text}), String::new)
+                ui.present(
+                    &json!({"path": path, "blob": blob, "line": line, "text": text}),
+                    String::new,
+                )
             }
             Shown::File { content, .. } => pager.show_archived(&content),
             Shown::Chapters(chapters) => pager.present(&json!({"chapters": chapters}), |paint| {

@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::console::Console;
 use crate::Environment;
+use crate::chapter::names::FOLDER;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::ops;
@@ -46,7 +47,19 @@ impl Ui {
     }
 
     pub fn open(&self) -> Result<Context> {
-        let cx = ops::open(self.environment()?, self.console.clone())?;
+        self.open_in(self.environment()?)
+    }
+
+    /// The archive that `place` leads into, which `--everywhere` may have found in another project.
+    pub fn open_around(&self, place: Option<&str>) -> Result<Context> {
+        let here = self.environment()?;
+        let top = place.and_then(|place| Some(place.split_once(FOLDER)?.0));
+        let there = top.filter(|top| !top.is_empty()).map(|top| here.within(top));
+        self.open_in(there.filter(|there| there.directory().join(FOLDER).is_dir()).unwrap_or(here))
+    }
+
+    fn open_in(&self, environment: Environment) -> Result<Context> {
+        let cx = ops::open(environment, self.console.clone())?;
         self.upkeep.get_or_init(|| ops::gc::auto::guard(&cx, std::env::current_exe().ok()));
         if !cx.store.exists() {
             self.unmade.replace(Some(cx.clone()));

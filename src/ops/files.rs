@@ -2,9 +2,11 @@
 
 use std::path::{Component, Path};
 
+use crate::artifact::Cursor;
 use crate::chapter::names::{self, FOLDER, display_path};
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::search;
 use crate::store::record::StoredFile;
 use crate::text::listed;
 
@@ -12,6 +14,43 @@ use crate::text::listed;
 pub fn as_seen_from_here(cx: &Context, path: &str) -> String {
     let folder = cx.store.project().folder_from(cx.environment.directory());
     path.replacen(crate::chapter::names::FOLDER, &folder, 1)
+}
+
+/// What follows a path: `:LINE`, `:LINE:COLUMN` or `:LINE-LINE`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Lines {
+    pub from: Cursor,
+    pub to: Option<usize>,
+}
+
+pub fn split_lines(place: &str) -> (&str, Option<Lines>) {
+    let lines = |text: &str| {
+        let (from, to) =
+            text.split_once(['-', '–', ',']).map_or((text, None), |(a, b)| (a, Some(b)));
+        Some(Lines { from: from.parse().ok()?, to: to.map(str::parse).transpose().ok()? })
+    };
+    // grep and compilers end a place with a colon.
+    let place = place.trim().trim_end_matches(':');
+    let mut colons = place.match_indices(':').map(|(at, _)| at);
+    colons
+        .find_map(|at| Some((&place[..at], Some(lines(&place[at + 1..])?))))
+        .unwrap_or((place, None))
+}
+
+/// The index knows a whole path or hash at once. Any other name takes a walk of the commits.
+pub fn stored_file(cx: &Context, name: &str) -> Result<StoredFile> {
+    let path = path_in_store(cx, name);
+    let mut known = search::files_named(&cx.store, names::stem(&path)).unwrap_or_default();
+    known.retain(|file| {
+        file.path == path || name.len() >= names::ARTIFACT_DIGITS && names::stem(&file.path) == name
+    });
+    match known.into_iter().min() {
+        Some(file) => Ok(file),
+        None => file_named(cx, name)?.ok_or_else(|| {
+            Error::not_found(format!("{name:?} is not in the archive"))
+                .with_hint("give a path or a hash as a chapter or a search cites it")
+        }),
+    }
 }
 
 /// The stored file that `name` means: its path, or the start of its hash, blob id or commit id.

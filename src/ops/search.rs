@@ -8,22 +8,30 @@ use crate::chapter::names::{FOLDER, display_path};
 use crate::context::Context;
 use crate::error::Result;
 use crate::hosts;
-use crate::search::{self, Found, Hit, Kind, Request, Speaker};
+use crate::search::{self, Found, Hit, Kind, Request};
 use crate::text::{one_line, printable, shorten};
 
 /// `session` names the session to keep to. Paths are from the top of the project.
 pub fn search(cx: &Context, mut request: Request, session: Option<&str>) -> Result<Found> {
-    request.filter.host.as_deref().map(hosts::named).transpose()?;
     request.filter.session =
         session.map(|name| select::session(cx, Some(name))).transpose()?.map(|s| s.key);
-    let mut found = search::search(&[&cx.store], &request, &|warning| cx.observer.warn(warning))?;
-    let has_rules = found.hits.iter().any(|hit| hit.kind == Kind::Rule);
-    let rules = if has_rules { rules(cx, None)? } else { Vec::new() };
+    in_projects(std::slice::from_ref(cx), &request, &|warning| cx.observer.warn(warning))
+}
+
+/// One ranking over the archives of several projects.
+pub fn in_projects(projects: &[Context], request: &Request, warn: &dyn Fn(&str)) -> Result<Found> {
+    request.filter.host.as_deref().map(hosts::named).transpose()?;
+    let stores: Vec<_> = projects.iter().map(|cx| &cx.store).collect();
+    let mut found = search::search(&stores, request, warn)?;
     for hit in &mut found.hits {
         hit.path = display_path(&hit.path);
         hit.chapter = hit.chapter.as_deref().map(display_path);
         // A reader must not take a mere proposal for an order.
-        if let Some(rule) = rules.iter().find(|rule| rule.path == hit.path) {
+        let holds =
+            |cx: &&Context| cx.store.project().worktree.display().to_string() == hit.project;
+        if let Some(cx) = projects.iter().filter(|_| hit.kind == Kind::Rule).find(holds)
+            && let Some(rule) = rules(cx, None)?.iter().find(|rule| rule.path == hit.path)
+        {
             hit.title = format!("{:?} {:?} rule", rule.status, rule.scope).to_lowercase();
         }
     }
@@ -36,14 +44,8 @@ pub fn list_hits(cx: &Context, hits: &[Hit]) -> String {
     let up = folder.strip_suffix(FOLDER).unwrap_or_default();
     let mut list = String::new();
     for hit in hits {
-        let about = [
-            Some(hit.kind.name().to_owned()),
-            hit.date.map(|date| date.to_string()),
-            hit.session.as_ref().map(|session| format!("session {}", shorten(session, 14))),
-            (hit.speaker == Some(Speaker::Host)).then(|| "the host's summary".to_owned()),
-            Some(shorten(&hit.title, 70)).filter(|title| !title.is_empty()),
-        ];
-        let about = one_line(&about.into_iter().flatten().collect::<Vec<_>>().join(" · "));
+        let title = Some(shorten(&hit.title, 70)).filter(|title| !title.is_empty());
+        let about = one_line(&Vec::from_iter(hit.facts().into_iter().chain(title)).join(" · "));
         writeln!(list, "{up}{}:{}\n  {about}", hit.path, hit.line).ok();
         if let Some(chapter) = &hit.chapter {
             writeln!(list, "  cited in {up}{chapter}").ok();

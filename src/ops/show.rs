@@ -1,6 +1,6 @@
 //! Works out what a number, a path, a hash or a session's name points to, and reads it.
 
-use super::files::{self, SHORTEST_HASH};
+use super::files::{self, Lines, SHORTEST_HASH};
 use super::select;
 use crate::chapter::names::display_path;
 use crate::context::Context;
@@ -10,12 +10,14 @@ use crate::import::ArchivedChapter;
 use crate::store::record::{ChapterRecord, StoredFile};
 use crate::store::{Commit, Id};
 use crate::text::{counted, one_line};
-use crate::vault;
+use crate::{artifact, vault};
 
 pub enum Shown {
     File {
         path: String,
         blob: Id,
+        /// The line with which `content` begins.
+        line: usize,
         content: Vec<u8>,
     },
     /// Those of a session's path, root first.
@@ -29,19 +31,30 @@ pub fn show(
     session: Option<&str>,
     reveal: bool,
 ) -> Result<Shown> {
+    let (name, lines) = what.map(files::split_lines).unzip();
     let number = what.filter(|what| what.len() < SHORTEST_HASH).and_then(|n| n.parse().ok());
     let file = match number {
         Some(number) => Some(numbered(cx, number, session)?),
-        None => what.map(|name| files::file_named(cx, name)).transpose()?.flatten(),
+        None => name.map(|name| files::file_named(cx, name)).transpose()?.flatten(),
     };
     if let Some(file) = file {
         let content = vault::content(cx, &file, reveal)?;
-        return Ok(Shown::File { path: display_path(&file.path), blob: file.blob, content });
+        let (line, content) = match lines.flatten() {
+            Some(lines) => (lines.from.line, cut(&content, lines)?),
+            None => (1, content),
+        };
+        return Ok(Shown::File { path: display_path(&file.path), blob: file.blob, line, content });
     }
     let path = select::path_of(cx, &select::session(cx, what.or(session))?)?;
     let chapters = path.iter().filter_map(ArchivedChapter::of).zip(1..);
     let renumber = |(chapter, number)| ArchivedChapter { number, ..chapter };
     Ok(Shown::Chapters(chapters.map(renumber).collect()))
+}
+
+fn cut(content: &[u8], Lines { from, to }: Lines) -> Result<Vec<u8>> {
+    let lines: Vec<_> = content.split_inclusive(|byte| *byte == b'\n').collect();
+    let last = artifact::last_line(from.line, to, lines.len())?;
+    Ok(lines[from.line - 1..last].concat())
 }
 
 fn numbered(cx: &Context, number: usize, session: Option<&str>) -> Result<StoredFile> {

@@ -24,6 +24,7 @@ pub use self::searchable::Speaker;
 use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::store::record::StoredFile;
+use crate::text::shorten;
 use crate::{artifact, words};
 
 /// Each word is looked up, and each pair of them compared.
@@ -67,6 +68,19 @@ pub struct Hit {
     /// The path of the chapter that cites this artifact or plan.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chapter: Option<String>,
+}
+
+impl Hit {
+    /// What kind of file it is, and where it came from.
+    pub fn facts(&self) -> Vec<String> {
+        let facts = [
+            Some(self.kind.name().to_owned()),
+            self.date.map(|date| date.to_string()),
+            self.session.as_ref().map(|session| format!("session {}", shorten(session, 14))),
+            (self.speaker == Some(Speaker::Host)).then(|| "the host's summary".to_owned()),
+        ];
+        facts.into_iter().flatten().collect()
+    }
 }
 
 impl Found {

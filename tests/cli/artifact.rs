@@ -65,3 +65,20 @@ fn nothing_outside_the_store_can_be_read() {
         assert_eq!(run.stdout, "");
     }
 }
+
+#[test]
+fn a_cited_place_opens_at_its_line_from_any_folder() {
+    let sandbox = Sandbox::new();
+    let chat = r#"[{"role": "user", "content": "Why?"}, {"role": "assistant", "content": "One\nTwo\nThree"}]"#;
+    sandbox.archive("chat.json", chat);
+    let hit = sandbox.ok(&["search", "two"]);
+    let place = hit.lines().next().unwrap();
+    let line = place.rsplit(':').next().unwrap();
+    assert_eq!(sandbox.ok(&["show", place]), "Two\nThree\n");
+    assert_eq!(sandbox.ok(&["show", &format!("{place}-{line}")]), "Two\n");
+    assert!(sandbox.ok(&["artifact", "read", place]).starts_with("Two\nThree\n[lines"));
+    assert!(sandbox.ok(&["artifact", "search", place, "why"]).contains("Why?"));
+    let whole = sandbox.project.join(place).display().to_string();
+    assert_eq!(sandbox.ok(&["-C", "../home", "show", &whole]), "Two\nThree\n");
+    sandbox.run(&["show", &format!("{place}00")]).exits(2).says("there is no line");
+}

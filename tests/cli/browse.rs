@@ -1,25 +1,19 @@
-//! The static site: what it shows, where it may be written, and how a real browser treats it.
+//! The site: what it shows, where it may be written, and whom its server answers. tests/browser has
+//! it in real browsers.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::logs::{Host, Log, filler};
-use crate::support::{Run, Sandbox};
+use crate::support::{PROGRAM, Sandbox};
 
 /// A PNG of one pixel.
 const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-
-/// Every address in it is the test's own server.
-fn hostile(server: &str) -> String {
-    format!(
-        "\"'></title></pre></code><script>document.title='RAN'</script><img src={server}/a onerror=alert(1)>\n\n\
-         <iframe src={server}/b></iframe><link rel=stylesheet href={server}/c><meta http-equiv=refresh content='0;{server}/d'>\n\n\
-         [run](javascript:alert(1)) [data](data:text/html,x) [out](../../HEAD) <javascript:alert(2)> ![far]({server}/e.png \"a\\\" onclick=\\\"x\")\n\n\
-         | a |\n|:-:|\n| <b onmouseover=x>b |\n\n```\"><script>\ncode\n```\n"
-    )
-}
 
 /// A family in which a session has `text` in every place that a log can put it.
 fn archive_of(text: &str) -> Sandbox {
@@ -60,7 +54,7 @@ fn the_site_shows_conversations_edits_images_and_plans() {
         "Use **jitter** &lt;b&gt;here&lt;/b&gt;",
         "<span>kept</span><del>old</del><ins>new</ins>",
         "plan approved</span> Add jitter",
-        "<img src=\"file-",
+        "<img src=\"chapter-",
         "diverged from ch. 2",
         "Open all 8",
     ] {
@@ -98,104 +92,99 @@ fn files_that_are_not_ours_are_never_touched() {
     assert_eq!(added.map(|path| sandbox.read(path)), ["mine"; 2]);
 }
 
-/// Runs in a page of the test's own, which holds every page of the site in a frame.
-const INSPECTOR: &str = r#"onload = () => {
-    const report = [...document.querySelectorAll('iframe')].map(({ contentDocument: page }) => {
-        const all = (selector) => [...page.querySelectorAll(selector)];
-        all('details').forEach((fold) => { fold.open = true; });
-        return {
-            title: page.title,
-            text: page.body.innerText,
-            tags: all('body *').map((element) => element.localName),
-            attributes: all('*').flatMap((element) => element.getAttributeNames()),
-            links: all('a').map((link) => link.href),
-            images: all('img').map((image) => image.naturalWidth),
-            styled: page.defaultView.getComputedStyle(page.body).marginTop === '0px',
-            overflows: page.documentElement.scrollWidth > page.documentElement.clientWidth,
-        };
-    });
-    document.body.textContent = 'REPORT' + encodeURIComponent(JSON.stringify(report)) + ' ';
-};"#;
+#[test]
+fn refusals_deletions_and_failed_commands_are_shown_as_what_they_are() {
+    let sandbox = Sandbox::new();
+    let refusal = "The user doesn't want to proceed with this tool use. The tool use was rejected \
+        (eg. if it was a file edit, the new_string was NOT written to the file). To tell you how \
+        to proceed, the user said:\nKeep the old name";
+    let refusing = Log::new(Host::ClaudeCode, "refusing")
+        .prompt("Rename it")
+        .call("Edit", json!({"file_path": "a.rs", "old_string": "old", "new_string": "new"}))
+        .result(refusal, true)
+        .reply("Kept.");
+    sandbox.archive("refusing.jsonl", refusing);
+    let patch = "*** Begin Patch\n*** Delete File: src/old.rs\n*** End Patch";
+    let record = json!({"chunk_id": "1", "exit_code": 2, "output": "no rule\nfor target"});
+    let failing = Log::new(Host::Codex, "failing")
+        .prompt("Clean up")
+        .call("apply_patch", json!({"input": patch}))
+        .result("Done", false)
+        .call("exec", json!("text(await tools.exec_command({cmd: 'make'}))"))
+        .result(&format!("Script completed\nWall time 0.1 seconds\nOutput:\n{record}"), false)
+        .reply("It fails.");
+    sandbox.archive("failing.jsonl", failing);
 
-fn in_chromium(sandbox: &Sandbox, pages: &[PathBuf]) -> Vec<Value> {
-    let frames: String = pages
-        .iter()
-        .map(|page| format!("<iframe width=360 src='file://{}'></iframe>", page.display()))
-        .collect();
-    let harness =
-        sandbox.write("harness.html", format!("<body>{frames}<script>{INSPECTOR}</script>"));
-    let is_root = Run::of(sandbox.command("id").arg("-u"), "").stdout.trim() == "0";
-    let mut chromium = sandbox.command(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
-    chromium
-        .args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"])
-        .args(["--disable-background-networking", "--disable-component-update"])
-        .args(["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"])
-        .args(["--allow-file-access-from-files", "--dump-dom"])
-        .args(is_root.then_some("--no-sandbox"))
-        .arg(format!("--user-data-dir={}", sandbox.root.join("profile").display()))
-        .arg(sandbox.project.join(harness));
-    let dump = Run::of(&mut chromium, "").exits(0).stdout;
-    let encoded = dump.split_once("<body>REPORT").expect(&dump).1.split(' ').next().unwrap();
-    let mut pieces = encoded.split('%');
-    let mut report = pieces.next().unwrap().as_bytes().to_vec();
-    for piece in pieces {
-        report.push(u8::from_str_radix(&piece[..2], 16).unwrap());
-        report.extend(piece[2..].bytes());
+    let site = whole_site(sandbox.ok(&["browse"]).trim());
+    for markup in [
+        r#"</h2><p class="typed">Keep the old name</p>"#,
+        r#"<span class="tag refused">"#,
+        r#"/old.rs</span></code><span class="tag deleted">"#,
+        r#"<span class="tag failed">"#,
+        "<pre>\nno rule\nfor target</pre><p class=\"note\">Exit code 2.",
+    ] {
+        assert_eq!(site.matches(markup).count(), 1, "{markup}");
     }
-    serde_json::from_slice(&report).unwrap()
 }
 
 #[test]
-#[ignore = "needs Chromium"]
-fn in_a_browser_text_stays_text_nothing_is_fetched_and_links_resolve() {
-    use std::sync::Arc;
-    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let server = format!("http://{}", listener.local_addr().unwrap());
-    let calls = Arc::new(AtomicUsize::new(0));
-    let counter = calls.clone();
-    std::thread::spawn(move || {
-        listener.incoming().for_each(|_call| _ = counter.fetch_add(1, SeqCst))
-    });
-
-    let sandbox = archive_of(&hostile(&server));
+fn a_childs_chapter_names_its_parent_and_a_spoilt_cache_is_replaced() {
+    let sandbox = crate::log::family();
     let index = sandbox.ok(&["browse"]);
-    let reports = in_chromium(&sandbox, &pages(index.trim()));
-    let all = |key| reports.iter().flat_map(move |page| page[key].as_array().unwrap());
-    assert_eq!(calls.load(SeqCst), 0);
-    for page in &reports {
-        assert!(
-            page["title"] != "RAN" && page["styled"] == true && page["overflows"] == false,
-            "{page}"
-        );
-    }
-    assert!(reports.iter().any(|page| {
-        page["text"].as_str().unwrap().contains("<script>document.title='RAN'</script>")
-    }));
-    for tag in all("tags") {
-        assert!(!["script", "iframe", "link", "meta"].contains(&tag.as_str().unwrap()), "{tag}");
-    }
-    for attribute in all("attributes").map(|name| name.as_str().unwrap()) {
-        assert!(!attribute.starts_with("on") && attribute != "style", "{attribute}");
-    }
-    assert_eq!(all("images").collect::<Vec<_>>(), [1]);
-    let site = Path::new(index.trim()).parent().unwrap();
-    for link in
-        all("links").map(|link| link.as_str().unwrap()).filter(|link| !link.starts_with(&server))
-    {
-        let file = Path::new(link.strip_prefix("file://").expect(link));
-        assert!(file.starts_with(site) && file.is_file(), "{link}");
-    }
+    fs::write(index.trim(), "spoilt").unwrap();
+    let hit = &sandbox.json(&["search", "jitter"])["hits"][0];
+    let url =
+        sandbox.ok(&["browse", &format!("{}:{}", hit["path"].as_str().unwrap(), hit["line"])]);
+    let (page, anchor) = url.trim().rsplit('/').next().unwrap().split_once('#').unwrap();
+    let page =
+        fs::read_to_string(Path::new(index.trim()).with_file_name("pages").join(page)).unwrap();
+    let (header, conversation) = page.split_once("</header>").unwrap();
+    assert!(header.contains("continuation from ch. 2</span> of <a"), "{header}");
+    let (_, message) = conversation.split_once(&format!("id=\"{anchor}\"")).unwrap();
+    assert!(message.split("</section>").next().unwrap().contains("Add jitter"));
+}
 
-    // Were markup to slip through, the policy would hold it. Without the policy, this test would notice.
-    let slipped = format!("<script>document.title='RAN'</script><img src={server}/a></body>");
-    let guarded = sandbox.read(index.trim()).replace("</body>", &slipped);
-    for (page, is_held) in
-        [(guarded.clone(), true), (guarded.replace("Content-Security-Policy", "x"), false)]
-    {
-        let path = sandbox.project.join(sandbox.write("slipped.html", page));
-        let title = in_chromium(&sandbox, &[path])[0]["title"].clone();
-        assert_eq!((title != "RAN", calls.load(SeqCst) == 0), (is_held, is_held));
+struct Server(Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).unwrap();
     }
+}
+
+#[test]
+fn the_server_answers_only_its_own_address_and_from_the_archive_as_it_now_is() {
+    let sandbox = Sandbox::new();
+    sandbox.archive("a.jsonl", Log::new(Host::Dsh, "a").turn("The launch is on Tuesday", "Noted."));
+    let mut command = sandbox.command(PROGRAM);
+    command.args(["browse", "--serve"]).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut server = Server(command.spawn().unwrap());
+    let url = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let [_, _, address, key, _] = url.split('/').collect::<Vec<_>>()[..] else { panic!("{url}") };
+    assert!(address.starts_with("127.0.0.1:"));
+    let ask = |request: &str, host: &str| {
+        let (mut stream, mut response) = (TcpStream::connect(address).unwrap(), String::new());
+        stream.write_all(format!("{request} HTTP/1.1\r\nHost: {host}\r\n\r\n").as_bytes()).unwrap();
+        stream.read_to_string(&mut response).unwrap();
+        response
+    };
+    let get = |path: &str| ask(&format!("GET /{key}/{path}"), address);
+
+    let _idle = TcpStream::connect(address).unwrap();
+    assert!(get("pages/search.html?q=when+is+the+launch%3F").contains("Tuesday"));
+    assert!(get("pages/search.html?q=").contains("the query is empty"));
+    for (request, host) in [
+        ("GET /index.html".to_owned(), address),
+        (format!("GET /{}/index.html", &key[1..]), address),
+        (format!("POST /{key}/index.html"), address),
+        (format!("GET /{key}/index.html"), "elsewhere.example"),
+    ] {
+        assert!(ask(&request, host).starts_with("HTTP/1.1 403"), "{request} {host}");
+    }
+    assert!(get("pages/../../HEAD").starts_with("HTTP/1.1 404"));
+
+    sandbox.archive("b.jsonl", Log::new(Host::Dsh, "b").turn("Feed the otter", "Fed."));
+    sandbox.ok(&["forget", "--yes", "a"]);
+    assert!(get("").contains("otter") && !get("").contains("Tuesday"));
+    assert!(!get("pages/search.html?q=launch").contains("Tuesday"));
 }

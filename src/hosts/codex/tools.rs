@@ -87,6 +87,13 @@ impl Tools for Codex {
         })
     }
 
+    fn record(&self, text: &str) -> Option<(String, i64)> {
+        let text = self.output(text).map_or(text, |output| output.text);
+        let record: Value = serde_json::from_str(text.starts_with('{').then_some(text)?).ok()?;
+        let code = record["exit_code"].as_i64().or(record["metadata"]["exit_code"].as_i64())?;
+        Some((record["output"].as_str()?.to_owned(), code))
+    }
+
     fn typed<'a>(&self, prompt: &'a str) -> Option<&'a str> {
         let (preamble, request) = prompt.split_once("## My request for Codex:")?;
         preamble.trim_start().starts_with("# ").then(|| request.trim_start())

@@ -92,6 +92,11 @@ pub trait Tools {
         None
     }
 
+    /// A command's output and exit code, if the text is the host's record of them in JSON.
+    fn record(&self, _text: &str) -> Option<(String, i64)> {
+        None
+    }
+
     /// What was typed, if the prompt has an editor's preamble.
     fn typed<'a>(&self, _prompt: &'a str) -> Option<&'a str> {
         None
@@ -162,9 +167,17 @@ pub fn output<'a>(host: &str, result: &'a str) -> Output<'a> {
     wrapped.unwrap_or(Output { text: result, exit_code: None })
 }
 
+/// A command's output and exit code, if one text of a result is the host's record of them in JSON.
+pub fn record(host: &str, text: &str) -> Option<(String, i64)> {
+    vocabularies(host).find_map(|host| host.record(text))
+}
+
 /// Whether a result is an error, or that of a command which exited with one.
 pub fn failed(host: &str, result: &Entry) -> bool {
-    result.error || output(host, opening(result)).exit_code.is_some_and(|code| code != 0)
+    let mut records = result.texts().filter_map(|text| record(host, text));
+    result.error
+        || output(host, opening(result)).exit_code.is_some_and(|code| code != 0)
+        || records.any(|(_, code)| code != 0)
 }
 
 /// A prompt without the preamble that an editor put before it.
