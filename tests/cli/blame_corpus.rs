@@ -156,8 +156,9 @@ fn named(answer: &Value) -> Vec<&str> {
 }
 
 #[test]
+#[ignore = "needs CHAPTERS_CORPUS"]
 fn every_real_edit_and_commit_is_traced_to_its_chapter() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let announcement = Regex::new(r"(?m)^\[\S+ ([0-9a-f]{7,})\] ").unwrap();
     let (mut wrong, [mut first, mut among_equals, mut failures, mut commits]) =
         (Vec::new(), [0; 4]);

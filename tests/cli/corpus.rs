@@ -1,5 +1,4 @@
 //! The real and scripted logs of `CHAPTERS_CORPUS`, against an independent reading of them.
-//! Without that variable these tests have nothing to read, and say so.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
@@ -21,12 +20,8 @@ fn logs(folders: &[&str]) -> Vec<PathBuf> {
             }
         }
     }
-    let Some(corpus) = corpus() else {
-        eprintln!("skipped: CHAPTERS_CORPUS is not set");
-        return Vec::new();
-    };
     let mut found = Vec::new();
-    folders.iter().for_each(|folder| walk(&corpus.join(folder), &mut found));
+    folders.iter().for_each(|folder| walk(&corpus().join(folder), &mut found));
     assert!(!found.is_empty());
     found.sort();
     found
@@ -37,7 +32,7 @@ fn said(log: &Path) -> Vec<String> {
     let script = "import json, pathlib, said, sys; \
         print(json.dumps([p.text.encode('utf-16', 'surrogatepass').decode('utf-16', 'replace') for p in said.said(pathlib.Path(sys.argv[1]))]))";
     let mut python = Command::new("python3");
-    python.current_dir(corpus().unwrap().join("../tools")).args(["-B", "-c", script]).arg(log);
+    python.current_dir(corpus().join("../tools")).args(["-B", "-c", script]).arg(log);
     serde_json::from_value(Run::of(&mut python, "").exits(0).json()).unwrap()
 }
 
@@ -89,6 +84,7 @@ fn assert_archived_whole(log: &Path) {
 }
 
 #[test]
+#[ignore = "needs CHAPTERS_CORPUS"]
 fn every_claude_code_log_is_archived_whole_and_once() {
     logs(&["real/claude-code", "scripted/claude-code"])
         .iter()
@@ -96,16 +92,19 @@ fn every_claude_code_log_is_archived_whole_and_once() {
 }
 
 #[test]
+#[ignore = "needs CHAPTERS_CORPUS"]
 fn every_codex_log_is_archived_whole_and_once() {
     logs(&["real/codex", "scripted/codex"]).iter().for_each(|log| assert_archived_whole(log));
 }
 
 #[test]
+#[ignore = "needs CHAPTERS_CORPUS"]
 fn every_dsh_log_is_archived_whole_and_once() {
     logs(&["real/dsh-snapshots", "scripted/dsh"]).iter().for_each(|log| assert_archived_whole(log));
 }
 
 #[test]
+#[ignore = "needs CHAPTERS_CORPUS"]
 fn real_logs_archived_as_they_grow_lose_and_double_nothing() {
     const STEPS: usize = 7;
     for log in logs(&["real/claude-code", "real/codex", "real/dsh-snapshots"]) {
@@ -144,6 +143,20 @@ fn real_logs_archived_as_they_grow_lose_and_double_nothing() {
 }
 
 #[test]
+#[ignore = "needs CHAPTERS_CORPUS"]
+fn a_plain_archive_of_the_real_logs_leaves_nothing() {
+    let sandbox = Sandbox::new();
+    for host in ["claude-code", "codex", "dsh-snapshots", "gemini"] {
+        let folder = corpus().join("real").join(host);
+        let mut arguments = vec!["archive", folder.to_str().unwrap()];
+        assert!(!chapter_paths(&sandbox.json(&arguments)).is_empty(), "{host}");
+        arguments.push("--unfinished");
+        assert_eq!(chapter_paths(&sandbox.json(&arguments)), [""; 0], "{host}");
+    }
+}
+
+#[test]
+#[ignore = "needs CHAPTERS_CORPUS"]
 fn a_hosts_migration_of_a_log_is_no_change() {
     for migrated in logs(&["scripted/dsh/v3"]) {
         let original = migrated
@@ -161,6 +174,7 @@ fn a_hosts_migration_of_a_log_is_no_change() {
 }
 
 #[test]
+#[ignore = "needs CHAPTERS_CORPUS"]
 fn the_lines_of_real_notices_are_short_and_all_different() {
     let mut logs = logs(&["real/claude-code", "real/codex"]);
     logs.sort_by_key(|log| std::cmp::Reverse(fs::metadata(log).unwrap().len()));
@@ -193,6 +207,7 @@ fn the_lines_of_real_notices_are_short_and_all_different() {
 }
 
 #[test]
+#[ignore = "needs CHAPTERS_CORPUS"]
 fn plans_have_the_verdicts_that_their_logs_show() {
     let scenarios = [
         ("scripted/dsh/v4/plan-approved", "APPROVED"),
@@ -206,11 +221,8 @@ fn plans_have_the_verdicts_that_their_logs_show() {
         ("scripted/codex/tui", "REJECTED APPROVED"),
     ];
     for (folder, expected) in scenarios {
-        let Some(log) =
-            logs(&[folder]).into_iter().max_by_key(|log| fs::metadata(log).unwrap().len())
-        else {
-            return;
-        };
+        let log =
+            logs(&[folder]).into_iter().max_by_key(|log| fs::metadata(log).unwrap().len()).unwrap();
         let (sandbox, log) = (Sandbox::new(), log.to_str().unwrap());
         sandbox.ok(&["archive", log]);
         let plans = sandbox.json(&["plans", log]);

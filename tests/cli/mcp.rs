@@ -140,8 +140,9 @@ fn each_call_is_traced_to_the_session_that_made_it() {
 }
 
 #[test]
-fn the_hosts_opening_traffic_is_answered() {
-    let Some(corpus) = corpus() else { return };
+#[ignore = "needs CHAPTERS_CORPUS"]
+fn the_hosts_opening_traffic_in_the_corpus_is_answered() {
+    let corpus = corpus();
     let files = fs::read_dir(corpus.join("payloads")).unwrap().map(|file| file.unwrap().path());
     let files: Vec<_> =
         files.filter(|path| path.to_string_lossy().ends_with("mcp.jsonl")).collect();

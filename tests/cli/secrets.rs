@@ -153,8 +153,9 @@ fn with_redaction_off_a_secret_is_archived_but_not_pushed() {
 }
 
 #[test]
-fn real_logs_pass_the_scan_and_the_checks_of_another_clone() {
-    let Some(corpus) = corpus() else { return };
+#[ignore = "needs CHAPTERS_CORPUS"]
+fn the_corpus_passes_the_scan_and_the_checks_of_another_clone() {
+    let corpus = corpus();
     let remote = Remote::at_path();
     let (a, b) = (remote.machine(), remote.machine());
     for folder in ["real/claude-code", "real/codex", "real/gemini"] {

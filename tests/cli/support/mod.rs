@@ -15,9 +15,9 @@ use tempfile::TempDir;
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_git-chapters");
 
 /// The folder of real logs, when the tests are given one.
-pub fn corpus() -> Option<PathBuf> {
-    std::env::var_os("CHAPTERS_CORPUS")
-        .map(|path| Path::new(&path).canonicalize().expect("CHAPTERS_CORPUS names a folder"))
+pub fn corpus() -> PathBuf {
+    let path = std::env::var_os("CHAPTERS_CORPUS").unwrap_or_default();
+    Path::new(&path).canonicalize().expect("CHAPTERS_CORPUS names a folder")
 }
 
 /// A machine of its own: a home, and a project beside it.
