@@ -77,3 +77,28 @@ pub fn within_reach(steps: &[Step], reach: Reach) -> usize {
     };
     if steps[end..].iter().any(|step| step.entry.kind.is_spoken()) { end } else { steps.len() }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::import::testing::steps;
+
+    #[test]
+    fn each_reach_stops_where_it_says() {
+        // The steps, and how many of them are in finished turns and within the open turn's reach.
+        for (script, finished, open) in [
+            ("", 0, 0),
+            ("hcra", 4, 4),
+            ("hai", 3, 3),
+            ("hah", 2, 3),
+            ("hahcrc", 2, 5),
+            ("hahcrt", 2, 6),
+            ("hcrtc", 0, 3),
+        ] {
+            let reaches =
+                [Reach::FullChapters, Reach::FinishedTurns, Reach::OpenTurn, Reach::Everything];
+            let taken = reaches.map(|reach| within_reach(&steps(script), reach));
+            assert_eq!(taken, [finished, finished, open, script.len()], "{script}");
+        }
+    }
+}

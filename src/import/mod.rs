@@ -23,6 +23,8 @@ pub mod relatives;
 mod report;
 pub mod session;
 mod steps;
+#[cfg(test)]
+mod testing;
 mod titles;
 pub mod turns;
 pub mod waiting;

@@ -118,3 +118,54 @@ impl Queue {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::conversation::SessionKey;
+    use crate::import::testing::log;
+
+    fn child(id: &str, parent: &str) -> Log {
+        let mut log = log(id);
+        log.header.parent = Some(SessionKey::new(&log.header.key.host, parent));
+        log
+    }
+
+    fn sized(id: &str, bytes: u64) -> Log {
+        let mut log = log(id);
+        log.revision.bytes = bytes;
+        log
+    }
+
+    fn batches(logs: impl IntoIterator<Item = Log>) -> Vec<String> {
+        let mut queue = Queue { logs: Vec::from_iter(logs), ..Queue::default() };
+        let ids = |batch: Vec<Log>| batch.into_iter().map(|log| log.header.key.id).collect();
+        std::iter::from_fn(|| (!queue.logs.is_empty()).then(|| ids(queue.next_batch()))).collect()
+    }
+
+    #[test]
+    fn parents_go_before_their_children() {
+        let logs = [child("c", "b"), child("b", "a"), log("a"), child("d", "absent")];
+        assert_eq!(batches(logs), ["ad", "b", "c"]);
+    }
+
+    #[test]
+    fn logs_that_name_each_other_as_parents_are_both_taken() {
+        assert_eq!(batches([child("a", "b"), child("b", "a")]), ["a", "b"]);
+    }
+
+    #[test]
+    fn logs_that_may_repeat_each_other_go_in_turn() {
+        let fork = |id| {
+            let mut log = log(id);
+            log.header.copied = Copied::Unmarked { opening: "first".to_owned() };
+            log
+        };
+        assert_eq!(batches([fork("a"), fork("b"), log("c"), log("c")]), ["ac", "bc"]);
+    }
+
+    #[test]
+    fn a_batch_is_bounded_and_starts_with_its_largest_log() {
+        assert_eq!(batches([sized("a", 1), sized("b", BATCH_BYTES), sized("c", 2)]), ["ba", "c"]);
+    }
+}

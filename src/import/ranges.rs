@@ -54,3 +54,31 @@ fn check(ranges: &[Range], first: usize, last: usize) -> Result<(), String> {
     }
     if ranges.is_empty() { Err("the list is empty".to_owned()) } else { Ok(()) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn checked(bounds: &[(usize, usize)]) -> Result<(), String> {
+        let range = |&(from, to)| Range { from, to, title: String::new(), summary: String::new() };
+        check(&Vec::from_iter(bounds.iter().map(range)), 5, 12)
+    }
+
+    #[test]
+    fn ranges_follow_on_from_what_is_archived() {
+        assert_eq!(checked(&[(5, 5), (6, 12)]), Ok(()));
+        assert_eq!(checked(&[(5, 8)]), Ok(()));
+        for (bounds, fault) in [
+            (&[][..], "the list is empty"),
+            (&[(7, 6)], "range 1 (7–6) is inverted"),
+            (&[(0, 6)], "counted from 1"),
+            (&[(4, 6)], "archived already, which ends at 4"),
+            (&[(5, 7), (7, 9)], "range 2 (7–9) overlaps the one before"),
+            (&[(5, 7), (9, 9)], "must start at 8"),
+            (&[(5, 13)], "which ends at 12"),
+        ] {
+            let said = checked(bounds).unwrap_err();
+            assert!(said.contains(fault), "{said}");
+        }
+    }
+}

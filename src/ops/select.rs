@@ -58,7 +58,7 @@ impl Session {
     }
 }
 
-/// `name` is a log's path, or `[HOST:]ID[@LINE]` with any unique start of the id. Without one it
+/// `name` is a log's path, or `[HOST:]ID[@BRANCH]` with any unique start of the id. Without one it
 /// is the calling session, else the latest that ran in this worktree.
 pub fn session(cx: &Context, name: Option<&str>) -> Result<Session> {
     let Some(name) = name else { return default_session(cx) };

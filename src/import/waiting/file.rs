@@ -110,3 +110,55 @@ fn push_row(text: &mut Vec<u8>, row: &impl Serialize) -> Result<()> {
         .map_err(std::io::Error::from)
         .or_cannot("write in", Path::new(FOLDER))
 }
+
+#[cfg(test)]
+mod tests {
+    use tempfile::TempDir;
+
+    use super::*;
+    use crate::Environment;
+    use crate::import::testing::{log, steps};
+
+    /// A store with a file of `written`, its session and its length.
+    fn with_file(written: &[Step]) -> (TempDir, Store, SessionKey, u64) {
+        let (scratch, log) = (tempfile::tempdir().unwrap(), log("waits"));
+        let environment = Environment::new(scratch.path(), [("HOME", scratch.path())]);
+        let store = Store::open(&environment).unwrap();
+        let heading = Heading {
+            header: log.header,
+            source: log.source,
+            unit: "lines".to_owned(),
+            position: 0,
+            next_entry: 1,
+            branch: None,
+            diverges: false,
+            base: None,
+            origin: None,
+            awaits: None,
+        };
+        let length = write(&store, &heading, written.to_vec()).unwrap();
+        (scratch, store, heading.header.key, length)
+    }
+
+    fn texts(store: &Store, key: &SessionKey) -> String {
+        let (_, steps) = read(&path(store, key)).unwrap().unwrap();
+        steps.iter().flat_map(|step| step.entry.texts()).collect()
+    }
+
+    #[test]
+    fn a_step_that_is_written_again_is_read_once() {
+        let steps = steps("hahcra");
+        let (_scratch, store, key, length) = with_file(&steps[..4]);
+        append(&store, &key, length, &steps[2..]).unwrap();
+        assert_eq!(texts(&store, &key), "hahcra");
+    }
+
+    #[test]
+    fn a_torn_file_keeps_its_whole_steps_and_is_not_added_to() {
+        let steps = steps("hahcra");
+        let (_scratch, store, key, length) = with_file(&steps[..4]);
+        File::options().write(true).open(path(&store, &key)).unwrap().set_len(length - 9).unwrap();
+        assert_eq!(append(&store, &key, length, &steps[4..]), None);
+        assert_eq!(texts(&store, &key), "hah");
+    }
+}
