@@ -64,9 +64,35 @@ class Session:
             output = words.lines(words.random.randint(*(20, 220) if is_long else (1, 8)))
             result = [{"type": "tool_result", "tool_use_id": call, "content": output}]
             yield self.record("user", result) | {"toolUseResult": {"stdout": output}}
-        reply = self.record("assistant", [{"type": "text", "text": words.lines(8)}])
+        yield self.reply(8)
+
+    def write_with_subagents(self, path: Path, count: int) -> Path:
+        """One turn for each subagent, whose own log has one short turn."""
+        folder = path.with_suffix("") / "subagents"
+        folder.mkdir(parents=True)
+        with path.open("w") as log:
+            for agent in (f"a{number:016x}" for number in range(count)):
+                task, call = self.words.line(), f"toolu_{agent}"
+                use = {"type": "tool_use", "id": call, "name": "Task", "input": {"prompt": task}}
+                result = {"type": "tool_result", "tool_use_id": call, "content": self.words.line()}
+                records = [
+                    self.record("user", self.words.line()),
+                    self.record("assistant", [use]),
+                    self.record("user", [result]) | {"toolUseResult": {"agentId": agent}},
+                    self.reply(1),
+                ]
+                log.writelines(json.dumps(record) + "\n" for record in records)
+                child = Session(self.words, agent, self.directory)
+                own = {"sessionId": self.name, "isSidechain": True, "agentId": agent}
+                records = [child.record("user", task) | own, child.reply(1) | own]
+                text = "".join(json.dumps(record) + "\n" for record in records)
+                (folder / f"agent-{agent}.jsonl").write_text(text)
+        return path
+
+    def reply(self, lines: int) -> dict[str, Any]:
+        reply = self.record("assistant", [{"type": "text", "text": self.words.lines(lines)}])
         reply["message"]["stop_reason"] = "end_turn"
-        yield reply
+        return reply
 
     def record(self, role: str, content: object) -> dict[str, Any]:
         self.records += 1

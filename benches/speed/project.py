@@ -61,6 +61,11 @@ class Project:
         self.output("time", "-f", "%M", "-o", report, self.binary, *arguments)
         return int(report.read_text()) * 1024 / 1e6
 
+    def megabytes_read(self, *arguments: str | Path) -> float:
+        """By the kernel's count for a shell, which takes in its children's once they end."""
+        script = '"$@" >/dev/null && grep rchar /proc/$$/io'
+        return int(self.output("sh", "-c", script, "sh", self.binary, *arguments).split()[1]) / 1e6
+
     def megabytes(self, folder: str) -> float:
         files = (path for path in (self.folder / folder).rglob("*") if path.is_file())
         return sum(path.stat().st_size for path in files) / 1e6

@@ -19,6 +19,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from database import write_database
 from logs import Session, Words
 from project import GIT, Project, medians
 
@@ -120,7 +121,7 @@ class Bench:
             return raw.git("add", ".") + raw.git("commit", "-qm", "Logs")
 
         importing, adding = medians(11, import_and_search, add_and_commit)
-        yield Row("Import the real logs and search", importing, "`git add`, `commit`", adding, 1)
+        yield Row("Import the real logs and search", importing, "`git add`, `commit`", adding, 0.7)
 
         questions = itertools.cycle(QUESTIONS)
         searching, starting = medians(
@@ -193,6 +194,32 @@ class Bench:
         )
         yield Row("`search` in that archive", searching, "`rg -i` on the logs", scanning, 0.1)
 
+    def subagents(self) -> Iterator[Row]:
+        def log(count: int) -> Path:
+            folder = self.scratch / f"subagents-{count}"
+            session = Session(self.words, "parent", folder)
+            return session.write_with_subagents(folder / "parent.jsonl", count)
+
+        def importing(log: Path) -> float:
+            project = self.project()
+            os.sync()
+            seconds = project.chapters("archive", log)
+            project.await_upkeep()
+            return seconds
+
+        tenth, whole = log(1_000), log(10_000)
+        few, many = medians(3, lambda: importing(tenth), lambda: importing(whole))
+        yield Row("Import a session with 10,000 subagents", many, "1,000", few, 11)
+
+    def database(self) -> Iterator[Row]:
+        project = self.project()
+        path = Path(project.environment["HOME"], ".local/share/opencode/opencode.db")
+        write_database(self.words, path, project.folder, 60, 300_000_000)
+        project.chapters("archive", "--all")
+        project.await_upkeep()
+        read, size = project.megabytes_read("status"), path.stat().st_size / 1e6
+        yield Row("Read by `status`, 60 sessions in a database", read, "its size", size, 1, "MB")
+
     def path(self) -> Iterator[Row]:
         """A path grows as it does in use: each session opens with the notice of the one before."""
         long, short = self.live(0), self.live(1)
@@ -230,6 +257,8 @@ def main() -> int:
         "corpus": Bench.corpus,
         "hooks": Bench.hooks,
         "scale": Bench.scale,
+        "subagents": Bench.subagents,
+        "database": Bench.database,
         "path": Bench.path,
     }
     parser = argparse.ArgumentParser(description=__doc__)
