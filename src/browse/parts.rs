@@ -40,6 +40,7 @@ impl Attachments<'_> {
         let label = match &part.slot {
             Slot::Text => "",
             Slot::Argument(name) | Slot::Literal(name) | Slot::Media(name) => name,
+            Slot::Citations => "Sources",
             Slot::Original => "The whole of it, from a side file",
         };
         let body = match &part.content {

@@ -111,6 +111,9 @@ impl Gap {
             // What is not spoken, such as the citation of a subagent, stays with what came before.
             let next = steps.get(at + 1).filter(spoken)?.entry.kind;
             match (steps[..=at].iter().rfind(spoken)?.entry.kind, next) {
+                _ if steps[at + 1].entry.call.is_some() && next == Kind::Human => {
+                    Seam::WithinExchange
+                }
                 (_, Kind::Result)
                 | (Kind::Reasoning | Kind::Assistant | Kind::Call, Kind::Call) => {
                     Seam::WithinExchange
@@ -133,7 +136,7 @@ pub fn mark_rewound(held: &mut [Step], mut turns: usize) {
         if turns == 0 {
             return;
         }
-        in_turn |= step.entry.kind == Kind::Human;
+        in_turn |= step.entry.is_request();
         step.entry.rewound = step.entry.kind.is_spoken();
     }
 }

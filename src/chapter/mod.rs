@@ -55,10 +55,11 @@ pub struct FrontMatter {
 /// Human and assistant messages. A reply's reasoning, text and calls together are one message.
 pub fn count_messages<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> usize {
     let (mut count, mut in_reply, mut reply_has_text) = (0, false, false);
-    for kind in entries.into_iter().map(|entry| entry.kind).filter(|kind| kind.is_spoken()) {
+    for entry in entries.into_iter().filter(|entry| entry.kind.is_spoken()) {
+        let kind = entry.kind;
         let is_reply = matches!(kind, Kind::Assistant | Kind::Reasoning | Kind::Call);
         let continues = in_reply && !(kind == Kind::Assistant && reply_has_text);
-        count += usize::from(kind == Kind::Human || is_reply && !continues);
+        count += usize::from(entry.is_request() || is_reply && !continues);
         reply_has_text = kind == Kind::Assistant || is_reply && reply_has_text;
         in_reply = is_reply;
     }

@@ -179,6 +179,8 @@ fn slot(line: &str) -> Option<(Slot, &str)> {
         split_word(media).map(|(media_type, rest)| (Slot::Media(media_type), rest))?
     } else if let Some(rest) = line.strip_prefix(syntax::ORIGINAL) {
         (Slot::Original, rest)
+    } else if let Some(rest) = line.strip_prefix(syntax::CITATIONS) {
+        (Slot::Citations, rest)
     } else {
         (Slot::Text, line.strip_prefix(syntax::TEXT)?)
     };

@@ -96,6 +96,7 @@ fn write_part(out: &mut String, part: &Part) {
         (Slot::Argument(path), _) => out.extend(["- ", &name(path), ":"]),
         (Slot::Literal(path), _) => out.extend(["- ", &name(path), " ="]),
         (Slot::Media(media_type), _) => out.extend([syntax::MEDIA, &word(media_type), ":"]),
+        (Slot::Citations, _) => out.extend([syntax::CITATIONS, ":"]),
         (Slot::Original, _) => out.extend([syntax::ORIGINAL, ":"]),
     }
     match &part.content {

@@ -33,6 +33,7 @@ pub const WHOLE_INPUT: &str = "(input)";
 pub const TEXT: &str = "> Text";
 pub const MEDIA: &str = "> Attached ";
 pub const ORIGINAL: &str = "> Original";
+pub const CITATIONS: &str = "> Citations";
 pub const STORED_AT: &str = " bytes, whole at ";
 pub const BEGINS: &str = ", beginning:";
 pub const BASE64: &str = "base64";

@@ -67,7 +67,7 @@ fn parts(kind: Kind) -> BoxedStrategy<Vec<Part>> {
     let slot = match kind {
         Kind::Injected => return any::<usize>().prop_map(|bytes| vec![Part { slot: Slot::Text, content: Content::LeftOut(bytes) }]).boxed(),
         Kind::Call => prop_oneof![text().prop_map(Slot::Argument), text().prop_map(Slot::Literal)].boxed(),
-        _ => prop_oneof![6 => Just(Slot::Text), 1 => Just(Slot::Original), 1 => text().prop_map(Slot::Media)].boxed(),
+        _ => prop_oneof![6 => Just(Slot::Text), 1 => Just(Slot::Original), 1 => Just(Slot::Citations), 1 => text().prop_map(Slot::Media)].boxed(),
     };
     vec((slot, content()).prop_map(|(slot, content)| Part { slot, content }), 0..3).boxed()
 }

@@ -61,8 +61,14 @@ pub fn rebuild(parts: &[Part]) -> Value {
         match &part.slot {
             Slot::Argument(path) => *leaf(&mut input, path) = text.into(),
             Slot::Literal(path) => {
-                *leaf(&mut input, path) =
-                    serde_json::from_str(text).unwrap_or_else(|_| text.into());
+                // A number with more digits than a float holds is given as a string.
+                let is_whole = |value: &Value| {
+                    !value.is_f64()
+                        || text.len() <= value.to_string().len().max(17)
+                            && text.contains(['.', 'e', 'E'])
+                };
+                let value = serde_json::from_str(text).ok().filter(is_whole);
+                *leaf(&mut input, path) = value.unwrap_or_else(|| text.into());
             }
             _ => {}
         }

@@ -25,7 +25,7 @@ pub enum Kind {
     Goal,
     /// The whole task list, where no call gives it. Each part is `[status] text`.
     Tasks,
-    /// Context from the host. The label is its kind; a chapter keeps its size, not its text.
+    /// Context from the host. The label is its kind; a chapter keeps only its size.
     Injected,
     /// A record that was not understood and may hold conversation. The label is its type.
     Raw,
@@ -85,6 +85,8 @@ pub enum Slot {
     Media(String),
     /// The whole of a result that the log holds only in part, from a side file.
     Original,
+    /// The sources that the model gave for a reply, as JSON.
+    Citations,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -113,6 +115,12 @@ impl Part {
 
     pub fn media(media_type: impl Into<String>, bytes: Vec<u8>) -> Self {
         Self { slot: Slot::Media(media_type.into()), content: Content::Bytes(bytes) }
+    }
+
+    /// `None` if there are none.
+    pub fn citations(sources: Value) -> Option<Self> {
+        let is_empty = sources.is_null() || sources.as_array().is_some_and(Vec::is_empty);
+        (!is_empty).then(|| Self { slot: Slot::Citations, ..Self::text(sources.to_string()) })
     }
 
     /// A side file, which need not be UTF-8.
@@ -163,7 +171,6 @@ impl Content {
     }
 }
 
-#[allow(dead_code, reason = "the readers are about to use these")]
 impl Entry {
     /// The label of a [`Kind::Report`] that gives a subagent its task.
     pub const PARENT: &str = "parent";
@@ -195,10 +202,6 @@ impl Entry {
 
     pub fn injected(kind: impl Into<String>, text: impl Into<String>) -> Self {
         Self::of_text(Kind::Injected, text).labelled(kind)
-    }
-
-    pub fn goal(status: &str, objective: &str) -> Self {
-        Self::of_text(Kind::Goal, objective).labelled(status)
     }
 
     /// From each task's text and status.

@@ -9,6 +9,11 @@ use super::Entry;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Event {
     Entry(Entry),
+    /// Chapters of format 1 lack the entry just before.
+    NewlyRead,
+    /// An entry that the log holds twice, or that is another session's. It is not archived, but
+    /// chapters of format 1 hold it.
+    Repeat(Entry),
     /// The turn is over. Repeating this with no entry between is harmless.
     TurnEnd(Outcome),
     /// The entry just before proposed this plan. Both come from one record.
@@ -24,7 +29,7 @@ pub enum Event {
     /// The session goes on in this folder.
     Moved(PathBuf),
     Fact(Fact),
-    /// A record that was not understood, by a short name for its sort: counted and reported.
+    /// A record that was not understood, by a short name for its kind: counted and reported.
     /// One that may hold conversation also gives a [`Kind::Raw`](super::Kind) entry.
     Unknown(String),
     /// Something that the user should hear, such as a side file that could not be read.
@@ -66,7 +71,7 @@ pub enum Verdict {
     Unknown,
 }
 
-/// Something about the session as a whole. The last of each sort wins.
+/// Something about the session as a whole. The last of each kind wins.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Fact {
     Title(String),

@@ -17,6 +17,8 @@ pub struct Step {
     pub tokens: usize,
     /// Part of a copy of the parent's history, by the host's own account.
     pub copied: bool,
+    /// See [`Event::NewlyRead`](super::Event).
+    pub newly_read: bool,
     pub ends_turn: Option<Outcome>,
     /// A verdict on an earlier plan that the log gave just before this step.
     pub earlier_verdict: Option<Verdict>,
@@ -44,6 +46,7 @@ impl Step {
             place: 0,
             tokens: 0,
             copied: false,
+            newly_read: false,
             ends_turn: None,
             earlier_verdict: None,
             plan: None,

@@ -8,16 +8,15 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::records::{Position, Records};
-use super::sink::{Sink, Tracker};
+use super::sink::{Nested, Sink, Tracker};
+use super::tools::Tools;
 use super::{Mark, Place, Reader};
 use crate::conversation::Event;
 use crate::error::Result;
 
-/// The records inside a record that is a whole document.
-pub type Nested = Vec<Box<RawValue>>;
-
 /// All that a host remembers from one record to the next.
 pub trait Format: 'static {
+    const TOOLS: &'static dyn Tools;
     /// Whether the log tells the size of requests, from which that of their fixed header follows.
     const MEASURES_REQUESTS: bool = false;
 
@@ -43,17 +42,16 @@ pub struct Session<F> {
     pub format: F,
     tracker: Tracker,
     log: PathBuf,
+    /// Of the record in hand.
+    line: u64,
+    is_recovered: bool,
     was_understood: bool,
 }
 
 impl<F: Format> Session<F> {
     pub fn new(log: &Path, format: F) -> Self {
-        Self {
-            format,
-            tracker: Tracker::new(F::MEASURES_REQUESTS),
-            log: log.to_owned(),
-            was_understood: true,
-        }
+        let (tracker, log) = (Tracker::new(F::MEASURES_REQUESTS), log.to_owned());
+        Self { format, tracker, log, line: 0, is_recovered: false, was_understood: true }
     }
 
     pub fn resume(log: &Path, mark: &Mark) -> Result<Self>
@@ -61,12 +59,13 @@ impl<F: Format> Session<F> {
         F: DeserializeOwned,
     {
         let (format, tracker) = mark.state()?;
-        Ok(Self { format, tracker, log: log.to_owned(), was_understood: true })
+        Ok(Self { tracker, ..Self::new(log, format) })
     }
 
     /// Gives the records that are nested in this one.
     pub fn read(&mut self, record: &str, events: &mut Vec<Event>) -> Nested {
-        let mut sink = Sink::new(&mut self.tracker, &self.log, events);
+        let mut sink = Sink::new(&mut self.tracker, F::TOOLS, &self.log, events);
+        (sink.record, sink.line, sink.is_newly_read) = (record, self.line, self.is_recovered);
         let fault = self.format.read(record, &mut sink).err();
         self.was_understood = fault.is_none() && sink.is_understood;
         if !self.was_understood {
@@ -84,7 +83,7 @@ impl<F: Format> Session<F> {
     /// Whether the end of the log had anything to tell.
     pub fn finish(&mut self, events: &mut Vec<Event>) -> bool {
         let before = events.len();
-        self.format.finish(&mut Sink::new(&mut self.tracker, &self.log, events));
+        self.format.finish(&mut Sink::new(&mut self.tracker, F::TOOLS, &self.log, events));
         events.len() > before
     }
 }
@@ -93,15 +92,16 @@ pub struct FileReader<F> {
     pub session: Session<F>,
     pub records: Records,
     nested: VecDeque<Box<RawValue>>,
+    /// Set where the session is only some of the file.
+    records_left: Option<usize>,
     /// False once a whole document was met, which is rewritten as it grows, or the end was acted on.
     can_resume: bool,
 }
 
 impl<F: Format> FileReader<F> {
-    pub fn new(session: Session<F>, file: &Path, from: Option<&Mark>) -> Result<Self> {
-        let records =
-            Records::open(file, from.map_or_else(Position::default, |mark| mark.position))?;
-        Ok(Self { session, records, nested: VecDeque::new(), can_resume: true })
+    pub fn new(session: Session<F>, file: &Path, from: Position) -> Result<Self> {
+        let records = Records::open(file, from)?;
+        Ok(Self { session, records, nested: VecDeque::new(), records_left: None, can_resume: true })
     }
 
     /// As [`Reader::read`], without acting on the end of the file.
@@ -109,20 +109,26 @@ impl<F: Format> FileReader<F> {
         if let Some(record) = self.nested.pop_front() {
             // Documents within documents would cost time by the square of their depth.
             if !self.session.read(record.get(), events).is_empty() {
-                Sink::new(&mut self.session.tracker, &self.session.log, events)
+                Sink::new(&mut self.session.tracker, F::TOOLS, &self.session.log, events)
                     .keep_raw("nested document", record.get());
             }
             return Ok(true);
         }
-        let Some(record) = self.records.next_unchecked(events)? else { return Ok(false) };
-        let before = events.len();
-        self.nested = self.session.read(&record, events).into();
-        let is_broken =
-            !self.session.was_understood && serde_json::from_str::<IgnoredAny>(&record).is_err();
-        if is_broken && self.records.put_back() {
+        if self.records_left == Some(0) {
+            return Ok(false);
+        }
+        self.records_left = self.records_left.map(|left| left - 1);
+        for trust in [self.records_left.is_none(), false] {
+            let Some(record) = self.records.next_record(trust, events)? else { return Ok(false) };
+            let before = events.len();
+            (self.session.line, self.session.is_recovered) = (record.line, record.is_recovered);
+            self.nested = self.session.read(&record.text, events).into();
+            let is_whole = self.session.was_understood
+                || serde_json::from_str::<IgnoredAny>(&record.text).is_ok();
+            if is_whole || !self.records.put_back() {
+                break;
+            }
             events.truncate(before);
-            let Some(record) = self.records.next(events)? else { return Ok(false) };
-            self.nested = self.session.read(&record, events).into();
         }
         self.can_resume &= self.nested.is_empty();
         Ok(true)
@@ -152,9 +158,15 @@ impl<F: Format> Reader for FileReader<F> {
 
 /// Reads a log from its start.
 pub fn open(log: &Path, format: impl Format) -> Result<Box<dyn Reader>> {
-    Ok(Box::new(FileReader::new(Session::new(log, format), log, None)?))
+    Ok(Box::new(FileReader::new(Session::new(log, format), log, Position::default())?))
+}
+
+/// Reads only the record after `position`, which is a whole conversation.
+pub fn open_one(log: &Path, position: Position, format: impl Format) -> Result<Box<dyn Reader>> {
+    let reader = FileReader::new(Session::new(log, format), log, position)?;
+    Ok(Box::new(FileReader { records_left: Some(1), can_resume: false, ..reader }))
 }
 
 pub fn resume<F: Format + DeserializeOwned>(log: &Path, mark: &Mark) -> Result<Box<dyn Reader>> {
-    Ok(Box::new(FileReader::new(Session::<F>::resume(log, mark)?, log, Some(mark))?))
+    Ok(Box::new(FileReader::new(Session::<F>::resume(log, mark)?, log, mark.position)?))
 }

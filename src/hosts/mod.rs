@@ -35,7 +35,7 @@ use crate::Environment;
 use crate::conversation::Header;
 use crate::error::{Error, Result};
 
-/// Every host, in the order that detection tries them.
+/// Every host. Their order decides nothing.
 pub static ALL: &[&dyn Host] = &[
     &dsh::Dsh,
     &claude_code::ClaudeCode,
@@ -54,6 +54,11 @@ pub trait Host: tools::Tools + Sync {
     /// The sessions in a file that is not JSON but this host's database. `None` for any other.
     fn sessions_in(&self, _path: &Path) -> Option<Result<Vec<Source>>> {
         None
+    }
+
+    /// The [`Source::part`] of each session, if a log that opens so holds several.
+    fn parts(&self, _path: &Path, _opening: &[Value]) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
 
     /// Reads no further into the log than it must.
@@ -152,22 +157,47 @@ pub fn integration_of(host: &'static dyn Host) -> Result<&'static dyn Integratio
 
 /// The host that wrote the file at `path`, and its sessions: one for a log, any for a database.
 pub fn sessions(path: &Path) -> Result<(&'static dyn Host, Vec<Source>)> {
-    match ALL.iter().find_map(|host| Some((*host, host.sessions_in(path)?))) {
-        Some((host, sources)) => Ok((host, sources?)),
-        None => Ok((detect(path)?, vec![path.to_owned().into()])),
+    let databases = ALL.iter().filter_map(|host| Some((*host, host.sessions_in(path)?)));
+    if let Some((host, sources)) = sole_claim(path, databases.collect())? {
+        return Ok((host, sources?));
     }
+    let opening = records::opening(path)?;
+    let host = claim(path, &opening)?;
+    let part = |part| Source { path: path.to_owned(), part: Some(part) };
+    let parts: Vec<_> = host.parts(path, &opening)?.into_iter().map(part).collect();
+    Ok((host, if parts.is_empty() { vec![path.to_owned().into()] } else { parts }))
 }
 
 /// The host that wrote the log at `path`.
 pub fn detect(path: &Path) -> Result<&'static dyn Host> {
-    let opening = records::opening(path)?;
-    ALL.iter().copied().find(|host| host.recognises(&opening)).ok_or_else(|| {
-        Error::input(format!(
-            "{} is JSON, but not a conversation log in a known format",
-            path.display()
-        ))
-        .with_hint(format!("the known formats are {}", names()))
-    })
+    claim(path, &records::opening(path)?)
+}
+
+/// The first record that any host knows decides, since later ones may quote other formats.
+fn claim(path: &Path, opening: &[Value]) -> Result<&'static dyn Host> {
+    for count in 1..=opening.len() {
+        let claims = ALL.iter().filter(|host| host.recognises(&opening[..count]));
+        if let Some((host, ())) = sole_claim(path, claims.map(|host| (*host, ())).collect())? {
+            return Ok(host);
+        }
+    }
+    Err(Error::input(format!(
+        "{} is JSON, but not a conversation log in a known format",
+        path.display()
+    ))
+    .with_hint(format!("the known formats are {}", names())))
+}
+
+fn sole_claim<T>(
+    path: &Path,
+    mut claims: Vec<(&'static dyn Host, T)>,
+) -> Result<Option<(&'static dyn Host, T)>> {
+    if let [(first, _), (second, _), ..] = claims[..] {
+        let (path, first, second) = (path.display(), first.name(), second.name());
+        return Err(Error::input(format!("{path} could be a log of {first} or of {second}"))
+            .with_hint("archive the log as its agent wrote it"));
+    }
+    Ok(claims.pop())
 }
 
 fn names() -> String {

@@ -5,16 +5,23 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use super::blocks;
-use super::format::Nested;
+use super::tools::Tools;
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::tokens;
 
 /// How many turns back a rewind is recognised, and how many subagents are remembered.
 const MEMORY: usize = 200;
+/// How many calls may await their results.
+const OPEN_CALLS: usize = 64;
 /// Outside this range, a first request says more about its prompt than about the fixed header.
 const PLAUSIBLE_HEADER: std::ops::RangeInclusive<usize> = 500..=100_000;
+
+/// The records inside a record that is a whole document.
+pub type Nested = Vec<Box<RawValue>>;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stage {
@@ -36,6 +43,10 @@ pub struct Tracker {
     /// The anchors of the latest prompted turns that still stand, oldest first.
     turns: VecDeque<Option<u64>>,
     subagents: VecDeque<u32>,
+    /// The tool of each call that awaits its result, by the call's id.
+    open_calls: VecDeque<(u32, String)>,
+    /// The standing goal's objective and status.
+    goal: Option<(u32, String)>,
     /// Tokens of conversation before the first request was measured.
     opening: usize,
     measured: bool,
@@ -48,6 +59,13 @@ pub struct Tracker {
 pub struct Sink<'a> {
     pub events: &'a mut Vec<Event>,
     pub log: &'a Path,
+    /// The record's own text, and its line if it has one.
+    pub record: &'a str,
+    pub line: u64,
+    /// Requests in this record come from the agent that started this one.
+    pub is_from_parent: bool,
+    /// The readers of format 1 found no conversation in this record.
+    pub is_newly_read: bool,
     /// The time of entries that have none of their own.
     pub time: Option<Timestamp>,
     /// How the host would later point at this record to rewind to it.
@@ -59,6 +77,7 @@ pub struct Sink<'a> {
     /// Records within this one, to be read next.
     pub nested: Nested,
     tracker: &'a mut Tracker,
+    tools: &'a dyn Tools,
 }
 
 impl Tracker {
@@ -68,11 +87,21 @@ impl Tracker {
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(tracker: &'a mut Tracker, log: &'a Path, events: &'a mut Vec<Event>) -> Self {
+    pub fn new(
+        tracker: &'a mut Tracker,
+        tools: &'a dyn Tools,
+        log: &'a Path,
+        events: &'a mut Vec<Event>,
+    ) -> Self {
         let (record_type, nested) = Default::default();
         Self {
             events,
             log,
+            record: "",
+            line: 0,
+            is_from_parent: false,
+            is_newly_read: false,
+            tools,
             time: None,
             anchor: None,
             record_type,
@@ -90,12 +119,94 @@ impl<'a> Sink<'a> {
         self.tracker.planning
     }
 
-    pub fn entry(&mut self, entry: Entry) {
-        if entry.kind.is_spoken() {
-            self.advance(entry.kind);
+    pub fn entry(&mut self, mut entry: Entry) {
+        if self.is_from_parent && entry.is_request() {
+            entry = Entry { kind: Kind::Report, ..entry }.labelled(Entry::PARENT);
+        }
+        let mut answer = None;
+        match entry.kind {
+            Kind::Call => self.open_call(&mut entry),
+            Kind::Result => answer = self.answer_in(&entry),
+            _ => {}
+        }
+        let is_spoken = entry.kind.is_spoken();
+        if is_spoken {
+            self.advance(&entry);
+        }
+        if is_spoken || entry.kind == Kind::Summary {
             entry.texts().for_each(|text| self.count_as_conversation(text));
         }
         self.events.push(Entry { time: entry.time.or(self.time), ..entry }.into());
+        self.events.extend((is_spoken && self.is_newly_read).then_some(Event::NewlyRead));
+        answer.into_iter().for_each(|answer| self.newly_read(answer));
+    }
+
+    /// An entry that the readers of format 1 did not give.
+    pub fn newly_read(&mut self, entry: Entry) {
+        let others = std::mem::replace(&mut self.is_newly_read, true);
+        self.entry(entry);
+        self.is_newly_read = others;
+    }
+
+    /// Reads what the log holds twice or for another session, so that it changes nothing.
+    pub fn repeat(&mut self, read: impl FnOnce(&mut Sink)) {
+        let (mut tracker, mut events) = (Tracker::new(false), Vec::new());
+        read(&mut Sink::new(&mut tracker, self.tools, self.log, &mut events));
+        self.events.extend(events.into_iter().filter_map(|event| match event {
+            Event::Entry(entry) if entry.kind.is_spoken() => Some(Event::Repeat(entry)),
+            _ => None,
+        }));
+    }
+
+    fn open_call(&mut self, call: &mut Entry) {
+        blocks::respell(call, self.record);
+        if let (Some(id), Some(tool)) = (&call.call, &call.label) {
+            remember(&mut self.tracker.open_calls, (fingerprint(id), tool.clone()), OPEN_CALLS);
+        }
+    }
+
+    /// The user's own words in a result: their answers, or what they typed on refusing the call.
+    fn answer_in(&mut self, result: &Entry) -> Option<Entry> {
+        let (open, id) = (&mut self.tracker.open_calls, fingerprint(result.call.as_ref()?));
+        let (_, tool) = open.remove(open.iter().rposition(|(call, _)| *call == id)?)?;
+        let text = result.texts().next()?;
+        let words = match result.error {
+            true => vec![self.tools.refusal(&tool, text)?.to_owned()],
+            false => {
+                self.tools.answers(&tool, text).into_iter().map(|(_, answer)| answer).collect()
+            }
+        };
+        let words = Entry::new(Kind::Human, words.into_iter().map(Part::text).collect());
+        Some(Entry { call: result.call.clone(), time: result.time, ..words })
+            .filter(|words| !blocks::is_blank(words))
+    }
+
+    /// Whether `objective` is another than that of the standing goal.
+    pub fn is_new_goal(&self, objective: &str) -> bool {
+        let stands = |status: &str| !matches!(status, "complete" | "cleared");
+        self.tracker
+            .goal
+            .as_ref()
+            .is_none_or(|(known, status)| *known != fingerprint(objective) || !stands(status))
+    }
+
+    /// Says how the goal stands, unless that was already said.
+    pub fn goal(&mut self, status: &str, objective: &str) {
+        let goal = Some((fingerprint(objective), status.to_owned()));
+        if std::mem::replace(&mut self.tracker.goal, goal.clone()) != goal {
+            let parts = (!objective.is_empty()).then(|| Part::text(objective));
+            self.entry(Entry::new(Kind::Goal, parts.into_iter().collect()).labelled(status));
+        }
+    }
+
+    /// Counts the fields that are not known and hold words, and keeps them as injected text.
+    /// Hosts add ids and flags with every release, and those are passed over.
+    pub fn unknown_fields(&mut self, fields: &Map<String, Value>) {
+        let are_words = |text: &str| text.contains(|c: char| c.is_whitespace() || !c.is_ascii());
+        for (name, value) in fields.iter().filter(|(_, value)| blocks::holds(value, are_words)) {
+            self.events.push(Event::Unknown(format!("field {name}")));
+            self.inject(name, blocks::as_words(value.clone()));
+        }
     }
 
     /// Counts what was not understood, and keeps it because it may hold conversation.
@@ -198,7 +309,7 @@ impl<'a> Sink<'a> {
     }
 
     /// Keeps `text` out of the estimate of the fixed header.
-    pub fn count_as_conversation(&mut self, text: &str) {
+    fn count_as_conversation(&mut self, text: &str) {
         if !self.tracker.measured {
             self.tracker.opening += tokens::estimate(text);
         }
@@ -214,11 +325,11 @@ impl<'a> Sink<'a> {
         }
     }
 
-    fn advance(&mut self, kind: Kind) {
-        if kind == Kind::Human && !std::mem::replace(&mut self.tracker.prompted, true) {
+    fn advance(&mut self, entry: &Entry) {
+        if entry.is_request() && !std::mem::replace(&mut self.tracker.prompted, true) {
             remember(&mut self.tracker.turns, self.anchor, MEMORY);
         }
-        self.tracker.stage = match (kind, self.stage()) {
+        self.tracker.stage = match (entry.kind, self.stage()) {
             (Kind::Human | Kind::Report, Stage::BetweenTurns | Stage::Asked) => Stage::Asked,
             (Kind::Assistant, _) => Stage::Replied,
             _ => Stage::Working,

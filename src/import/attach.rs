@@ -127,16 +127,12 @@ fn attach_among_relatives<'a>(
     relatives: &Relatives,
 ) -> Result<(StepReader<'a>, AttachPoint)> {
     let Header { key, parent, copied, subagent, .. } = &log.header;
-    let candidates = match (parent, copied) {
-        (Some(parent), _) => vec![parent.clone()],
-        (None, Copied::Unmarked { opening }) => relatives
-            .opening_with(cx, opening)?
-            .into_iter()
-            .filter(|(other, began)| other != key && *began <= log.header.started)
-            .map(|(other, _)| other)
-            .collect(),
-        (None, _) => Vec::new(),
-    };
+    let mut candidates = Vec::from_iter(parent.clone());
+    if let Copied::Unmarked { opening } = copied {
+        let mut alike = relatives.opening_with(cx, opening)?;
+        alike.retain(|(other, began)| other != key && *began <= log.header.started);
+        candidates.extend(alike.into_iter().map(|(other, _)| other));
+    }
     let mut best: Option<(StepReader<'_>, AttachPoint)> = None;
     for candidate in &candidates {
         for branch in cx.store.branches_of(candidate)? {
@@ -147,7 +143,7 @@ fn attach_among_relatives<'a>(
             let is_better = best.as_ref().is_none_or(|(_, best)| {
                 copied(&point) > copied(best) || best.is_uncited && !point.is_uncited
             });
-            if is_better && (parent.is_some() || copied(&point) > 0) {
+            if is_better && (parent.as_ref() == Some(candidate) || copied(&point) > 0) {
                 best = Some((reader, point));
             }
         }
@@ -188,6 +184,12 @@ fn point_under(
     let header = &log.header;
     let (left, copied) = match header.copied {
         Copied::No => (None, 0),
+        // Such a subagent may share its opening with a sibling, but not with its parent.
+        Copied::Unmarked { .. }
+            if header.subagent && header.parent.as_ref() == Some(&parent.session) =>
+        {
+            (None, 0)
+        }
         _ => matching::find_copy(store, reader, &parent.tip, header.copied == Copied::Marked)
             .map(|copy| (copy.left, copy.entries))?,
     };

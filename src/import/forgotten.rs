@@ -57,7 +57,7 @@ pub fn skip_forgotten_copy(
     let mut copied = 0;
     while let Some(step) = reader.find(|step| step.entry.kind.is_spoken())? {
         let is_copy = match (&header.copied, step.entry.kind) {
-            (Copied::Unmarked { opening }, Kind::Human) => {
+            (Copied::Unmarked { opening }, Kind::Human) if !step.newly_read => {
                 let prompted = step.entry.time.and_then(|time| removals.prompted(opening, time));
                 source = prompted.or(source);
                 prompted.is_some()
@@ -69,8 +69,8 @@ pub fn skip_forgotten_copy(
             break;
         }
         let after = step.index + 1;
+        copied += usize::from(!step.newly_read);
         reader.skip_to(after)?;
-        copied += 1;
     }
     if let Some(source) = source.filter(|_| copied > 0) {
         let parent = Parent::Session(source.clone());

@@ -1,7 +1,10 @@
 //! Compares a log with what the store holds, by what was said and by nothing else.
 //!
 //! Ids, positions and injected context are ignored, so a host's migration of its log is no change.
-//! A secret's marker matches any text, so a change of patterns is none either.
+//! A secret's marker matches any text, so a change of patterns is none either. Nor is a change of
+//! readers: they mark what an earlier version missed or doubled, and a speaker may be corrected.
+
+use std::collections::VecDeque;
 
 use super::steps::StepReader;
 use crate::conversation::{Entry, Kind, Part, Slot, Step};
@@ -30,6 +33,7 @@ pub struct Comparison {
 pub struct Copy {
     /// The chapter where the copy ends, and the number of its last entry that was copied.
     pub left: Option<(Commit, usize)>,
+    /// Newly read entries aside, so that every version counts alike.
     pub entries: usize,
     pub steps: usize,
 }
@@ -40,37 +44,60 @@ pub fn compare(
     tip: &Commit,
     copy_is_marked: bool,
 ) -> Result<Comparison> {
-    let mut matched = None;
-    for commit in store.own_chapters(tip)? {
+    let (mut matched, mut likeness) = (None, Likeness::LineIsWhole);
+    reader.repeats = Some(VecDeque::new());
+    'chapters: for commit in store.own_chapters(tip)? {
         let Some(chapter) = commit.record.chapter() else { continue };
         for _ in 0..chapter.origin.as_ref().map_or(0, |origin| origin.copied) {
-            let Some(step) = reader.find(is_spoken)?.filter(|step| step.copied || !copy_is_marked)
-            else {
-                break;
-            };
-            let after = step.index + 1;
+            let next = reader.find(is_required)?.filter(|step| step.copied || !copy_is_marked);
+            let Some(after) = next.map(|step| step.index + 1) else { break };
             reader.skip_to(after)?;
         }
         let entries = transcript::expanded(store, chapter)?;
         for stored in entries.iter().filter(|entry| entry.kind.is_spoken()) {
-            let after =
-                match reader.find(|step| is_spoken(step) || became_a_summary(stored, step))? {
-                    Some(step) if same(stored, &step.entry) || became_a_summary(stored, step) => {
-                        step.index + 1
-                    }
-                    Some(_) => return Ok(Comparison { likeness: Likeness::Differs, matched }),
-                    None => return Ok(Comparison { likeness: Likeness::LogIsShorter, matched }),
-                };
-            reader.skip_to(after)?;
+            if !take(reader, stored)? {
+                let goes_on = reader.find(is_spoken)?.is_some();
+                likeness = if goes_on { Likeness::Differs } else { Likeness::LogIsShorter };
+                break 'chapters;
+            }
         }
-        for _ in entries.iter().rev().take_while(|entry| !entry.kind.is_spoken()) {
-            if reader.find(|_| true)?.is_some_and(|step| !is_spoken(step)) {
-                reader.skip_to(reader.position() + 1)?;
+        let last_spoken = entries.iter().rposition(|entry| entry.kind.is_spoken());
+        for stored in &entries[last_spoken.map_or(0, |at| at + 1)..] {
+            // Earlier versions kept a summary as injected text, and a record raw that is now read.
+            let is_it = |step: &Step| match (stored.kind, step.entry.kind) {
+                (Kind::Injected, Kind::Summary) => true,
+                (Kind::Raw, _) if step.newly_read => true,
+                (stored, fresh) => stored == fresh,
+            };
+            let next = reader.find(|step| is_it(step) || is_spoken(step))?;
+            if let Some(after) = next.filter(|step| is_it(step)).map(|step| step.index + 1) {
+                reader.skip_to(after)?;
             }
         }
         matched = Some((commit, reader.position()));
     }
-    Ok(Comparison { likeness: Likeness::LineIsWhole, matched })
+    reader.repeats = None;
+    Ok(Comparison { likeness, matched })
+}
+
+/// Moves past the log's next entry if it is `stored`. True also if the log accounts for it otherwise.
+fn take(reader: &mut StepReader<'_>, stored: &Entry) -> Result<bool> {
+    // A host may show only with its next record that a reply was its own compaction summary.
+    let is_unspoken = |stored: &Entry, Step { entry: fresh, .. }: &Step| {
+        !fresh.kind.is_spoken()
+            && stored.texts().next().is_some()
+            && same_text(&stored.texts().collect::<String>(), &fresh.texts().collect::<String>())
+    };
+    for is_it in [is_same_step, is_unspoken] {
+        let next = reader.find(|step| is_required(step) || is_it(stored, step))?;
+        if let Some(after) = next.filter(|step| is_it(stored, step)).map(|step| step.index + 1) {
+            reader.skip_to(after)?;
+            return Ok(true);
+        }
+    }
+    let repeats = reader.repeats.get_or_insert_default();
+    let at = repeats.iter().position(|repeat| same(stored, repeat));
+    Ok(at.and_then(|at| repeats.remove(at)).is_some())
 }
 
 /// Finds the log's opening in the conversation that ends at `parent`. A host leaves rewound and
@@ -87,8 +114,8 @@ pub fn find_copy(
         for (stored, number) in
             entries.iter().filter(|entry| entry.kind.is_spoken()).zip(slice.chapter().from..)
         {
-            let Some(step) = reader.find(is_spoken)?.filter(|step| step.copied || !is_marked)
-            else {
+            let next = reader.find(|step| is_required(step) || is_same_step(stored, step))?;
+            let Some(step) = next.filter(|step| step.copied || !is_marked) else {
                 return Ok(copy);
             };
             // With no mark, only its time tells the fork's own "go on" from a later one of the parent's.
@@ -100,7 +127,7 @@ pub fn find_copy(
             {
                 copy = Copy {
                     left: Some((slice.commit.clone(), number)),
-                    entries: copy.entries + 1,
+                    entries: copy.entries + usize::from(!step.newly_read),
                     steps: step.index + 1,
                 };
                 reader.skip_to(copy.steps)?;
@@ -114,39 +141,49 @@ fn is_spoken(step: &Step) -> bool {
     step.entry.kind.is_spoken()
 }
 
-/// A host may show only with its next record that a reply was its own compaction summary.
-fn became_a_summary(stored: &Entry, step: &Step) -> bool {
-    stored.kind == Kind::Assistant
-        && step.entry.kind == Kind::Injected
-        && same_words(stored, &step.entry)
+/// Whether every version would have archived this step.
+fn is_required(step: &Step) -> bool {
+    is_spoken(step) && !step.newly_read
+}
+
+/// A script may print just what its call returned, and a prompt may repeat an answer. In a chapter
+/// of format 1, the second of these must not be taken for the first.
+fn is_same_step(stored: &Entry, step: &Step) -> bool {
+    let shape = |entry: &Entry| (entry.label.is_some(), entry.call.is_some());
+    (!step.newly_read || shape(stored) == shape(&step.entry)) && same(stored, &step.entry)
 }
 
 fn same(stored: &Entry, fresh: &Entry) -> bool {
-    stored.kind == fresh.kind
-        && (stored.kind != Kind::Call
-            || stored.label == fresh.label
-            || stored
-                .label
-                .as_ref()
-                .zip(fresh.label.as_ref())
-                .is_some_and(|(stored, fresh)| secrets::could_be(stored, fresh)))
+    let label = |entry: &Entry| entry.label.clone().unwrap_or_default();
+    (stored.kind == fresh.kind || (stored.kind, fresh.kind) == (Kind::Human, Kind::Report))
+        && (stored.kind != Kind::Call || same_text(&label(stored), &label(fresh)))
         && same_words(stored, fresh)
 }
 
 /// Side files and attachments come and go, so they are left out.
 fn same_words(stored: &Entry, fresh: &Entry) -> bool {
-    fn words(entry: &Entry) -> Vec<&str> {
+    fn words(entry: &Entry) -> Vec<(&Slot, &str)> {
+        let is_said =
+            |part: &&Part| !matches!(part.slot, Slot::Media(_) | Slot::Original | Slot::Citations);
         entry
             .parts
             .iter()
-            .filter(|part| !matches!(part.slot, Slot::Media(_) | Slot::Original))
-            .filter_map(Part::as_text)
+            .filter(is_said)
+            .filter_map(|part| Some((&part.slot, part.as_text()?)))
             .collect()
     }
+    // Earlier versions rounded numbers.
+    let is_rounded = |a: &str, b: &str| {
+        a.contains(['.', 'e']) && a.parse::<f64>().is_ok_and(|a| b.parse() == Ok(a))
+    };
     let (stored, fresh) = (words(stored), words(fresh));
     stored.len() == fresh.len()
-        && stored
-            .iter()
-            .zip(fresh)
-            .all(|(stored, fresh)| *stored == fresh || secrets::could_be(stored, fresh))
+        && stored.into_iter().zip(fresh).all(|((slot, stored), (_, fresh))| {
+            same_text(stored, fresh)
+                || matches!(slot, Slot::Literal(_)) && is_rounded(stored, fresh)
+        })
+}
+
+fn same_text(stored: &str, fresh: &str) -> bool {
+    stored == fresh || secrets::could_be(stored, fresh)
 }

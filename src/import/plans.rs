@@ -2,7 +2,7 @@
 
 use super::artifacts::ArtifactWriter;
 use crate::chapter::{self, label, names};
-use crate::conversation::{Kind, SessionKey, Step};
+use crate::conversation::{SessionKey, Step};
 use crate::error::Result;
 use crate::store::record::{Depth, PlanEvent};
 use crate::tokens;
@@ -19,7 +19,7 @@ impl ArtifactWriter<'_, '_> {
         let mut events = Vec::new();
         for (at, step) in steps.iter().enumerate() {
             let requests_after =
-                || steps[at + 1..].iter().filter(|step| step.entry.kind == Kind::Human).count();
+                || steps[at + 1..].iter().filter(|step| step.entry.is_request()).count();
             let judged = |verdict| PlanEvent::Judged { verdict, requests_after: requests_after() };
             events.extend(step.earlier_verdict.map(judged));
             if let Some(plan) = &step.plan {

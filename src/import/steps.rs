@@ -59,6 +59,8 @@ pub struct StepReader<'a> {
     at_end: bool,
     /// The id of the notice that the session opens with, once the opening has been read.
     pub notice: Option<String>,
+    /// The repeats so far, kept only while the log is compared with its chapters.
+    pub repeats: Option<VecDeque<Entry>>,
     /// What the user should hear, with the number of steps that came before it.
     unknown: Vec<(usize, String)>,
     warnings: Vec<(usize, String)>,
@@ -84,6 +86,7 @@ impl<'a> StepReader<'a> {
             resume_points: from.into_iter().collect(),
             at_end: false,
             notice: None,
+            repeats: None,
             unknown: Vec::new(),
             warnings: Vec::new(),
         })
@@ -193,6 +196,10 @@ impl<'a> StepReader<'a> {
     fn on_event(&mut self, event: Event, record_gave_entry: bool) {
         match (event, self.ready.back_mut().filter(|_| record_gave_entry)) {
             (Event::Entry(entry), _) => self.add(entry),
+            (Event::NewlyRead, step) => step.into_iter().for_each(|step| step.newly_read = true),
+            (Event::Repeat(entry), _) => {
+                self.repeats.iter_mut().for_each(|repeats| repeats.push_back(entry.clone()))
+            }
             (Event::TurnEnd(outcome), _) => self.end_turn(outcome),
             (Event::Plan(plan), Some(step)) => step.plan = Some(plan),
             (Event::Plan(_), None) => {
@@ -228,6 +235,13 @@ impl<'a> StepReader<'a> {
     }
 
     fn add(&mut self, mut entry: Entry) {
+        // A checkpoint that took a summary's place only quotes the archive.
+        let is_checkpoint = |text: &str| {
+            text.lines().take(4).any(|line| line.starts_with(notice::id::CHECKPOINT_OPENING))
+        };
+        if entry.kind == Kind::Summary && entry.texts().any(is_checkpoint) {
+            entry = Entry { kind: Kind::Injected, ..entry }.labelled("checkpoint");
+        }
         self.state.past_opening |=
             matches!(entry.kind, Kind::Assistant | Kind::Reasoning | Kind::Call);
         if !self.state.past_opening

@@ -1,7 +1,7 @@
 //! Follows the open turn from chapter to chapter, so that a notice can point at its request.
 
 use crate::context::Context;
-use crate::conversation::{Entry, Kind, Outcome, Step};
+use crate::conversation::{Entry, Outcome, Step};
 use crate::error::Result;
 use crate::store::Commit;
 use crate::store::record::{ChapterRecord, Location, Unfinished};
@@ -43,7 +43,7 @@ impl OpenTurn {
     ) -> Option<Unfinished> {
         let mut unfinished = None;
         for (step, entry, line) in entries {
-            if entry.kind == Kind::Human {
+            if entry.is_request() {
                 self.request.get_or_insert_with(|| entry.clone());
                 self.requests.truncate(1);
                 self.requests.push(Location { path: path.to_owned(), line });

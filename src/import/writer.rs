@@ -204,7 +204,7 @@ impl<'a> ChapterWriter<'a> {
             from: self.next_entry,
             to: self.next_entry + spoken - 1,
             messages: chapter.front.messages,
-            requests: of_kind(Kind::Human).count(),
+            requests: chapter.entries.iter().filter(|entry| entry.is_request()).count(),
             bytes: markdown.len(),
             subagent: header.subagent,
             forgotten: Default::default(),

@@ -8,6 +8,7 @@ use std::ops::Range;
 use sha2::{Digest, Sha256};
 
 pub const OPENING: &str = "# Continuation: ";
+pub const CHECKPOINT_OPENING: &str = "# Checkpoint: ";
 const LEAD: &str = "/. Notice ";
 const DIGITS: usize = 18;
 

@@ -1,12 +1,14 @@
 //! Pieces of messages that many formats write alike.
 
 mod list;
+mod numbers;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde_json::Value;
 
 pub use self::list::Blocks;
+pub use self::numbers::respell;
 use super::records;
 use crate::conversation::{Entry, Part};
 
@@ -14,14 +16,18 @@ pub const UNKNOWN_MEDIA: &str = "application/octet-stream";
 
 /// A call whose arguments are JSON, or a string that may hold JSON.
 pub fn call(id: Option<String>, tool: String, arguments: Value) -> Entry {
-    let input = match arguments {
-        Value::Null => Value::Object(Default::default()),
+    match arguments {
+        Value::Null => Entry::tool_call(id, tool, Value::Object(Default::default())),
         Value::String(text) => {
-            parse_leniently(&text).filter(is_exact).unwrap_or(Value::String(text))
+            let Some(input) = parse_leniently(&text).filter(is_exact) else {
+                return Entry::tool_call(id, tool, text.into());
+            };
+            let mut call = Entry::tool_call(id, tool, input);
+            respell(&mut call, &text);
+            call
         }
-        other => other,
-    };
-    Entry::tool_call(id, tool, input)
+        input => Entry::tool_call(id, tool, input),
+    }
 }
 
 /// An integer beyond 64 bits is parsed as a float, which loses its last digits.
@@ -45,6 +51,16 @@ fn parse_leniently(json: &str) -> Option<Value> {
 /// Whether an entry holds nothing but white space.
 pub fn is_blank(entry: &Entry) -> bool {
     entry.parts.iter().all(|part| part.as_text().is_some_and(|text| text.trim().is_empty()))
+}
+
+/// Whether any string in `value` passes `test`.
+pub fn holds(value: &Value, test: fn(&str) -> bool) -> bool {
+    match value {
+        Value::String(text) => test(text),
+        Value::Array(items) => items.iter().any(|item| holds(item, test)),
+        Value::Object(fields) => fields.values().any(|field| holds(field, test)),
+        _ => false,
+    }
 }
 
 /// The value that a record should have held.

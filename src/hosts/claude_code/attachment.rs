@@ -20,6 +20,9 @@ struct Attachment<'a> {
     #[serde(default)]
     origin: Value,
     content: Option<Value>,
+    condition: Option<String>,
+    #[serde(default)]
+    met: Value,
 }
 
 #[derive(Deserialize)]
@@ -34,11 +37,16 @@ pub fn read(record: &Record, queue: &mut Queue, sink: &mut Sink) -> serde_json::
         "queued_command" => {
             let Blocks::<Block>(mut blocks) = required(parse(attachment.prompt))?;
             blocks.retain(|block| !block.text.as_ref().is_some_and(|text| queue.was_said(text)));
-            prompt::classify(blocks, Author::from_origin(&attachment.origin), false).emit(sink);
+            let author = Author::from_origin(&attachment.origin);
+            sink.is_from_parent &= author != Author::Person;
+            prompt::classify(blocks, author, false).emit(sink);
             return Ok(());
         }
-        // The model sees none of these as part of the conversation.
-        "prompt_snapshot" | "hook_system_message" | "command_permissions" => return Ok(()),
+        "command_permissions" => return Ok(()),
+        "goal_status" => {
+            let status = if attachment.met == true { "complete" } else { "active" };
+            sink.goal(status, attachment.condition.as_deref().unwrap_or_default());
+        }
         "plan_mode" | "plan_mode_reentry" => sink.planning(true),
         "plan_mode_exit" => sink.planning(false),
         _ => {}

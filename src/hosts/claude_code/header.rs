@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::copy::Original;
 use super::record::{Record, usable};
 use super::sidechain::Sidechains;
 use super::{NAME, find};
@@ -10,15 +11,17 @@ use crate::error::Result;
 use crate::hosts::records::{Position, Records};
 use crate::hosts::{Source, files, ids};
 
-pub fn read(source: &Source) -> Result<Header> {
+/// Also gives the conversation that a subagent opens with a copy of.
+pub fn read(source: &Source) -> Result<(Header, Option<Original>)> {
     let mut header = Header::new(SessionKey::new(NAME, ""));
-    let mut recorded_id = None;
+    let (mut recorded_id, mut opening, mut is_stream) = (None, None, false);
     let mut agent = source.part.clone().or_else(|| find::agent_of(&source.path).map(Into::into));
     let mut sidechains = Sidechains::default();
     let mut records = Records::open(&source.path, Position::default())?;
     while let Some(text) = records.next(&mut Vec::new())? {
         let Ok(record) = serde_json::from_str::<Record>(&text) else { continue };
         recorded_id = recorded_id.or_else(|| usable(&record.session_id).map(str::to_owned));
+        is_stream |= record.unknown.contains_key("session_id");
         if source.part.is_some() && sidechains.chain_of(&record) != source.part {
             continue;
         }
@@ -32,18 +35,29 @@ pub fn read(source: &Source) -> Result<Header> {
         header.headless = record.entrypoint.as_deref() == Some("sdk-cli");
         if record.is_sidechain() {
             agent = agent.or_else(|| usable(&record.agent_id).map(str::to_owned));
-        } else if let (None, Some(opening)) = (&agent, usable(&record.uuid)) {
-            header.copied = Copied::Unmarked { opening: opening.to_owned() };
         }
+        let is_inline = record.is_sidechain() && (agent.is_none() || source.part.is_some());
+        opening = usable(&record.uuid).filter(|_| !is_inline).map(str::to_owned);
         break;
     }
+    header.is_named_by_file =
+        recorded_id.is_none() && !ids::is_uuid(files::stem(&source.path)) && is_stream;
     header.key.id = session_id(&source.path, recorded_id);
-    if agent.is_some() {
-        header.parent = Some(header.key.clone());
-        header.subagent = true;
-        header.key.agent = agent;
+    if agent.is_none() {
+        header.copied = opening.map_or(Copied::No, |opening| Copied::Unmarked { opening });
+        return Ok((header, None));
     }
-    Ok(header)
+    let original = Original::of(&source.path, opening.as_deref());
+    header.copied = match opening {
+        _ if original.is_some() => Copied::Marked,
+        // Only its siblings can open alike.
+        Some(id) => Copied::Unmarked { opening: format!("{}/{id}", header.key.id) },
+        None => Copied::No,
+    };
+    let parent = original.as_ref().and_then(|original| original.agent.clone());
+    header.parent = Some(SessionKey { agent: parent, ..header.key.clone() });
+    (header.subagent, header.key.agent) = (true, agent);
+    Ok((header, original))
 }
 
 /// The host's own name for the file comes first: older versions begin a resumed session with

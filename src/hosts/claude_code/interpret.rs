@@ -7,7 +7,7 @@ use super::prompt::{self, Author};
 use super::queue::Queue;
 use super::record::{self, Block, Message, Record, Usage, parse};
 use super::{attachment, result};
-use crate::conversation::{Event, Fact, Kind, Outcome, Part, SessionKey};
+use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part, SessionKey};
 use crate::hosts::blocks::{self, required};
 use crate::hosts::sink::{Sink, Stage};
 
@@ -42,17 +42,38 @@ pub struct Interpreter<'a, 'b> {
 }
 
 impl Interpreter<'_, '_> {
-    pub fn read(&mut self) -> serde_json::Result<()> {
+    pub fn read(&mut self, message: Option<Message>) -> serde_json::Result<()> {
         let record = self.record;
         self.facts();
+        if let Some(message) = &message {
+            self.sink.unknown_fields(&record.unknown);
+            let known = |block: &&Block| {
+                matches!(block.kind.as_str(), "text" | "thinking" | "tool_use" | "tool_result")
+            };
+            message
+                .content
+                .0
+                .iter()
+                .filter(known)
+                .for_each(|block| self.sink.unknown_fields(&block.unknown));
+        }
         match record.kind.as_str() {
-            _ if record.copy_of.is_some() => {}
             "relocated" => {
                 self.sink.events.push(Event::Moved(required(record.relocated_cwd.as_ref())?.into()))
             }
-            "user" => self.user(required(parse(record.message))?),
-            "assistant" => self.assistant(required(parse(record.message))?),
+            "user" => self.user(required(message)?),
+            "assistant" => self.assistant(required(message)?),
             "system" => self.system(),
+            "result" => {
+                let why = record
+                    .result
+                    .as_str()
+                    .or(record.subtype.as_deref())
+                    .filter(|_| record.is_error == Some(true));
+                self.sink.end_turn(
+                    why.map_or(Outcome::Completed, |why| Outcome::Failed(why.to_owned())),
+                );
+            }
             "attachment" => attachment::read(record, &mut self.memory.queue, self.sink)?,
             "queue-operation" => self.memory.queue.operate(record, self.sink),
             "progress" => self.subagent(record::agent_in(record.data)),
@@ -96,6 +117,8 @@ impl Interpreter<'_, '_> {
         results.into_iter().for_each(|block| self.result(block));
         let author = Author::of(record);
         let said = prompt::classify(rest, author, mid_turn);
+        self.sink.is_newly_read |= record.is_meta == Some(true) && author != Author::Host;
+        self.sink.is_from_parent &= author != Author::Person;
         if !mid_turn && said.asks() {
             self.before_request(self.sink.anchor.filter(|_| said.is_typed()));
             self.memory.in_command = said.is_command();
@@ -132,7 +155,14 @@ impl Interpreter<'_, '_> {
         let (entry, reminder) = result::read(block, details, self.sink);
         let judgement = self.memory.review.judge(&entry, details);
         self.sink.events.extend(judgement.as_ref().and_then(Judgement::on_replaced));
+        let (call, before) = (entry.call.clone(), self.sink.events.len());
         self.sink.entry(entry);
+        // Newer versions set the user's words apart, so that no tool can forge them.
+        let is_answered =
+            self.sink.events[before + 1..].iter().any(|event| matches!(event, Event::Entry(_)));
+        if let Some(words) = self.record.user_feedback.as_ref().filter(|_| !is_answered) {
+            self.sink.newly_read(Entry { call, ..Entry::of_text(Kind::Human, words) });
+        }
         judgement.into_iter().for_each(|judgement| judgement.emit(self.sink));
         self.sink.inject("system-reminder", reminder);
         self.subagent(record::agent_in(details));
@@ -163,7 +193,7 @@ impl Interpreter<'_, '_> {
         }
     }
 
-    fn assistant_block(&mut self, block: Block) {
+    fn assistant_block(&mut self, mut block: Block) {
         match block.kind.as_str() {
             "thinking" => {
                 let parts = self.sink.parts(vec![block], |block| block.thinking.map(Part::text));
@@ -174,8 +204,19 @@ impl Interpreter<'_, '_> {
                 let call = blocks::call(block.id, block.name.unwrap_or_default(), block.input);
                 self.memory.review.call(call, self.sink);
             }
+            // A tool that the API runs itself, such as the advisor.
+            kind if kind.ends_with("_tool_result") => {
+                let parts = self.sink.parts(block.content.0, Block::into_part);
+                self.sink.newly_read(Entry::tool_result(
+                    block.tool_use_id,
+                    parts,
+                    block.is_error == Some(true),
+                ));
+            }
             _ => {
-                let parts = self.sink.parts(vec![block], Block::into_part);
+                let citations = Part::citations(block.citations.take());
+                let mut parts = self.sink.parts(vec![block], Block::into_part);
+                parts.extend(citations.filter(|_| !parts.is_empty()));
                 self.sink.say(Kind::Assistant, parts);
             }
         }
@@ -210,8 +251,9 @@ impl Interpreter<'_, '_> {
                 said.emit(self.sink);
                 self.end_command();
             }
+            "compact_boundary" | "microcompact_boundary" => {}
             // The rest were shown to the user, and never to the model.
-            _ => {}
+            kind => self.sink.inject(kind, content()),
         }
     }
 }

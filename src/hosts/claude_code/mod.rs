@@ -1,6 +1,7 @@
 //! Claude Code: `~/.claude/projects/<slug>/<session id>.jsonl`, with a folder of side files beside it.
 
 mod attachment;
+mod copy;
 mod find;
 mod header;
 mod integration;
@@ -10,6 +11,7 @@ mod prompt;
 mod queue;
 mod read;
 mod record;
+mod repeats;
 mod result;
 mod sidechain;
 #[cfg(test)]
@@ -40,10 +42,14 @@ impl Host for ClaudeCode {
             let has = |key: &str| record.get(key).is_some();
             match record["type"].as_str() {
                 Some("user" | "assistant") => {
-                    record["message"].is_object()
+                    record["message"].get("content").is_some()
                         && ["uuid", "parentUuid", "sessionId"].into_iter().any(has)
                 }
-                Some("attachment" | "system") => has("parentUuid"),
+                Some("attachment") => has("parentUuid") && has("attachment"),
+                Some("system") => {
+                    has("parentUuid") && has("userType")
+                        || record["subtype"] == "init" && has("session_id")
+                }
                 Some(kind) if record::is_bookkeeping(kind) => {
                     ["sessionId", "leafUuid", "messageId"].into_iter().any(has)
                 }
@@ -53,7 +59,7 @@ impl Host for ClaudeCode {
     }
 
     fn header(&self, source: &Source) -> Result<Header> {
-        header::read(source)
+        Ok(header::read(source)?.0)
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {

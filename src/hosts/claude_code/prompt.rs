@@ -32,7 +32,14 @@ impl<'a> Author<'a> {
         } else if record.row_source.as_deref() == Some("hook") {
             Self::Hook
         } else if record.is_meta == Some(true) {
-            Self::Host
+            // The host also marks so whatever came from outside its own terminal.
+            match Self::from_origin(&record.origin) {
+                Self::Unstated
+                | Self::Other("auto-continuation" | "observer-activity" | "unclassified") => {
+                    Self::Host
+                }
+                outside => outside,
+            }
         } else if record.prompt_source.as_deref() == Some("typed") {
             Self::Person
         } else {
@@ -57,6 +64,8 @@ enum Piece {
     /// What a slash command printed.
     CommandOutput(String),
     Report(String, Vec<Part>),
+    /// A report, and the rest of the notification that brought it.
+    Notification(String, Vec<Part>, String),
     Context(String, String),
     Summary(String),
     Interruption,
@@ -64,18 +73,40 @@ enum Piece {
 }
 
 /// A message in the user's role, sorted into its pieces.
-pub struct UserMessage(Vec<Piece>);
+pub struct UserMessage {
+    pieces: Vec<Piece>,
+    /// The agent that wrote what seems typed.
+    sender: Option<String>,
+}
 
 /// `accompanied` says that the message held tool results as well.
 pub fn classify(blocks: Vec<Block>, author: Author, accompanied: bool) -> UserMessage {
     // The host sets its context beside a prompt. Alone, the same text is something a person quoted.
     let is_context = |block: &Block| block.text.as_deref().and_then(context_kind).is_some();
     let accompanied = accompanied || !blocks.iter().all(is_context);
+    let texts = blocks.iter().filter_map(|block| block.text.as_deref());
+    let sender = texts
+        .filter(|text| context_kind(text).is_none())
+        .map(sender)
+        .next()
+        .flatten()
+        .filter(|_| author == Author::Unstated);
     let pieces = blocks.into_iter().map(|block| match (block.kind.as_str(), &block.text) {
         ("text", Some(_)) => classify_text(block.text.unwrap_or_default(), author, accompanied),
         _ => block.into_part().map_or(Piece::Unknown, Piece::Typed),
     });
-    UserMessage(pieces.collect())
+    UserMessage { pieces: pieces.collect(), sender }
+}
+
+/// Some versions say only in its text that a message is another agent's.
+fn sender(text: &str) -> Option<String> {
+    let relayed = text.strip_prefix("Another Claude session sent a message");
+    let text = relayed.and_then(|rest| Some(&rest[rest.find('<')?..])).unwrap_or(text);
+    let tag = markup::opening(text).filter(|tag| {
+        matches!(*tag, "teammate-message" | "cross-session-message" | "agent-message" | "channel")
+    })?;
+    let (attributes, _) = text.split_once('>').filter(|_| text.contains(&format!("</{tag}>")))?;
+    Some(attributes.split('"').nth(1).unwrap_or(tag).to_owned())
 }
 
 fn context_kind(text: &str) -> Option<&str> {
@@ -155,8 +186,13 @@ fn in_host_wrapping(text: &str) -> Option<Piece> {
             let head = text.split("<result>").next().unwrap_or(text);
             parts.splice(0..0, markup::inside(head, "summary").map(Part::text));
             parts.extend(Some(after.trim()).filter(|after| !after.is_empty()).map(Part::text));
-            let parts = if parts.is_empty() { vec![Part::text(text)] } else { parts };
-            Some(Piece::Report(task.to_owned(), parts))
+            let Some(longest) =
+                parts.iter().filter_map(Part::as_text).max_by_key(|text| text.len())
+            else {
+                return Some(Piece::Report(task.to_owned(), vec![Part::text(text)]));
+            };
+            let rest = text.replacen(longest, "", 1);
+            Some(Piece::Notification(task.to_owned(), parts, rest))
         }
         _ => None,
     }
@@ -165,27 +201,33 @@ fn in_host_wrapping(text: &str) -> Option<Piece> {
 impl UserMessage {
     /// Whether this is something for the model to answer.
     pub fn asks(&self) -> bool {
-        self.is_typed() || self.0.iter().any(|piece| matches!(piece, Piece::Report(..)))
+        self.is_typed()
+            || self
+                .pieces
+                .iter()
+                .any(|piece| matches!(piece, Piece::Report(..) | Piece::Notification(..)))
     }
 
     pub fn is_typed(&self) -> bool {
         let is_text =
             |piece: &Piece| matches!(piece, Piece::Typed(part) if part.as_text().is_some());
-        self.is_command() || self.0.iter().any(is_text)
+        self.is_command() || self.pieces.iter().any(is_text)
     }
 
     pub fn is_command(&self) -> bool {
-        self.0.iter().any(|piece| matches!(piece, Piece::Command(_)))
+        self.pieces.iter().any(|piece| matches!(piece, Piece::Command(_)))
     }
 
     pub fn ends_command(&self) -> bool {
-        self.0.iter().any(|piece| matches!(piece, Piece::ShellOutput(_) | Piece::CommandOutput(_)))
+        self.pieces
+            .iter()
+            .any(|piece| matches!(piece, Piece::ShellOutput(_) | Piece::CommandOutput(_)))
     }
 
     /// Everything typed makes one entry, which comes last.
     pub fn emit(self, sink: &mut Sink) {
         let mut typed = Vec::new();
-        for piece in self.0 {
+        for piece in self.pieces {
             match piece {
                 Piece::Typed(part) => typed.push(part),
                 Piece::Command(command) => typed.push(Part::text(command)),
@@ -194,15 +236,19 @@ impl UserMessage {
                 Piece::Report(from, parts) => {
                     sink.entry(Entry::new(Kind::Report, parts).labelled(from));
                 }
-                Piece::Context(kind, text) => sink.inject(&kind, text),
-                Piece::Summary(text) => {
-                    sink.count_as_conversation(&text);
-                    sink.inject("compaction-summary", text);
+                Piece::Notification(from, parts, rest) => {
+                    sink.inject("task-notification", rest);
+                    sink.entry(Entry::new(Kind::Report, parts).labelled(from));
                 }
+                Piece::Context(kind, text) => sink.inject(&kind, text),
+                Piece::Summary(text) => sink.say(Kind::Summary, vec![Part::text(text)]),
                 Piece::Interruption => sink.end_turn(Outcome::Interrupted),
                 Piece::Unknown => sink.is_understood = false,
             }
         }
-        sink.say(Kind::Human, typed);
+        match self.sender {
+            Some(agent) => sink.entry(Entry::new(Kind::Report, typed).labelled(agent)),
+            None => sink.say(Kind::Human, typed),
+        }
     }
 }

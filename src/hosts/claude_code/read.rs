@@ -1,17 +1,22 @@
 //! Reads a log in file order. Walking parent links instead would lose parallel results.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::copy::{self, Original};
 use super::header;
 use super::interpret::{Interpreter, Memory};
-use super::record::{Record, usable};
+use super::record::{Message, Record, parse, usable};
+use super::repeats::{self, Seen};
 use super::sidechain::Sidechains;
-use crate::conversation::SessionKey;
+use crate::conversation::{Event, SessionKey};
 use crate::error::Result;
 use crate::hosts::Source;
 use crate::hosts::format::Format;
 use crate::hosts::sink::{Sink, fingerprint};
+use crate::hosts::tools::Tools;
 
 #[derive(Serialize, Deserialize)]
 pub struct Log {
@@ -19,17 +24,32 @@ pub struct Log {
     /// The inline sidechain to read, if not the main conversation.
     part: Option<String>,
     sidechains: Sidechains,
+    seen: Seen,
+    /// Set while a subagent's opening copy lasts: the ids that its messages may have.
+    #[serde(skip)]
+    copied: Option<HashSet<String>>,
+    copies_main: bool,
     memory: Memory,
 }
 
 impl Log {
     pub fn new(source: &Source) -> Result<Self> {
         let (sidechains, memory) = Default::default();
-        Ok(Self { key: header::read(source)?.key, part: source.part.clone(), sidechains, memory })
+        let (header, original) = header::read(source)?;
+        Ok(Self {
+            key: header.key,
+            part: source.part.clone(),
+            sidechains,
+            seen: Seen::from_start(),
+            copied: original.as_ref().map(Original::messages),
+            copies_main: original.is_some_and(|original| original.agent.is_none()),
+            memory,
+        })
     }
 }
 
 impl Format for Log {
+    const TOOLS: &'static dyn Tools = &super::ClaudeCode;
     const MEASURES_REQUESTS: bool = true;
 
     fn read(&mut self, text: &str, sink: &mut Sink) -> serde_json::Result<()> {
@@ -43,17 +63,43 @@ impl Format for Log {
         sink.record_type.clone_from(&record.kind);
         let has_own_file = self.key.agent.is_some() && self.part.is_none();
         let chain = if has_own_file { None } else { self.sidechains.chain_of(&record) };
-        let mut interpreter =
-            Interpreter { key: &self.key, memory: &mut self.memory, sink, record: &record };
-        if chain == self.part {
-            interpreter.read()?;
-        } else if self.part.is_none() {
+        let message: Option<Message> = parse(record.message.filter(|_| record.is_message()));
+        let is_ours = chain == self.part || record.kind == "result";
+        if !is_ours && self.part.is_some() {
+            return Ok(());
+        }
+        let is_repeat = |id| self.seen.is_repeat(id, sink.time, sink.log, sink.line);
+        let is_own = is_ours
+            && record.copy_of.is_none()
+            && !repeats::identity(&record, message.as_ref()).is_some_and(is_repeat);
+        let (key, record) = (&self.key, &record);
+        let ends_copy = |copied: &mut HashSet<_>| {
+            message.as_ref().is_some_and(|message| copy::ends_at(record, message, copied))
+        };
+        if self.copied.take_if(ends_copy).is_some() {
+            sink.events.push(Event::CopyEnds);
+        }
+        sink.is_from_parent = key.agent.is_some() && !(self.copies_main && self.copied.is_some());
+        let mut interpreter = Interpreter { key, memory: &mut self.memory, sink, record };
+        if is_own {
+            return interpreter.read(message);
+        }
+        if !is_ours {
             interpreter.subagent(chain);
+        }
+        if is_ours || record.parent_tool_use_id.is_some() {
+            sink.repeat(|sink| {
+                drop(
+                    Interpreter { key, memory: &mut Memory::default(), sink, record }.read(message),
+                )
+            });
         }
         Ok(())
     }
 
     fn state(&self) -> Option<Value> {
-        serde_json::to_value(self).ok().filter(|_| self.memory.queue.is_small())
+        serde_json::to_value(self)
+            .ok()
+            .filter(|_| self.copied.is_none() && self.memory.queue.is_small())
     }
 }

@@ -2,8 +2,9 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::Value;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use crate::conversation::Part;
 use crate::hosts::blocks::{self, Blocks};
@@ -18,6 +19,13 @@ pub struct Record<'a> {
     pub uuid: Option<String>,
     pub parent_uuid: Option<String>,
     pub session_id: Option<String>,
+    /// Set in the Agent SDK's stream, on a subagent's records.
+    #[serde(rename = "parent_tool_use_id")]
+    pub parent_tool_use_id: Option<String>,
+    #[serde(rename = "is_error")]
+    pub is_error: Option<bool>,
+    pub result: Value,
+    pub user_feedback: Option<String>,
     pub agent_id: Option<String>,
     pub cwd: Option<String>,
     pub entrypoint: Option<String>,
@@ -50,8 +58,14 @@ pub struct Record<'a> {
     pub rendered: Option<&'a RawValue>,
     #[serde(borrow)]
     pub data: Option<&'a RawValue>,
-    #[serde(borrow)]
+    #[serde(borrow, alias = "tool_use_result")]
     pub tool_use_result: Option<&'a RawValue>,
+    snapshot: IgnoredAny,
+    shape: IgnoredAny,
+    todos: IgnoredAny,
+    api_error_params: IgnoredAny,
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
 }
 
 impl Record<'_> {
@@ -64,7 +78,7 @@ impl Record<'_> {
     }
 
     pub fn is_sidechain(&self) -> bool {
-        self.is_sidechain == Some(true)
+        self.is_sidechain == Some(true) || self.parent_tool_use_id.is_some()
     }
 }
 
@@ -79,6 +93,7 @@ pub fn parse<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
 pub fn is_bookkeeping(kind: &str) -> bool {
     kind.starts_with("api-request")
         || kind.starts_with("file-history-")
+        || kind.starts_with("data-flow-")
         || matches!(
             kind,
             "agent-color"
@@ -101,7 +116,18 @@ pub fn is_bookkeeping(kind: &str) -> bool {
                 | "tag"
                 | "tools-used"
                 | "worktree-state"
+                | "content-replacement"
+                | "derived-from"
+                | "ended-by-model"
+                | "fork-context-ref"
+                | "history-suppression"
+                | "hybrid-organization"
+                | "isolation-latch"
+                | "memory-mode"
+                | "session-owner"
         )
+        // Only in the Agent SDK's stream.
+        || matches!(kind, "auth_status" | "rate_limit_event" | "stream_event" | "tool_progress")
 }
 
 #[derive(Deserialize)]
@@ -144,6 +170,10 @@ pub struct Block {
     pub is_error: Option<bool>,
     tool_name: Option<String>,
     source: Value,
+    pub citations: Value,
+    signature: IgnoredAny,
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
 }
 
 impl From<String> for Block {
@@ -157,7 +187,12 @@ impl Block {
     pub fn into_part(self) -> Option<Part> {
         let source = |key: &str| self.source[key].as_str();
         match self.kind.as_str() {
-            "text" => self.text.map(Part::text),
+            "text" | "advisor_result" => self.text.map(Part::text),
+            "web_search_result" => {
+                let fields =
+                    ["title", "url"].map(|name| self.unknown.get(name).and_then(Value::as_str));
+                Some(Part::text(fields.into_iter().flatten().collect::<Vec<_>>().join("\n")))
+            }
             "tool_reference" => self.tool_name.map(Part::text),
             "image" | "document" => match source("type")? {
                 "base64" => Some(blocks::base64_media(source("media_type"), source("data")?)),

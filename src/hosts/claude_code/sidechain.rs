@@ -1,4 +1,5 @@
-//! Version 1.0 wrote its subagents' records into the parent's log, interleaved and unnamed.
+//! Version 1.0 wrote its subagents' records into the parent's log, interleaved and unnamed. The
+//! Agent SDK's stream does too, with the id of the call that started each.
 
 use std::collections::VecDeque;
 
@@ -28,6 +29,9 @@ impl Sidechains {
     pub fn chain_of(&mut self, record: &Record) -> Option<String> {
         if !record.is_sidechain() {
             return None;
+        }
+        if let Some(call) = &record.parent_tool_use_id {
+            return Some(format!("{PREFIX}{:08x}", fingerprint(call)));
         }
         let parent = record.parent_uuid.as_deref().map(fingerprint);
         let known = parent.and_then(|parent| self.0.iter().position(|c| c.tips.contains(&parent)));

@@ -86,7 +86,7 @@ fn the_hosts_text_is_told_from_a_persons() {
     assert_eq!(
         read(&log),
         [
-            "Injected (compaction-summary) Earlier, we…",
+            "Summary Earlier, we…",
             "Injected (context) Skill text",
             "Human <system-reminder> is never closed",
             &format!("Human {reminder}"),
@@ -268,6 +268,7 @@ fn side_files_and_subagents_are_found_in_the_sessions_own_folder() {
             &whole,
             "Result #c launched",
             &subagent,
+            &format!("Injected (task-notification) {}", notification.replace("Found", "")),
             "Report (a1) Found"
         ]
     );
@@ -275,7 +276,7 @@ fn side_files_and_subagents_are_found_in_the_sessions_own_folder() {
     let header = ClaudeCode.header(&child).unwrap();
     assert_eq!(header.key.name(), format!("{ID}/a1"));
     assert_eq!(header.parent, Some(ClaudeCode.header(&log).unwrap().key));
-    assert_eq!(outline(&events(&ClaudeCode, child)), ["Human look", &whole]);
+    assert_eq!(outline(&events(&ClaudeCode, child)), ["Report (parent) look", &whole]);
 }
 
 #[test]
@@ -299,7 +300,10 @@ fn every_inline_sidechain_record_belongs_to_one_subagent() {
         assert_eq!(&ClaudeCode.header(&child).unwrap().key.name(), name);
         outline(&events(&ClaudeCode, child)).join(", ")
     });
-    assert_eq!(children.collect::<Vec<_>>(), ["Human a1, Human a2", "Human b1", "Human orphan"]);
+    assert_eq!(
+        children.collect::<Vec<_>>(),
+        ["Report (parent) a1, Report (parent) a2", "Report (parent) b1", "Report (parent) orphan"]
+    );
 }
 
 #[test]

@@ -1,43 +1,15 @@
 //! Turns one record into events. Most things are logged twice, as an item and as an event: items
 //! give the conversation, and events its turns.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::prompt::Prompts;
 use super::record::{Block, Record, kind_of};
-use crate::conversation::{Entry, Event, Fact, Outcome};
+use super::repeats::Form;
+use super::state::Interpreter;
+use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::hosts::blocks::{Blocks, required};
-use crate::hosts::sink::{Sink, Stage};
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Memory {
-    pub prompts: Prompts,
-    pub review: super::plan::Review,
-    /// The host has marked a turn's start, and not yet its end.
-    pub in_task: bool,
-    /// The error that the open turn last met, if nothing has happened since.
-    pub error: Option<String>,
-    window: usize,
-    pub folder: Option<String>,
-    /// The last reply, until the next records show whether it was the summary of a compaction.
-    pub reply: Option<Entry>,
-}
-
-impl Memory {
-    pub fn is_holding(&self) -> bool {
-        self.reply.is_some()
-    }
-}
-
-/// Reads one record.
-pub struct Interpreter<'a, 'b> {
-    pub memory: &'a mut Memory,
-    pub sink: &'a mut Sink<'b>,
-    /// The record is part of a copy of the parent's history.
-    pub in_copy: bool,
-}
 
 impl Interpreter<'_, '_> {
     pub fn read(&mut self, record: &Record) -> serde_json::Result<()> {
@@ -51,35 +23,57 @@ impl Interpreter<'_, '_> {
             "compacted" => {
                 self.compacted(record.payload::<Compaction>().unwrap_or_default().message)
             }
-            "session_meta"
-            | "state"
+            "inter_agent_communication" => {
+                let item = record.payload()?;
+                self.sink.is_newly_read = true;
+                self.agent_message(item);
+            }
+            "realtime_item" => self.spoken(&record.payload()?),
+            "session_meta" => {
+                let meta: Value = record.payload()?;
+                let prompt =
+                    meta["base_instructions"]["text"].as_str().or(meta["instructions"].as_str());
+                self.sink.inject("system-prompt", prompt.unwrap_or_default());
+            }
+            // Settings, counts, and what other records repeat for the model.
+            "state"
             | "world_state"
             | "token_usage_record"
-            | "inter_agent_communication_metadata" => {}
+            | "inter_agent_communication_metadata"
+            | "dynamic_tools_updated"
+            | "retained_context"
+            | "security_risk_score" => {}
             _ => self.sink.is_understood = false,
         }
         Ok(())
-    }
-
-    /// Gives whatever was waiting for later records.
-    pub fn release(&mut self) {
-        self.release_reply();
-    }
-
-    fn release_reply(&mut self) {
-        if let Some(reply) = self.memory.reply.take() {
-            let plan = reply.texts().filter_map(super::plan::proposed_in).last();
-            self.sink.entry(reply);
-            self.memory.review.propose(plan, self.sink);
-        }
     }
 
     /// The summary is empty when the model's maker did the compacting.
     fn compacted(&mut self, summary: String) {
         let reply = self.memory.reply.take_if(|_| !summary.is_empty());
         self.release_reply();
-        self.sink
-            .inject("compaction-summary", reply.map_or(summary, |reply| reply.texts().collect()));
+        self.sink.say(
+            Kind::Summary,
+            reply.map_or_else(|| vec![Part::text(summary)], |reply| reply.parts),
+        );
+    }
+
+    /// What was said aloud in voice mode.
+    fn spoken(&mut self, item: &Value) {
+        if let Some(text) = item["text"].as_str().filter(|_| item["type"] == "transcript_segment") {
+            let kind = if item["role"] == "user" { Kind::Human } else { Kind::Assistant };
+            self.sink.newly_read(Entry::of_text(kind, text).labelled("voice"));
+        }
+    }
+
+    /// The objective is logged nowhere else as the user's, unless the model set it.
+    fn goal(&mut self, status: &str, objective: &str) {
+        let is_typed =
+            self.sink.is_new_goal(objective) && !std::mem::take(&mut self.memory.sets_goal);
+        if is_typed && status == "active" && !objective.is_empty() {
+            self.sink.newly_read(Entry::of_text(Kind::Human, format!("/goal {objective}")));
+        }
+        self.sink.goal(status, objective);
     }
 
     fn context(&mut self, context: Context) {
@@ -118,13 +112,30 @@ impl Interpreter<'_, '_> {
                     .and_then(|count| count.info)
                     .unwrap_or_default(),
             ),
+            "thread_goal_updated" => {
+                let goal = &fields()?["goal"];
+                self.goal(
+                    goal["status"].as_str().unwrap_or("active"),
+                    required(goal["objective"].as_str())?,
+                );
+            }
+            "thread_name_updated" => {
+                self.sink.fact(Fact::Title(required(fields()?["thread_name"].as_str())?.into()))
+            }
+            kind @ ("exec_command_end" | "mcp_tool_call_end" | "patch_apply_end"
+            | "web_search_end") => self.memory.calls.executed(kind, fields()?, self.sink),
+            kind @ ("warning"
+            | "stream_error"
+            | "guardian_warning"
+            | "deprecation_notice"
+            | "guardian_assessment") => self.sink.inject(kind, record.payload),
             "user_message" => {
-                self.confirm_prompt(required(fields()?["message"].as_str())?.to_owned())
+                self.confirm(required(fields()?["message"].as_str())?.to_owned(), Form::Event)
             }
             "item_completed" => self.completed(record.payload::<Completed>()?.item.get())?,
             "sub_agent_activity" | "collab_agent_spawn_end" => self.spawned(&fields()?),
             kind if is_display_copy(kind) => {}
-            kind => self.sink.events.push(Event::Unknown(format!("event_msg/{kind}"))),
+            _ => self.sink.is_understood = false,
         }
         Ok(())
     }
@@ -137,10 +148,28 @@ impl Interpreter<'_, '_> {
         match kind_of(item) {
             "UserMessage" => {
                 let blocks = serde_json::from_str::<UserMessage>(item)?.content.0;
-                self.confirm_item(blocks.into_iter().filter_map(|block| block.text).collect());
+                let text = blocks.into_iter().filter_map(|block| block.text).collect();
+                self.confirm(text, Form::CompletedItem);
             }
             "SubAgentActivity" => self.spawned(&serde_json::from_str(item)?),
-            _ => {}
+            kind @ ("CommandExecution" | "McpToolCall" | "FileChange" | "WebSearch") => {
+                self.memory.calls.executed(kind, serde_json::from_str(item)?, self.sink)
+            }
+            // Each repeats an item.
+            "AgentMessage"
+            | "CollabAgentToolCall"
+            | "ContextCompaction"
+            | "DynamicToolCall"
+            | "EnteredReviewMode"
+            | "ExitedReviewMode"
+            | "FunctionCallOutput"
+            | "HookPrompt"
+            | "ImageGeneration"
+            | "ImageView"
+            | "Plan"
+            | "Reasoning" => {}
+            kind @ "Extension" => self.sink.inject(kind, item),
+            _ => self.sink.is_understood = false,
         }
         Ok(())
     }
@@ -154,22 +183,6 @@ impl Interpreter<'_, '_> {
         }
     }
 
-    fn end_turn(&mut self, outcome: Outcome) {
-        (self.memory.in_task, self.memory.error) = (false, None);
-        self.memory.prompts.forget();
-        self.sink.end_turn(outcome);
-    }
-
-    pub fn end_unclosed_turn(&mut self) {
-        match self.memory.error.take() {
-            Some(why) => self.end_turn(Outcome::Failed(why)),
-            None if self.memory.in_task && self.sink.stage() == Stage::Asked => {
-                self.end_turn(Outcome::Interrupted);
-            }
-            None => self.sink.end_unclosed_turn(),
-        }
-    }
-
     fn usage(&mut self, info: UsageInfo) {
         self.window(info.model_context_window);
         self.sink.request_size(info.last_token_usage.map_or(0, |usage| usage.input_tokens));
@@ -179,16 +192,6 @@ impl Interpreter<'_, '_> {
         if let Some(tokens) = tokens.filter(|&tokens| tokens > 0 && tokens != self.memory.window) {
             self.memory.window = tokens;
             self.sink.fact(Fact::Window(tokens));
-        }
-    }
-
-    /// Takes note of the child that an event or a result names, if it has just started.
-    pub fn spawned(&mut self, news: &Value) {
-        let ids = ["agent_thread_id", "new_thread_id", "agent_id"];
-        let child = ids.iter().find_map(|key| news[key].as_str());
-        let started = news["kind"].as_str().is_none_or(|kind| kind == "started");
-        if let Some(child) = child.filter(|_| started && !self.in_copy) {
-            self.sink.subagent(child.to_owned());
         }
     }
 }
@@ -205,17 +208,41 @@ fn may_precede_compaction(record: &Record) -> bool {
 
 /// Events that repeat an item for display, or only report on the host.
 fn is_display_copy(kind: &str) -> bool {
-    ["_begin", "_end", "_delta", "_request", "_review_mode"].iter().any(|end| kind.ends_with(end))
-        || ["agent_", "item_", "thread_", "undo_"].iter().any(|start| kind.starts_with(start))
+    const FAMILIES: [&str; 13] = [
+        "agent_message",
+        "agent_reasoning",
+        "auth_recovery_",
+        "collab_",
+        "dynamic_tool_call_",
+        "environment_",
+        "hook_",
+        "image_generation_",
+        "mcp_startup_",
+        "model_",
+        "raw_response_",
+        "realtime_conversation_",
+        "undo_",
+    ];
+    ["_begin", "_delta", "_request", "_review_mode"].iter().any(|end| kind.ends_with(end))
+        || FAMILIES.iter().any(|start| kind.starts_with(start))
         || matches!(
             kind,
             "context_compacted"
-                | "guardian_assessment"
+                | "elicitation_abandoned"
+                | "item_started"
+                | "patch_apply_updated"
                 | "plan_update"
-                | "stream_error"
+                | "request_permissions"
+                | "request_user_input"
+                | "safety_buffering"
+                | "session_configured"
+                | "shutdown_complete"
+                | "terminal_interaction"
+                | "thread_queue_changed"
+                | "thread_settings_applied"
                 | "turn_diff"
+                | "turn_moderation_metadata"
                 | "view_image_tool_call"
-                | "warning"
         )
 }
 

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::interpret::Interpreter;
 use super::record::{Block, Item, Record};
+use super::state::Interpreter;
 use crate::conversation::{Entry, Kind, Outcome, Part};
 use crate::hosts::blocks;
 
@@ -15,14 +15,32 @@ impl Interpreter<'_, '_> {
     pub fn item(&mut self, record: &Record) -> serde_json::Result<()> {
         match record.payload_kind() {
             // Tool schemas, snapshots and compactions that only the model's maker can read.
-            "additional_tools" | "ghost_snapshot" | "compaction" | "compaction_summary" => {}
+            "additional_tools"
+            | "ghost_snapshot"
+            | "compaction"
+            | "compaction_summary"
+            | "compaction_trigger"
+            | "context_compaction"
+            | "configuration_update" => {}
             "tool_search_output" => self.found_tools(record.payload()?)?,
-            _ => self.conversation_item(record.payload()?),
+            _ => {
+                let mut item: Item = record.payload()?;
+                let unknown = std::mem::take(&mut item.unknown);
+                self.conversation_item(item);
+                if self.sink.is_understood {
+                    self.sink.unknown_fields(&unknown);
+                }
+            }
         }
         Ok(())
     }
 
-    fn conversation_item(&mut self, item: Item) {
+    fn conversation_item(&mut self, mut item: Item) {
+        item.content
+            .0
+            .iter()
+            .chain(&item.output.0)
+            .for_each(|block| self.sink.unknown_fields(&block.unknown));
         match (item.kind.as_str(), item.role.as_deref()) {
             ("message", Some("user")) => return self.user_message(item),
             ("message", Some("developer" | "system")) => return self.developer_message(item),
@@ -32,8 +50,11 @@ impl Interpreter<'_, '_> {
         self.memory.error = None;
         match item.kind.as_str() {
             "message" => {
-                let reply =
+                let sources = item.content.0.iter_mut().map(|block| block.annotations.take());
+                let sources: Vec<_> = sources.filter_map(Part::citations).collect();
+                let mut reply =
                     Entry::new(Kind::Assistant, self.sink.parts(item.content.0, Block::into_part));
+                reply.parts.extend(sources);
                 self.memory.reply =
                     Some(reply.at(self.sink.time)).filter(|reply| !blocks::is_blank(reply));
             }
@@ -44,6 +65,17 @@ impl Interpreter<'_, '_> {
             "function_call" | "custom_tool_call" | "local_shell_call" | "tool_search_call"
             | "web_search_call" => self.call(item),
             "function_call_output" | "custom_tool_call_output" => self.result(item),
+            "image_generation_call" => {
+                let input = serde_json::json!({"prompt": item.revised_prompt});
+                self.sink.newly_read(Entry::tool_call(item.id.clone(), "image_generation", input));
+                let image = item.result.as_str().filter(|data| !data.is_empty());
+                let image = image.map(|data| blocks::base64_media(Some("image/png"), data));
+                self.sink.newly_read(Entry::tool_result(
+                    item.id,
+                    image.into_iter().collect(),
+                    false,
+                ));
+            }
             "agent_message" => self.agent_message(item),
             _ => self.sink.is_understood = false,
         }
@@ -56,6 +88,12 @@ impl Interpreter<'_, '_> {
             None => name,
         };
         let input = [item.arguments, item.input, item.action].into_iter().find(|v| !v.is_null());
+        self.memory.sets_goal = tool == "create_goal"
+            || input
+                .as_ref()
+                .and_then(Value::as_str)
+                .is_some_and(|script| script.contains("tools.create_goal"));
+        self.memory.calls.open(item.call_id.clone());
         self.sink.entry(blocks::call(item.call_id, tool, input.unwrap_or_default()));
     }
 
@@ -66,7 +104,13 @@ impl Interpreter<'_, '_> {
         let error = reports_failure(opening);
         let receipt = opening.starts_with("{\"agent_id\":").then(|| serde_json::from_str(opening));
         let cut_by_host = parts.iter().filter_map(Part::as_text).any(was_truncated);
-        self.sink.entry(Entry { cut_by_host, ..Entry::tool_result(item.call_id, parts, error) });
+        let mut result = Entry { cut_by_host, ..Entry::tool_result(item.call_id, parts, error) };
+        if let (None, Some(name)) = (&result.call, item.name) {
+            // The host tells the model something, such as its goal, in the form of a result.
+            return self.sink.entry(Entry { kind: Kind::Injected, ..result }.labelled(name));
+        }
+        self.memory.calls.complete(&mut result, self.sink);
+        self.sink.entry(result);
         if let Some(Ok(receipt)) = receipt {
             self.spawned(&receipt);
         } else if is_welcome {
@@ -78,11 +122,13 @@ impl Interpreter<'_, '_> {
     fn found_tools(&mut self, found: Value) -> serde_json::Result<()> {
         let id = found["call_id"].as_str().map(str::to_owned);
         let tools = serde_json::to_string_pretty(blocks::required(found.get("tools"))?)?;
-        self.sink.entry(Entry::tool_result(id, vec![Part::text(tools)], false));
+        let mut result = Entry::tool_result(id, vec![Part::text(tools)], false);
+        self.memory.calls.complete(&mut result, self.sink);
+        self.sink.entry(result);
         Ok(())
     }
 
-    fn agent_message(&mut self, item: Item) {
+    pub fn agent_message(&mut self, item: Item) {
         let mut blocks = item.content.0;
         for block in &mut blocks {
             block.text = block.text.take().or(block.encrypted_content.take());
@@ -99,8 +145,9 @@ impl Interpreter<'_, '_> {
             parts.retain(|part| part.as_text() != Some(""));
         }
         if !parts.is_empty() {
-            let kind = if is_task { Kind::Human } else { Kind::Report };
-            self.sink.entry(Entry { label: item.author, ..Entry::new(kind, parts) });
+            self.memory.has_tasks_apart |= is_task;
+            let label = if is_task { Some(Entry::PARENT.to_owned()) } else { item.author };
+            self.sink.entry(Entry { label, ..Entry::new(Kind::Report, parts) });
         }
     }
 }

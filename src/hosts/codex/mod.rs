@@ -1,6 +1,7 @@
 //! Codex: `~/.codex/sessions/YYYY/MM/DD/rollout-<time>-<thread id>[_<segment id>].jsonl`.
 
 mod app_server;
+mod execution;
 mod find;
 mod history;
 mod integration;
@@ -10,6 +11,8 @@ mod plan;
 mod prompt;
 mod read;
 mod record;
+mod repeats;
+mod state;
 #[cfg(test)]
 mod tests;
 mod tools;

@@ -1,52 +1,13 @@
 //! Tells what a person typed from what the host wrote in the user's role.
-//!
-//! A prompt is logged as an item and confirmed by an event, in either order, and either may be
-//! missing. Whichever comes first is taken. So a prompt that looks like the host's text is not lost:
-//! its event brings it.
 
-use std::collections::VecDeque;
-
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::interpret::Interpreter;
 use super::record::{Block, Item};
+use super::repeats::Form;
+use super::state::Interpreter;
 use crate::conversation::{Entry, Kind, Part};
 use crate::hosts::markup;
-use crate::hosts::sink::{Stage, fingerprint, remember};
-
-/// The ways in which one prompt may be logged.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-enum Form {
-    Item,
-    Event,
-    CompletedItem,
-}
-
-/// The prompts since the model last acted, with the forms that each has been seen in.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Prompts(VecDeque<(u32, Vec<Form>)>);
-
-impl Prompts {
-    fn is_new(&mut self, text: &str, form: Form) -> bool {
-        const MOST: usize = 32;
-        let text = fingerprint(text);
-        match self.0.iter_mut().find(|(seen, forms)| *seen == text && !forms.contains(&form)) {
-            Some((_, forms)) => {
-                forms.push(form);
-                false
-            }
-            None => {
-                remember(&mut self.0, (text, vec![form]), MOST);
-                true
-            }
-        }
-    }
-
-    pub fn forget(&mut self) {
-        self.0.clear();
-    }
-}
+use crate::hosts::sink::Stage;
 
 impl Interpreter<'_, '_> {
     pub fn developer_message(&mut self, item: Item) {
@@ -70,7 +31,8 @@ impl Interpreter<'_, '_> {
                 continue;
             };
             let kind = match kinds.get(index) {
-                Some(kind) => Some(kind.as_str()).filter(|kind| !kind.starts_with("user.")),
+                Some(kind) => Some(kind.as_str())
+                    .filter(|kind| !kind.starts_with("user.") || kind.starts_with("user.goal")),
                 None => context_kind(&text),
             };
             match kind.map(str::to_owned) {
@@ -85,15 +47,7 @@ impl Interpreter<'_, '_> {
         self.prompt(typed, media);
     }
 
-    pub fn confirm_prompt(&mut self, text: String) {
-        self.confirm(text, Form::Event);
-    }
-
-    pub fn confirm_item(&mut self, text: String) {
-        self.confirm(text, Form::CompletedItem);
-    }
-
-    fn confirm(&mut self, text: String, form: Form) {
+    pub fn confirm(&mut self, text: String, form: Form) {
         if self.memory.prompts.is_new(&text, form) {
             self.prompt(text, Vec::new());
         }
@@ -122,6 +76,10 @@ impl Interpreter<'_, '_> {
             }
             (Some(tag @ "subagent_notification"), _) => {
                 self.sink.entry(report(field(tag).unwrap_or(&text)));
+            }
+            (Some("codex_internal_context"), _) if text.contains("\nUser cleared the goal.\n") => {
+                self.sink.inject(kind, text);
+                self.sink.goal("cleared", "");
             }
             _ => self.sink.inject(kind, text),
         }

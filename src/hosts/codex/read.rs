@@ -8,14 +8,15 @@ use serde_json::Value;
 
 use super::find::Home;
 use super::history::{self, File};
-use super::interpret::{Interpreter, Memory};
 use super::item::WELCOME;
 use super::record::Record;
+use super::state::{Interpreter, Memory};
 use crate::conversation::{Event, Fact};
 use crate::error::Result;
 use crate::hosts::format::{FileReader, Format, Session};
 use crate::hosts::records::{Position, Records};
 use crate::hosts::sink::Sink;
+use crate::hosts::tools::Tools;
 use crate::hosts::{Mark, Place, Reader, files};
 
 pub struct Thread {
@@ -64,8 +65,9 @@ impl Thread {
         }
         let mut later = files.into_iter();
         session.format.file = later.next().expect("a thread has a file");
+        let position = from.map_or_else(Position::default, |mark| mark.position);
         let path = session.format.file.path.clone();
-        Ok(Self { reader: FileReader::new(session, &path, from)?, later })
+        Ok(Self { reader: FileReader::new(session, &path, position)?, later })
     }
 }
 
@@ -92,6 +94,7 @@ impl Reader for Thread {
 }
 
 impl Format for Log {
+    const TOOLS: &'static dyn Tools = &super::Codex;
     const MEASURES_REQUESTS: bool = true;
 
     fn read(&mut self, text: &str, sink: &mut Sink) -> serde_json::Result<()> {
@@ -105,6 +108,8 @@ impl Format for Log {
         let opens_file = self.enter(sink);
         self.end_copy(&record, sink);
         (sink.time, sink.anchor) = (record.time, record.ordinal);
+        sink.is_from_parent =
+            self.file.meta.is_subagent() && self.copy.is_none() && !self.memory.has_tasks_apart;
         let kind = record.payload_kind();
         sink.record_type = if kind.is_empty() { record.kind.clone() } else { kind.to_owned() };
         let read = self.interpreter(sink).read(&record);

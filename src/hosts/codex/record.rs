@@ -2,8 +2,9 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::Value;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use crate::conversation::Part;
 use crate::hosts::blocks::{self, Blocks};
@@ -126,6 +127,12 @@ pub struct Item {
     pub output: Blocks<Block>,
     #[serde(rename = "internal_chat_message_metadata_passthrough")]
     pub labels: Option<Labels>,
+    pub id: Option<String>,
+    pub revised_prompt: Option<String>,
+    pub result: Value,
+    encrypted_content: IgnoredAny,
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
 }
 
 #[derive(Deserialize)]
@@ -140,7 +147,11 @@ pub struct Block {
     #[serde(alias = "content")]
     pub text: Option<String>,
     pub encrypted_content: Option<String>,
+    #[serde(alias = "audio_url")]
     image_url: Option<String>,
+    pub annotations: Value,
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
 }
 
 impl From<String> for Block {

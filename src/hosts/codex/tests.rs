@@ -144,15 +144,9 @@ fn only_a_summary_is_taken_for_one() {
         let log = [message("assistant", "so far"), event(json!({"type": between})), compacted];
         outline(&events(&Codex, write(folder.path(), "log.jsonl", lines(&log))))
     };
-    assert_eq!(
-        before_compaction("token_count", "Summary: so far"),
-        ["Injected (compaction-summary) so far"]
-    );
+    assert_eq!(before_compaction("token_count", "Summary: so far"), ["Summary so far"]);
     assert_eq!(before_compaction("token_count", ""), ["Assistant so far"]);
-    assert_eq!(
-        before_compaction("task_complete", "S"),
-        ["Assistant so far", DONE, "Injected (compaction-summary) S"]
-    );
+    assert_eq!(before_compaction("task_complete", "S"), ["Assistant so far", DONE, "Summary S"]);
 }
 
 #[test]
@@ -249,7 +243,7 @@ fn a_subagent_begins_after_its_copy_and_reports_to_its_parent() {
         (header.parent.unwrap().id, header.subagent, header.copied),
         (THREAD.into(), true, Copied::Marked)
     );
-    assert_eq!(story(&child), ["Human a", "CopyEnds", "Human (/x) look"]);
+    assert_eq!(story(&child), ["Human a", "CopyEnds", "Report (parent) look"]);
 }
 
 #[test]

@@ -46,6 +46,7 @@ fn entry(kind: Kind, blocks: Vec<Block>, sink: &mut Sink) -> Option<Entry> {
 fn parts(blocks: Vec<Block>, sink: &mut Sink) -> Vec<Part> {
     let mut found = Vec::new();
     for block in blocks {
+        sink.unknown_fields(&block.unknown);
         match (block.text, block.attachment) {
             (Some(text), _) if text.is_empty() => {}
             (Some(text), _) => found.push(Part::text(text)),
@@ -72,6 +73,7 @@ fn speaker(source: Origin, replaces: bool) -> (Kind, Option<String>) {
         "user" | "user-question-reply" => (Kind::Human, None),
         "subagent-settled" | "subagent-report" | "agent-message" | "coordinator"
         | "team-message" => (Kind::Report, source.sender_session_id.or(Some(kind))),
+        "compact-checkpoint" => (Kind::Summary, None),
         _ => (Kind::Injected, Some(kind)),
     }
 }

@@ -51,6 +51,10 @@ impl Opening {
         })
     }
 
+    pub fn is_subagent(&self) -> bool {
+        self.origin.as_deref() == Some("subagent")
+    }
+
     pub fn seed(&self, log: &Path) -> Result<Option<CopyEnd>> {
         if self.is_seeded != Some(true) {
             return Ok(self.seed_length.filter(|length| *length > 0).map(CopyEnd::Events));
@@ -91,11 +95,11 @@ impl From<Opening> for Header {
     fn from(opening: Opening) -> Self {
         let seeded = opening.is_seeded == Some(true) || opening.seed_length > Some(0);
         Self {
+            subagent: opening.is_subagent(),
             started: time::parse(&opening.created_at),
             directory: opening.cwd,
             format: Some(format!("v{}", opening.version.unwrap_or(0))),
             parent: opening.parent_session.map(|id| SessionKey::new(NAME, id)),
-            subagent: opening.origin.as_deref() == Some("subagent"),
             copied: if seeded { Copied::Marked } else { Copied::No },
             ..Self::new(SessionKey::new(NAME, opening.id))
         }

@@ -15,43 +15,53 @@ use super::record::{Dispatch, Message, Record};
 use crate::conversation::{Entry, Event, Fact, Outcome};
 use crate::error::Result;
 use crate::hosts::format::Format;
-use crate::hosts::sink::Sink;
+use crate::hosts::sink::{Sink, fingerprint};
+use crate::hosts::tools::Tools;
 use crate::hosts::{Place, blocks, time};
 
 const NEWEST_VERSION: u64 = 4;
 
 /// Event types, or what comes before their first slash, that repeat or merely surround the talk.
 const BOOKKEEPING: &[&str] = &[
-    "agent",
+    "agent/inbox/spliced",
     "agent-preset",
     "approval",
-    "assistant/attempt",
     "assistant/chunk",
-    "command/done",
     "compaction",
-    "developer/message",
-    "feedback",
-    "goal",
-    "hook",
+    "image/offload",
     "job",
     "llm",
+    "model/selection",
     "permission",
     "reasoning-chunks",
     "sandbox",
-    "schedule",
     "session-log-deepseek",
     "session/end-seed",
     "session/title-llm-request",
     "step",
     "subagent/descriptor",
-    "team",
+    "subagent/model-selection-policy",
     "text-chunks",
-    "todo",
     "tool-call-chunks",
     "tool-workflow",
     "tool/call",
     "turn/start",
     "web",
+    "workspace/changes",
+];
+/// Those whose words are the host's own or a hook's, and are kept as injected text.
+const INJECTED: &[&str] = &[
+    "agent",
+    "assistant/attempt",
+    "command/done",
+    "deliverables",
+    "developer/message",
+    "feedback",
+    "goal",
+    "hook",
+    "schedule",
+    "team",
+    "todo",
 ];
 
 #[derive(Default, Serialize, Deserialize)]
@@ -60,15 +70,21 @@ pub struct Log {
     seed: Option<CopyEnd>,
     /// The call whose plan awaits its verdict.
     review: Option<String>,
+    is_subagent: bool,
+    /// The task list as the last call gave it.
+    tasks: Option<u32>,
     prompt_tokens: usize,
     tool_tokens: Option<usize>,
 }
 
 impl Format for Log {
+    const TOOLS: &'static dyn Tools = &super::Dsh;
+
     fn read(&mut self, text: &str, sink: &mut Sink) -> serde_json::Result<()> {
         let record: Record = serde_json::from_str(text)?;
         self.seq = record.seq.or(record.seq0).or(self.seq);
         (sink.time, sink.record_type) = (time::parse(&record.time), record.r#type.to_string());
+        sink.is_from_parent = self.is_subagent && self.seed.is_none();
         let read = self.event(&record, sink);
         if let Some(seed) = self.seed {
             self.seed = seed.after(&record);
@@ -88,7 +104,8 @@ impl Format for Log {
 
 impl Log {
     pub fn new(log: &Path) -> Result<Self> {
-        Ok(Self { seed: Opening::of(log)?.seed(log)?, ..Self::default() })
+        let opening = Opening::of(log)?;
+        Ok(Self { seed: opening.seed(log)?, is_subagent: opening.is_subagent(), ..Self::default() })
     }
 
     fn event(&mut self, record: &Record, sink: &mut Sink) -> serde_json::Result<()> {
@@ -125,15 +142,40 @@ impl Log {
                     |version| format!("format v{version} is new, and is read as v{NEWEST_VERSION}");
                 sink.events.extend(version.map(warning).map(Event::Warning));
             }
+            "goal/change" => {
+                let goal = &data()?["goal"];
+                sink.goal(
+                    goal["phase"].as_str().unwrap_or("cleared"),
+                    goal["objective"].as_str().unwrap_or_default(),
+                );
+            }
+            "todo/write" => {
+                let list = tasks(&data()?);
+                if self.tasks.take() != Some(digest(&list)) {
+                    sink.entry(list);
+                }
+            }
             "plan/mode" => sink.planning(data()?["active"] == true),
             "session/title" | "request/context" | "request/header" | "system/message" => {
-                sink.events.extend(self.fact(&record.r#type, &data()?).map(Event::Fact));
+                let fact = self.fact(&record.r#type, &data()?, sink);
+                sink.events.extend(fact.map(Event::Fact));
             }
             other => {
                 let family = other.split('/').next().unwrap_or(other);
-                let known = BOOKKEEPING.iter().any(|name| *name == other || *name == family);
-                sink.is_understood =
-                    known && (!record.is_on_surface() || other == "developer/message");
+                let is_in =
+                    |names: &[&str]| names.iter().any(|name| *name == other || *name == family);
+                match (is_in(BOOKKEEPING), is_in(INJECTED)) {
+                    _ if record.is_on_surface() && other != "developer/message" => {
+                        sink.is_understood = false
+                    }
+                    (true, _) => {}
+                    (_, true) => {
+                        let data = Some(data()?)
+                            .filter(|data| blocks::holds(data, |text| text.contains(' ')));
+                        sink.inject(other, data.map(blocks::as_words).unwrap_or_default());
+                    }
+                    _ => sink.is_understood = false,
+                }
             }
         }
         Ok(())
@@ -144,6 +186,9 @@ impl Log {
         let plan = plan::proposed(&entry).filter(|_| sink.is_planning()).map(str::to_owned);
         if plan.is_some() {
             self.review.clone_from(&entry.call);
+        }
+        if entry.label.as_deref() == Some(super::tools::TASKS) {
+            self.tasks = Some(digest(&tasks(&entry.input())));
         }
         sink.entry(entry);
         sink.events.extend(plan.map(Event::Plan));
@@ -164,10 +209,19 @@ impl Log {
         Ok(())
     }
 
-    /// The model never sees the calls that its scripts make, but a person sees the plan in one.
+    /// A call that a script makes. The script stands for the call, unless it puts a plan or a
+    /// question to the user.
     fn dispatched(&mut self, record: &Record, sink: &mut Sink) -> serde_json::Result<()> {
         let Dispatch { sub_call_id, name } = record.data()?;
-        if name != plan::TOOL {
+        sink.is_newly_read |= name != plan::TOOL;
+        if name != plan::TOOL && name != super::tools::QUESTION {
+            if !record.r#type.ends_with("-start") {
+                let result = content::result(
+                    Message { tool_call_id: sub_call_id, ..record.message()? },
+                    sink,
+                )?;
+                sink.entry(result.labelled(name));
+            }
             return Ok(());
         }
         if record.r#type.ends_with("-start") {
@@ -185,7 +239,7 @@ impl Log {
         }
     }
 
-    fn fact(&mut self, event: &str, data: &Value) -> Option<Fact> {
+    fn fact(&mut self, event: &str, data: &Value, sink: &mut Sink) -> Option<Fact> {
         match event {
             "session/title" => data["title"].as_str().map(|title| Fact::Title(title.to_owned())),
             "request/context" => data["contextWindow"].as_u64().map(|n| Fact::Window(n as usize)),
@@ -195,24 +249,34 @@ impl Log {
                     Value::Null => Some(0),
                     _ => tools.is_array().then(|| estimate(&tools.to_string())),
                 };
-                self.system_tokens(data["header"]["system"].as_str().unwrap_or_default())
+                self.system_tokens(data["header"]["system"].as_str().unwrap_or_default(), sink)
             }
             _ => {
                 let blocks = data["message"]["content"].as_array().into_iter().flatten();
                 let prompt: String = blocks.filter_map(|block| block["text"].as_str()).collect();
-                self.system_tokens(&prompt)
+                self.system_tokens(&prompt, sink)
             }
         }
     }
 
     /// The prompt and the tools are logged apart, and an empty prompt supersedes nothing.
-    fn system_tokens(&mut self, prompt: &str) -> Option<Fact> {
+    fn system_tokens(&mut self, prompt: &str, sink: &mut Sink) -> Option<Fact> {
+        sink.inject("system-prompt", prompt);
         if !prompt.is_empty() {
             self.prompt_tokens = estimate(prompt);
         }
         let total = self.prompt_tokens + self.tool_tokens?;
         (total > 0).then_some(Fact::SystemTokens(total))
     }
+}
+
+fn tasks(list: &Value) -> Entry {
+    let items = list["todos"].as_array().into_iter().flatten();
+    Entry::tasks(items.filter_map(|item| item["content"].as_str().zip(item["status"].as_str())))
+}
+
+fn digest(tasks: &Entry) -> u32 {
+    fingerprint(&tasks.texts().collect::<String>())
 }
 
 /// The host's own estimate; it logs no count.

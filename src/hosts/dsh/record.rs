@@ -94,6 +94,8 @@ pub struct Block {
     pub tool_call_id: Option<String>,
     pub content: Blocks<Block>,
     pub is_error: bool,
+    #[serde(flatten)]
+    pub unknown: serde_json::Map<String, Value>,
 }
 
 impl From<String> for Block {

@@ -80,7 +80,7 @@ fn the_transcript_is_what_was_appended() {
             r#"Call (bash) #c {"command":"ls"}"#,
             "Result #c",
             "Human and hurry",
-            "Injected (compact-checkpoint) So far",
+            "Summary So far",
             r#"TurnEnd(Failed("rate limit"))"#,
             "Human /goal ship it",
             "TurnEnd(Interrupted)",

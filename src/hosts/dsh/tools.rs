@@ -6,6 +6,7 @@ use super::{Dsh, plan};
 use crate::conversation::Entry;
 use crate::hosts::tools::{self, Action, Arguments, Output, Tools};
 
+pub const QUESTION: &str = "ask_user_question";
 pub const TASKS: &str = "todo_write";
 
 impl Tools for Dsh {
@@ -41,7 +42,7 @@ impl Tools for Dsh {
     }
 
     fn answers(&self, tool: &str, result: &str) -> Vec<(String, String)> {
-        if tool != "ask_user_question" {
+        if tool != QUESTION {
             return Vec::new();
         }
         let reply: Value = serde_json::from_str(result).unwrap_or_default();

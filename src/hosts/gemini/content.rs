@@ -53,7 +53,7 @@ pub fn prompt(mut parts: Vec<Part>, displayed: Value, entries: &mut Vec<Entry>) 
 fn without_context<'a>(mut text: &'a str, injected: &mut Vec<Entry>) -> &'a str {
     let summarises = ["<state_snapshot>", "<scratchpad>"].iter().any(|tag| text.starts_with(tag));
     if summarises && text.trim_end().ends_with("</state_snapshot>") {
-        injected.push(Entry::injected("compaction summary", text));
+        injected.push(Entry::of_text(Kind::Summary, text));
         return "";
     }
     for tag in ["session_context", "hook_context"] {
@@ -97,7 +97,13 @@ pub fn result(id: Option<String>, parts: Vec<Value>, sink: &mut Sink) -> Entry {
     result
 }
 
+/// The host's remark on a cut result opens or closes it, depending on what cut it.
 fn spill_named(text: &str) -> Option<&str> {
-    let note = text.strip_prefix("Output too large. ")?.lines().next()?;
-    Some(note.split_once("For full output see: ")?.1)
+    let opening = text.strip_prefix("Output too large. ").and_then(|rest| rest.lines().next());
+    let last = text.trim_end().lines().next_back()?;
+    let closing =
+        last.strip_prefix("... [Tool output truncated").and_then(|rest| rest.strip_suffix(']'));
+    let named = opening.or(closing).and_then(|remark| remark.split_once("For full output see: "));
+    let saved = || text.lines().rev().find_map(|line| line.strip_prefix("Full output saved to: "));
+    named.map(|(_, path)| path).or_else(saved)
 }

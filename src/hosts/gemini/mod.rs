@@ -16,7 +16,7 @@ use serde_json::Value;
 use self::read::Chat;
 use super::{Found, Host, Integration, Mark, Reader, Source, Window, files, format, records, time};
 use crate::Environment;
-use crate::conversation::{Header, SessionKey};
+use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::{Error, Result};
 
 const NAME: &str = "gemini";
@@ -30,6 +30,41 @@ struct Opening {
     #[serde(default)]
     start_time: Value,
     kind: Option<String>,
+}
+
+impl Opening {
+    fn of(log: &Path) -> Result<Self> {
+        records::first(log, |record| serde_json::from_str(record).ok())?.ok_or_else(|| {
+            Error::input(format!("{} does not open with a Gemini CLI header", log.display()))
+                .with_hint("archive a whole copy of the log")
+        })
+    }
+
+    fn is_subagent(&self) -> bool {
+        self.kind.as_deref() == Some("subagent")
+    }
+
+    /// The main logs beside `log` that have its id and began before it, oldest first. A file is
+    /// named `session-<time>-<the id's first characters>`.
+    fn earlier_files(&self, log: &Path) -> Vec<PathBuf> {
+        let stem = files::stem(log);
+        let Some((_, id)) = stem.rsplit_once('-').filter(|_| find::project_folder(log).is_some())
+        else {
+            return Vec::new();
+        };
+        let beside =
+            log.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        let is_earlier = |file: &PathBuf| {
+            files::stem(file) < stem
+                && files::stem(file).ends_with(id)
+                && Self::of(file)
+                    .is_ok_and(|other| other.session_id == self.session_id && !other.is_subagent())
+        };
+        let mut earlier: Vec<_> = beside.map(|entry| entry.path()).filter(is_earlier).collect();
+        earlier.sort();
+        earlier.dedup_by(|a, b| files::stem(a) == files::stem(b));
+        earlier
+    }
 }
 
 impl Host for Gemini {
@@ -47,24 +82,37 @@ impl Host for Gemini {
 
     fn header(&self, source: &Source) -> Result<Header> {
         let log = &source.path;
-        let opening = records::first(log, |record| serde_json::from_str::<Opening>(record).ok())?;
-        let opening = opening.ok_or_else(|| {
-            Error::input(format!("{} does not open with a Gemini CLI header", log.display()))
-                .with_hint("archive a whole copy of the log")
-        })?;
-        let subagent = opening.kind.as_deref() == Some("subagent");
-        Ok(Header {
+        let opening = Opening::of(log)?;
+        let subagent = opening.is_subagent();
+        let mut header = Header {
             started: time::parse(&opening.start_time),
             directory: find::project_folder(log).and_then(find::project_root),
             parent: find::parent_id(log).filter(|_| subagent).map(|id| SessionKey::new(NAME, id)),
             subagent,
-            ..Header::new(SessionKey::new(NAME, opening.session_id))
-        })
+            ..Header::new(SessionKey::new(NAME, &opening.session_id))
+        };
+        // A resumed session may get a second file, and a subagent its parent's id.
+        let earlier = opening.earlier_files(log);
+        if let Some(previous) = earlier.last() {
+            let key = |file: &Path| SessionKey {
+                agent: Some(files::stem(file).to_owned()),
+                ..header.key.clone()
+            };
+            header.parent =
+                Some(if earlier.len() > 1 { key(previous) } else { header.key.clone() });
+            header.key = key(log);
+            header.copied =
+                if subagent { Copied::No } else { Copied::Unmarked { opening: header.key.name() } };
+        }
+        Ok(header)
     }
 
     /// A line may repeat or rewind to any earlier message, so reading always starts at the top.
     fn open(&self, source: &Source, _from: Option<&Mark>) -> Result<Box<dyn Reader>> {
-        format::open(&source.path, Chat::default())
+        format::open(
+            &source.path,
+            Chat::new(Opening::of(&source.path).is_ok_and(|opening| opening.is_subagent())),
+        )
     }
 
     fn find_logs(&self, environment: &Environment) -> Found {
@@ -104,9 +152,13 @@ impl Gemini {
     /// A file's name holds the first eight characters of its session's id.
     fn newest_named(&self, id: &str, logs: impl Iterator<Item = PathBuf>) -> Option<Source> {
         let short: String = id.chars().take(8).collect();
+        let is_named = |header: Header| {
+            header.key.name() == id
+                || header.key.id == id && (header.key.agent.is_none() || !header.subagent)
+        };
         let is_it = |log: &PathBuf| {
             files::name(log).contains(&short)
-                && self.header(&log.clone().into()).is_ok_and(|header| header.key.id == id)
+                && self.header(&log.clone().into()).is_ok_and(is_named)
         };
         files::newest(logs.filter(is_it)).map(Source::from)
     }

@@ -13,9 +13,13 @@ use serde_json::Value;
 use super::content;
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::hosts::blocks::{self, items, take, take_text};
-use crate::hosts::format::{Format, Nested};
-use crate::hosts::sink::{Sink, Stage};
+use crate::hosts::format::Format;
+use crate::hosts::sink::{Nested, Sink, Stage};
+use crate::hosts::tools::Tools;
 use crate::hosts::{Place, time};
+
+/// What the host answers to its own summary, in the model's name.
+const FILLER: &str = "Got it. Thanks for the additional context!";
 
 /// Any line: the header or a whole document, a message, or a change.
 #[derive(Default, Deserialize)]
@@ -41,6 +45,8 @@ struct Record {
     /// Masks, shortens or drops what the model sees of earlier messages, and adds nothing.
     #[serde(rename = "$patch")]
     patch: Option<serde::de::IgnoredAny>,
+    #[serde(flatten)]
+    unknown: serde_json::Map<String, Value>,
 }
 
 #[derive(Default)]
@@ -50,15 +56,27 @@ pub struct Chat {
     numbers: HashMap<String, u64>,
     /// How many of the next records belong to a restated history.
     restated: usize,
+    was_restated: bool,
     /// Why the turn stopped, if nothing more is said in it.
     stopped: Option<Outcome>,
+    /// After its summary, a compaction logs the turns that it keeps again, with new ids and times.
+    is_compacting: bool,
+    /// The number of the latest message that said each thing.
+    said: HashMap<u64, u64>,
+    is_subagent: bool,
 }
 
 impl Format for Chat {
+    const TOOLS: &'static dyn Tools = &super::Gemini;
+
     fn read(&mut self, record: &str, sink: &mut Sink) -> serde_json::Result<()> {
         let restated = self.restated > 0;
         self.restated -= usize::from(restated);
         let mut record: Record = serde_json::from_str(record)?;
+        // A change, or the end of a restated history, ends a compaction.
+        self.is_compacting &=
+            record.patch.is_none() && (restated || !std::mem::take(&mut self.was_restated));
+        self.was_restated = restated;
         if let Some(update) = record.set.take() {
             sink.events.extend(update.summary.map(Fact::Title).map(Event::Fact));
             (self.restated, sink.nested) = (update.messages.len(), update.messages);
@@ -94,6 +112,10 @@ impl Format for Chat {
 }
 
 impl Chat {
+    pub fn new(is_subagent: bool) -> Self {
+        Self { is_subagent, ..Self::default() }
+    }
+
     fn message(&mut self, kind: &str, mut message: Record, sink: &mut Sink) {
         let mut entries: Vec<_> =
             items(message.thoughts.take()).iter().map(content::thought).collect();
@@ -109,15 +131,37 @@ impl Chat {
         self.calls(items(message.tool_calls), &mut entries, sink);
 
         let next = self.numbers.len() as u64;
-        sink.anchor = Some(*self.numbers.entry(message.id.clone()).or_insert(next));
+        let number = *self.numbers.entry(message.id.clone()).or_insert(next);
+        (sink.anchor, sink.is_from_parent) = (Some(number), self.is_subagent);
+        sink.unknown_fields(&message.unknown);
         sink.time = time::parse(&message.timestamp);
         for entry in entries {
             let is_tool = matches!(entry.kind, Kind::Call | Kind::Result | Kind::Subagent);
             let texts: Vec<_> = entry.texts().collect();
-            if is_tool || !blocks::is_blank(&entry) && self.is_new((&message.id, sink.time, texts))
+            let words = fingerprint((entry.kind == Kind::Human, &texts));
+            let is_filler = self.is_compacting && texts == [FILLER];
+            if !is_tool
+                && (blocks::is_blank(&entry) || !self.is_new((&message.id, sink.time, texts)))
             {
-                self.follow(&entry, sink);
-                sink.entry(entry);
+                continue;
+            }
+            match self
+                .said
+                .get(&words)
+                .filter(|_| self.is_compacting && entry.kind.is_spoken() && entry.call.is_none())
+            {
+                _ if is_filler => sink.inject("host-reply", FILLER),
+                Some(&first) => {
+                    self.numbers.insert(message.id.clone(), first);
+                    sink.events.push(Event::Repeat(entry));
+                }
+                None => {
+                    self.said.insert(words, number);
+                    self.is_compacting = entry.kind == Kind::Summary
+                        || self.is_compacting && entry.kind != Kind::Human;
+                    self.follow(&entry, sink);
+                    sink.entry(entry);
+                }
             }
         }
         sink.model(&message.model.unwrap_or_default());

@@ -75,7 +75,7 @@ fn the_hosts_context_is_told_from_what_was_typed() {
             "Human Go",
             END,
             "Human <hook_context> is what?",
-            "Injected (compaction summary) <state_snapshot>so far</state_snapshot>",
+            "Summary <state_snapshot>so far</state_snapshot>",
             "Injected (referenced files) \n--- Content from referenced files ---",
             END,
             "Human see @a",

@@ -37,6 +37,54 @@ pub fn bare_item(mut item: Value) -> Option<Value> {
     Some(message)
 }
 
+/// A reply that was spoken: its transcript and its sound.
+pub fn audio(message: &mut Value) -> Option<Entry> {
+    let time = time_of(message);
+    let audio = message.get_mut("audio")?;
+    let sound = take_text(audio, "data").map(|data| blocks::base64_media(None, &data));
+    let parts = take_text(audio, "transcript").map(Part::text).into_iter().chain(sound);
+    Some(Entry::new(Kind::Assistant, parts.collect()).at(time))
+        .filter(|reply| !blocks::is_blank(reply))
+}
+
+/// Keeps the fields that still hold text once the known ones have been taken.
+fn keep_rest(rest: &Value, sink: &mut Sink) {
+    const KNOWN: [&str; 26] = [
+        "audio",
+        "cache_control",
+        "call_id",
+        "caller",
+        "channel",
+        "create_time",
+        "created_at",
+        "detail",
+        "encrypted_content",
+        "file",
+        "file_data",
+        "filename",
+        "finish_reason",
+        "id",
+        "image_url",
+        "input_audio",
+        "kind",
+        "object",
+        "phase",
+        "signature",
+        "source",
+        "status",
+        "stop_reason",
+        "timestamp",
+        "type",
+        "usage",
+    ];
+    let fields = rest.as_object().into_iter().flatten();
+    for (name, value) in fields.filter(|(name, _)| !KNOWN.contains(&name.as_str())) {
+        if blocks::holds(value, |text| !text.is_empty()) {
+            sink.keep_raw(&format!("field {name}"), &blocks::as_words(value.clone()));
+        }
+    }
+}
+
 pub fn entries(mut message: Value, sink: &mut Sink) -> Vec<Entry> {
     let mut speaker = speaker(&mut message, sink);
     let mut entries = Vec::new();
@@ -51,13 +99,20 @@ pub fn entries(mut message: Value, sink: &mut Sink) -> Vec<Entry> {
     blocks.extend(take_text(&mut message, "refusal").map(Value::from));
     if speaker.kind == Kind::Result {
         speaker.parts = parts(blocks);
+        keep_rest(&message, sink);
         return vec![speaker];
     }
     for block in blocks {
         add_block(block, &speaker, &mut entries, sink);
     }
+    if let Some(said) =
+        entries.iter_mut().rfind(|entry| entry.kind == speaker.kind && !blocks::is_blank(entry))
+    {
+        said.parts.extend(sources(&mut message));
+    }
     let calls = ["tool_calls", "function_call"].map(|key| items(take(&mut message, key)));
     entries.extend(calls.into_iter().flatten().map(|call| beside(&speaker, function_call(call))));
+    keep_rest(&message, sink);
     if message["blank"] != true {
         entries.retain(|entry| {
             matches!(entry.kind, Kind::Call | Kind::Result) || !blocks::is_blank(entry)
@@ -126,14 +181,23 @@ fn add_block(mut block: Value, speaker: &Entry, entries: &mut Vec<Entry>, sink: 
         }
         _ => {
             let Some(part) = part(&mut block) else { return keep(&block, sink) };
+            let parts = [part].into_iter().chain(sources(&mut block));
             match entries.last_mut().filter(|last| last.kind == speaker.kind) {
-                Some(last) => last.parts.push(part),
-                None => entries.push(Entry { parts: vec![part], ..speaker.clone() }),
+                Some(last) => last.parts.extend(parts),
+                None => entries.push(Entry { parts: parts.collect(), ..speaker.clone() }),
             }
-            return;
+            return keep_rest(&block, sink);
         }
     };
     entries.push(described(beside(speaker, entry), &mut block));
+    keep_rest(&block, sink);
+}
+
+fn sources(cited: &mut Value) -> Vec<Part> {
+    ["citations", "annotations"]
+        .into_iter()
+        .filter_map(|key| Part::citations(take(cited, key)))
+        .collect()
 }
 
 fn keep(block: &Value, sink: &mut Sink) {

@@ -7,10 +7,13 @@ mod read;
 mod tests;
 mod write;
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use self::read::{Chat, Document};
 pub use self::write::messages as to_messages;
+use super::records::{Position, Records};
 use super::tools::{Arguments, Tools};
 use super::{Host, Mark, Reader, Source, files, format, records};
 use crate::conversation::{Header, Kind, SessionKey};
@@ -50,9 +53,27 @@ impl Host for Messages {
 
     fn recognises(&self, opening: &[Value]) -> bool {
         opening.iter().any(|record| match record["messages"].as_array() {
-            Some(messages) => messages.is_empty() || messages.iter().any(read::is_message),
+            // Other formats have such a list too, so an empty one says little.
+            Some(messages) if messages.is_empty() => {
+                Document::parse(&record.to_string()).is_some_and(|chat| chat.unknown.is_empty())
+            }
+            Some(messages) => messages.iter().any(read::is_message),
             None => read::is_message(record),
         })
+    }
+
+    /// A file for training or testing a model has a conversation on each line.
+    fn parts(&self, path: &Path, opening: &[Value]) -> Result<Vec<String>> {
+        let mut parts = Vec::new();
+        if opening.iter().filter(|record| record["messages"].is_array()).count() > 1 {
+            let mut records = Records::open(path, Position::default())?;
+            let mut start = records.position();
+            while records.next(&mut Vec::new())?.is_some() {
+                parts.push(serde_json::json!([parts.len() + 1, start]).to_string());
+                start = records.position();
+            }
+        }
+        Ok(parts)
     }
 
     fn header(&self, source: &Source) -> Result<Header> {
@@ -64,16 +85,26 @@ impl Host for Messages {
             let time = |message: &str| content::time_of(&serde_json::from_str(message).ok()?);
             Some((document.id(), messages.find_map(|message| time(message.get()))))
         };
-        let (id, started) = records::first(&source.path, opening)?.unwrap_or_default();
+        let (number, start) = part(source).unwrap_or((1, Position::default()));
+        let (id, started) = records::first_from(&source.path, start, opening)?.unwrap_or_default();
         let is_named_by_file = id.is_none();
-        let id = id.unwrap_or_else(|| files::stem(&source.path).to_owned());
+        let id = id.unwrap_or_else(|| match (files::stem(&source.path), number) {
+            (name, 1) => name.to_owned(),
+            (name, _) => format!("{name}#{number}"),
+        });
         Ok(Header { started, is_named_by_file, ..Header::new(SessionKey::new(NAME, id)) })
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
-        match from {
-            Some(mark) => format::resume::<Chat>(&source.path, mark),
-            None => format::open(&source.path, Chat::default()),
+        match (part(source), from) {
+            (Some((_, start)), _) => format::open_one(&source.path, start, Chat::default()),
+            (_, Some(mark)) => format::resume::<Chat>(&source.path, mark),
+            _ => format::open(&source.path, Chat::default()),
         }
     }
+}
+
+/// The number of a conversation in a file of many, and where it starts.
+fn part(source: &Source) -> Option<(usize, Position)> {
+    serde_json::from_str(source.part.as_ref()?).ok()
 }

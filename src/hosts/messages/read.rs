@@ -5,8 +5,9 @@ use serde_json::Value;
 
 use super::content;
 use crate::conversation::{Event, Fact, Kind, Outcome};
-use crate::hosts::format::{Format, Nested};
-use crate::hosts::sink::Sink;
+use crate::hosts::format::Format;
+use crate::hosts::sink::{Nested, Sink};
+use crate::hosts::tools::Tools;
 use crate::hosts::{Place, blocks};
 
 /// The object form: a request to one of the APIs, or an export.
@@ -20,7 +21,11 @@ pub struct Document {
     model: Value,
     #[serde(default)]
     system: Value,
+    #[serde(default)]
+    tools: Value,
     pub messages: Nested,
+    #[serde(flatten)]
+    pub unknown: serde_json::Map<String, Value>,
 }
 
 impl Document {
@@ -35,7 +40,7 @@ impl Document {
 }
 
 pub fn is_message(record: &Value) -> bool {
-    let bodies = ["content", "tool_calls", "function_call", "refusal"];
+    let bodies = ["content", "tool_calls", "function_call", "refusal", "audio"];
     record["role"].is_string() && bodies.iter().any(|key| record.get(key).is_some())
 }
 
@@ -46,6 +51,8 @@ pub struct Chat {
 }
 
 impl Format for Chat {
+    const TOOLS: &'static dyn Tools = &super::Messages;
+
     fn read(&mut self, record: &str, sink: &mut Sink) -> serde_json::Result<()> {
         if let Some(document) = Document::parse(record) {
             self.open(document, sink);
@@ -80,6 +87,11 @@ impl Chat {
         sink.events.extend(title.map(|title| Event::Fact(Fact::Title(title.to_owned()))));
         sink.model(document.model.as_str().unwrap_or_default());
         add(serde_json::json!({"role": "system", "content": document.system}), sink);
+        sink.inject(
+            "tools",
+            Some(document.tools).filter(Value::is_array).map(blocks::as_words).unwrap_or_default(),
+        );
+        sink.unknown_fields(&document.unknown);
         sink.nested = document.messages;
     }
 
@@ -96,7 +108,8 @@ impl Chat {
     }
 }
 
-fn add(message: Value, sink: &mut Sink) {
+fn add(mut message: Value, sink: &mut Sink) {
+    let spoken = content::audio(&mut message);
     let entries = content::entries(message, sink);
     let holds = |kind| entries.iter().any(|entry| entry.kind == kind);
     if holds(Kind::Human) && !holds(Kind::Result) {
@@ -106,8 +119,9 @@ fn add(message: Value, sink: &mut Sink) {
     let last = entries.iter().rfind(|entry| entry.kind.is_spoken()).map(|entry| entry.kind);
     let ends = match holds(Kind::Call) {
         true => holds(Kind::Result) && last == Some(Kind::Assistant),
-        false => holds(Kind::Assistant),
+        false => holds(Kind::Assistant) || spoken.is_some(),
     };
+    spoken.into_iter().for_each(|spoken| sink.newly_read(spoken));
     entries.into_iter().for_each(|entry| sink.entry(entry));
     if ends {
         sink.end_turn(Outcome::Completed);

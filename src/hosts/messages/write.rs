@@ -83,7 +83,7 @@ fn entry_blocks(entry: &Entry, lead: &Entry) -> Vec<Value> {
             vec![json!({"type": "tool_result", "content": content, "is_error": false})]
         }
         Kind::Reasoning => entry.parts.iter().enumerate().map(thinking).collect(),
-        _ => return entry.parts.iter().map(block).collect(),
+        _ => return blocks_of(&entry.parts),
     };
     if let Some(first) = blocks.first_mut() {
         describe(entry, first);
@@ -107,8 +107,22 @@ fn content(parts: &[Part]) -> Value {
             json!(text)
         }
         [Part { content: Content::LeftOut(bytes), .. }] => json!(left_out(*bytes)),
-        _ => parts.iter().map(block).collect(),
+        _ => blocks_of(parts).into(),
     }
+}
+
+/// Sources belong to the block before them.
+fn blocks_of(parts: &[Part]) -> Vec<Value> {
+    let mut blocks: Vec<Value> = Vec::new();
+    for part in parts {
+        let sources = part.as_text().filter(|_| part.slot == Slot::Citations);
+        let cited = blocks.last_mut().filter(|last| last.get("citations").is_none());
+        match (sources.and_then(|sources| serde_json::from_str(sources).ok()), cited) {
+            (Some(sources), Some(cited)) => cited["citations"] = sources,
+            _ => blocks.push(block(part)),
+        }
+    }
+    blocks
 }
 
 fn block(part: &Part) -> Value {

@@ -18,7 +18,16 @@ use crate::hosts::{Mark, Place, Reader, Revision, format, records};
 
 const MAGIC: &[u8; 16] = b"SQLite format 3\0";
 
-pub fn is_sqlite(path: &Path) -> bool {
+/// One that cannot be read is claimed, so that the cause is told.
+pub fn is_ours(path: &Path) -> bool {
+    let has_tables = |database: Database| {
+        let has = |table| database.connection.table_exists(None, table) != Ok(false);
+        has("session") && has("message") && has("part")
+    };
+    is_sqlite(path) && Database::open(path).map_or(true, has_tables)
+}
+
+fn is_sqlite(path: &Path) -> bool {
     let mut opening = [0; MAGIC.len()];
     path.is_file()
         && File::open(path).and_then(|mut file| file.read_exact(&mut opening)).is_ok()
@@ -52,14 +61,21 @@ impl Database {
                 parent: row.get(1)?,
                 directory: row.get::<_, Option<String>>(2)?.map(PathBuf::from),
                 title: row.get(3)?,
+                opened: None,
                 time: json!({"created": row.get::<_, Option<i64>>(4)?}),
             })
         })
     }
 
     pub fn session(&self, id: &str) -> Result<Session> {
-        self.sessions(Some(id))?.pop().ok_or_else(|| {
+        let session = self.sessions(Some(id))?.pop().ok_or_else(|| {
             Error::not_found(format!("{} holds no session {id:?}", self.path.display()))
+        })?;
+        let query = "SELECT data ->> '$.time.created' FROM message
+            WHERE session_id = ? AND json_valid(data) ORDER BY time_created, id LIMIT 1";
+        Ok(Session {
+            opened: self.rows(query, [id], |row| Ok(row.get(0).ok()))?.pop().flatten(),
+            ..session
         })
     }
 
@@ -85,10 +101,11 @@ impl Database {
 
     pub fn read(self, id: &str) -> Result<Box<dyn Reader>> {
         let query = "SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id";
+        let session = self.session(id)?;
         Ok(Box::new(Rows {
-            title: read::title(self.session(id)?),
+            session: format::Session::new(&self.path, Conversation::of(&session)),
+            title: read::title(session),
             messages: self.rows(query, [id], |row| row.get(0))?.into_iter(),
-            session: format::Session::new(&self.path, Conversation::default()),
             database: self,
         }))
     }

@@ -19,7 +19,7 @@ use super::{
     Found, Host, Integration, Mark, Reader, Revision, Source, Window, format, records, time,
 };
 use crate::Environment;
-use crate::conversation::{Header, SessionKey};
+use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::{Error, Result};
 
 const NAME: &str = "opencode";
@@ -36,6 +36,9 @@ struct Session {
     title: Option<String>,
     #[serde(default)]
     time: Value,
+    /// When its first message was written.
+    #[serde(skip)]
+    opened: Option<i64>,
 }
 
 impl From<Session> for Header {
@@ -43,6 +46,11 @@ impl From<Session> for Header {
         Self {
             started: time::parse(&session.time["created"]),
             directory: session.directory,
+            // A fork names no parent, but its copy keeps the times of the parent's messages.
+            copied: session
+                .opened
+                .filter(|_| session.parent.is_none())
+                .map_or(Copied::No, |time| Copied::Unmarked { opening: format!("{NAME}-{time}") }),
             subagent: session.parent.is_some(),
             parent: session.parent.map(|id| SessionKey::new(NAME, id)),
             ..Self::new(SessionKey::new(NAME, session.id))
@@ -64,19 +72,29 @@ impl Host for Opencode {
     }
 
     fn sessions_in(&self, path: &Path) -> Option<Result<Vec<Source>>> {
-        database::is_sqlite(path).then(|| sources(path, None))
+        database::is_ours(path).then(|| sources(path, None))
     }
 
     fn header(&self, source: &Source) -> Result<Header> {
         #[derive(Deserialize)]
         struct Export {
             info: Session,
+            messages: Vec<Message>,
+        }
+        #[derive(Deserialize)]
+        struct Message {
+            #[serde(default)]
+            info: Value,
         }
         if let Some(id) = &source.part {
             return Database::open(&source.path)?.session(id).map(Header::from);
         }
         let export = records::first(&source.path, |record| serde_json::from_str(record).ok())?;
-        export.map(|Export { info }| info.into()).ok_or_else(|| {
+        let header = |Export { info, messages }| {
+            let opened = messages.first().and_then(|first| first.info["time"]["created"].as_i64());
+            Session { opened, ..info }.into()
+        };
+        export.map(header).ok_or_else(|| {
             Error::input(format!("{} is not one opencode session", source.path.display()))
                 .with_hint("name the session by its id, or save it with `opencode export`")
         })

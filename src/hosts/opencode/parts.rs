@@ -29,8 +29,8 @@ pub fn entries(speaker: Kind, info: &Value, parts: Vec<Value>, sink: &mut Sink) 
                 continue;
             }
             (kind, _) if BOOKKEEPING.contains(&kind) => continue,
-            ("text" | "reasoning", Kind::Injected) => {
-                take_text(&mut part, "text").map(|text| Entry::injected("compaction summary", text))
+            ("reasoning", Kind::Summary) => {
+                take_text(&mut part, "text").map(|text| Entry::injected("summary reasoning", text))
             }
             ("text", _) if part["synthetic"] == true => {
                 take_text(&mut part, "text").map(|text| Entry::injected("synthetic", text))
@@ -49,6 +49,13 @@ pub fn entries(speaker: Kind, info: &Value, parts: Vec<Value>, sink: &mut Sink) 
             sink.keep_raw(&format!("{kind} part"), &blocks::as_words(part));
             continue;
         };
+        if let Some(fields) = part.as_object_mut() {
+            fields.retain(|name, _| {
+                !["url", "filename", "source", "metadata", "description", "command"]
+                    .contains(&name.as_str())
+            });
+            sink.unknown_fields(fields);
+        }
         let prompt = entries.iter_mut().find(|earlier| earlier.kind == Kind::Human);
         match prompt.filter(|_| entry.kind == Kind::Human) {
             _ if blocks::is_blank(&entry) => {}

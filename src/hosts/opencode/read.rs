@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use super::{Session, parts};
 use crate::conversation::{Event, Fact, Kind, Outcome};
-use crate::hosts::Place;
-use crate::hosts::format::{Format, Nested};
-use crate::hosts::sink::Sink;
+use crate::hosts::format::Format;
+use crate::hosts::sink::{Nested, Sink};
+use crate::hosts::tools::Tools;
+use crate::hosts::{Place, blocks};
 
 /// A whole export, or one message of it.
 #[derive(Deserialize)]
@@ -21,33 +22,49 @@ struct Record {
 #[derive(Default)]
 pub struct Conversation {
     messages: u64,
+    is_subagent: bool,
 }
 
 impl Conversation {
+    pub fn of(session: &Session) -> Self {
+        Self { messages: 0, is_subagent: session.parent.is_some() }
+    }
+
     pub fn last_place(&self) -> Place {
         Place { unit: "message", number: self.messages.max(1) }
     }
 }
 
 impl Format for Conversation {
+    const TOOLS: &'static dyn Tools = &super::Opencode;
+
     fn read(&mut self, record: &str, sink: &mut Sink) -> serde_json::Result<()> {
         let Record { info, messages, parts } = serde_json::from_str(record)?;
         if let Some(messages) = messages {
+            self.is_subagent = info["parentID"].is_string();
             sink.events.extend(serde_json::from_value(info).ok().and_then(title));
             sink.nested = messages;
             return Ok(());
         }
         self.messages += 1;
+        sink.is_from_parent = self.is_subagent;
+        sink.inject(
+            "system-prompt",
+            blocks::items(info["system"].clone())
+                .into_iter()
+                .map(blocks::as_words)
+                .collect::<String>(),
+        );
         let speaker = match info["role"].as_str() {
             Some("user") => Kind::Human,
-            Some("assistant") if info["summary"] == true => Kind::Injected,
+            Some("assistant") if info["summary"] == true => Kind::Summary,
             Some("assistant") => Kind::Assistant,
             _ => return Err(serde::de::Error::custom("an unknown role")),
         };
         let entries = parts::entries(speaker, &info, parts, sink);
         let calls = entries.iter().any(|entry| entry.kind == Kind::Call);
         entries.into_iter().for_each(|entry| sink.entry(entry));
-        if speaker != Kind::Injected {
+        if speaker != Kind::Summary {
             sink.planning(
                 info["agent"].as_str().map_or(sink.is_planning(), |agent| agent == "plan"),
             );

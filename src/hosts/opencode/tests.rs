@@ -53,7 +53,7 @@ fn an_export_is_read() {
             r#"Call (task) #c {"n":1}"#,
             "Subagent (kid)",
             "Result #c error no",
-            "Injected (compaction summary) So far",
+            "Summary So far",
             r#"Unknown("song part")"#,
             "Raw (song part)",
             "Assistant Done",
@@ -120,7 +120,7 @@ fn the_database_gives_what_its_export_does() {
     assert_eq!(events(host, sources[0].clone()), read(&conversation()));
     assert_eq!(
         outline(&events(host, sources[1].clone()))[1..],
-        ["Raw (damaged part)", "Human \u{fffd}"]
+        ["Raw (damaged part)", "Report (parent) \u{fffd}"]
     );
     assert_eq!(host.header(&sources[1]).unwrap().parent.unwrap().id, "ses");
     assert_eq!(host.find_subagent(&sources[0], "kid").as_ref(), Some(&sources[1]));

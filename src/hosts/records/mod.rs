@@ -6,6 +6,7 @@ mod opening;
 mod surrogates;
 #[cfg(test)]
 mod tests;
+mod torn;
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -14,7 +15,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use self::lines::{ByteOffset, Lines};
-pub use self::opening::{first, opening};
+pub use self::opening::{first, first_from, opening};
 pub use self::surrogates::mend as mend_surrogates;
 use crate::conversation::Event;
 use crate::error::{Error, Result};
@@ -27,6 +28,13 @@ pub struct Position {
     byte: ByteOffset,
     newlines: u64,
     in_array: bool,
+}
+
+pub struct Record<'a> {
+    pub text: Cow<'a, str>,
+    pub line: u64,
+    /// It shares its line with a torn record before it.
+    pub is_recovered: bool,
 }
 
 pub struct Records {
@@ -44,6 +52,7 @@ pub struct Records {
     /// The length of the last record, if it was taken for one without being parsed.
     unchecked: Option<usize>,
     warned: Vec<&'static str>,
+    was_torn: bool,
     ended: bool,
 }
 
@@ -60,19 +69,14 @@ impl Records {
             position: from,
             unchecked: None,
             warned: Vec::new(),
+            was_torn: false,
             ended: false,
         })
     }
 
     /// The next JSON value, or the next piece of text that is none. Damage is told in `events`.
     pub fn next(&mut self, events: &mut Vec<Event>) -> Result<Option<Cow<'_, str>>> {
-        self.take(false, events)
-    }
-
-    /// As [`next`](Self::next), but a line in braces is trusted to be one record, which saves
-    /// parsing it twice. If it turns out not to be, [`put_back`](Self::put_back) undoes this.
-    pub fn next_unchecked(&mut self, events: &mut Vec<Event>) -> Result<Option<Cow<'_, str>>> {
-        self.take(true, events)
+        Ok(self.next_record(false, events)?.map(|record| record.text))
     }
 
     /// False if the last record was checked, and so would only be given again.
@@ -89,12 +93,19 @@ impl Records {
         self.line
     }
 
-    fn take(&mut self, trust: bool, events: &mut Vec<Event>) -> Result<Option<Cow<'_, str>>> {
+    /// With `trust`, a line in braces is taken for one record, which saves parsing it twice. If it
+    /// turns out not to be, [`put_back`](Self::put_back) undoes this.
+    pub fn next_record(
+        &mut self,
+        trust: bool,
+        events: &mut Vec<Event>,
+    ) -> Result<Option<Record<'_>>> {
         if self.ended || !self.pass_gaps(events)? {
             let cut = if self.lines.is_torn { "compressed data" } else { "array" };
             let is_cut = self.lines.is_torn || self.in_array;
             return Ok(self.end(is_cut.then(|| format!("the log's {cut} is cut off")), events));
         }
+        let is_recovered = std::mem::take(&mut self.was_torn);
         let line = self.text.trim_ascii_end();
         let is_whole = trust && self.at == 0 && line.starts_with(b"{") && line.ends_with(b"}");
         self.unchecked = is_whole.then_some(line.len());
@@ -115,14 +126,15 @@ impl Records {
         let byte = self.lines.offset(self.text.len() - self.at);
         self.position = Position { byte, newlines: self.newlines, in_array: self.in_array };
         mend_surrogates(&mut self.text[record.clone()]);
-        Ok(Some(match str::from_utf8(&self.text[record.clone()]) {
+        let text = match str::from_utf8(&self.text[record.clone()]) {
             Ok(text) => text.into(),
             Err(_) => {
                 let warning = "is not valid UTF-8; bad bytes from there on are read as U+FFFD";
                 warn_once(&mut self.warned, warning, self.line, events);
                 String::from_utf8_lossy(&self.text[record])
             }
-        }))
+        };
+        Ok(Some(Record { text, line: self.line, is_recovered }))
     }
 
     fn end<T>(&mut self, warning: Option<String>, events: &mut Vec<Event>) -> Option<T> {
@@ -196,7 +208,12 @@ impl Records {
             }
         }
         let rest = &self.text[self.at..];
-        match first_line(rest) {
+        let line = first_line(rest);
+        if let Some(torn) = torn::length(line.trim_ascii_end(), line.len() < rest.len()) {
+            self.was_torn = true;
+            return Ok(Some(torn));
+        }
+        match line {
             line if line.len() == rest.len() => Ok(None),
             line if line.trim_ascii() == b"{" => self.measure_broken_block(),
             line => Ok(Some(line.trim_ascii_end().len())),

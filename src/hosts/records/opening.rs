@@ -20,7 +20,10 @@ pub fn opening(path: &Path) -> Result<Vec<Value>> {
     let mut records = Records::open(path, Position::default())?;
     let (mut opening, mut faults, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     let (mut bytes, mut binary) = (0, false);
-    while opening.len() < RECORDS && faults.len() < LEADING_RECORDS && bytes < BYTES {
+    while opening.len() < RECORDS
+        && faults.len() < LEADING_RECORDS
+        && (bytes < BYTES || opening.len() < 2)
+    {
         let text = match records.next(&mut warnings) {
             Ok(Some(text)) => text,
             Err(damage) if opening.is_empty() => return Err(damage),
@@ -57,7 +60,15 @@ pub fn opening(path: &Path) -> Result<Vec<Value>> {
 
 /// What `parse` makes of the first record that it accepts, allowing for a damaged start.
 pub fn first<T>(log: &Path, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
-    let mut records = Records::open(log, Position::default())?;
+    first_from(log, Position::default(), parse)
+}
+
+pub fn first_from<T>(
+    log: &Path,
+    start: Position,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Result<Option<T>> {
+    let mut records = Records::open(log, start)?;
     for _ in 0..LEADING_RECORDS {
         let Some(record) = records.next(&mut Vec::new())? else { break };
         if let Some(found) = parse(&record) {
