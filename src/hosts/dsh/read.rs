@@ -16,7 +16,7 @@ use crate::conversation::{Entry, Event, Fact, Outcome};
 use crate::error::Result;
 use crate::hosts::format::Format;
 use crate::hosts::sink::{Sink, fingerprint};
-use crate::hosts::tools::Tools;
+use crate::hosts::tools::{Tools, todos};
 use crate::hosts::{Place, blocks, time};
 
 const NEWEST_VERSION: u64 = 4;
@@ -150,7 +150,7 @@ impl Log {
                 );
             }
             "todo/write" => {
-                let list = tasks(&data()?);
+                let list = todos(&data()?);
                 if self.tasks.take() != Some(digest(&list)) {
                     sink.entry(list);
                 }
@@ -188,7 +188,7 @@ impl Log {
             self.review.clone_from(&entry.call);
         }
         if entry.label.as_deref() == Some(super::tools::TASKS) {
-            self.tasks = Some(digest(&tasks(&entry.input())));
+            self.tasks = Some(digest(&todos(&entry.input())));
         }
         sink.entry(entry);
         sink.events.extend(plan.map(Event::Plan));
@@ -268,11 +268,6 @@ impl Log {
         let total = self.prompt_tokens + self.tool_tokens?;
         (total > 0).then_some(Fact::SystemTokens(total))
     }
-}
-
-fn tasks(list: &Value) -> Entry {
-    let items = list["todos"].as_array().into_iter().flatten();
-    Entry::tasks(items.filter_map(|item| item["content"].as_str().zip(item["status"].as_str())))
 }
 
 fn digest(tasks: &Entry) -> u32 {

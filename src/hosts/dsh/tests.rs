@@ -158,7 +158,7 @@ fn a_verdict_is_read_from_the_hosts_words_alone() {
         let events = read(&[("plan/mode", json!({"active": true})), plan(), answer]);
         assert_eq!(events[0], Event::Fact(Fact::Planning(true)));
         assert_eq!(
-            (&events[2], &events[4]),
+            (&events[2], &events[events.len() - 1]),
             (&Event::Plan("# Tidy".into()), &Event::Verdict(verdict))
         );
     }
@@ -217,7 +217,8 @@ fn the_fixed_header_is_the_latest_prompt_and_the_tools() {
         ("request/context", json!({"contextWindow": 64000})),
     ]);
     let facts = [Fact::SystemTokens(110), Fact::SystemTokens(110), Fact::Window(64_000)];
-    assert_eq!(events, facts.map(Event::Fact));
+    assert_eq!(entries(&events)[0].label.as_deref(), Some("system-prompt"));
+    assert_eq!(events[1..], facts.map(Event::Fact));
 }
 
 #[test]

@@ -1,5 +1,9 @@
 //! The host's database, opened read-only. Its rows are read as the messages of an export.
+//!
+//! Version 2 has tables of its own, into which it copies the old sessions with some loss. So a
+//! session is what the old tables hold of it, and then what only the new ones do.
 
+use std::collections::{HashSet, VecDeque};
 use std::fs::File;
 use std::hash::BuildHasher;
 use std::io::Read;
@@ -8,21 +12,22 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags, Params, Row};
 use rustc_hash::FxBuildHasher;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Session;
 use super::read::{self, Conversation};
-use crate::conversation::Event;
+use super::tools::TASKS;
+use crate::conversation::{Entry, Event};
 use crate::error::{Error, Result};
-use crate::hosts::{Mark, Place, Reader, Revision, format, records};
+use crate::hosts::{Mark, Place, Reader, Revision, format, records, tools};
 
 const MAGIC: &[u8; 16] = b"SQLite format 3\0";
 
 /// One that cannot be read is claimed, so that the cause is told.
 pub fn is_ours(path: &Path) -> bool {
     let has_tables = |database: Database| {
-        let has = |table| database.connection.table_exists(None, table) != Ok(false);
-        has("session") && has("message") && has("part")
+        let has = |table| database.has(table);
+        has("message") && has("part") || has("session_v2") && has("session_message")
     };
     is_sqlite(path) && Database::open(path).map_or(true, has_tables)
 }
@@ -50,16 +55,23 @@ impl Database {
 
     /// Oldest first, so that parents come before their children.
     pub fn sessions(&self, only: Option<&str>) -> Result<Vec<Session>> {
+        const COLUMNS: &str = "SELECT id, parent_id, directory, title, time_created FROM";
+        let tables = match (self.has("session"), self.has("session_v2")) {
+            (_, false) => format!("{COLUMNS} session"),
+            (false, true) => format!("{COLUMNS} session_v2"),
+            (true, true) => format!(
+                "{COLUMNS} session_v2 UNION ALL
+                 {COLUMNS} session WHERE id NOT IN (SELECT id FROM session_v2)"
+            ),
+        };
         let condition = if only.is_some() { "id = ?" } else { "? IS NULL" };
-        let query = format!(
-            "SELECT id, parent_id, directory, title, time_created FROM session
-             WHERE {condition} ORDER BY time_created, id"
-        );
+        let query = format!("SELECT * FROM ({tables}) WHERE {condition} ORDER BY time_created, id");
         self.rows(&query, [only], |row| {
             Ok(Session {
                 id: row.get(0)?,
                 parent: row.get(1)?,
                 directory: row.get::<_, Option<String>>(2)?.map(PathBuf::from),
+                location: Value::Null,
                 title: row.get(3)?,
                 opened: None,
                 time: json!({"created": row.get::<_, Option<i64>>(4)?}),
@@ -71,12 +83,15 @@ impl Database {
         let session = self.sessions(Some(id))?.pop().ok_or_else(|| {
             Error::not_found(format!("{} holds no session {id:?}", self.path.display()))
         })?;
-        let query = "SELECT data ->> '$.time.created' FROM message
-            WHERE session_id = ? AND json_valid(data) ORDER BY time_created, id LIMIT 1";
-        Ok(Session {
-            opened: self.rows(query, [id], |row| Ok(row.get(0).ok()))?.pop().flatten(),
-            ..session
-        })
+        let opened = |table: &str, order: &str| -> Result<Option<i64>> {
+            let query = format!(
+                "SELECT data ->> '$.time.created' FROM {table}
+                 WHERE session_id = ? AND json_valid(data) ORDER BY {order} LIMIT 1"
+            );
+            Ok(self.rows_of(table, &query, id, |row| Ok(row.get(0).ok()))?.pop().flatten())
+        };
+        let opened = opened("message", "time_created, id")?.or(opened("session_message", "seq")?);
+        Ok(Session { opened, ..session })
     }
 
     /// Takes the parts by their sizes and times, since their text is nearly all of the database.
@@ -90,32 +105,52 @@ impl Database {
              WHERE message.session_id = ? ORDER BY message.id, part.id"
         );
         type Stamp = (String, Option<Vec<u8>>, Option<String>, Option<u32>, Option<i64>);
-        let rows = self.rows(&query, [id], |row| Stamp::try_from(row))?;
+        let mut rows = self.rows_of("message", &query, id, |row| Stamp::try_from(row))?;
+        for (table, message) in [("session_message", "id"), ("session_part", "message_id")] {
+            let query = format!(
+                "SELECT {message}, NULL, type, octet_length(data), time_updated FROM {table}
+                 WHERE session_id = ? ORDER BY rowid"
+            );
+            rows.extend(self.rows_of(table, &query, id, |row| Stamp::try_from(row))?);
+        }
         let written = rows.iter().filter_map(|row| row.4).max();
         Ok(Revision {
             bytes: rows.iter().filter_map(|row| row.3).map(u64::from).sum(),
             written: written.and_then(|time| Timestamp::from_millisecond(time).ok()),
-            digest: Some(FxBuildHasher.hash_one((self.session(id)?.title, rows))),
+            digest: Some(FxBuildHasher.hash_one((self.session(id)?.title, rows, self.tasks(id)?))),
         })
     }
 
     pub fn read(self, id: &str) -> Result<Box<dyn Reader>> {
-        let query = "SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id";
         let session = self.session(id)?;
+        let stamp = |row: &Row| <(String, Option<i64>)>::try_from(row);
+        let query =
+            "SELECT id, time_created FROM message WHERE session_id = ? ORDER BY time_created, id";
+        let old = self.rows_of("message", query, id, stamp)?;
+        let query =
+            "SELECT id, time_created FROM session_message WHERE session_id = ? ORDER BY seq";
+        let mut new = self.rows_of("session_message", query, id, stamp)?;
+        // One message may be copied as several, which all keep its time.
+        let copied: HashSet<_> = old.iter().map(|(_, time)| *time).collect();
+        new.retain(|(_, time)| !copied.contains(time));
         Ok(Box::new(Rows {
             session: format::Session::new(&self.path, Conversation::of(&session)),
             title: read::title(session),
-            messages: self.rows(query, [id], |row| row.get(0))?.into_iter(),
+            old: old.into_iter().map(|(id, _)| id).collect(),
+            new: new.into_iter().map(|(id, _)| id).collect(),
+            tasks: self.tasks(id)?,
+            listed: None,
             database: self,
         }))
     }
 
-    fn message(&self, id: &str) -> Result<String> {
-        let data = |row: &Row| {
-            let mut json = row.get_ref(0)?.as_bytes().unwrap_or(b"null").to_owned();
-            records::mend_surrogates(&mut json);
-            Ok(String::from_utf8_lossy(&json).into_owned())
-        };
+    /// Each one's text and status.
+    fn tasks(&self, id: &str) -> Result<Vec<(String, String)>> {
+        let query = "SELECT content, status FROM todo WHERE session_id = ? ORDER BY position";
+        self.rows_of("todo", query, id, |row| row.try_into())
+    }
+
+    fn old_message(&self, id: &str) -> Result<String> {
         let info = self.rows("SELECT data FROM message WHERE id = ?", [id], data)?.concat();
         let mut parts =
             self.rows("SELECT data FROM part WHERE message_id = ? ORDER BY id", [id], data)?;
@@ -126,6 +161,35 @@ impl Database {
             }
         }
         Ok(format!(r#"{{"info":{info},"parts":[{}]}}"#, parts.join(",")))
+    }
+
+    fn new_message(&self, id: &str) -> Result<String> {
+        let query = "SELECT iif(json_valid(data), json_set(data, '$.type', type), data)
+                     FROM session_message WHERE id = ?";
+        let message = self.rows(query, [id], data)?.concat();
+        // While a reply is being written, its content is kept apart.
+        let query = "SELECT data FROM session_part WHERE message_id = ? ORDER BY ordinal";
+        let parts = self.rows_of("session_part", query, id, data)?;
+        Ok(match message.strip_suffix('}').filter(|_| !parts.is_empty()) {
+            Some(fields) => format!(r#"{fields},"content":[{}]}}"#, parts.join(",")),
+            None => message,
+        })
+    }
+
+    /// A fault is left for the query to name.
+    fn has(&self, table: &str) -> bool {
+        self.connection.table_exists(None, table) != Ok(false)
+    }
+
+    /// No rows, if this version has no such table.
+    fn rows_of<T>(
+        &self,
+        table: &str,
+        query: &str,
+        id: &str,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        if self.has(table) { self.rows(query, [id], read) } else { Ok(Vec::new()) }
     }
 
     fn rows<T>(
@@ -140,6 +204,12 @@ impl Database {
     }
 }
 
+fn data(row: &Row) -> rusqlite::Result<String> {
+    let mut json = row.get_ref(0)?.as_bytes().unwrap_or(b"null").to_owned();
+    records::mend_surrogates(&mut json);
+    Ok(String::from_utf8_lossy(&json).into_owned())
+}
+
 fn unreadable(path: &Path, cause: rusqlite::Error) -> Error {
     let cause = cause.to_string();
     let cause = cause.split(" in SELECT ").next().unwrap_or_default();
@@ -150,16 +220,38 @@ fn unreadable(path: &Path, cause: rusqlite::Error) -> Error {
 struct Rows {
     database: Database,
     title: Option<Event>,
-    messages: std::vec::IntoIter<String>,
+    /// The ids of the messages that are left, in the tables of each version.
+    old: VecDeque<String>,
+    new: VecDeque<String>,
+    /// The task list as it stands, and as the last call gave it.
+    tasks: Vec<(String, String)>,
+    listed: Option<Entry>,
     session: format::Session<Conversation>,
 }
 
 impl Reader for Rows {
     fn read(&mut self, events: &mut Vec<Event>) -> Result<bool> {
-        let Some(id) = self.messages.next() else { return Ok(false) };
+        let message = if let Some(id) = self.old.pop_front() {
+            self.database.old_message(&id)?
+        } else if let Some(id) = self.new.pop_front() {
+            self.database.new_message(&id)?
+        } else {
+            let tasks = std::mem::take(&mut self.tasks);
+            let list = Entry::tasks(tasks.iter().map(|(text, status)| (&**text, &**status)));
+            let is_news = !tasks.is_empty() && self.listed.as_ref() != Some(&list);
+            events.extend(is_news.then(|| list.into()));
+            return Ok(is_news);
+        };
         events.extend(self.title.take());
-        let message = self.database.message(&id)?;
+        let before = events.len();
         self.session.read(&message, events);
+        for event in &events[before..] {
+            if let Event::Entry(call) = event
+                && call.label.as_deref() == Some(TASKS)
+            {
+                self.listed = Some(tools::todos(&call.input()));
+            }
+        }
         Ok(true)
     }
 

@@ -4,9 +4,11 @@ mod database;
 mod integration;
 mod parts;
 mod read;
+mod spills;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod version_2;
 
 use std::path::{Path, PathBuf};
 
@@ -33,6 +35,9 @@ struct Session {
     #[serde(rename = "parentID")]
     parent: Option<String>,
     directory: Option<PathBuf>,
+    /// Where version 2 has the directory.
+    #[serde(default)]
+    location: Value,
     title: Option<String>,
     #[serde(default)]
     time: Value,
@@ -45,7 +50,7 @@ impl From<Session> for Header {
     fn from(session: Session) -> Self {
         Self {
             started: time::parse(&session.time["created"]),
-            directory: session.directory,
+            directory: session.directory.or(session.location["directory"].as_str().map(Into::into)),
             // A fork names no parent, but its copy keeps the times of the parent's messages.
             copied: session
                 .opened
@@ -64,10 +69,11 @@ impl Host for Opencode {
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
+        let is_message = |it: &Value| it["parts"].is_array() || it["time"]["created"].is_number();
         opening.iter().any(|record| {
             let first = record["messages"].as_array().map(|messages| messages.first());
             record["info"]["id"].is_string()
-                && first.is_some_and(|first| first.is_none_or(|first| first["parts"].is_array()))
+                && first.is_some_and(|first| first.is_none_or(is_message))
         })
     }
 
@@ -85,13 +91,16 @@ impl Host for Opencode {
         struct Message {
             #[serde(default)]
             info: Value,
+            #[serde(default)]
+            time: Value,
         }
         if let Some(id) = &source.part {
             return Database::open(&source.path)?.session(id).map(Header::from);
         }
         let export = records::first(&source.path, |record| serde_json::from_str(record).ok())?;
         let header = |Export { info, messages }| {
-            let opened = messages.first().and_then(|first| first.info["time"]["created"].as_i64());
+            let time = messages.first().map(|first| first.info.get("time").unwrap_or(&first.time));
+            let opened = time.and_then(|time| time["created"].as_i64());
             Session { opened, ..info }.into()
         };
         export.map(header).ok_or_else(|| {
@@ -149,7 +158,7 @@ impl Host for Opencode {
 
     fn is_side_file(&self, path: &Path) -> bool {
         let extension = path.extension().unwrap_or_default();
-        parts::is_spill(path) || extension == "db-wal" || extension == "db-shm"
+        spills::is_spill(path) || extension == "db-wal" || extension == "db-shm"
     }
 
     fn default_window(&self) -> Window {
@@ -161,10 +170,17 @@ impl Host for Opencode {
     }
 }
 
-/// Each release channel has a database of its own.
+/// Each release channel has a database of its own, and the user may name another.
 fn databases(environment: &Environment) -> Found {
     let folder = environment.folder("XDG_DATA_HOME", ".local/share").map(|data| data.join(NAME));
-    Found::below(folder, 1, |path| path.extension().is_some_and(|extension| extension == "db"))
+    let named =
+        environment.text("OPENCODE_DB").map(|it| folder.clone().unwrap_or_default().join(it));
+    let mut found = Found::below(folder, 1, |path| path.extension().is_some_and(|it| it == "db"));
+    if let Some(named) = named.filter(|path| path.is_file()).map(Source::from) {
+        found.logs.retain(|other| *other != named);
+        found.logs.insert(0, named);
+    }
+    found
 }
 
 fn sources(path: &Path, only: Option<&str>) -> Result<Vec<Source>> {

@@ -1,16 +1,14 @@
 //! A message's parts as entries.
 
-use std::path::Path;
-
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::conversation::{Entry, Event, Kind, Part};
+use super::spills;
+use crate::conversation::{Entry, Kind, Outcome, Part};
 use crate::hosts::blocks::{self, items, take, take_text};
 use crate::hosts::sink::Sink;
-use crate::hosts::{files, time};
+use crate::hosts::time;
 
-const SPILLS: &str = "tool-output";
 const BOOKKEEPING: &[&str] =
     &["agent", "compaction", "patch", "retry", "snapshot", "step-finish", "step-start"];
 
@@ -97,24 +95,27 @@ fn tool(mut part: Value, start: Option<Timestamp>, sink: &mut Sink) -> Vec<Entry
     result.parts.extend(items(take(&mut state, "attachments")).iter().filter_map(file));
     if let Some(logged) = metadata["outputPath"].as_str() {
         result.cut_by_host = true;
-        result.parts.extend(spill(sink.log, Path::new(logged), sink.events).map(Part::original));
+        result
+            .parts
+            .extend(spills::read(sink.log, logged.as_ref(), sink.events).map(Part::original));
     }
     entries.push(result.at(start.max(time::parse(&state["time"]["end"]))));
     entries
 }
 
-/// Beside the log, or else where the log says if that really is the host's own folder.
-fn spill(log: &Path, logged: &Path, events: &mut Vec<Event>) -> Option<Vec<u8>> {
-    let beside = log.with_file_name(SPILLS).join(logged.file_name()?);
-    let in_place = || {
-        let real = logged.canonicalize().ok()?;
-        (is_spill(&real) && real.parent()?.parent()?.ends_with(super::NAME)).then_some(real)
-    };
-    let path = if is_spill(&beside) && beside.exists() { beside } else { in_place()? };
-    files::side_file(&path, events)
-}
-
-pub fn is_spill(path: &Path) -> bool {
-    path.parent().is_some_and(|folder| folder.ends_with(SPILLS))
-        && path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"tool_"))
+/// How a reply ends its turn, if it does.
+pub fn outcome(info: &Value, calls: bool) -> Option<Outcome> {
+    let error = &info["error"];
+    match (error["name"].as_str().or(error["type"].as_str()), info["finish"].as_str()) {
+        (Some("MessageAbortedError" | "aborted"), _) => Some(Outcome::Interrupted),
+        (Some(name), _) => {
+            let why = error["data"]["message"].as_str().or(error["message"].as_str());
+            Some(Outcome::Failed(why.unwrap_or(name).to_owned()))
+        }
+        (_, Some("tool-calls" | "unknown")) => None,
+        (_, Some("stop")) => (!calls).then_some(Outcome::Completed),
+        (_, Some(reason)) => Some(Outcome::Failed(format!("the reply was ended early ({reason})"))),
+        // Older versions log no reason.
+        (_, None) => (!calls && !info["time"]["completed"].is_null()).then_some(Outcome::Completed),
+    }
 }

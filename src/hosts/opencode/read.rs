@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Session, parts};
-use crate::conversation::{Event, Fact, Kind, Outcome};
+use super::{Session, parts, version_2};
+use crate::conversation::{Event, Fact, Kind};
 use crate::hosts::format::Format;
 use crate::hosts::sink::{Nested, Sink};
 use crate::hosts::tools::Tools;
@@ -13,7 +13,8 @@ use crate::hosts::{Place, blocks};
 /// A whole export, or one message of it.
 #[derive(Deserialize)]
 struct Record {
-    info: Value,
+    /// A message of version 2 has none.
+    info: Option<Value>,
     messages: Option<Nested>,
     #[serde(default)]
     parts: Vec<Value>,
@@ -40,6 +41,12 @@ impl Format for Conversation {
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> serde_json::Result<()> {
         let Record { info, messages, parts } = serde_json::from_str(record)?;
+        sink.is_from_parent = self.is_subagent;
+        let Some(info) = info else {
+            self.messages += 1;
+            version_2::read(serde_json::from_str(record)?, sink);
+            return Ok(());
+        };
         if let Some(messages) = messages {
             self.is_subagent = info["parentID"].is_string();
             sink.events.extend(serde_json::from_value(info).ok().and_then(title));
@@ -47,7 +54,6 @@ impl Format for Conversation {
             return Ok(());
         }
         self.messages += 1;
-        sink.is_from_parent = self.is_subagent;
         sink.inject(
             "system-prompt",
             blocks::items(info["system"].clone())
@@ -69,7 +75,9 @@ impl Format for Conversation {
                 info["agent"].as_str().map_or(sink.is_planning(), |agent| agent == "plan"),
             );
             sink.model(info["modelID"].as_str().unwrap_or_default());
-            outcome(&info, calls).into_iter().for_each(|outcome| sink.host_ends_turn(outcome));
+            parts::outcome(&info, calls)
+                .into_iter()
+                .for_each(|outcome| sink.host_ends_turn(outcome));
         }
         Ok(())
     }
@@ -84,19 +92,4 @@ pub fn title(session: Session) -> Option<Event> {
     let is_placeholder =
         |title: &str| title.starts_with("New session - ") || title.starts_with("Child session - ");
     session.title.filter(|title| !is_placeholder(title)).map(Fact::Title).map(Event::Fact)
-}
-
-fn outcome(info: &Value, calls: bool) -> Option<Outcome> {
-    let error = &info["error"];
-    match (error["name"].as_str(), info["finish"].as_str()) {
-        (Some("MessageAbortedError"), _) => Some(Outcome::Interrupted),
-        (Some(name), _) => {
-            Some(Outcome::Failed(error["data"]["message"].as_str().unwrap_or(name).to_owned()))
-        }
-        (_, Some("tool-calls" | "unknown")) => None,
-        (_, Some("stop")) => (!calls).then_some(Outcome::Completed),
-        (_, Some(reason)) => Some(Outcome::Failed(format!("the reply was ended early ({reason})"))),
-        // Older versions log no reason.
-        (_, None) => (!calls && !info["time"]["completed"].is_null()).then_some(Outcome::Completed),
-    }
 }

@@ -131,3 +131,106 @@ fn the_database_gives_what_its_export_does() {
     let error = crate::hosts::sessions(&path).err().unwrap().to_string();
     assert!(error.ends_with("opencode database: no such table: session"), "{error}");
 }
+
+fn version_2() -> Vec<Value> {
+    let call =
+        |name: &str, state: Value| json!({"type": "tool", "id": "c", "name": name, "state": state});
+    let failed = json!({"status": "completed", "input": {"command": "make"},
+        "content": [text("no rule")], "metadata": {"exit": 2}});
+    let started = json!({"status": "running", "input": {}, "metadata": {"sessionID": "kid"}});
+    let mut messages = vec![
+        json!({"type": "user", "text": "Build", "files": [{"data": "AQ==", "mime": "image/png"}]}),
+        json!({"type": "system", "text": "New tools"}),
+        json!({"type": "assistant", "finish": "tool-calls",
+            "content": [call("shell", failed), call("subagent", started)]}),
+        json!({"type": "synthetic", "text": "Found", "metadata": {"source": "subagent", "childID": "kid"}}),
+        json!({"type": "compaction", "status": "completed", "summary": "So far", "recent": "[User]: Build"}),
+        json!({"type": "idle", "outcome": "failed", "error": {"type": "provider", "message": "quota"}}),
+        json!({"type": "shell", "command": "ls", "status": "exited", "output": {"output": "a"}}),
+        json!({"type": "dream"}),
+    ];
+    (100..).zip(&mut messages).for_each(|(at, message)| message["time"] = json!({"created": at}));
+    messages
+}
+
+#[test]
+fn an_export_of_version_2_is_read() {
+    assert_eq!(
+        outline(&read(&version_2())),
+        [
+            r#"Human Build Media("image/png")"#,
+            "Injected (system) New tools",
+            r#"Call (shell) #c {"command":"make"}"#,
+            "Result #c error no rule",
+            "Call (subagent) #c {}",
+            "Subagent (kid)",
+            "Report (kid) Found",
+            "Summary So far",
+            r#"TurnEnd(Failed("quota"))"#,
+            "Human !ls",
+            "Result a",
+            "TurnEnd(Completed)",
+            r#"Unknown("dream")"#,
+            "Raw (dream)",
+        ]
+    );
+}
+
+#[test]
+fn an_upgraded_session_is_its_old_rows_and_then_its_new_ones() {
+    let home = tempfile::tempdir().unwrap();
+    let path = write(home.path(), "elsewhere/work.sqlite", "");
+    let database = rusqlite::Connection::open(&path).unwrap();
+    let run = |statements: &str| database.execute_batch(statements).unwrap();
+    run("CREATE TABLE session_v2 (id, parent_id, directory, title, time_created);
+         CREATE TABLE session_message (id TEXT, session_id, type, seq, time_created, time_updated, data);
+         INSERT INTO session_v2 VALUES ('ses', NULL, '/app', 'Tidy', 9);");
+    for (seq, mut message) in (10..).zip(version_2()) {
+        let kind = message.as_object_mut().unwrap().remove("type").unwrap();
+        let insert = "INSERT INTO session_message VALUES (?1, 'ses', ?2, ?1, ?1, ?1, ?3)";
+        database.execute(insert, (seq, kind.as_str(), message.to_string())).unwrap();
+    }
+    let environment = Environment::new("/", [("HOME", home.path()), ("OPENCODE_DB", &path)]);
+    let source = Opencode.find_session(&environment, "ses").unwrap().unwrap();
+    let story = || outline(&events(&Opencode, source.clone()));
+    let fresh = story();
+    assert_eq!(fresh, outline(&read(&version_2())));
+
+    run(r#"CREATE TABLE session (id, parent_id, directory, title, time_created);
+        CREATE TABLE message (id TEXT, session_id, time_created, data);
+        CREATE TABLE part (id TEXT, message_id TEXT, data);
+        CREATE TABLE todo (session_id, content, status, position);
+        INSERT INTO session VALUES ('ses', NULL, '/app', 'Tidy', 9), ('unmigrated', NULL, '/app', '', 9);
+        INSERT INTO message VALUES ('m', 'ses', 1, '{"role":"user"}');
+        INSERT INTO part VALUES ('p', 'm', '{"type":"text","text":"Old"}');
+        INSERT INTO session_message VALUES ('m', 'ses', 'user', 0, 1, 1, '{"text":"[Copied] Old"}');"#);
+    assert_eq!(story(), [&["Human Old".to_owned()], &fresh[..]].concat());
+    assert_eq!(Opencode.find_logs(&environment).logs.len(), 2);
+
+    for (change, last) in [
+        (
+            "INSERT INTO session_message VALUES ('n', 'ses', 'user', 30, 30, 30, '{\"text\":\"More\"}')",
+            "Human More",
+        ),
+        ("INSERT INTO todo VALUES ('ses', 'Sweep', 'pending', 0)", "Tasks [pending] Sweep"),
+    ] {
+        let before = Opencode.revision(&source).unwrap();
+        run(change);
+        assert_ne!(Opencode.revision(&source).unwrap(), before);
+        assert_eq!(story().last().unwrap(), last);
+    }
+}
+
+#[test]
+fn a_commands_whole_output_comes_only_from_the_hosts_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, originals) in [("opencode/shell/p/sh_1.out", 1), ("mine/shell/p/sh_1.out", 0)] {
+        let spill = write(folder.path(), name, "whole");
+        let shown =
+            format!("end\n\n[showing lines 9-9 of 9; full output saved to {}]", spill.display());
+        let state = json!({"status": "completed", "content": [text(&shown)], "metadata": {"truncated": true}});
+        let reply = json!({"type": "assistant", "time": {"created": 1}, "content": [{"type": "tool", "state": state}]});
+        let result = entries(&read(&[reply])).pop().unwrap();
+        assert_eq!((result.cut_by_host, result.parts.len()), (true, 1 + originals));
+    }
+}

@@ -4,12 +4,13 @@ use super::Opencode;
 use crate::conversation::Entry;
 use crate::hosts::tools::{self, Action, Arguments, Tools};
 
+pub const TASKS: &str = "todowrite";
 const REFUSED: &str = "The user rejected permission to use this specific tool call";
 
 impl Tools for Opencode {
     fn arguments(&self) -> Arguments {
         Arguments {
-            paths: &["filePath"],
+            paths: &["filePath", "path"],
             replacements: &[("oldString", "newString")],
             whole_texts: &["content"],
             commands: &["command"],
@@ -19,8 +20,8 @@ impl Tools for Opencode {
 
     fn actions(&self, tool: &str, call: &Entry, _result: &str) -> Vec<Action> {
         match tool {
-            "read" => tools::from_argument(call, "filePath", Action::Read),
-            "todowrite" => vec![Action::Tasks(tools::task_list(call, "todos", "content"))],
+            "read" => Vec::from_iter(tools::path(call).map(|path| Action::Read(path.to_owned()))),
+            TASKS => vec![Action::Tasks(tools::task_list(call, "todos", "content"))],
             _ => Vec::new(),
         }
     }

@@ -18,7 +18,7 @@ mod typed_words;
 pub use self::edits::{Change, Edit, edits, path};
 pub use self::exchanges::{exchanges, successful_calls};
 pub use self::shell::{commands, commit_subjects};
-pub use self::tasks::{Status, TaskChange, task_list};
+pub use self::tasks::{Status, TaskChange, task_list, todos};
 pub use self::typed_words::typed_words;
 use super::{ALL, Host};
 use crate::conversation::{Entry, Kind, Part};

@@ -53,3 +53,9 @@ pub fn listed(entry: &Entry) -> TaskChange {
     let task = |(status, text): (&str, &str)| Task { text: text.to_owned(), status: status.into() };
     TaskChange::Replace(items.map(task).collect())
 }
+
+/// The entry for `{"todos": [{"content": …, "status": …}]}`, as several hosts write a list.
+pub fn todos(list: &serde_json::Value) -> Entry {
+    let items = list["todos"].as_array().into_iter().flatten();
+    Entry::tasks(items.filter_map(|item| item["content"].as_str().zip(item["status"].as_str())))
+}

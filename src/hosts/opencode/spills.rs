@@ -1,0 +1,39 @@
+//! The files in which the host keeps the whole of a result that it cut.
+
+use std::path::Path;
+
+use crate::conversation::Event;
+use crate::hosts::files;
+
+const TOOL_OUTPUT: &str = "tool-output";
+
+/// Beside the log, or else where the log says if that really is the host's own folder.
+pub fn read(log: &Path, logged: &Path, events: &mut Vec<Event>) -> Option<Vec<u8>> {
+    let beside = log.with_file_name(TOOL_OUTPUT).join(logged.file_name()?);
+    let in_place = || {
+        let real = logged.canonicalize().ok()?;
+        data_folder(&real)?.ends_with(super::NAME).then_some(real)
+    };
+    let path = if is_spill(&beside) && beside.exists() { beside } else { in_place()? };
+    files::side_file(&path, events)
+}
+
+/// Version 2 names the file of a command's output only in the last line of what it shows.
+pub fn named_in(output: &str) -> Option<&str> {
+    let remark = output.lines().next_back()?.strip_prefix("[showing ")?.strip_suffix(']')?;
+    Some(remark.split_once("; full output saved to ")?.1)
+}
+
+pub fn is_spill(path: &Path) -> bool {
+    data_folder(path).is_some()
+}
+
+/// What holds `tool-output/tool_*` or `shell/<project>/sh_*`.
+fn data_folder(spill: &Path) -> Option<&Path> {
+    let (folder, depth) = match files::name(spill).split_once('_')?.0 {
+        "tool" => (TOOL_OUTPUT, 1),
+        "sh" => ("shell", 2),
+        _ => return None,
+    };
+    spill.ancestors().nth(depth).filter(|above| above.ends_with(folder))?.parent()
+}
