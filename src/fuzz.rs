@@ -62,7 +62,10 @@ pub fn query(text: &str) {
     crate::search::day(text).ok();
     let filter = crate::search::Filter { prompts: text.len() % 4 == 0, ..Default::default() };
     let request = crate::search::Request { query: text.into(), regex: false, filter, limit: 3 };
-    ARCHIVE.with(|(_, store)| crate::search::search(&[store], &request, &|_| {}).ok());
+    ARCHIVE.with(|(_, store)| {
+        let archive = crate::search::Searched { store, waiting: Vec::new() };
+        crate::search::search(&[archive], &request, &|_| {}).ok()
+    });
 }
 
 fn saved(bytes: &[u8]) -> (NamedTempFile, Source) {

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::excerpt;
-use super::outline::Section;
+use super::lines::{Section, excerpt};
 use crate::text::counted;
 
 /// Values longer than this many bytes are opened, down to `DEEPEST` levels.

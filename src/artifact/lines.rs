@@ -65,6 +65,12 @@ impl Serialize for Cursor {
     }
 }
 
+/// A part of a text, by the byte at which it starts.
+pub struct Section {
+    pub offset: usize,
+    pub label: String,
+}
+
 /// About `width` bytes of `line` from shortly before `focus`, with `…` where it was cut.
 pub fn excerpt(line: &str, focus: usize, width: usize) -> String {
     let start = focus.saturating_sub(width / 4).min(line.len().saturating_sub(width));

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::lines::Section;
 use super::page::Row;
 use super::{Cursor, excerpt, json};
 use crate::text::counted;
@@ -14,11 +15,6 @@ const WIDTH: usize = 110;
 /// A text without structure is listed in about this many parts, of at least this many bytes.
 const PARTS: usize = 16;
 const SMALLEST_PART: usize = 2000;
-
-pub struct Section {
-    pub offset: usize,
-    pub label: String,
-}
 
 /// A line, without the number that a file-reading tool put before it.
 #[derive(Clone, Copy)]

@@ -6,19 +6,19 @@ use super::{Ui, wording};
 use crate::error::Result;
 use crate::ops;
 use crate::ops::blame::Written;
-use crate::text::{counted, one_line};
+use crate::text::counted;
 
-/// Find the chapters that wrote a file or a line, and the request behind each
+/// Find the chapters that wrote a file or some lines, with the request and the reason
 ///
 /// Edits are read from the agents' editing tools and patches; one that failed does not count. A line
 /// is known by its text and its neighbours, so it is found after it has moved.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  git chapters blame src/retry.rs\n  git chapters blame src/retry.rs:42"
+    after_help = "Examples:\n  git chapters blame src/retry.rs\n  git chapters blame src/retry.rs:46-50"
 )]
 pub struct Blame {
-    /// A file of the project and, after a colon, a line of it as it is now
-    #[arg(value_name = "FILE[:LINE]", value_hint = clap::ValueHint::FilePath)]
+    /// A file of the project and, after a colon, a line or a range of it as it is now
+    #[arg(value_name = "FILE[:LINE[-LINE]]", value_hint = clap::ValueHint::FilePath)]
     place: String,
 }
 
@@ -31,31 +31,29 @@ impl Blame {
         }
         Pager::new(ui)?.present(&blame, |paint| {
             let mut text = String::new();
-            if let (Some(number), Some(line)) = (blame.line, &blame.text) {
-                let place = paint.faint(&format!("{}:{number}", blame.file));
-                text = format!("{place}  {}\n\n", paint.with(Style::new(), line.trim()));
+            if let (Some(first), Some(lines)) = (blame.line, &blame.text) {
+                for (number, line) in (first..).zip(lines.split('\n')) {
+                    let place = paint.faint(&format!("{}:{number}", blame.file));
+                    let line = if blame.last_line.is_some() { line } else { line.trim() };
+                    text += &format!("{place}  {}\n", paint.with(Style::new(), line));
+                }
+                text.push('\n');
             }
-            if blame.chapters.is_empty() {
-                let what = blame.line.map_or(one_line(&blame.file), |_| "this line".to_owned());
-                return format!(
-                    "{text}No archived edit wrote {what}. A person or a shell command may have; \
-                     `git chapters search` looks in all that was said.\n"
-                );
-            }
-            let rows: Vec<_> = blame.chapters.iter().map(|written| row(written, paint)).collect();
-            text + &rows.join("\n")
+            let rows = blame.chapters.iter().map(|it| row(it, &blame.details(it), paint));
+            let remark = blame.remark().map(|remark| {
+                format!("{remark}; `git chapters search` looks in all that was said.\n")
+            });
+            text + &Vec::from_iter(rows.chain(remark)).join("\n")
         })
     }
 }
 
-fn row(written: &Written, paint: Paint) -> String {
-    let path = written.logged_as.iter().map(|path| format!(", logged as {}", one_line(path)));
+fn row(written: &Written, details: &str, paint: Paint) -> String {
     format!(
-        "{}  {}, {} {}{}\n",
+        "{}  {}, {} {}{details}\n",
         wording::mention(&written.mention, paint),
         counted(written.edits, "edit"),
         paint.with(Style::new().green(), &format!("+{}", written.added)),
         paint.with(Style::new().red(), &format!("−{}", written.removed)),
-        path.collect::<String>(),
     )
 }

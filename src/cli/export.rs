@@ -5,14 +5,20 @@ use crate::error::Result;
 use crate::hosts;
 use crate::ops;
 
-/// Print a session's archived conversation as chat messages in JSON
+/// Print a session's archived conversation as chat messages in JSON, or as Markdown
 ///
-/// Artifacts are expanded, and the output is itself a log that `archive` reads.
+/// Artifacts are expanded, and the JSON is itself a log that `archive` reads.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  git chapters export 9f2c > conversation.json")]
+#[command(
+    after_help = "Examples:\n  git chapters export 9f2c > conversation.json\n  git chapters export 9f2c --markdown"
+)]
 pub struct Export {
     /// An id, a unique start of one, or a log [default: the current session]
     session: Option<String>,
+
+    /// Only the dialogue and the plans, for a pull request or a colleague
+    #[arg(long)]
+    markdown: bool,
 
     /// Put back the secrets that this machine took out
     #[arg(long)]
@@ -23,6 +29,10 @@ impl Export {
     pub fn run(self, ui: &Ui) -> Result<()> {
         let cx = ui.open()?;
         let session = ops::select::session(&cx, self.session.as_deref())?;
+        if self.markdown {
+            let markdown = ops::export::markdown(&cx, &session, self.reveal)?;
+            return ui.present(&json!({"markdown": markdown}), || markdown.clone());
+        }
         let chapters = ops::export(&cx, &session, self.reveal)?;
         let mut failure = None;
         let entries = chapters

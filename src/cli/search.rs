@@ -1,4 +1,7 @@
+use std::sync::Arc;
+
 use super::{Ui, filter, wording};
+use crate::context::Observer;
 use crate::error::Result;
 use crate::ops;
 use crate::search::{Filter, Kind, Request};
@@ -8,11 +11,15 @@ use crate::search::{Filter, Kind, Request};
 /// Takes a plain question, a "quoted phrase", a path, an identifier or an error message.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  git chapters search why did we drop the retry queue\n  \
-    git chapters search --kind artifact 'connection refused'")]
+    git chapters search --everywhere --prompts --since '2 weeks ago' webhook")]
 pub struct Search {
     /// What to look for; put -- before it if it starts with a dash
     #[arg(required = true)]
     query: Vec<String>,
+
+    /// Search every project's archive on this machine, in one ranking
+    #[arg(long, conflicts_with = "session")]
+    everywhere: bool,
 
     /// Only chapter, artifact, plan or rule; may be repeated
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
@@ -36,16 +43,29 @@ pub struct Search {
 
 impl Search {
     pub fn run(self, ui: &Ui) -> Result<()> {
-        let Self { query, kind: kinds, session, filter, regex, limit } = self;
+        let Self { query, everywhere, kind: kinds, session, filter, regex, limit } = self;
         let filter = Filter { kinds, ..filter.into() };
-        let cx = ui.open()?;
         let request = Request { query: query.join(" "), regex, filter, limit };
+        if everywhere {
+            return search_everywhere(ui, &request);
+        }
+        let cx = ui.open()?;
         let found = ops::search(&cx, request, session.as_deref())?;
-        ui.present(&found, || ops::search::list_hits(&cx, &found.hits))?;
+        ui.present(&found, || ops::search::list_hits(Some(&cx), &found.hits))?;
         found.remarks("--limit").iter().for_each(|remark| ui.console.say(remark));
         if found.hits.is_empty() && !ops::overview::has_sessions(&cx)? {
             ui.console.say(wording::EMPTY);
         }
         Ok(())
     }
+}
+
+fn search_everywhere(ui: &Ui, request: &Request) -> Result<()> {
+    let observer: Arc<dyn Observer> = ui.console.clone();
+    let stores = ops::everywhere::stores(&ui.environment()?, &*observer)?;
+    let found = ops::everywhere::search(&stores, request, &observer)?;
+    ui.present(&found, || ops::search::list_hits(None, &found.hits))?;
+    found.remarks("--limit").iter().for_each(|remark| ui.console.say(remark));
+    ui.console.say(&wording::looked_in(stores.len()));
+    Ok(())
 }

@@ -3,15 +3,20 @@
 use console::Style;
 
 use super::paint::Paint;
-use crate::ops::mention::{Mention, Request};
+use crate::ops::mention::Mention;
 use crate::ops::status::Status;
-use crate::text::{counted, day, one_line, shorten};
+use crate::text::counted;
 
 pub const EMPTY: &str = "The archive is empty. `git chapters archive --all` fills it from this \
                          machine's logs, and `git chapters pull` from a linked remote.";
 
-/// How many characters of a request are shown. The chapter has the rest.
-const REQUEST_LENGTH: usize = 200;
+/// What `--everywhere` covered.
+pub fn looked_in(archives: usize) -> String {
+    format!(
+        "Looked in {}. `git chapters archive --everywhere` adds the logs that are in none.",
+        counted(archives, "archive")
+    )
+}
 
 /// A heading and its rows, or nothing if there are none.
 pub fn section(heading: &str, rows: impl Iterator<Item = String>) -> String {
@@ -35,21 +40,16 @@ pub fn changed_copies(modified: &[String], missing: &[String]) -> String {
     )
 }
 
-/// The chapter, the place in it, and the request.
+/// The chapter, the place in it, the request and the reason.
 pub fn mention(mention: &Mention, paint: Paint) -> String {
-    let Mention { host, number, path, line, author, .. } = mention;
-    let quote = |label: &str, request: &Option<Request>| {
-        let text =
-            request.as_ref().map(|request| shorten(&one_line(&request.text), REQUEST_LENGTH));
-        text.map(|text| format!("  {} {text}\n", paint.with(Style::new().cyan(), label)))
-    };
+    let Mention { number, path, line, .. } = mention;
+    let quote = |(label, text)| format!("  {} {text}\n", paint.with(Style::new().cyan(), label));
     format!(
-        "{} {} {}\n  {}\n{}{}",
+        "{} {} {}\n  {}\n{}",
         paint.name(&format!("{} ch. {number}", mention.short_id)),
         paint.strong(&mention.title),
-        paint.faint(&format!("({} · {} · {author})", day(mention.date), one_line(host))),
+        paint.faint(&format!("({})", mention.particulars())),
         paint.faint(&format!("{path}:{line}")),
-        quote("Request:", &mention.request).unwrap_or_default(),
-        quote("Earlier:", &mention.earlier_request).unwrap_or_default(),
+        mention.quotes().map(quote).collect::<String>(),
     )
 }

@@ -42,7 +42,7 @@ pub use self::report::{Archived, ArchivedChapter, ArchivedSession, Unarchived};
 use self::session::SessionResult;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
-use crate::logs::{Log, find};
+use crate::logs::{Log, find, projects};
 use crate::window;
 
 /// Archives `logs`, with their subagents, and any parents that can be found. Unless it is after
@@ -108,6 +108,13 @@ pub fn archive_logs(cx: &Context, mut logs: Vec<Log>, options: &Options) -> Resu
             unfinished.extend(report.left.as_ref().map(|_| report.key.clone()));
             archived.sessions.push(done.report);
         }
+    }
+    // A hook would say this at every turn.
+    if read.into_inner() > 0
+        && let Err(cause) = projects::add(&cx.store)
+        && !options.quick
+    {
+        cx.observer.warn(&format!("`--everywhere` will not find this project: {cause}"));
     }
     latest.sort_by_key(|(written, host, _)| (*host, Reverse(*written)));
     latest.dedup_by_key(|(_, host, _)| *host);

@@ -1,6 +1,6 @@
 //! The one list of this project's logs, with whatever kept it from being whole.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -53,10 +53,18 @@ pub fn in_project(store: &Store) -> Result<Found> {
 
 /// The same, for some of the hosts.
 pub fn of_hosts(store: &Store, hosts: &[&'static dyn Host]) -> Result<Found> {
+    among(store, hosts, on_machine(store.environment(), hosts))
+}
+
+/// The same, from one listing that serves many projects.
+pub fn among(
+    store: &Store,
+    hosts: &[&'static dyn Host],
+    (listed, unreadable): (Vec<Listed>, Vec<Unreadable>),
+) -> Result<Found> {
     let (owner, mut registered) = (Owner::new(store)?, registry::all(store)?);
     // The folder of a project that was copied, or of an old name, may be another's by now.
     registered.retain(|_, row| row.adopted || !is_elsewhere(&owner, row));
-    let (listed, unreadable) = on_machine(store.environment(), hosts);
     let (mut found, mut ours) = (Found { unreadable, ..Found::default() }, Vec::new());
     for (host, header, source) in listed {
         match claim(&owner, host, &header, &source) {
@@ -104,16 +112,6 @@ pub fn of_session(store: &Store, key: &SessionKey) -> Result<Option<Log>> {
     registry::get(store, key)?.map_or(Ok(None), |row| last_read(store, &row))
 }
 
-/// The folders in which the logs on this machine say that sessions ran.
-#[expect(dead_code, reason = "for --everywhere")]
-pub fn directories(environment: &Environment) -> (BTreeSet<PathBuf>, Vec<Error>) {
-    let (listed, unreadable) = on_machine(environment, hosts::ALL);
-    (
-        listed.into_iter().filter_map(|(_, header, _)| header.directory).collect(),
-        unreadable.into_iter().map(|(_, fault)| fault).collect(),
-    )
-}
-
 /// Records that `logs` are archived here.
 pub fn register<'a>(
     store: &Store,
@@ -127,9 +125,10 @@ pub fn register<'a>(
     registry::add(store, lock, &Vec::from_iter(logs.map(|log| (log, is_adopted(log)))))
 }
 
-type Listed = (&'static dyn Host, Header, Source);
+pub type Listed = (&'static dyn Host, Header, Source);
 
-fn on_machine(
+/// Every log of `hosts`, whatever its project.
+pub fn on_machine(
     environment: &Environment,
     hosts: &[&'static dyn Host],
 ) -> (Vec<Listed>, Vec<Unreadable>) {

@@ -5,6 +5,7 @@ pub mod fingerprint;
 pub mod moves;
 pub mod named;
 mod owner;
+pub mod projects;
 pub mod registry;
 pub mod resume;
 mod tag;

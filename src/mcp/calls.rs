@@ -3,6 +3,7 @@
 use rmcp::model::JsonObject;
 
 use super::arguments::Arguments;
+use super::wording;
 use crate::artifact::{self, Action, Cursor, PAGE_TOKENS, Paging};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
@@ -17,6 +18,7 @@ use crate::search::{self, Filter, Request};
 /// A model's window is small, and hosts clip a large result without asking.
 const HITS: usize = 5;
 const MOST_HITS: usize = 40;
+const SESSIONS: usize = 10;
 const MOST_TOKENS: usize = 8000;
 
 pub struct Call {
@@ -28,22 +30,27 @@ pub struct Call {
 impl Call {
     pub fn search(&self) -> Result<String> {
         let given = &self.arguments;
-        let filter = Filter {
-            kinds: given.optional("kind")?.into_iter().collect(),
-            session: None,
-            host: given.text("host")?,
-            file: given.text("file")?,
-            branch: given.text("branch")?,
-            prompts: given.flag("prompts")?,
-            since: given.parsed("since", search::day)?,
-            until: given.parsed("until", search::day)?,
-        };
+        let filter =
+            Filter { kinds: given.optional("kind")?.into_iter().collect(), ..self.filter()? };
         let limit = given.optional("limit")?.unwrap_or(HITS).min(MOST_HITS);
         let request =
             Request { query: given.required("query")?, regex: given.flag("regex")?, filter, limit };
         let found = ops::search(&self.cx, request, given.text("session")?.as_deref())?;
         let remarks = found.remarks(&format!("limit (at most {MOST_HITS})"));
-        Ok(ops::search::list_hits(&self.cx, &found.hits) + &remarks.join("\n"))
+        Ok(ops::search::list_hits(Some(&self.cx), &found.hits) + &remarks.join("\n"))
+    }
+
+    pub fn log(&self) -> Result<String> {
+        let filter = self.filter()?;
+        let mut log = ops::log::log(&self.cx.past_damage(), &filter)?;
+        let more = log.keep_newest(self.arguments.optional("limit")?.unwrap_or(SESSIONS));
+        let waiting = ops::waiting::admitted(&self.cx, &filter);
+        self.paged(&wording::log(&self.cx, &log, more, &waiting))
+    }
+
+    pub fn blame(&self) -> Result<String> {
+        let blame = ops::blame(&self.cx, &self.arguments.required::<String>("path")?)?;
+        self.paged(&wording::blame(&self.cx, &blame))
     }
 
     pub fn artifact(&self) -> Result<String> {
@@ -144,6 +151,25 @@ impl Call {
             Some(name) => ops::select::session(&self.cx, Some(&name)),
             None => caller::caller(&self.cx, &self.meta),
         }
+    }
+
+    fn filter(&self) -> Result<Filter> {
+        let given = &self.arguments;
+        Ok(Filter {
+            host: given.text("host")?,
+            file: given.text("file")?,
+            branch: given.text("branch")?,
+            prompts: given.flag("prompts")?,
+            since: given.parsed("since", search::day)?,
+            until: given.parsed("until", search::day)?,
+            ..Filter::default()
+        })
+    }
+
+    /// A text that fits one page is given as it is.
+    fn paged(&self, text: &str) -> Result<String> {
+        let page = artifact::answer(text, &Action::Read, self.paging()?)?;
+        Ok(if page.text == text { page.text } else { page.render(go_on) })
     }
 
     fn paging(&self) -> Result<Paging> {

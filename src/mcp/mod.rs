@@ -4,6 +4,7 @@ mod arguments;
 mod caller;
 mod calls;
 mod tools;
+mod wording;
 
 use std::sync::{Arc, Mutex};
 

@@ -32,7 +32,7 @@ enum Type {
 const HAND_OFF_FLAGS: &[&str] =
     &["session", "at", "unfinished", "window", "system_tokens", "no_plan", "dry_run", "ranges"];
 
-pub static TOOLS: [Tool; 7] = [
+pub static TOOLS: [Tool; 9] = [
     Tool {
         name: "chapters_search",
         about: "Search all past sessions by question, \"phrase\", path, identifier or error. \
@@ -54,6 +54,24 @@ pub static TOOLS: [Tool; 7] = [
         undeclared: &[],
         read_only: true,
         run: Call::search,
+    },
+    Tool {
+        name: "chapters_log",
+        about: "List recent sessions.",
+        parameters: &[("since", Text), ("branch", Text)],
+        required: 0,
+        undeclared: &["until", "host", "file", "prompts", "limit", "from", "tokens"],
+        read_only: true,
+        run: Call::log,
+    },
+    Tool {
+        name: "chapters_blame",
+        about: "Why code was written. path: FILE or FILE:46-50.",
+        parameters: &[("path", Text)],
+        required: 1,
+        undeclared: &["from", "tokens"],
+        read_only: true,
+        run: Call::blame,
     },
     Tool {
         name: "chapters_artifact",

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::files;
+use super::{files, waiting};
 use crate::artifact::{self, Action, Cursor, Page, Paging};
 use crate::chapter::names::display_path;
 use crate::context::Context;
@@ -32,6 +32,10 @@ pub fn look_inside(
     {
         paging.from = if paging.from == Cursor::START { lines.from } else { paging.from };
         paging.to = paging.to.or(lines.to);
+    }
+    if let Some(waiting) = waiting::page(cx, name)? {
+        let page = artifact::answer(&waiting.markdown, action, paging)?;
+        return Ok(Inside { path: display_path(&waiting.path), page });
     }
     let file = files::stored_file(cx, name)?;
     let (path, blob) = (display_path(&file.path), cx.store.blob(file.blob)?);

@@ -1,7 +1,7 @@
 //! Works out what a number, a path, a hash or a session's name points to, and reads it.
 
 use super::files::{self, Lines, SHORTEST_HASH};
-use super::select;
+use super::{select, waiting};
 use crate::chapter::names::display_path;
 use crate::context::Context;
 use crate::conversation::SessionKey;
@@ -32,6 +32,23 @@ pub fn show(
     reveal: bool,
 ) -> Result<Shown> {
     let (name, lines) = what.map(files::split_lines).unzip();
+    let shown = |file: StoredFile, content: Vec<u8>| -> Result<Shown> {
+        let (line, content) = match lines.flatten() {
+            Some(lines) => (lines.from.line, cut(&content, lines)?),
+            None => (1, content),
+        };
+        Ok(Shown::File { path: display_path(&file.path), blob: file.blob, line, content })
+    };
+    if let Some(page) = waiting::page(cx, name.unwrap_or_default())? {
+        if reveal {
+            return Err(Error::usage(
+                "these turns wait for their chapter, and only that can be revealed",
+            )
+            .with_hint("`git chapters archive --all` commits them"));
+        }
+        let blob = Id::of_blob(page.markdown.as_bytes());
+        return shown(StoredFile { path: page.path, blob }, page.markdown.into_bytes());
+    }
     let number = what.filter(|what| what.len() < SHORTEST_HASH).and_then(|n| n.parse().ok());
     let file = match number {
         Some(number) => Some(numbered(cx, number, session)?),
@@ -39,11 +56,7 @@ pub fn show(
     };
     if let Some(file) = file {
         let content = vault::content(cx, &file, reveal)?;
-        let (line, content) = match lines.flatten() {
-            Some(lines) => (lines.from.line, cut(&content, lines)?),
-            None => (1, content),
-        };
-        return Ok(Shown::File { path: display_path(&file.path), blob: file.blob, line, content });
+        return shown(file, content);
     }
     let path = select::path_of(cx, &select::session(cx, what.or(session))?)?;
     let chapters = path.iter().filter_map(ArchivedChapter::of).zip(1..);

@@ -76,6 +76,14 @@ impl Source {
     }
 }
 
+/// Turns that wait for their chapter, written out as one. No commit holds it.
+pub struct WaitingPage {
+    /// Of its readable copy, as a stored file's.
+    pub path: String,
+    pub markdown: String,
+    pub source: Source,
+}
+
 /// The files of a commit, each with its kind if it is searched. Notices only repeat what chapters
 /// say, and a plan's artifact what its document does.
 pub fn files(record: &Record) -> Vec<(&StoredFile, Option<Kind>)> {

@@ -35,6 +35,8 @@ pub struct Searcher<'a> {
 struct Located<'a> {
     store: &'a Store,
     file: StoredFile,
+    /// The text, if the store does not hold it.
+    waiting: Option<&'a str>,
     kind: Kind,
     source: Source,
     /// How many hold it.
@@ -194,8 +196,10 @@ impl<'a> Searcher<'a> {
         let (holders, mut places) = (listings.len(), Vec::new());
         for listing in listings {
             let source = project.index().source(listing.source)?;
+            let page = project.waiting.iter().find(|page| page.path == listing.file.path);
             places.push(Located {
                 store: project.store,
+                waiting: page.map(|page| page.markdown.as_str()),
                 file: listing.file,
                 kind,
                 source,
@@ -222,6 +226,9 @@ impl Located<'_> {
     }
 
     fn text(&self, warnings: &mut Vec<String>) -> Option<String> {
+        if let Some(text) = self.waiting {
+            return Some(text.to_owned());
+        }
         let warn = |cause| warnings.push(not_searched(&format!("{}: {cause}", self.file.path)));
         Some(document::text_of(&self.file, self.store.blob(self.file.blob).map_err(warn).ok()?))
     }

@@ -16,10 +16,11 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 pub use self::dates::day;
-pub use self::document::{Kind, text_of};
+pub use self::document::{Kind, Source, WaitingPage, text_of};
 pub use self::filter::Filter;
 use self::hits::Searcher;
 use self::index::Need;
+pub use self::index::Searched;
 pub use self::searchable::Speaker;
 use crate::error::{Error, Result};
 use crate::store::Store;
@@ -96,8 +97,8 @@ impl Found {
     }
 }
 
-/// One ranking over all of `stores`. Paths in the hits are the stores' own.
-pub fn search(stores: &[&Store], request: &Request, warn: &dyn Fn(&str)) -> Result<Found> {
+/// One ranking over all of `archives`. Paths in the hits are the stores' own.
+pub fn search(archives: &[Searched], request: &Request, warn: &dyn Fn(&str)) -> Result<Found> {
     let typed = request.query.trim();
     if typed.is_empty() {
         return Err(Error::usage("the query is empty").with_hint("give the text to look for"));
@@ -118,9 +119,8 @@ pub fn search(stores: &[&Store], request: &Request, warn: &dyn Fn(&str)) -> Resu
     } else {
         None
     };
-    let stores: Vec<_> = stores.iter().copied().filter(|store| store.exists()).collect();
     let mut warnings = Vec::new();
-    let (found, unread) = index::with(&stores, Need::Words, &mut warnings, |indexes| {
+    let (found, unread) = index::with(archives, Need::Words, &mut warnings, |indexes| {
         let searcher = Searcher::new(indexes, request)?;
         match &pattern {
             Some(pattern) => searcher.matching(pattern),
@@ -137,7 +137,8 @@ pub fn files_named(store: &Store, name: &str) -> Result<Vec<StoredFile>> {
         return Ok(Vec::new());
     }
     // How the index was kept up makes no difference to a look-up.
-    index::with(&[store], Need::Names, &mut Vec::new(), |indexes| {
+    let archive = Searched { store, waiting: Vec::new() };
+    index::with(&[archive], Need::Names, &mut Vec::new(), |indexes| {
         indexes.projects[0].index().files_named(name)
     })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use super::{Filter, Request, search};
+use super::{Filter, Request, Searched, search};
 use crate::store::Store;
 use crate::{Archive, Environment, HandOff, Observer};
 
@@ -44,7 +44,9 @@ fn no_query_panics_and_every_hit_is_at_a_line_of_its_file() {
     let answers = |(pieces, prompts): (Vec<String>, bool)| {
         let filter = Filter { prompts, ..Filter::default() };
         let request = Request { query: pieces.concat(), regex: false, filter, limit: 3 };
-        match search(&[&store], &request, &|warning| panic!("{warning}")) {
+        match search(&[Searched { store: &store, waiting: Vec::new() }], &request, &|warning| {
+            panic!("{warning}")
+        }) {
             Err(_) => prop_assert!(request.query.trim().is_empty()),
             Ok(found) => {
                 for hit in found.hits {

@@ -66,6 +66,16 @@ fn a_line_is_traced_to_the_edit_that_wrote_it() {
         assert_eq!(blamed, expected, "{host:?}");
         assert_eq!(numbers(&sandbox.json(&["-C", "src", "blame", "retry.rs"])), [4, 3, 2, 1]);
 
+        let range = sandbox.json(&["blame", "src/retry.rs:1-99"]);
+        let rows = range["chapters"].as_array().unwrap().iter();
+        let rows: Value = rows.map(|row| json!([row["number"], row["lines"]])).collect();
+        assert_eq!(rows, json!([[1, [2, 5, 6]], [4, [3]], [3, [4]], [2, [7, 8, 9, 10]]]));
+        let text = sandbox.ok(&["blame", "src/retry.rs:1-6"]);
+        assert!(
+            text.contains("wrote lines 2, 5-6\n") && text.contains("edit wrote line 1."),
+            "{text}"
+        );
+
         let row = &sandbox.json(&["blame", "src/retry.rs:4"])["chapters"][0];
         let chapter = sandbox.read(row["path"].as_str().unwrap());
         let cited = chapter.lines().nth(row["line"].as_u64().unwrap() as usize - 1);
@@ -133,6 +143,9 @@ fn a_place_that_does_not_exist_is_named() {
     sandbox.write("src/a", "one\n");
     sandbox.run(&["blame", "src/a:2"]).exits(2).says("src/a has 1 line");
     sandbox.run(&["blame", "src/a:0"]).exits(2).says("count lines from 1");
+    for place in ["src/a:5-2", "src/a:1-", "src/a:one", "src/a:0-1"] {
+        sandbox.run(&["blame", place]).exits(2).says("FILE:FIRST-LAST");
+    }
     sandbox.run(&["blame", "src/b:1"]).exits(1).says("cannot read");
     sandbox.run(&["blame", "src"]).exits(2).says("is a folder");
     sandbox.run(&["log", "--commit=--all"]).exits(1).says("is not a commit");
@@ -186,4 +199,72 @@ fn a_commit_is_matched_by_hash_else_by_subject() {
     }
     sandbox.run(&["log", "--commit", "HEAD"]).exits(1).says("no archived command");
     assert_eq!(sandbox.git(&["for-each-ref"]), before);
+}
+
+#[test]
+fn the_reason_is_what_the_agent_said_before_the_edit_else_after_it() {
+    const BEFORE: &str = "The gateway drops idle connections after a second.";
+    const AFTER: &str = "I wrote the delay down for the next reader.";
+    let sandbox = Sandbox::new();
+    let remark = |text| json!({"role": "assistant", "content": [{"type": "text", "text": text}]});
+    let log = Log::new(Host::ClaudeCode, "s").prompt("Mend it").record("assistant", remark(BEFORE));
+    let log = log.shell("ls", "a").record("assistant", remark("Now let me update that file:"));
+    let log = edit(log, "a", "x", "y").reply("That should stop the failures at last.");
+    sandbox.archive("../log.jsonl", edit(log.prompt("Document it"), "b", "x", "y").reply(AFTER));
+    for (file, reason) in [("a", BEFORE), ("b", AFTER)] {
+        assert!(sandbox.ok(&["blame", file]).contains(&format!("  Reason: {reason}\n")));
+    }
+}
+
+#[test]
+fn a_range_leads_to_its_conversations_after_a_rebase_or_a_squash() {
+    const RETRY: &str = "let delay = backoff(attempt);\n";
+    const JITTER: &str = "let delay = delay + random_jitter();\n";
+    let sandbox = Sandbox::new();
+    let commit = |file: &str, content: &str, subject: &str| {
+        sandbox.git(&["add", sandbox.write(file, content)]);
+        sandbox.git(&["commit", "-m", subject])
+    };
+    commit("old.rs", "unrelated_work();\n", "Start");
+    sandbox.git(&["switch", "-qc", "topic"]);
+    let (retry, tidy) = (commit("my retry.rs", RETRY, "Add retries"), commit("c", "", "Tidy up"));
+    commit("jitter.rs", JITTER, "Add jitter by hand");
+    commit("notes", "Nobody asked an agent for this.\n", "Take notes");
+    let write = |log: Log, path: &str, content: &str| {
+        log.call("Write", json!({"file_path": path, "content": content})).result("ok", false)
+    };
+    archive_steps(
+        &sandbox,
+        Log::new(Host::ClaudeCode, "s"),
+        &[
+            ("Try something else first", &|log| write(log, "jitter.rs", "sleep_for_ever();\n")),
+            ("Add retries", &|log| {
+                write(log, "my retry.rs", RETRY).shell("git commit -m 'Add retries'", &retry)
+            }),
+            ("Tidy up", &|log| log.shell("git commit -m 'Tidy up'", &tidy)),
+            ("Add jitter", &|log| write(log, "/elsewhere/jitter.rs", JITTER)),
+        ],
+    );
+    let behind = |range: &str| {
+        let answer = sandbox.json(&["log", "--commit", range]);
+        let commits = answer["commits"].as_array().unwrap().iter();
+        (numbers(&answer), commits.map(|commit| commit["matchedBy"].clone()).collect::<Value>())
+    };
+    assert_eq!(behind("main..topic"), (vec![2, 3, 4], json!(["hash", "hash", "edits", null])));
+    let text = sandbox.ok(&["log", "--commit", "main.."]);
+    assert!(text.contains("behind 3 of 4 commits") && text.ends_with(" Take notes\n"), "{text}");
+
+    sandbox.git(&["switch", "-q", "main"]);
+    commit("other", "", "Move on");
+    sandbox.git(&["rebase", "-q", "main", "topic"]);
+    assert_eq!(behind("main.."), (vec![2, 3, 4], json!(["subject", "subject", "edits", null])));
+
+    sandbox.git(&["reset", "-q", "--soft", "main"]);
+    sandbox.git(&["commit", "-qm", "Retry webhooks (#7)\n\n* Add retries\n\n* Tidy up"]);
+    assert_eq!(behind("main.."), (vec![2, 3, 4], json!(["subject"])));
+    sandbox.git(&["commit", "--amend", "-qm", "Retry webhooks"]);
+    assert_eq!(behind("main.."), (vec![2, 4], json!(["edits"])));
+    assert_eq!(numbers(&sandbox.json(&["log", "--commit", "HEAD"])), [4, 2]);
+    sandbox.run(&["log", "--commit", "topic..main"]).exits(1).says("holds no commits");
+    sandbox.run(&["log", "--commit", "none..main"]).exits(1).says("is not a range");
 }

@@ -123,7 +123,7 @@ fn a_slip_is_answered_with_what_was_meant() {
         (&["continue", "a", "--window", "8k"], 2, "8,000 tokens, from --window"),
         (&["continue", "a", "--at", "2"], 2, "`git chapters show a` lists them"),
         (&["show", "a", "2"], 1, "there is no chapter 2: the path has 1 chapter"),
-        (&["search", "--since", "yesterday", "retry"], 2, "YYYY-MM-DD"),
+        (&["search", "--since", "soon", "retry"], 2, "YYYY-MM-DD"),
     ];
     for (arguments, code, words) in slips {
         sandbox.run(arguments).exits(code).says(words);

@@ -77,6 +77,25 @@ fn the_tree_shows_every_kind_of_relative() {
 }
 
 #[test]
+fn filters_keep_the_sessions_that_have_such_a_chapter() {
+    let sandbox = family();
+    let on_branch = Log::new(Host::ClaudeCode, "side").turn("Try the\nwalrus cache", "Never.");
+    sandbox
+        .archive("side.jsonl", on_branch.with_header(|first| first["gitBranch"] = "walrus".into()));
+    let kept = |flags: &[&str]| kin(&sandbox.json(&[&["log"], flags].concat())["sessions"]);
+    assert_eq!(kept(&["--branch", "walrus"]), ["side root - null"]);
+    assert_eq!(kept(&["--host", "codex"]), ["child continuation root 2"]);
+    assert_eq!(kept(&["--since", "2026-03-14", "--until", "2026-03-14"]), kept(&[]));
+    assert_eq!(sandbox.ok(&["log", "--until", "2026-03-13"]), "No session matches.\n");
+    assert!(sandbox.ok(&["log", "-n", "2"]).ends_with("and 4 more sessions; raise --limit\n"));
+
+    let listed = sandbox.ok(&["log", "--branch", "walrus", "--prompts"]);
+    assert!(listed.contains("> Try the walrus cache\n") && !listed.contains("Never"), "{listed}");
+    let shown = sandbox.ok(&["show", listed.lines().last().unwrap().trim()]);
+    assert!(shown.starts_with("## Human"), "{shown}");
+}
+
+#[test]
 fn a_subagent_that_came_first_is_drawn_under_its_parent_once_that_arrives() {
     let sandbox = Sandbox::new();
     let source = json!({"subagent": {"thread_spawn": {"parent_thread_id": "lead"}}});

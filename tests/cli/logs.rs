@@ -230,6 +230,33 @@ fn turns_that_a_hook_has_seen_outlast_their_log() {
 }
 
 #[test]
+fn turns_that_wait_are_found_and_opened_until_a_chapter_takes_them() {
+    let sandbox = Sandbox::new();
+    sandbox.archive("old.jsonl", Log::new(Host::Codex, "old").turn("Feed the okapi.", "Fed."));
+    let token = format!("ghp_{}", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6");
+    let log = log_in(&sandbox.project, "s").turn(&format!("The okapi escaped with {token}"), "Oh.");
+    after_turn(&sandbox, &file_under(&sandbox, &sandbox.project, "s", log));
+    let hits = |more: &[&str]| {
+        sandbox.json(&[&["search", "okapi escaped"], more].concat())["hits"].clone()
+    };
+    let found = hits(&[]);
+    assert_eq!([&found[0]["session"], &found[1]["session"]], ["s", "old"]);
+    for flags in [&["--prompts"][..], &["--everywhere"], &["--regex"], &["--host", "claude-code"]] {
+        assert_eq!(hits(flags)[0], found[0], "{flags:?}");
+    }
+    let path = found[0]["path"].as_str().unwrap();
+    let place = format!("{path}:{}", found[0]["line"]);
+    for shown in [sandbox.ok(&["show", &place]), sandbox.ok(&["artifact", "read", &place])] {
+        assert!(shown.starts_with("The okapi escaped with") && !shown.contains(&token), "{shown}");
+    }
+    assert!(sandbox.read(path).contains("escaped") && !sandbox.read(path).contains(&token));
+
+    sandbox.ok(&["archive", "--all"]);
+    assert_eq!(hits(&["--session", "s"]).as_array().unwrap().len(), 1);
+    sandbox.run(&["show", &place]).exits(1).says("search again");
+}
+
+#[test]
 fn a_waiting_turn_that_the_host_takes_back_is_kept_beside_what_replaced_it() {
     let sandbox = Sandbox::new();
     let start = log_in(&sandbox.project, "s").turn("One.", "Two.");

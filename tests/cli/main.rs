@@ -11,6 +11,8 @@ mod concurrency;
 mod copies;
 mod corpus;
 mod crashes;
+mod everywhere;
+mod export;
 mod first_steps;
 mod forget;
 mod format_1;

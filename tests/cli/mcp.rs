@@ -37,14 +37,14 @@ fn call(sandbox: &Sandbox, name: &str, arguments: Value) -> Result<String, Strin
 }
 
 #[test]
-fn the_tools_and_instructions_cost_at_most_a_thousand_tokens() {
+fn the_tools_and_instructions_cost_under_1200_tokens() {
     let replies = ask(&Sandbox::new(), &[], "tools/list", json!({}));
     let (instructions, tools) =
         (&replies[0]["result"]["instructions"], &replies[1]["result"]["tools"]);
-    assert_eq!(tools.as_array().unwrap().len(), 7);
+    assert_eq!(tools.as_array().unwrap().len(), 9);
     let sent = format!("{}{tools}", instructions.as_str().unwrap());
     let cost = tiktoken_rs::o200k_base_singleton().count_ordinary(&sent);
-    assert!(cost <= 1000, "{cost}");
+    assert!(cost < 1200, "{cost}");
 }
 
 #[test]
@@ -61,6 +61,31 @@ fn a_hit_leads_to_its_page() {
     let page =
         call(&sandbox, "chapters_artifact", json!({"action": "read", "path": path, "from": 101}));
     assert_eq!(page.unwrap(), "the relay is on port 4417\n[lines 101-101 of 101]\n");
+}
+
+#[test]
+fn an_agent_lists_its_own_projects_sessions_and_blames_a_range() {
+    let sandbox = Sandbox::new();
+    let content = "let port = 4417;\nlisten_on(port);\n";
+    let log = Log::new(Host::Codex, "relay").prompt("Start the relay on a free port");
+    let log = log.call("Write", json!({"file_path": "relay.rs", "content": content}));
+    sandbox
+        .archive("s.jsonl", log.result("ok", false).reply("The firewall lets only 4417 through."));
+    sandbox.write("relay.rs", content);
+    sandbox.git(&["init", "-q", "../other"]);
+    sandbox.write(
+        "../other/s.jsonl",
+        Log::new(Host::Codex, "far").turn("Relay it", "No.").to_string(),
+    );
+    sandbox.ok(&["-C", "../other", "archive", "s.jsonl"]);
+
+    let listed = call(&sandbox, "chapters_log", json!({})).unwrap();
+    assert!(listed.starts_with("relay ") && !listed.contains("far"), "{listed}");
+    assert!(call(&sandbox, "chapters_search", json!({"query": "a", "everywhere": true})).is_err());
+    let blamed = call(&sandbox, "chapters_blame", json!({"path": "relay.rs:1-2"})).unwrap();
+    assert!(blamed.contains("Reason: The firewall") && blamed.contains("lines 1-2"), "{blamed}");
+    let place = json!({"action": "read", "path": blamed.lines().next()});
+    assert!(call(&sandbox, "chapters_artifact", place).unwrap().starts_with("### Call Write"));
 }
 
 #[test]

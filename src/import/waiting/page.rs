@@ -1,36 +1,32 @@
 //! Shows waiting turns as a chapter would, so that search can find them and a reader can open them.
 
-use jiff::Timestamp;
+use std::fs;
 
 use super::{Waiting, file};
-use crate::chapter::{self, Chapter, FrontMatter};
+use crate::chapter::{self, Chapter, FrontMatter, label};
 use crate::context::Context;
-use crate::conversation::{Content, SessionKey};
-use crate::error::Result;
+use crate::conversation::Content;
 use crate::import::redact::redact;
+use crate::search::{Source, WaitingPage};
 use crate::store::replace_unsynced;
 
-#[expect(dead_code, reason = "for search")]
-pub struct Page {
-    /// Of its readable copy, as a stored file's.
-    pub path: String,
-    pub markdown: String,
-    pub session: SessionKey,
-    pub time: Option<Timestamp>,
-}
-
 /// Also writes each one's readable copy, which goes when its turns are committed.
-#[expect(dead_code, reason = "for search")]
-pub fn pages(cx: &Context) -> Result<Vec<Page>> {
+pub fn pages(cx: &Context) -> Vec<WaitingPage> {
     let pages =
         Vec::from_iter(Waiting::all(cx).into_iter().filter_map(|waiting| page(cx, waiting)));
-    for Page { path, markdown, .. } in &pages {
-        replace_unsynced(&cx.store.copy_path(path)?, markdown.as_bytes())?;
+    for WaitingPage { path, markdown, .. } in &pages {
+        let copied = cx.store.copy_path(path).and_then(|copy| {
+            let is_current = fs::read(&copy).is_ok_and(|old| old == markdown.as_bytes());
+            if is_current { Ok(()) } else { replace_unsynced(&copy, markdown.as_bytes()) }
+        });
+        if let Err(cause) = copied {
+            cx.observer.warn(&format!("{cause}; `git chapters show` prints {path} all the same"));
+        }
     }
-    Ok(pages)
+    pages
 }
 
-fn page(cx: &Context, Waiting { heading, mut steps, .. }: Waiting) -> Option<Page> {
+fn page(cx: &Context, Waiting { heading, mut steps, .. }: Waiting) -> Option<WaitingPage> {
     steps.retain(|step| step.entry.kind.is_spoken());
     for step in &mut steps {
         step.entry.parts.retain(|part| matches!(part.content, Content::Text(_)));
@@ -48,7 +44,17 @@ fn page(cx: &Context, Waiting { heading, mut steps, .. }: Waiting) -> Option<Pag
         messages: chapter::count_messages(steps.iter().map(|step| &step.entry)),
         ..FrontMatter::default()
     };
-    let chapter = Chapter { front, entries: steps.into_iter().map(|step| step.entry).collect() };
-    let (markdown, time) = (chapter::render(&chapter).0, chapter.front.ended);
-    Some(Page { path: file::page_path(&session), markdown, session, time })
+    let branch = steps.last()?.facts.branch.as_deref().map(|branch| cx.redacted(branch));
+    let entries = Vec::from_iter(steps.into_iter().map(|step| step.entry));
+    let path = file::page_path(&session);
+    let source = Source {
+        session: Some(session),
+        time: front.ended,
+        title: front.title.clone(),
+        chapter: Some(path.clone()),
+        changed: label::files_changed(&entries, heading.header.directory.as_deref()),
+        branch,
+        subagent: heading.header.subagent,
+    };
+    Some(WaitingPage { path, markdown: chapter::render(&Chapter { front, entries }).0, source })
 }

@@ -1,7 +1,10 @@
-//! Whether an edit wrote one line of a file as it is now.
+//! Whether an edit wrote a line of a file as it is now.
 //!
 //! Lines move, so their text decides. Where the same text stands in several places, the edit
 //! belongs to the place whose neighbours agree with it most.
+
+use std::collections::HashMap;
+use std::ops::Range;
 
 use similar::ChangeTag;
 
@@ -19,9 +22,9 @@ const SLACK: usize = 3;
 pub struct Sought {
     /// The file, without white space, which formatters change.
     lines: Vec<String>,
-    at: usize,
-    /// The other lines that read the same.
-    twins: Vec<usize>,
+    /// For each text, the lines that read so.
+    places: HashMap<String, Vec<usize>>,
+    wanted: Range<usize>,
 }
 
 /// How well an edit accounts for a line. A greater one is likelier.
@@ -45,17 +48,18 @@ struct Piece {
 }
 
 impl Sought {
-    /// `None` if the file has no such line.
-    pub fn new(content: &str, number: usize) -> Option<Self> {
-        let (lines, at) =
-            (content.lines().map(squeezed).collect::<Vec<_>>(), number.checked_sub(1)?);
-        let text = lines.get(at)?;
-        let twins =
-            (0..lines.len()).filter(|&other| other != at && lines[other] == *text).collect();
-        Some(Self { lines, at, twins })
+    /// `wanted` counts from 0, and lies within `content`.
+    pub fn new(content: &str, wanted: Range<usize>) -> Self {
+        let lines = Vec::from_iter(content.lines().map(squeezed));
+        let mut places = HashMap::<_, Vec<_>>::new();
+        for (at, line) in lines.iter().enumerate() {
+            places.entry(line.clone()).or_default().push(at);
+        }
+        Self { lines, places, wanted }
     }
 
-    pub fn fit(&self, edit: &Edit, changes: &[(ChangeTag, &str)]) -> Option<Fit> {
+    /// The number of each wanted line that the edit wrote.
+    pub fn fits(&self, edit: &Edit, changes: &[(ChangeTag, &str)]) -> Vec<(usize, Fit)> {
         let kept = changes.iter().filter(|(tag, _)| *tag != ChangeTag::Delete);
         let piece = |(tag, text): &(ChangeTag, &str)| Piece {
             text: squeezed(text),
@@ -64,23 +68,27 @@ impl Sought {
             open_end: false,
         };
         let mut pieces: Vec<_> = kept.map(piece).collect();
-        if !edit.old.is_empty() {
-            pieces.first_mut()?.open_start = true;
-            pieces.last_mut()?.open_end = !edit.new.ends_with('\n');
+        if let Some(last) = pieces.len().checked_sub(1).filter(|_| !edit.old.is_empty()) {
+            pieces[0].open_start = true;
+            pieces[last].open_end = !edit.new.ends_with('\n');
         }
-        let line = &self.lines[self.at];
+        self.wanted.clone().filter_map(|at| Some((at + 1, self.fit(&pieces, at)?))).collect()
+    }
+
+    fn fit(&self, pieces: &[Piece], place: usize) -> Option<Fit> {
+        let line = &self.lines[place];
+        let alike = &self.places[line];
         let matching = (0..pieces.len()).filter(|&at| pieces[at].is_in(line));
         // The edit may hold the line twice, once as written and once as mere context.
         let (agreement, is_added, at) = matching
-            .map(|at| (self.agreement(&pieces, at, self.at), pieces[at].is_added, at))
+            .map(|at| (self.agreement(pieces, at, place), pieces[at].is_added, at))
             .max()?;
         let (weight, is_intact) = agreement;
         let own = substance(&pieces[at].text);
-        let is_telling =
-            own + weight >= TELLING && (is_intact || weight > 0 || self.twins.is_empty());
-        let is_unique = own > 0 && self.twins.is_empty() && pieces[at].text == *line;
-        let fits_better = |&twin: &usize| self.agreement(&pieces, at, twin).0 > weight;
-        if !is_added || !(is_telling || is_unique) || self.twins.iter().any(fits_better) {
+        let is_telling = own + weight >= TELLING && (is_intact || weight > 0 || alike.len() == 1);
+        let is_unique = own > 0 && alike.len() == 1 && pieces[at].text == *line;
+        let fits_better = |&twin: &usize| self.agreement(pieces, at, twin).0 > weight;
+        if !is_added || !(is_telling || is_unique) || alike.iter().any(fits_better) {
             return None;
         }
         Some(match (is_intact, pieces[at].text == *line || weight > 0) {

@@ -1,9 +1,10 @@
-//! The chapters in which an agent wrote a file, or one line of it.
+//! The chapters in which an agent wrote a file, or some lines of it.
 
 mod line;
 mod path;
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::fs;
 
 use serde::Serialize;
@@ -11,24 +12,29 @@ use similar::ChangeTag;
 
 use self::line::{Fit, Sought};
 use self::path::{Sameness, Target};
+use super::files::{self, Lines};
 use super::log::family_tree;
 use super::mention::{self, Located, Mention};
 use crate::context::Context;
-use crate::conversation::Kind;
 use crate::error::{Error, IoContext, Result};
 use crate::hosts::tools;
 use crate::store::Store;
-use crate::text::counted;
+use crate::text::{counted, one_line};
 use crate::transcript;
 
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Blame {
     /// From the top of the project.
     pub file: String,
     pub line: Option<usize>,
-    /// That line, as it is now.
+    /// The end of a range.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_line: Option<usize>,
+    /// Those lines, as they are now.
     pub text: Option<String>,
-    /// For a file, the newest first. For a line, the likeliest first.
+    /// For a file, the newest first. For a line, the likeliest first. For a range, the likeliest
+    /// for each line, from the top.
     pub chapters: Vec<Written>,
 }
 
@@ -38,6 +44,9 @@ pub struct Blame {
 pub struct Written {
     #[serde(flatten)]
     pub mention: Mention,
+    /// Which of the lines that were asked for it wrote.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<usize>,
     pub edits: usize,
     pub added: usize,
     pub removed: usize,
@@ -45,36 +54,67 @@ pub struct Written {
     pub logged_as: Option<String>,
 }
 
+impl Blame {
+    /// Says what no edit accounts for, if anything.
+    pub fn remark(&self) -> Option<String> {
+        let written: HashSet<_> = self.chapters.iter().flat_map(|row| &row.lines).collect();
+        let what = match self.line.zip(self.last_line) {
+            Some((first, last)) => {
+                runs(&Vec::from_iter((first..=last).filter(|line| !written.contains(line))))?
+            }
+            None if !self.chapters.is_empty() => return None,
+            None => self.line.map_or(one_line(&self.file), |_| "this line".to_owned()),
+        };
+        Some(format!("No archived edit wrote {what}. A person or a shell command may have"))
+    }
+
+    /// What follows a row's counts: its lines of a range, and its path if that is in doubt.
+    pub fn details(&self, written: &Written) -> String {
+        let lines = self.last_line.and_then(|_| runs(&written.lines));
+        let path = written.logged_as.iter().map(|path| format!(", logged as {}", one_line(path)));
+        lines.iter().map(|lines| format!(", wrote {lines}")).chain(path).collect()
+    }
+}
+
+/// `lines 3-5, 9`, from numbers in order.
+fn runs(lines: &[usize]) -> Option<String> {
+    let runs = lines.chunk_by(|line, next| line + 1 == *next).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    });
+    let noun = if lines.len() == 1 { "line" } else { "lines" };
+    (!lines.is_empty()).then(|| format!("{noun} {}", Vec::from_iter(runs).join(", ")))
+}
+
 struct Hit<'a> {
     chapter: Located<'a>,
     entry: usize,
     /// How many requests of the chapter come before it.
     turn: usize,
-    fit: Option<Fit>,
+    lines: Vec<(usize, Fit)>,
     added: usize,
     removed: usize,
     logged_as: Option<String>,
 }
 
-/// `place` is `FILE` or `FILE:LINE`.
+/// `place` is `FILE`, `FILE:LINE` or `FILE:FIRST-LAST`.
 pub fn blame(cx: &Context, place: &str) -> Result<Blame> {
-    let numbered = place.rsplit_once(':').filter(|_| !cx.locate(place).exists());
-    let numbered = numbered.and_then(|(file, line)| Some((file, line.parse::<usize>().ok()?)));
-    let (file, line) = numbered.map_or((place, None), |(file, line)| (file, Some(line)));
+    let (file, lines) = file_and_lines(cx, place)?;
     let path = cx.locate(file);
     if path.is_dir() {
         return Err(Error::usage(format!("{file} is a folder")).with_hint("name one file"));
     }
     let target = Target::new(&path, cx.store.project());
-    let content = line.map(|_| fs::read(&path).or_cannot("read", &path)).transpose()?;
+    let content = lines.map(|_| fs::read(&path).or_cannot("read", &path)).transpose()?;
     let content = String::from_utf8_lossy(content.as_deref().unwrap_or_default());
-    let beyond = |line| {
-        let length = counted(content.lines().count(), "line");
-        Error::usage(format!("there is no line {line}: {file} has {length}"))
-            .with_hint("count lines from 1, in the file as it is now")
-    };
-    let sought = line.map(|line| Sought::new(&content, line).ok_or_else(|| beyond(line)));
-    let sought = sought.transpose()?;
+    let length = content.lines().count();
+    let span = lines.map(|Lines { from, to }| (from.line, to.unwrap_or(from.line).min(length)));
+    if let Some((first, _)) = span.filter(|(first, _)| *first > length) {
+        let length = counted(length, "line");
+        return Err(Error::usage(format!("there is no line {first}: {file} has {length}"))
+            .with_hint("count lines from 1, in the file as it is now"));
+    }
+    let sought = span.map(|(first, last)| Sought::new(&content, first - 1..last));
 
     let tree = family_tree(cx)?;
     let candidates: Vec<_> = Located::all(&tree)
@@ -86,16 +126,58 @@ pub fn blame(cx: &Context, place: &str) -> Result<Blame> {
     });
     let mut hits: Vec<_> =
         found.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-    hits.sort_by_key(|hit| {
-        let likelihood = hit.fit.map(|fit| (hit.logged_as.is_none(), fit));
-        Reverse((likelihood, hit.chapter.commit.time, hit.chapter.number, hit.entry))
-    });
+    hits.sort_by_key(|hit| Reverse(hit.likelihood(hit.lines.first().map(|(_, fit)| *fit))));
+    let last_line = span.filter(|(first, last)| first < last).map(|(_, last)| last);
+    if last_line.is_some() {
+        keep_likeliest_for_each_line(&mut hits);
+    }
+    let text =
+        |(first, last)| Vec::from_iter(content.lines().take(last).skip(first - 1)).join("\n");
     Ok(Blame {
         file: target.name().to_owned(),
-        line,
-        text: line.and_then(|line| content.lines().nth(line - 1)).map(str::to_owned),
+        line: span.map(|(first, _)| first),
+        last_line,
+        text: span.map(text),
         chapters: by_request(cx, &hits)?,
     })
+}
+
+fn file_and_lines<'a>(cx: &Context, place: &'a str) -> Result<(&'a str, Option<Lines>)> {
+    if cx.locate(place).exists() {
+        return Ok((place, None));
+    }
+    let (file, lines) = files::split_lines(place);
+    let is_wrong = match lines {
+        Some(_) if place.trim()[file.len()..].starts_with(":0") => true,
+        Some(Lines { from, to }) => to.is_some_and(|to| to < from.line),
+        None => file.match_indices(':').any(|(at, _)| cx.locate(&file[..at]).is_file()),
+    };
+    match is_wrong {
+        true => Err(Error::usage(format!("{place} names no lines"))
+            .with_hint("count lines from 1, and give FILE:LINE or FILE:FIRST-LAST")),
+        false => Ok((file, lines)),
+    }
+}
+
+impl Hit<'_> {
+    fn likelihood(&self, fit: Option<Fit>) -> impl Ord + use<> {
+        let fit = fit.map(|fit| (self.logged_as.is_none(), fit));
+        (fit, self.chapter.commit.time, self.chapter.number, self.entry)
+    }
+}
+
+fn keep_likeliest_for_each_line(hits: &mut Vec<Hit<'_>>) {
+    let mut claims = Vec::new();
+    for (at, hit) in hits.iter_mut().enumerate() {
+        for (line, fit) in std::mem::take(&mut hit.lines) {
+            claims.push((line, Reverse(hit.likelihood(Some(fit))), at, fit));
+        }
+    }
+    claims.sort();
+    claims.dedup_by_key(|(line, ..)| *line);
+    claims.into_iter().for_each(|(line, _, at, fit)| hits[at].lines.push((line, fit)));
+    hits.retain(|hit| !hit.lines.is_empty());
+    hits.sort_by_key(|hit| hit.lines[0].0);
 }
 
 fn edits_in<'a>(
@@ -120,16 +202,16 @@ fn edits_in<'a>(
         for edit in tools::edits(&entries[entry]) {
             let Some(sameness) = target.is(&edit.path, &chapter.record.files) else { continue };
             let changes = edit.changes();
-            let fit = sought.map(|sought| sought.fit(&edit, &changes));
-            if fit == Some(None) {
+            let lines = sought.map(|sought| sought.fits(&edit, &changes));
+            if lines.as_ref().is_some_and(Vec::is_empty) {
                 continue;
             }
             let count = |wanted| changes.iter().filter(|(tag, _)| *tag == wanted).count();
             hits.push(Hit {
                 chapter,
                 entry,
-                turn: entries[..entry].iter().filter(|entry| entry.kind == Kind::Human).count(),
-                fit: fit.flatten(),
+                turn: mention::turn_of(&entries, entry),
+                lines: lines.unwrap_or_default(),
                 added: count(ChangeTag::Insert),
                 removed: count(ChangeTag::Delete),
                 logged_as: (sameness == Sameness::Likely).then(|| edit.path.clone()),
@@ -149,8 +231,18 @@ fn by_request(cx: &Context, hits: &[Hit<'_>]) -> Result<Vec<Written>> {
             let (mention, logged_as) =
                 (mention::mention(cx, hit.chapter, hit.entry)?, hit.logged_as.clone());
             keys.push(key);
-            rows.push(Written { mention, edits: 0, added: 0, removed: 0, logged_as });
+            rows.push(Written {
+                mention,
+                lines: Vec::new(),
+                edits: 0,
+                added: 0,
+                removed: 0,
+                logged_as,
+            });
         }
+        rows[at].lines.extend(hit.lines.iter().map(|(line, _)| line));
+        rows[at].lines.sort_unstable();
+        rows[at].lines.dedup();
         rows[at].edits += 1;
         rows[at].added += hit.added;
         rows[at].removed += hit.removed;

@@ -6,7 +6,7 @@ use crate::conversation::{Content, Entry};
 use crate::error::{Error, Result};
 use crate::family::{self, Member};
 use crate::notice::plans::{self, Kept};
-use crate::ops::files;
+use crate::ops::{files, waiting};
 use crate::store::record::ChapterRecord;
 use crate::transcript;
 
@@ -32,8 +32,11 @@ impl Pages {
     /// The address, from the top of the site, of the `PATH[:LINE]` that the user gave.
     pub fn address(&self, cx: &Context, place: &str) -> Result<String> {
         let (name, lines) = files::split_lines(place);
-        let file = files::stored_file(cx, name)?;
-        let link = self.link(cx, &file.path, lines.map(|lines| lines.from.line), None)?;
+        let path = match waiting::page(cx, name)? {
+            Some(page) => page.path,
+            None => files::stored_file(cx, name)?.path,
+        };
+        let link = self.link(cx, &path, lines.map(|lines| lines.from.line), None)?;
         link.map(|link| format!("pages/{link}")).ok_or_else(|| {
             Error::not_found(format!("{name} is in no chapter, so it has no page"))
                 .with_hint("`git chapters show` prints it")

@@ -52,7 +52,7 @@ impl Served {
         self.catch_up()?;
         let remarks = RefCell::new(Vec::new());
         let warn = |warning: &str| remarks.borrow_mut().push(warning.to_owned());
-        let found = match ops::search::in_projects(std::slice::from_ref(&self.cx), request, &warn) {
+        let found = match ops::search::in_project(&self.cx, request, &warn) {
             Ok(found) => {
                 remarks.borrow_mut().extend(Found { more: false, ..found.clone() }.remarks(""));
                 found

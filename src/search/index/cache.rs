@@ -15,6 +15,12 @@ pub struct Opened {
     _held: Box<dyn Send>,
 }
 
+impl From<Index> for Opened {
+    fn from(index: Index) -> Self {
+        Self { index, _held: Box::new(()) }
+    }
+}
+
 /// With `anew`, whatever the cache holds is thrown away.
 pub fn open(
     store: &Store,

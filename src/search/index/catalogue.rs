@@ -84,7 +84,7 @@ impl Index {
         }
     }
 
-    fn add_source(
+    pub(super) fn add_source(
         &mut self,
         key: &str,
         source: &Source,

@@ -4,15 +4,24 @@ use super::cache::{self, Opened};
 use super::postings::{Document, Postings};
 use super::{Index, IndexError, IndexResult, Need};
 use crate::error::Result;
+use crate::search::document::WaitingPage;
 use crate::store::Store;
+
+/// All that one project has to be searched.
+pub struct Searched<'a> {
+    pub store: &'a Store,
+    pub waiting: Vec<WaitingPage>,
+}
 
 /// Each index's documents are numbered after those of the one before.
 pub struct Indexes<'a> {
     pub projects: Vec<Project<'a>>,
 }
 
+/// A store's index, or that of the turns which wait in it.
 pub struct Project<'a> {
     pub store: &'a Store,
+    pub waiting: &'a [WaitingPage],
     /// The number that its document 0 has among all.
     pub first: Document,
     opened: Opened,
@@ -20,18 +29,18 @@ pub struct Project<'a> {
 
 /// Does `work` on indexes that are up to date. It may be called again, with new ones.
 pub fn with<T>(
-    stores: &[&Store],
+    archives: &[Searched],
     need: Need,
     warnings: &mut Vec<String>,
     work: impl Fn(&Indexes) -> IndexResult<T>,
 ) -> Result<T> {
     // Everyone takes the locks in one order, and none twice.
-    let mut stores = stores.to_vec();
-    stores.sort_by_key(|store| store.git_dir());
-    stores.dedup_by_key(|store| store.git_dir());
+    let mut archives = Vec::from_iter(archives.iter().filter(|archive| archive.store.exists()));
+    archives.sort_by_key(|archive| archive.store.git_dir());
+    archives.dedup_by_key(|archive| archive.store.git_dir());
     let mut attempt = |anew| {
         warnings.clear();
-        work(&Indexes::open(&stores, need, anew, warnings)?)
+        work(&Indexes::open(&archives, need, anew, warnings)?)
     };
     let result = match attempt(false) {
         Err(IndexError::Broken(_) | IndexError::Outdated) => attempt(true),
@@ -42,17 +51,17 @@ pub fn with<T>(
 
 impl<'a> Indexes<'a> {
     fn open(
-        stores: &[&'a Store],
+        archives: &[&'a Searched<'a>],
         need: Need,
         anew: bool,
         warnings: &mut Vec<String>,
     ) -> IndexResult<Self> {
         let mut all = Self { projects: Vec::new() };
-        for store in stores {
+        for &Searched { store, ref waiting } in archives.iter().copied() {
             let name = store.project().worktree.display();
-            let place = if stores.len() > 1 { format!("{name}: ") } else { String::new() };
+            let place = if archives.len() > 1 { format!("{name}: ") } else { String::new() };
             let opened = match cache::open(store, need, anew, warnings) {
-                Err(IndexError::Failed(cause)) if stores.len() > 1 => {
+                Err(IndexError::Failed(cause)) if archives.len() > 1 => {
                     warnings.push(format!("not searched: {place}{cause}"));
                     continue;
                 }
@@ -61,7 +70,14 @@ impl<'a> Indexes<'a> {
             opened.index.begin_reading()?;
             let damage = opened.index.state.damage.iter();
             warnings.extend(damage.map(|it| not_searched(&format!("{place}{}", it.message))));
-            all.projects.push(Project { store, first: all.documents() as Document, opened });
+            let mut add = |waiting, opened| {
+                let first = all.documents() as Document;
+                all.projects.push(Project { store, waiting, first, opened });
+            };
+            add(&[][..], opened);
+            if !waiting.is_empty() {
+                add(&waiting[..], Index::of_waiting(waiting)?.into());
+            }
         }
         Ok(all)
     }

@@ -12,6 +12,7 @@ mod postings;
 mod reading;
 mod reopening;
 mod segments;
+mod waiting;
 
 use std::io;
 use std::path::Path;
@@ -21,7 +22,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use self::builder::PROMPT;
-pub use self::combined::{Indexes, not_searched, with};
+pub use self::combined::{Indexes, Searched, not_searched, with};
 pub use self::postings::{Document, Postings};
 use self::segments::Segment;
 use crate::error::{Error, ErrorKind, Result};

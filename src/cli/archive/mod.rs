@@ -1,3 +1,5 @@
+mod everywhere;
+
 use std::path::PathBuf;
 
 use super::Ui;
@@ -11,7 +13,7 @@ use crate::text::{counted, one_line};
 /// The format of each log is detected. With nothing named and no --all, the current session is archived.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  git chapters archive --all\n  git chapters archive chat.json --unfinished"
+    after_help = "Examples:\n  git chapters archive --all\n  git chapters archive --everywhere --dry-run\n  git chapters archive chat.json --unfinished"
 )]
 pub struct Archive {
     /// Logs, folders of logs, or sessions' ids
@@ -21,6 +23,18 @@ pub struct Archive {
     /// Find every host's logs for this project
     #[arg(long)]
     all: bool,
+
+    /// Find every project that the hosts' logs name, and give each its own archive
+    #[arg(long, conflicts_with_all = ["names", "chapters"])]
+    everywhere: bool,
+
+    /// With --everywhere, only say what would be done
+    #[arg(long, requires = "everywhere", conflicts_with_all = ["names", "chapters"])]
+    dry_run: bool,
+
+    /// With --everywhere, do not ask at a terminal before making archives
+    #[arg(long, short, requires = "everywhere")]
+    yes: bool,
 
     /// Also take a turn that has not finished
     #[arg(long)]
@@ -40,6 +54,9 @@ impl Archive {
             ranges: self.chapters.map(read).transpose()?,
             ..Options::default()
         };
+        if self.everywhere {
+            return everywhere::run(ui, &options, self.dry_run, self.yes);
+        }
         let archived = ops::archive(&ui.open()?, &self.names, self.all, &options)?;
         if archived.failures.is_empty() {
             ui.present(&archived, || listing(&archived))?;

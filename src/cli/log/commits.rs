@@ -1,0 +1,64 @@
+//! `log --commit`: the chapters behind a commit of the project, or a range of them.
+
+use crate::cli::pager::Pager;
+use crate::cli::paint::Paint;
+use crate::cli::{Ui, wording};
+use crate::error::Result;
+use crate::ops::project_commit::{self, CommitOrigin, Evidence, InRange, RangeOrigin};
+use crate::text::counted;
+
+pub fn run(ui: &Ui, revision: &str) -> Result<()> {
+    let cx = ui.open()?;
+    if revision.contains("..") {
+        let origin = project_commit::origin_of_range(&cx, revision)?;
+        return Pager::new(ui)?.present(&origin, |paint| explain_range(&origin, paint));
+    }
+    let origin = project_commit::origin_of_commit(&cx, revision)?;
+    Pager::new(ui)?.present(&origin, |paint| explain(&origin, paint))
+}
+
+fn explain(origin: &CommitOrigin, paint: Paint) -> String {
+    let how = match (origin.matched_by, origin.chapters.len()) {
+        (Evidence::Hash, _) => "hash: git printed it in this chapter",
+        (Evidence::Edits, _) => {
+            "edits only: these wrote lines that it adds, the nearest in time first"
+        }
+        (Evidence::Subject, 1) => "subject only: this chapter committed with a line of its message",
+        (Evidence::Subject, _) => {
+            "subject only: each of these committed with a line of its message, the nearest in time first"
+        }
+    };
+    let chapters: String =
+        origin.chapters.iter().map(|made| format!("\n{}", wording::mention(made, paint))).collect();
+    format!(
+        "{} {}\nMatched by {how}.\n{chapters}",
+        paint.name(short(&origin.commit)),
+        origin.subject.as_deref().unwrap_or("(not in this repository)"),
+    )
+}
+
+fn explain_range(RangeOrigin { commits, chapters }: &RangeOrigin, paint: Paint) -> String {
+    let named = |it: &InRange| format!("{} {}", paint.name(short(&it.commit)), it.subject);
+    let unmatched = || commits.iter().filter(|commit| commit.matched_by.is_none());
+    let mut text = format!(
+        "Found the conversations behind {} of {}, the oldest first.\n",
+        commits.len() - unmatched().count(),
+        counted(commits.len(), "commit")
+    );
+    for behind in chapters {
+        text += &format!("\n{}", wording::mention(&behind.mention, paint));
+        for commit in &behind.commits {
+            let how = match commit.matched_by {
+                Some(Evidence::Hash) => "Made",
+                Some(Evidence::Subject) => "Committed with a line of the message of",
+                _ => "Wrote lines of",
+            };
+            text += &format!("  {how} {}\n", named(commit));
+        }
+    }
+    text + &wording::section("No archived command or edit led to", unmatched().map(named))
+}
+
+fn short(hash: &str) -> &str {
+    hash.get(..12).unwrap_or(hash)
+}

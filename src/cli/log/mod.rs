@@ -1,0 +1,132 @@
+mod commits;
+mod rows;
+
+use std::cmp::Reverse;
+
+use serde_json::{Value, json};
+
+use super::pager::Pager;
+use super::paint::Paint;
+use super::{Ui, filter, wording};
+use crate::context::{Observer, warning_once};
+use crate::error::Result;
+use crate::ops;
+use crate::search::Filter;
+use crate::text::counted;
+
+/// How many of each project's sessions an overview of all projects shows.
+const IN_OVERVIEW: usize = 3;
+
+/// Draw the family tree of sessions
+///
+/// The family that was last worked in comes first. A continuation stands under its parent; forks,
+/// subagents and diverged lines branch off. Every id that is shown names its session in other commands.
+/// A filter lists the sessions that have such a chapter, and --prompts what was typed in those.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  git chapters log --since monday --prompts\n  \
+    git chapters log --commit main..HEAD\n  git chapters log --everywhere")]
+pub struct Log {
+    /// Show instead the chapters behind this commit of the project, or this range, even after a
+    /// rebase or a squash
+    #[arg(long, value_name = "REV|A..B", conflicts_with_all = ["Filter", "everywhere", "limit"])]
+    commit: Option<String>,
+
+    /// Every project's archive on this machine; with no filter, each one's newest sessions
+    #[arg(long)]
+    everywhere: bool,
+
+    #[command(flatten)]
+    filter: filter::Filter,
+
+    /// Only this many sessions of a project, the newest first
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
+}
+
+impl Log {
+    pub fn run(self, ui: &Ui) -> Result<()> {
+        if let Some(revision) = &self.commit {
+            return commits::run(ui, revision);
+        }
+        let filter = Filter::from(self.filter);
+        let mut logs = match self.everywhere {
+            true => of_every_project(ui, &filter)?,
+            false => vec![ops::log::log(&ui.open()?.past_damage(), &filter)?],
+        };
+        let is_overview = self.everywhere && !ui.json && filter == Filter::default();
+        let limit = self.limit.or(is_overview.then_some(IN_OVERVIEW));
+        let more = logs.iter_mut().map(|log| limit.map_or(0, |most| log.keep_newest(most)));
+        let more = Vec::from_iter(more);
+        let is_whole = limit.is_none() && filter == Filter::default();
+        Pager::new(ui)?.present(&fields(&logs, more.iter().sum()), |paint| {
+            let shown = logs.iter().zip(&more).filter(|(log, more)| log.rows.len() + **more > 0);
+            let texts = Vec::from_iter(shown.map(|(log, more)| match self.everywhere {
+                true => {
+                    let rows = listing(log, &format!("{}/", log.project), *more, paint);
+                    format!("{}\n{rows}", paint.strong(&log.project))
+                }
+                false if is_whole => tree(log, paint),
+                false => listing(log, "", *more, paint),
+            }));
+            match texts.is_empty() {
+                true if logs.iter().any(|log| !log.tree.is_empty()) => {
+                    "No session matches.\n".into()
+                }
+                true if !self.everywhere => format!("{}\n", wording::EMPTY),
+                _ => texts.join("\n"),
+            }
+        })?;
+        if self.everywhere {
+            ui.console.say(&wording::looked_in(logs.len()));
+        }
+        Ok(())
+    }
+}
+
+/// The project that was last worked in comes first.
+fn of_every_project(ui: &Ui, filter: &Filter) -> Result<Vec<ops::log::Log>> {
+    let (on_damage, mut logs) = (warning_once(ui.console.clone()), Vec::new());
+    filter.host.as_deref().map(crate::hosts::named).transpose()?;
+    for store in ops::everywhere::stores(&ui.environment()?, &*ui.console)? {
+        match ops::log::log(&store.past_damage(&on_damage), filter) {
+            Ok(log) => logs.push(log),
+            Err(cause) => {
+                ui.console
+                    .warn(&format!("left out {}: {cause}", store.project().worktree.display()));
+            }
+        }
+    }
+    logs.sort_by_cached_key(|log| {
+        Reverse(log.rows.iter().map(|row| log.tree[row.at].tip.time).max())
+    });
+    Ok(logs)
+}
+
+fn fields(logs: &[ops::log::Log], more: usize) -> Value {
+    let all = logs.iter().flat_map(|log| log.rows.iter().map(move |row| rows::fields(log, row)));
+    let (notices, sessions): (Vec<_>, Vec<_>) = all.partition(|row| row["host"].is_null());
+    json!({"sessions": sessions, "notices": notices, "more": more})
+}
+
+fn tree(log: &ops::log::Log, paint: Paint) -> String {
+    let families = log.tree.chunk_by(|_, next| next.parent.is_some());
+    let families =
+        families.map(|family| family.iter().map(|it| rows::row(it, true, paint)).collect());
+    families.collect::<Vec<String>>().join("\n")
+}
+
+/// Rows without the lines between them, since their relatives may be absent. `top` opens each path.
+fn listing(log: &ops::log::Log, top: &str, more: usize, paint: Paint) -> String {
+    let mut text = String::new();
+    for row in &log.rows {
+        text += &rows::row(&log.tree[row.at], false, paint);
+        for prompt in &row.prompts {
+            let place = paint.faint(&format!("{top}{}:{}", prompt.path, prompt.line));
+            text += &format!("  > {}\n    {place}\n", prompt.start());
+        }
+    }
+    if more > 0 {
+        text += &paint.faint(&format!("and {}; raise --limit\n", counted(more, "more session")));
+    }
+    text
+}

@@ -1,0 +1,48 @@
+//! A session's whole conversation.
+
+mod markdown;
+
+use self::markdown::Dialogue;
+use super::select::{self, Session};
+use crate::context::Context;
+use crate::conversation::Entry;
+use crate::error::Result;
+use crate::store::record::PlanEvent;
+use crate::transcript::{self, ChapterSlice};
+use crate::vault;
+
+/// A session's conversation, chapter by chapter, with artifacts expanded.
+pub fn export(
+    cx: &Context,
+    session: &Session,
+    reveal: bool,
+) -> Result<impl Iterator<Item = Result<Vec<Entry>>>> {
+    let slices = transcript::slices(&cx.store, &select::tip_of(cx, session)?)?;
+    Ok(slices.into_iter().map(move |slice| entries(cx, &slice, reveal)))
+}
+
+/// What the user and the agent said to each other, with the plans that were proposed.
+pub fn markdown(cx: &Context, session: &Session, reveal: bool) -> Result<String> {
+    let slices = transcript::slices(&cx.store, &select::tip_of(cx, session)?)?;
+    let named = slices.last().and_then(|last| last.chapter().facts.title.as_ref());
+    let title = named.or(slices.first().map(|first| &first.chapter().title));
+    let mut dialogue = Dialogue::new(&session.key, title.map_or("", String::as_str));
+    for slice in &slices {
+        let mut plans = Vec::new();
+        for event in &slice.chapter().plans {
+            if let PlanEvent::Proposed { text, .. } = event {
+                plans
+                    .push(String::from_utf8_lossy(&vault::content(cx, text, reveal)?).into_owned());
+            }
+        }
+        dialogue.add(&entries(cx, slice, reveal)?, &plans);
+    }
+    Ok(dialogue.finish())
+}
+
+fn entries(cx: &Context, slice: &ChapterSlice, reveal: bool) -> Result<Vec<Entry>> {
+    Ok(slice.trim(match reveal {
+        true => vault::entries(cx, slice.chapter())?,
+        false => transcript::expanded(&cx.store, slice.chapter())?,
+    }))
+}

@@ -1,0 +1,124 @@
+//! Goes through the archive for the calls that led to some commits.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::SignedDuration;
+use serde::Serialize;
+
+use super::commands::{Committing, comparable};
+use super::edits::{self, Written};
+use super::history::ProjectCommit;
+use crate::context::Context;
+use crate::conversation::Entry;
+use crate::error::Result;
+use crate::family::Member;
+use crate::hosts::tools;
+use crate::ops::mention::{self, Located};
+use crate::transcript;
+
+/// How far a log's clock may be ahead of a commit's.
+const SKEW: SignedDuration = SignedDuration::from_mins(2);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Evidence {
+    /// An edit wrote lines that the commit adds.
+    Edits,
+    /// A command committed with its subject, or with a line of its message. This outlasts a
+    /// rebase, and a squash that keeps the messages.
+    Subject,
+    /// git printed the hash as it made the commit.
+    Hash,
+}
+
+/// That a call led to a commit.
+pub struct Clue<'a> {
+    pub commit: usize,
+    pub evidence: Evidence,
+    /// The line of the commit's message that matched.
+    pub line: usize,
+    pub chapter: Located<'a>,
+    pub entry: usize,
+    /// How many requests of the chapter come before the call.
+    pub turn: usize,
+}
+
+/// In the order in which the calls were made.
+pub fn clues<'a>(
+    cx: &Context,
+    tree: &'a [Member],
+    commits: &[ProjectCommit],
+) -> Result<Vec<Clue<'a>>> {
+    let mut chapters = Vec::from_iter(Located::all(tree).filter(|at| !at.record.forgotten));
+    chapters.sort_by_key(|chapter| chapter.commit.time);
+    let sought = Sought::new(commits);
+    let found = cx.in_parallel(&chapters, |cx, chapter| {
+        let entries =
+            cx.past_damage().unless_damaged(transcript::expanded(&cx.store, chapter.record));
+        entries.map(|entries| sought.clues(*chapter, &entries.unwrap_or_default()))
+    });
+    Ok(found.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// Commits, by what a call may tell of them.
+struct Sought<'c> {
+    commits: &'c [ProjectCommit],
+    subjects: Vec<Option<String>>,
+    /// Each line of a message, with its commit and its number.
+    by_line: HashMap<String, Vec<(usize, usize)>>,
+    by_file: HashMap<&'c str, Vec<(usize, &'c HashSet<String>)>>,
+}
+
+impl<'c> Sought<'c> {
+    fn new(commits: &'c [ProjectCommit]) -> Self {
+        let (subjects, by_line, by_file) = Default::default();
+        let mut this = Self { commits, subjects, by_line, by_file };
+        for (at, commit) in commits.iter().enumerate() {
+            this.subjects.push(commit.message.first().map(|subject| comparable(subject)));
+            let mut seen = HashSet::new();
+            for (number, line) in commit.message.iter().map(|line| comparable(line)).enumerate() {
+                if seen.insert(line.clone()) {
+                    this.by_line.entry(line).or_default().push((at, number));
+                }
+            }
+            for (name, lines) in &commit.added {
+                this.by_file.entry(name).or_default().push((at, lines));
+            }
+        }
+        this
+    }
+
+    fn clues<'a>(&self, chapter: Located<'a>, entries: &[Entry]) -> Vec<Clue<'a>> {
+        let mut clues = Vec::new();
+        for (entry, result) in tools::exchanges(entries) {
+            let (call, result) = (&entries[entry], result.map(|at| &entries[at]));
+            let mut add = |commit, evidence, line| {
+                let turn = mention::turn_of(entries, entry);
+                clues.push(Clue { commit, evidence, line, chapter, entry, turn });
+            };
+            if let Some(committing) = Committing::of(call, result) {
+                for (at, commit) in self.commits.iter().enumerate() {
+                    if committing.printed_hash(&commit.hash, self.subjects[at].as_ref()) {
+                        add(at, Evidence::Hash, 0);
+                    }
+                }
+                let named = committing.made.iter().filter_map(|subject| self.by_line.get(subject));
+                named.flatten().for_each(|&(at, line)| add(at, Evidence::Subject, line));
+            }
+            for edit in tools::edits(call).iter().filter(|_| result.is_none_or(|it| !it.error)) {
+                let Some(changed) = self.by_file.get(edits::file_name(&edit.path)) else {
+                    continue;
+                };
+                let written = Written::by(edit);
+                for &(at, added) in changed {
+                    let ahead =
+                        call.time.map(|time| time.duration_since(self.commits[at].committed));
+                    if ahead.is_none_or(|ahead| ahead <= SKEW) && written.is_in(added) {
+                        add(at, Evidence::Edits, 0);
+                    }
+                }
+            }
+        }
+        clues
+    }
+}
