@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
 """Measure how often `git chapters search` finds the right chapter.
 
-    CHAPTERS_CORPUS=DIR benches/retrieval/run.py BINARY [--misses]
+    CHAPTERS_CORPUS=DIR benches/retrieval/run.py BINARY [--misses] [--only PART]
 
 Exits with 1 if a figure is below its target. docs/search.md gives the method.
 """
 
 import argparse
+import itertools
 import json
 import os
 import random
@@ -14,13 +15,14 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 ITEMS_OF_A_KIND = 150
+PROJECTS = 7
 ITEM_PATTERNS = {
     "paths": r"(?<![\w./-])/?(?:[\w.-]+/)+[\w-]+\.[a-z]{1,5}\b",
     "error lines": r"(?m)^.{0,80}(?:\b[Ee]rror:|\bFAIL\b|\bfatal:|\bpanic:|\bfailed\b).{10,120}$",
@@ -43,17 +45,17 @@ class Chapter:
 
 
 class Archive:
-    """A store in a folder of its own, which is also its home."""
+    """A store in a folder of its own. Unless it shares a home, that folder is also its home."""
 
-    def __init__(self, binary: Path, folder: Path) -> None:
-        self.binary, self.folder = binary, folder
-        folder.mkdir()
+    def __init__(self, binary: Path, folder: Path, home: Path | None = None) -> None:
+        self.binary, self.folder, self.home = binary, folder, home or folder
+        folder.mkdir(parents=True)
 
     def run(self, *arguments: str | Path) -> dict[str, Any]:
         done = subprocess.run(
             [self.binary, "--json", *arguments],
             cwd=self.folder,
-            env={"HOME": str(self.folder), "PATH": os.defpath},
+            env={"HOME": str(self.home), "PATH": os.defpath},
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             check=True,
@@ -69,14 +71,18 @@ class Archive:
         span = re.search(r"(?m)^log: .*?(\d+)(?:-(\d+))?\W*$", text)
         assert span, f"{path} does not say where in the log it is"
         cited = re.findall(r"`(\.dsh-chapters/\S+/artifacts/\S+\.txt)`", text)
-        texts = {path: text} | {artifact: self.read(artifact) for artifact in cited}
-        return Chapter(path, range(int(span[1]), int(span[2] or span[1]) + 1), texts)
+        texts = {str(self.folder / file): self.read(file) for file in [path, *cited]}
+        return Chapter(
+            str(self.folder / path), range(int(span[1]), int(span[2] or span[1]) + 1), texts
+        )
 
     def read(self, path: str) -> str:
         return (self.folder / path).read_bytes().decode(errors="replace")
 
-    def search(self, query: str, limit: int, field: str) -> list[str]:
-        hits = self.run("search", "--limit", str(limit), "--", query)["hits"]
+    def search(self, query: str, limit: int, field: str, *flags: str) -> list[str]:
+        hits = self.run("search", "--limit", str(limit), *flags, "--", query)["hits"]
+        for hit in hits:
+            hit["path"] = str(Path(hit["project"] if flags else self.folder, hit["path"]))
         return [hit[field] for hit in hits]
 
 
@@ -158,23 +164,30 @@ class Report:
         share = 100 * (1 - len(misses) / len(runs))
         self.passed &= share >= target
         goal = f"  target {target}%" if target else ""
-        print(f"{name:26} top {top}  {share:5.1f}% of {len(runs):4}{goal}", flush=True)
+        print(f"{name:28} top {top}  {share:5.1f}% of {len(runs):4}{goal}", flush=True)
         for case, found in misses if self.show_misses and target else []:
             print(f"    {case.query!r}: wanted {sorted(case.right)}, got {found[:top]}")
 
 
-def measure_real_logs(archive: Archive, folder: Path, report: Report) -> None:
+def measure_real_logs(archives: list[Archive], folder: Path, report: Report) -> None:
+    """The logs are dealt out among the archives, which are searched from the first."""
     logs = [log for host in ("claude-code", "codex") for log in sorted(folder.glob(f"{host}/*"))]
-    by_log = {log.relative_to(folder).as_posix(): archive.add(log) for log in logs}
+    dealt = zip(logs, itertools.cycle(archives))
+    by_log = {log.relative_to(folder).as_posix(): archive.add(log) for log, archive in dealt}
     chapters = [chapter for of_log in by_log.values() for chapter in of_log]
+    flags = ["--everywhere"] if len(archives) > 1 else []
+    where = f", {len(archives)} projects" if flags else ""
+
+    def search(cases: Iterable[Case]) -> list[tuple[Case, list[str]]]:
+        return [(case, archives[0].search(case.query, 3, "path", *flags)) for case in cases]
+
     every_run = []
     for kind, items in candidates(logs).items():
-        runs = [(c, archive.search(c.query, 3, "path")) for c in known_items(items, chapters)]
+        runs = search(known_items(items, chapters))
         report.row(f"  {kind}", runs, 3)
         every_run += runs
-    report.row("Known items", every_run, 3, 97)
-    runs = [(case, archive.search(case.query, 3, "path")) for case in questions(by_log)]
-    report.row("Plain questions", runs, 3, 90)
+    report.row(f"Known items{where}", every_run, 3, 97)
+    report.row(f"Plain questions{where}", search(questions(by_log)), 3, 90)
 
 
 def measure_locomo(binary: Path, scratch: Path, file: Path, report: Report) -> None:
@@ -191,14 +204,22 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--misses", action="store_true", help="list the queries that missed")
+    parser.add_argument("--only", choices=["real", "everywhere", "locomo"])
     options = parser.parse_args()
     if "CHAPTERS_CORPUS" not in os.environ:
         parser.error("set CHAPTERS_CORPUS to the folder that holds real/ and locomo/")
     binary, corpus = options.binary.resolve(), Path(os.environ["CHAPTERS_CORPUS"]).resolve()
     report = Report(options.misses)
-    with tempfile.TemporaryDirectory() as scratch:
-        measure_real_logs(Archive(binary, Path(scratch, "real")), corpus / "real", report)
-        measure_locomo(binary, Path(scratch), corpus / "locomo/conversations.json", report)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name).resolve()
+        if options.only in (None, "real"):
+            measure_real_logs([Archive(binary, scratch / "real")], corpus / "real", report)
+        if options.only in (None, "everywhere"):
+            home = scratch / "everywhere"
+            archives = [Archive(binary, home / str(n), home) for n in range(PROJECTS)]
+            measure_real_logs(archives, corpus / "real", report)
+        if options.only in (None, "locomo"):
+            measure_locomo(binary, scratch, corpus / "locomo/conversations.json", report)
     return 0 if report.passed else 1
 
 
