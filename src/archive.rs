@@ -8,8 +8,8 @@ use crate::Environment;
 use crate::context::{Context, Observer};
 use crate::error::Result;
 use crate::import::{Archived, Reach};
+use crate::ops;
 use crate::ops::handoff::{self, HandOff, HandedOff};
-use crate::ops::{self, select};
 
 /// A project's archive of conversations. Cheap to clone; each thread needs its own.
 #[derive(Clone)]
@@ -31,7 +31,9 @@ impl Archive {
     /// Archives what is new in a session, then builds, checks and commits the notice for its child.
     /// `session` is an id, a unique start of one, or a log's path; `None` is the current session.
     pub fn hand_off(&self, session: Option<&str>, request: &HandOff) -> Result<HandedOff> {
-        handoff::hand_off(&self.0, &select::session(&self.0, session)?, request)
+        let mut request = request.clone();
+        let session = handoff::session_or_notice(&self.0, session, &mut request)?;
+        handoff::hand_off(&self.0, &session, &request)
     }
 }
 

@@ -5,7 +5,7 @@ use crate::ops;
 
 /// Archive a session, and print what it needs to go on after a compaction
 ///
-/// The checkpoint holds the rules, the active plan, the working plot, the open request and the chapters.
+/// The checkpoint holds the rules, the active plan, the open request, where the work stands and the chapters.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  git chapters checkpoint --window 32000")]
 pub struct Checkpoint {

@@ -11,7 +11,7 @@ use crate::text::counted;
 
 /// Archive a session, and print the notice that starts its continuation
 ///
-/// The child inherits the chapters, the plans and the rules. A notice over budget is refused.
+/// The notice says where the work stands, and hands down the chapters, the plans and the rules. A notice over budget is refused.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  git chapters continue --note 'The retry fix is in; the docs are next.'\n  \
@@ -34,7 +34,7 @@ pub struct Fork {
 
 #[derive(clap::Args)]
 struct Arguments {
-    /// An id, a unique start of one, or a log [default: the current session]
+    /// A session's or a notice's id, a unique start of one, or a log [default: the current session]
     session: Option<String>,
 
     /// The child's title [default: the parent's]
@@ -86,11 +86,20 @@ pub struct Window {
     /// What the system prompt and tool schemas take of that window
     #[arg(long, value_name = "N", value_parser = values::tokens)]
     system_tokens: Option<usize>,
+
+    /// Leave out the excerpts of "Where things stand"
+    #[arg(long)]
+    no_state: bool,
 }
 
 impl Window {
     pub fn request(&self) -> HandOff {
-        HandOff { window: self.window, system_tokens: self.system_tokens, ..HandOff::default() }
+        HandOff {
+            window: self.window,
+            system_tokens: self.system_tokens,
+            no_state: self.no_state,
+            ..HandOff::default()
+        }
     }
 }
 
@@ -122,7 +131,7 @@ impl Arguments {
             dry_run,
         } = self;
         let note = note_file.map(|path| ui.read_text(&path)).transpose()?.or(note);
-        let request = HandOff {
+        let mut request = HandOff {
             fork,
             title,
             note,
@@ -136,8 +145,8 @@ impl Arguments {
         };
         let cx = ui.open()?;
         let name = session.as_deref();
-        let session =
-            ops::select::session(&cx, name).map_err(|error| with_flag_meant(error, name))?;
+        let session = ops::handoff::session_or_notice(&cx, name, &mut request)
+            .map_err(|error| with_flag_meant(error, name))?;
         let handed_off = ops::handoff::launch::hand_off_and_launch(&cx, &session, &request)?;
         present(ui, &handed_off)?;
         if dry_run {

@@ -93,12 +93,11 @@ impl Member {
         numbered.filter_map(|(number, commit)| Some((number, commit, commit.record.chapter()?)))
     }
 
-    /// The host's title for the session, else that of its first chapter.
     pub fn title(&self) -> String {
-        let named =
-            self.chapters.last().and_then(|last| last.record.chapter()?.facts.title.as_ref());
-        let first = self.chapters.first().unwrap_or(&self.tip).record.title();
-        one_line(named.map_or(first, String::as_str))
+        match &Vec::from_iter(self.numbered().map(|(.., chapter)| chapter))[..] {
+            [] => one_line(self.tip.record.title()),
+            chapters => super::title::title(chapters),
+        }
     }
 
     /// When its first chapter ended.

@@ -1,11 +1,13 @@
 //! The commit graph as people think of it: a tree of sessions.
 
 mod member;
+mod title;
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 pub use self::member::{Member, Rail, Relation};
+pub use self::title::title;
 use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::store::record::Record;

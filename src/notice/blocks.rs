@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::fold::Item;
 use super::quote::fenced;
-use super::{Draft, Purpose, Rule, id, plans};
+use super::{Draft, OpenRequest, Purpose, Rule, id, note, plans};
 use crate::chapter::names::FOLDER;
 use crate::store::CopyState;
 use crate::text::{counted, one_line};
@@ -23,11 +23,10 @@ const CHECKPOINT: &str = "The earlier part of this conversation has left the con
 listed below, are verbatim files in the workspace: everything that was said and done can be retrieved, inline or \
 at the artifacts that they cite. Read a chapter when a detail matters, rather than guessing.\n\n";
 
-pub const NOTE: &str = "The handoff note, quoted from whoever handed off:\n";
-
 pub const PREVIOUS_PLANS: &str = "previous plans";
 pub const CHAPTERS: &str = "chapters";
 pub const IN_FLIGHT: &str = "in flight";
+pub const STATE: &str = "where things stand";
 pub const HINTS: &str = "finding things";
 
 impl Draft<'_> {
@@ -36,10 +35,11 @@ impl Draft<'_> {
         &self,
         previous_plans: &str,
         chapters: &str,
+        state: &str,
         window: usize,
     ) -> Vec<(&'static str, String)> {
         let is_checkpoint = self.purpose == Purpose::Checkpoint;
-        let opening = if is_checkpoint { "# Checkpoint: " } else { id::OPENING };
+        let opening = if is_checkpoint { id::CHECKPOINT_OPENING } else { id::OPENING };
         let project = self.project.iter().map(|project| {
             format!("Project: {project}. chapters_search covers all of its sessions.\n\n")
         });
@@ -57,6 +57,7 @@ impl Draft<'_> {
             ),
             ("preamble", if is_checkpoint { CHECKPOINT } else { CONTINUATION }.to_owned()),
             (IN_FLIGHT, headed("In flight", &self.in_flight())),
+            (STATE, state.to_owned()),
             (CHAPTERS, headed("Chapters", chapters)),
             (HINTS, headed("Finding things", &self.hints(window))),
             ("ancestry", self.ancestry()),
@@ -143,31 +144,29 @@ impl Draft<'_> {
     }
 
     fn in_flight(&self) -> String {
-        let unstated = (self.purpose != Purpose::Checkpoint).then(|| "(none stated)".to_owned());
-        let note = self.note.as_ref().map(|note| format!("{NOTE}{}", fenced(note)));
+        let unstated = (self.purpose != Purpose::Checkpoint).then(|| note::UNSTATED.to_owned());
+        let note = self.note.as_deref().map(note::quoted);
         let mut lines: Vec<String> =
             note.or(unstated).into_iter().chain(self.plot.as_deref().map(one_line)).collect();
-        if let (Some(stop), Some((last, _))) = (&self.stop, self.chapters.last()) {
+        if let Some(stop) = &self.stop {
             let why = stop.stopped.as_deref().map_or_else(|| "is still open".to_owned(), one_line);
             lines.push(format!("{}The last turn {why}.", if lines.is_empty() { "" } else { "\n" }));
-            for (request, label) in stop.requests.iter().zip(["Its request", "Typed during it"]) {
-                lines.push(format!("- {label}: {}/{}:{}", self.folder, request.path, request.line));
+            let requests = stop.requests.iter().zip(["Its request", "Typed during it"]);
+            for (place, label) in requests.chain(stop.last_step.iter().zip(["Its last step"])) {
+                lines.push(format!("- {label}: {}/{}:{}", self.folder, place.path, place.line));
             }
-            lines.push(format!(
-                "- Its last step: {}/{}:{}",
-                self.folder, last.file.path, stop.last_step
-            ));
         }
         lines.extend(
             self.unarchived
                 .iter()
                 .map(|size| format!("- Not archived, only in the parent's log: {size}")),
         );
-        lines.extend(
-            self.request
-                .iter()
-                .map(|request| format!("\nThe request, as typed:\n{}", fenced(request))),
-        );
+        lines.extend(self.request.iter().map(|request| match request {
+            OpenRequest::Words(words) => format!("\nThe request, as typed:\n{}", fenced(words)),
+            OpenRequest::TooLong(tokens) => format!(
+                "\nThe request is about {tokens} tokens, too long to repeat: read it at the path above before going on."
+            ),
+        }));
         lines.iter().flat_map(|line| [line, "\n"]).collect()
     }
 

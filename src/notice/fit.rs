@@ -1,6 +1,6 @@
 //! Checks a draft against its budget. It fits, it is folded until it fits, or it is refused.
 
-use super::blocks::{CHAPTERS, HINTS, IN_FLIGHT, PREVIOUS_PLANS};
+use super::blocks::{CHAPTERS, HINTS, IN_FLIGHT, PREVIOUS_PLANS, STATE};
 use super::fold::{Binder, Cost, Item, List, Volume};
 use super::{Draft, Inheritance, LineCounts, Purpose, id};
 use crate::budget::{Budget, Section};
@@ -8,14 +8,20 @@ use crate::error::{Error, Result};
 use crate::text::grouped;
 use crate::tokens::Tokenizer;
 
+/// The percentage of the allowance that folding leaves to `## Where things stand`, if it wants it.
+const STATE_SHARE: usize = 65;
+
 pub struct Limits {
     /// With nothing used yet.
     pub budget: Budget,
     pub tokenizer: Tokenizer,
     pub rule_tokens: usize,
+    /// The most that `## Where things stand` may take.
+    pub state_tokens: usize,
     pub page_tokens: usize,
     pub may_fold: bool,
-    /// A host's cap in bytes. Folding aims under it, but missing it is the caller's to handle.
+    /// A host's cap in bytes. Folding and the excerpts aim under it, but missing it is the caller's
+    /// to handle.
     pub cap: Option<usize>,
 }
 
@@ -26,6 +32,8 @@ pub struct Notice {
     pub id: Option<String>,
     /// The byte at which the handoff note begins.
     pub note_at: usize,
+    /// Folding would give `## Where things stand` much more room.
+    pub is_cramped: bool,
     pub volumes: Vec<Volume>,
     pub budget: Budget,
 }
@@ -38,7 +46,7 @@ pub fn fit(draft: &Draft<'_>, limits: &Limits, counts: &mut LineCounts) -> Resul
         plans: list(draft.previous_plan_items()),
         chapters: list(draft.chapter_items()),
     };
-    let whole = builder.assemble(&builder.plans, &builder.chapters);
+    let whole = builder.assemble(&builder.plans, &builder.chapters, None);
     let rule_tokens: usize = whole.budget.rules.iter().map(|rule| rule.tokens).sum();
     if rule_tokens > limits.rule_tokens {
         let [used, cap, over] =
@@ -54,12 +62,20 @@ pub fn fit(draft: &Draft<'_>, limits: &Limits, counts: &mut LineCounts) -> Resul
 
     let allowed = Cost { tokens: limits.budget.allowance, bytes: usize::MAX };
     let capped = Cost { bytes: limits.cap.unwrap_or(usize::MAX), ..allowed };
-    if whole.cost().fits(if limits.may_fold { capped } else { allowed }) {
-        return Ok(whole);
+    let share = |limit: usize| limit / 100 * STATE_SHARE;
+    let most = limits.state_tokens.min(share(capped.tokens)).min(share(capped.bytes) / 4);
+    let wanted = draft.state.as_ref().map_or(0, |state| state.wants(most));
+    let roomy = capped.less(Cost { tokens: wanted, bytes: wanted * 4 });
+    if whole.cost().fits(if limits.may_fold { roomy } else { allowed }) {
+        let left = allowed.less(whole.cost()).tokens;
+        let is_cramped = left < wanted / 2 && builder.chapters.cost().tokens > wanted;
+        let notice = builder.with_state(whole, &builder.plans, &builder.chapters, capped);
+        return Ok(Notice { is_cramped, ..notice });
     }
-    let folded = builder.fold(&whole, capped);
+    let (plans, chapters) = builder.fold(&whole, roomy);
+    let folded = builder.assemble(&plans, &chapters, None);
     match (limits.may_fold, folded.cost().fits(allowed)) {
-        (true, true) => Ok(folded),
+        (true, true) => Ok(builder.with_state(folded, &plans, &chapters, capped)),
         (true, false) => Err(refusal(folded.budget, None)),
         (false, fits) => Err(refusal(whole.budget, fits.then_some(folded.budget.used))),
     }
@@ -79,7 +95,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn fold(&self, whole: &Notice, limit: Cost) -> Notice {
+    fn fold(&self, whole: &Notice, limit: Cost) -> (List, List) {
         let Limits { page_tokens, tokenizer, .. } = *self.limits;
         let binder = |subject| Binder {
             subject,
@@ -99,24 +115,37 @@ impl Builder<'_> {
             bytes: spare.bytes.max(room.bytes / 4),
         };
         let plans = binder("Plans").fold(&self.plans, share);
-        self.assemble(&plans, &binder("Chapters").fold(&self.chapters, room.less(plans.cost())))
+        let chapters = binder("Chapters").fold(&self.chapters, room.less(plans.cost()));
+        (plans, chapters)
     }
 
-    fn assemble(&self, plans: &List, chapters: &List) -> Notice {
+    /// Gives `## Where things stand` what the other blocks leave of `limit`.
+    fn with_state(&self, bare: Notice, plans: &List, chapters: &List, limit: Cost) -> Notice {
+        let (room, tokenizer) = (limit.less(bare.cost()), self.limits.tokenizer);
+        let tokens = room.tokens.min(self.limits.state_tokens);
+        let state = self.draft.state.as_ref();
+        match state.and_then(|state| state.block(tokens, room.bytes, |text| tokenizer.count(text)))
+        {
+            Some(block) => self.assemble(plans, chapters, Some(block)),
+            None => bare,
+        }
+    }
+
+    fn assemble(&self, plans: &List, chapters: &List, state: Option<(String, usize)>) -> Notice {
+        let (state, state_tokens) = state.unwrap_or_default();
         let (draft, tokenizer, mut budget) =
             (self.draft, self.limits.tokenizer, self.limits.budget.clone());
         // The lists' lines are counted already, so their blocks are counted with the last line alone.
         let ((last_plan, plan_tokens), (last_chapter, chapter_tokens)) =
             (plans.last_line(), chapters.last_line());
-        for (name, text) in draft.blocks(last_plan, last_chapter, budget.window) {
-            let counted = match name {
-                PREVIOUS_PLANS => plan_tokens,
-                CHAPTERS => chapter_tokens,
-                _ => 0,
+        for (name, text) in draft.blocks(last_plan, last_chapter, &state, budget.window) {
+            let tokens = match name {
+                STATE => state_tokens,
+                PREVIOUS_PLANS => plan_tokens + tokenizer.count(&text),
+                CHAPTERS => chapter_tokens + tokenizer.count(&text),
+                _ => tokenizer.count(&text),
             };
-            budget
-                .sections
-                .push(Section { name: name.to_owned(), tokens: counted + tokenizer.count(&text) });
+            budget.sections.push(Section { name: name.to_owned(), tokens });
         }
         budget.used = budget.sections.iter().map(|section| section.tokens).sum();
         let rules = draft.core_rules.iter().chain(&draft.session_rules);
@@ -125,7 +154,7 @@ impl Builder<'_> {
             .collect();
 
         let (mut text, mut note_at) = (String::new(), 0);
-        for (name, block) in draft.blocks(&plans.text(), &chapters.text(), budget.window) {
+        for (name, block) in draft.blocks(&plans.text(), &chapters.text(), &state, budget.window) {
             if name == IN_FLIGHT {
                 // After the heading, the line that introduces it, and the fence.
                 note_at =
@@ -146,6 +175,7 @@ impl Builder<'_> {
             title: draft.title.clone(),
             id,
             note_at,
+            is_cramped: false,
             volumes: [plans.volumes.clone(), chapters.volumes.clone()].concat(),
             budget,
         }

@@ -67,6 +67,14 @@ pub fn find(text: &str) -> Option<Found<'_>> {
     }
 }
 
+/// Where the first notice or checkpoint in `text` stands, even one that was edited.
+pub fn extent(text: &str) -> Option<Range<usize>> {
+    let start =
+        [OPENING, CHECKPOINT_OPENING].iter().filter_map(|opening| text.find(opening)).min()?;
+    let last_line = start + text[start..].rfind("\nAncestry: root ")? + 1;
+    Some(start..text[last_line..].find('\n').map_or(text.len(), |end| last_line + end))
+}
+
 fn is_quoted(text: &str, at: usize) -> bool {
     let near = &text.as_bytes()[at.saturating_sub(4096)..at];
     near.rsplit(|byte| *byte == b'\n').next().is_some_and(|line| line.starts_with(b">"))

@@ -1,5 +1,5 @@
 //! The notice that starts a child, and the checkpoint that follows a compaction. One builder writes
-//! both, from commit records alone.
+//! both, from commits alone.
 
 mod blocks;
 mod counts;
@@ -7,14 +7,17 @@ mod fit;
 mod fold;
 pub mod forgotten;
 pub mod id;
+mod note;
 pub mod plans;
 mod quote;
+pub mod rules;
 pub mod state;
 
 pub use self::counts::LineCounts;
 pub use self::fit::{Limits, Notice, fit};
+pub use self::note::note_in;
 use crate::store::CopyState;
-use crate::store::record::{ChapterRecord, Unfinished};
+use crate::store::record::ChapterRecord;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -41,11 +44,11 @@ pub struct Draft<'a> {
     pub plans: Vec<plans::Plan>,
     pub note: Option<String>,
     pub plot: Option<String>,
-    /// The words of the request that is still open.
-    pub request: Option<String>,
-    pub stop: Option<Unfinished>,
+    pub request: Option<OpenRequest>,
+    pub stop: Option<state::Stop>,
     /// The size of what the parent's log holds beyond the last chapter.
     pub unarchived: Option<String>,
+    pub state: Option<state::Layout>,
     /// The ancestor path, root first.
     pub chapters: Vec<(&'a ChapterRecord, CopyState)>,
     pub parent: String,
@@ -60,4 +63,11 @@ pub struct Draft<'a> {
 pub struct Rule {
     pub id: String,
     pub text: String,
+}
+
+/// The request that a checkpoint repeats.
+pub enum OpenRequest {
+    Words(String),
+    /// With about this many tokens.
+    TooLong(usize),
 }

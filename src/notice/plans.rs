@@ -8,6 +8,9 @@ use crate::store::Commit;
 use crate::store::record::{PlanEvent, Record, StoredFile};
 use crate::text::{counted, one_line};
 
+/// After more requests than this, a plan is no longer the work in hand.
+const MOST_REQUESTS_SINCE: usize = 12;
+
 #[derive(Debug, Clone)]
 pub struct Plan {
     pub title: String,
@@ -82,11 +85,12 @@ pub fn along(path: &[Commit]) -> Vec<Plan> {
     plans
 }
 
-/// The newest approved plan, else the newest.
+/// The newest approved plan, else the newest, of those that the work has not left behind.
 pub fn active(plans: &[Plan]) -> Option<usize> {
+    let is_current = |plan: &Plan| !plan.retired && plan.requests_since <= MOST_REQUESTS_SINCE;
     let approved =
-        plans.iter().rposition(|plan| !plan.retired && plan.verdict == Verdict::Approved);
-    approved.or_else(|| plans.iter().rposition(|plan| !plan.retired))
+        plans.iter().rposition(|plan| is_current(plan) && plan.verdict == Verdict::Approved);
+    approved.or_else(|| plans.iter().rposition(is_current))
 }
 
 impl Plan {
@@ -120,6 +124,9 @@ impl Plan {
         let newer = if newer_than_active { "newer than the active plan; " } else { "" };
         let (verdict, whereabouts) = (self.verdict_name(), self.whereabouts(folder));
         let standing = match (self.verdict, &self.kept) {
+            (Verdict::Approved, _) if self.requests_since > MOST_REQUESTS_SINCE => {
+                format!("{verdict}, over {MOST_REQUESTS_SINCE} requests ago ({whereabouts})")
+            }
             (Verdict::Approved, _) => format!("{verdict} ({whereabouts})"),
             (_, Kept::InLog(_)) => {
                 format!("{verdict} ({whereabouts}) — {newer}not approved: do not implement it")

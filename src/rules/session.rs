@@ -6,20 +6,15 @@ use super::{Rule, Scope, decisions, id_in, read_rule, rule_id};
 use crate::chapter::names::{SESSION_RULES, display_path};
 use crate::conversation::{Entry, Kind, SessionKey};
 use crate::error::Result;
+use crate::hosts::tools;
+use crate::notice;
 use crate::store::record::{Parent, Record};
 use crate::store::{Commit, Store, Transaction};
-use crate::text::unfenced_lines;
 
-/// The rules that a person typed in a prompt, each on a line that starts `ADD RULE:`.
-pub fn typed_in(entry: &Entry) -> impl Iterator<Item = &str> {
-    let typed = entry
-        .texts()
-        .filter(|_| entry.kind == Kind::Human && !entry.rewound)
-        .flat_map(unfenced_lines);
-    typed
-        .filter_map(|line| line.strip_prefix("ADD RULE:"))
-        .map(str::trim)
-        .filter(|rule| !rule.is_empty())
+/// The rules that a person typed in a prompt.
+pub fn typed_in(entry: &Entry) -> Vec<&str> {
+    let prompts = entry.texts().filter(|_| entry.kind == Kind::Human && !entry.rewound);
+    prompts.flat_map(|prompt| notice::rules::typed_in(tools::typed(prompt))).collect()
 }
 
 pub fn add_session_rules(

@@ -166,6 +166,36 @@ pub struct NoticeRecord {
     pub planning: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub volumes: Vec<StoredFile>,
+    /// How many continuations the parent had handed off before, which puts them in order.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub follows: usize,
+    /// How the work was left.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkout: Option<WorktreeStatus>,
+}
+
+impl NoticeRecord {
+    /// Its title without the `Continuation: ` or `Fork: ` before it.
+    pub fn bare_title(&self) -> &str {
+        self.title.split_once(": ").map_or(&self.title, |(_, title)| title)
+    }
+}
+
+fn is_zero(number: &usize) -> bool {
+    *number == 0
+}
+
+/// What `git status` says of one of the project's worktrees.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WorktreeStatus {
+    /// `None` if HEAD is detached.
+    pub branch: Option<String>,
+    /// The start of HEAD's id. `None` before the first commit.
+    pub head: Option<String>,
+    /// How many files differ from it, and the first of them.
+    pub uncommitted: usize,
+    pub files: Vec<String>,
 }
 
 /// Ties a session that was archived without its parent to that parent: a merge whose first parent
@@ -313,9 +343,14 @@ impl Record {
                     .chain(facts.into_iter().flatten())
                     .collect()
             }
-            Self::Notice(NoticeRecord { title, .. })
-            | Self::Join(JoinRecord { title, .. })
-            | Self::Rule(RuleRecord { title, .. }) => vec![title],
+            Self::Notice(NoticeRecord { title, checkout, .. }) => {
+                let names =
+                    checkout.iter_mut().flat_map(|it| it.branch.iter_mut().chain(&mut it.files));
+                std::iter::once(title).chain(names).collect()
+            }
+            Self::Join(JoinRecord { title, .. }) | Self::Rule(RuleRecord { title, .. }) => {
+                vec![title]
+            }
             Self::Tombstone(_) => Vec::new(),
         }
     }

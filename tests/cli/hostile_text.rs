@@ -41,8 +41,11 @@ fn nothing_breaks_out_of_its_line_in_the_notice() {
     let ranges = json!([{"from": 1, "to": 6, "title": HOSTILE, "summary": HOSTILE}]);
     sandbox.ok(&["archive", "s1.jsonl", "--chapters", sandbox.write("r.json", ranges.to_string())]);
     let notice = sandbox.ok(&["continue", "s1.jsonl", "--title", HOSTILE]);
-    let headings = Vec::from_iter(notice.lines().skip(1).filter(|line| line.starts_with('#')));
-    assert_eq!(headings, ["## In flight", "## Chapters", "## Finding things"]);
+    let headings = Vec::from_iter(notice.lines().skip(1).filter(|line| line.starts_with("## ")));
+    assert_eq!(
+        headings,
+        ["## In flight", "## Where things stand", "## Chapters", "## Finding things"]
+    );
     assert!(!notice.contains(['\r', '\x1b', '\u{9b}', '\u{202e}']), "{notice:?}");
     let kinds = sandbox.store_git(&["log", "--all", "--format=%(trailers:key=kind,valueonly)"]);
     assert_eq!(Vec::from_iter(kinds.split_whitespace()), ["\"notice\"", "\"chapter\""]);

@@ -53,7 +53,14 @@ fn the_allowance_is_met_exactly_and_one_more_is_refused() {
     let with_note = |words: usize, extra: &[&str]| {
         sandbox.run(
             &[
-                &["--json", "continue", "s1", "--note", &vec!["word"; words].join(" ")],
+                &[
+                    "--json",
+                    "continue",
+                    "s1",
+                    "--no-state",
+                    "--note",
+                    &vec!["word"; words].join(" "),
+                ],
                 &SMALL[..],
                 extra,
             ]

@@ -61,18 +61,20 @@ pub fn gather(chapter: &Subject<'_>) -> Vec<Candidate> {
         |entries: &[&Entry]| entries.iter().map(|entry| effort(entry)).sum::<usize>() as f32;
     let whole = effort(&spoken);
     let mut found = Candidates::default();
-    for exchange in spoken.chunk_by(|_, next| next.kind != Kind::Human) {
+    for exchange in spoken.chunk_by(|_, next| !next.is_request()) {
         for (at, entry) in exchange.iter().enumerate() {
             let goes_on = exchange.get(at + 1).is_some_and(|next| next.kind == Kind::Call);
             match entry.kind {
                 _ if entry.rewound && entry.kind != Kind::Result => {
                     found.message(entry, Source::Background)
                 }
-                Kind::Human => found.message(entry, Source::Request(effort(exchange) / whole)),
+                _ if entry.is_request() => {
+                    found.message(entry, Source::Request(effort(exchange) / whole))
+                }
                 Kind::Assistant if goes_on => found.message(entry, Source::Finding),
                 Kind::Assistant => found.message(entry, Source::Answer),
                 Kind::Reasoning => found.thought(entry),
-                Kind::Report => found.message(entry, Source::Background),
+                Kind::Human | Kind::Report => found.message(entry, Source::Background),
                 _ => {}
             }
         }
@@ -108,7 +110,8 @@ impl Candidates {
 
     fn message(&mut self, entry: &Entry, source: Source) {
         const MOST: usize = 6;
-        let sentences = entry.texts().flat_map(phrase::sentences);
+        let typed = |text| if entry.kind == Kind::Human { tools::typed(text) } else { text };
+        let sentences = entry.texts().map(typed).flat_map(phrase::sentences);
         let telling = sentences.filter(|sentence| words::has_any(sentence));
         for (depth, sentence) in telling.take(MOST).enumerate() {
             let ask = phrase::ask_in(&sentence).filter(|_| entry.kind == Kind::Human);

@@ -28,6 +28,8 @@ const TITLE: usize = 20;
 const SUMMARY: usize = 27;
 const FILES: usize = 9;
 
+const UNTITLED: &str = "A short exchange";
+
 pub struct Label {
     pub title: String,
     pub summary: String,
@@ -97,11 +99,16 @@ fn unused(chapter: &Subject<'_>, ranked: Vec<String>) -> String {
         false => fit(&format!("Plan: {title}"), TITLE),
     });
     let mut titles: Vec<_> = plan.into_iter().chain(ranked).collect();
-    let best = titles.first().cloned().unwrap_or_else(|| "A short exchange".to_owned());
+    let best = titles.first().cloned().unwrap_or_else(|| UNTITLED.to_owned());
     titles.push(best.clone());
     let numbered = (2..).map(|number| format!("{best} ({number})"));
     let mut titles = titles.into_iter().chain(numbered);
     titles.find(|title| !chapter.titles_taken.contains(title)).expect("numbers do not run out")
+}
+
+/// Whether a title says what its chapter is about, as a bare command or a greeting does not.
+pub fn names_a_subject(title: &str) -> bool {
+    !title.starts_with(UNTITLED) && !title.starts_with(['/', '!']) && words::count(title) >= 2
 }
 
 /// A plan's first heading, else its first line.

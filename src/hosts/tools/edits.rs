@@ -1,5 +1,6 @@
 //! The changes to files that a call asks for.
 
+use serde::{Deserialize, Serialize};
 use similar::{Algorithm, ChangeTag};
 
 use super::{names, patch, script};
@@ -16,7 +17,7 @@ pub struct Edit {
     pub change: Change,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Change {
     /// The whole file is written, whether or not it was there.
     Added,

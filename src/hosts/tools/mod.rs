@@ -3,8 +3,6 @@
 //! Each host says what its own tools do in its `tools.rs`. Everything here works on entries as a
 //! chapter holds them, so a text that was moved to an artifact is seen only by its opening.
 
-#![allow(dead_code, reason = "the notice is about to use these")]
-
 mod edits;
 mod exchanges;
 mod patch;
@@ -181,8 +179,8 @@ pub fn failed(host: &str, result: &Entry) -> bool {
 }
 
 /// A prompt without the preamble that an editor put before it.
-pub fn typed<'a>(host: &str, prompt: &'a str) -> &'a str {
-    vocabularies(host).find_map(|host| host.typed(prompt)).unwrap_or(prompt)
+pub fn typed(prompt: &str) -> &str {
+    ALL.iter().find_map(|host| host.typed(prompt)).unwrap_or(prompt)
 }
 
 /// The action that one of a call's arguments gives, if it has that argument.

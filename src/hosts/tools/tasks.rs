@@ -1,21 +1,23 @@
 //! The list of tasks that a host keeps for its agent.
 
+use serde::{Deserialize, Serialize};
+
 use crate::conversation::Entry;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TaskChange {
     Replace(Vec<Task>),
     Add { id: String, text: String },
     Update { id: String, text: Option<String>, status: Option<Status> },
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Task {
     pub text: String,
     pub status: Status,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
     Pending,
     InProgress,

@@ -112,7 +112,7 @@ fn a_command_is_parted_from_the_hosts_lines_around_it() {
         assert!(failed(host, &Entry::tool_result(None, vec![Part::text(result)], false)));
     }
     let prompt = "# Context from my IDE setup:\n\n## My request for Codex:\nRound it";
-    assert_eq!(typed("codex", prompt), "Round it");
+    assert_eq!(typed(prompt), "Round it");
 }
 
 #[test]

@@ -10,7 +10,7 @@ pub fn typed_words(host: &str, entries: &[Entry]) -> Vec<(usize, String)> {
     let mut all = Vec::new();
     for (at, entry) in humans() {
         let texts = entry.parts.iter().filter_map(Part::opening);
-        all.extend(texts.map(|text| (at, typed(host, text).to_owned())));
+        all.extend(texts.map(|text| (at, typed(text).to_owned())));
     }
     let answered: Vec<_> = humans().filter_map(|(_, entry)| entry.call.as_ref()).collect();
     for (call, at) in exchanges(entries) {

@@ -1,35 +1,148 @@
 //! `## Where things stand`: exact excerpts that let the next agent carry on without opening a file.
+//!
+//! Each chapter is digested into events. Each part of the block makes items of those, and each
+//! item claims space at several sizes. The layout grants the claims in order of priority.
 
-const HEADING: &str = "## Where things stand";
-const REMOVED: &str =
-    "These excerpts were taken out, because text on their path was removed on request.";
+mod calls;
+mod conclusions;
+mod digest;
+mod excerpt;
+mod files;
+mod item;
+mod layout;
+mod path;
+mod removal;
+mod repository;
+mod request;
+mod said;
+mod source;
+mod steps;
+mod tasks;
+mod turns;
+mod wording;
 
-/// `notice` without the block's excerpts, for when text that they may hold has been removed. An
-/// excerpt can end inside a value, so no search would find it. Every line keeps its number.
-#[cfg_attr(not(test), expect(dead_code))]
-pub fn without_state(notice: &str) -> String {
-    let mut lines: Vec<_> = notice.split('\n').collect();
-    let end = lines.iter().rposition(|line| *line == "## Chapters").unwrap_or(0);
-    // The block has no fence, so a heading before one is in the note.
-    let start = lines[..end].iter().rposition(|line| *line == HEADING || line.starts_with("```"));
-    if let Some(start) = start.filter(|start| lines[*start] == HEADING && start + 1 < end) {
-        lines[start + 1..end].fill("");
-        lines[start + 1] = REMOVED;
-    }
-    lines.join("\n")
+use self::digest::{Digest, Event};
+use self::item::Place;
+pub use self::layout::Layout;
+use self::path::Path;
+pub use self::removal::without_state;
+pub use self::repository::Checkouts;
+use self::turns::{Turn, turns};
+use crate::error::Error;
+use crate::store::record::{Location, Unfinished};
+use crate::store::{Commit, Store};
+
+/// What has happened along a path.
+pub struct History<'a> {
+    path: Path<'a>,
+    events: Digest,
+    /// What the last chapter's commit, or the log, says of the last turn.
+    recorded: Option<&'a Unfinished>,
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// A last turn that failed or is open.
+#[derive(Debug, Clone)]
+pub struct Stop {
+    /// Words to follow "The turn". `None` while it is open.
+    pub stopped: Option<String>,
+    /// The request, and the last prompt typed during the turn.
+    pub requests: Vec<Location>,
+    pub last_step: Option<Location>,
+}
 
-    #[test]
-    fn a_removal_empties_the_block_and_nothing_else() {
-        let note = format!("## In flight\n```\n{HEADING}\nmine\n## Chapters\n```\n\n");
-        let notice = |block: &str| format!("{note}{block}## Chapters\n1. One\n");
-        let emptied = without_state(&notice(&format!("{HEADING}\nIntro\n> hunt […]\n\n")));
-        assert_eq!(emptied, notice(&format!("{HEADING}\n{REMOVED}\n\n\n")));
-        assert_eq!(without_state(&emptied), emptied);
-        assert_eq!(without_state(&notice("")), notice(""));
+/// What the block needs to know of the notice around it.
+#[derive(Default)]
+pub struct Surroundings<'a> {
+    pub fork: bool,
+    /// The folder of copies, as seen from where the child runs.
+    pub folder: &'a str,
+    pub checkouts: Checkouts,
+    /// The prompts that stand whole under `## In flight`.
+    pub quoted: &'a [Location],
+    /// The last `PLOT:` line, unless it stands there.
+    pub plot: Option<&'a str>,
+}
+
+impl<'a> History<'a> {
+    pub fn read(
+        store: &Store,
+        commits: &'a [Commit],
+        recorded: Option<&'a Unfinished>,
+        on_damage: &dyn Fn(&Error),
+    ) -> Self {
+        let path = Path::of(commits);
+        Self { events: path.events(store, on_damage), path, recorded }
+    }
+
+    /// Whether a request was made or a file changed after the path's first `chapters`.
+    pub fn went_on_after(&self, chapters: usize) -> bool {
+        self.since(chapters).iter().any(|(_, event)| match event {
+            Event::Prompt { text, .. } => !wording::is_command(text),
+            event => matches!(event, Event::Changed { .. }),
+        })
+    }
+
+    pub fn stop(&self) -> Option<Stop> {
+        let (last, _) = self.path.chapters.last()?;
+        let recorded = self.recorded.map(|turn| Stop {
+            stopped: turn.stopped.clone(),
+            requests: turn.requests.clone(),
+            last_step: Some(Location { path: last.file.path.clone(), line: turn.last_step }),
+        });
+        let turns = turns(&self.events);
+        if turns.iter().all(Turn::is_for_the_host) {
+            return recorded;
+        }
+        let turn = self.unfinished(&turns)?;
+        let requests: Vec<_> = turn.requests.iter().map(|place| self.location(*place)).collect();
+        let last_step = match recorded {
+            Some(recorded) if recorded.requests == requests => recorded.last_step,
+            _ => turn.last_step.map(|place| self.location(place)),
+        };
+        Some(Stop { stopped: turn.stopped, requests, last_step })
+    }
+
+    pub fn layout(&self, store: &Store, around: &Surroundings<'_>) -> Layout {
+        let start = if around.fork { self.path.chapters.len() } else { self.path.start };
+        let (events, recent) = (self.since(start), self.path.recent(store, start));
+        let worktree = store.project().worktree.to_string_lossy();
+        let names = files::Names::new(&self.path.chapters, &self.events, &worktree);
+        let turns = turns(events);
+        let shown = request::shown(&turns);
+        let is_quoted = |turn: &Turn<'_>| around.quoted.contains(&self.location(turn.place));
+        let unfinished = self.unfinished(&turns);
+        let request = request::items(&turns, &shown, &recent, unfinished.as_ref(), &is_quoted);
+        let mut replies: Vec<_> = request.iter().filter_map(|item| item.place).collect();
+        let conclusions = conclusions::items(&turns, &recent, events, &replies);
+        replies.extend(conclusions.iter().filter_map(|item| item.place));
+        let mut steps = steps::items(&recent, &names, &replies, events, unfinished.is_some());
+        steps.extend(around.plot.filter(|_| !around.fork).map(|plot| steps::plot(&recent, plot)));
+        let parts = vec![
+            ("The request", request::goal(events).into_iter().chain(request).collect()),
+            ("Open tasks", tasks::items(events)),
+            ("What the user said before", said::items(&turns, &shown)),
+            ("The last steps", steps),
+            (
+                "Files, newest first, with the definitions touched",
+                files::items(&self.events, &recent, &names),
+            ),
+            ("The repository", repository::items(&around.checkouts, &self.events)),
+            ("Conclusions, newest first", conclusions),
+        ];
+        let paths = self.path.chapters.iter().map(|(chapter, _)| &chapter.file.path);
+        Layout::new(parts, paths.map(|path| format!("{}/{path}", around.folder)).collect())
+    }
+
+    fn unfinished(&self, turns: &[Turn<'_>]) -> Option<request::Unfinished> {
+        request::unfinished(turns, self.recorded.map(|turn| turn.stopped.as_deref()))
+    }
+
+    fn since(&self, chapter: usize) -> &[(Place, Event)] {
+        let earlier = self.events.iter().rposition(|(place, _)| place.chapter < chapter);
+        &self.events[earlier.map_or(0, |last| last + 1)..]
+    }
+
+    fn location(&self, place: Place) -> Location {
+        Location { path: self.path.chapters[place.chapter].0.file.path.clone(), line: place.line }
     }
 }

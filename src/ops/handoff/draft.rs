@@ -4,14 +4,16 @@ use super::HandOff;
 use super::parent::Parent;
 use crate::context::Context;
 use crate::error::Result;
+use crate::family;
 use crate::import::Unarchived;
 use crate::logs::find;
-use crate::notice::{Draft, Limits, Purpose};
+use crate::notice::state::{Checkouts, History, Layout, Stop, Surroundings};
+use crate::notice::{Draft, Limits, OpenRequest, Purpose};
 use crate::ops::plans::plans_along;
 use crate::rules;
 use crate::share::Link;
 use crate::store::{CopyState, Store};
-use crate::text::{counted, one_line, shorten};
+use crate::text::{counted, one_line};
 use crate::tokens;
 use crate::transcript;
 use crate::window;
@@ -33,21 +35,10 @@ pub fn draft<'a>(
             counted(flagged, "chapter copy")
         ));
     }
-    let inherited_title = parent.facts.title.as_deref().map(|title| {
-        shorten(
-            &one_line(title.trim_start_matches(['#', ' ']).trim_start_matches("Continuation: ")),
-            100,
-        )
-    });
-    let titles = request
-        .title
-        .iter()
-        .map(|title| one_line(&cx.redacted(title)))
-        .chain(inherited_title)
-        .chain(chapters.last().map(|(last, _)| last.title.clone()));
+    let given = request.title.as_ref().map(|title| one_line(&cx.redacted(title)));
     Ok(Draft {
         purpose,
-        title: titles.into_iter().find(|title| !title.is_empty()).unwrap_or_default(),
+        title: given.filter(|title| !title.is_empty()).unwrap_or_else(|| title(parent)),
         project: Link::of(&cx.store)?.map(|link| link.project_line()),
         core_rules: rules::core_rules(cx)?,
         session_rules: if request.fork {
@@ -63,7 +54,8 @@ pub fn draft<'a>(
         note: None,
         plot: None,
         request: None,
-        stop: parent.stop.clone(),
+        stop: None,
+        state: None,
         unarchived: parent.left.as_ref().map(Unarchived::to_string),
         chapters,
         parent: parent.key.name(),
@@ -71,6 +63,33 @@ pub fn draft<'a>(
         folder: cx.store.project().folder_from(cx.environment.directory()),
         hints: cx.settings.retrieval_hints,
     })
+}
+
+/// The title of the session whose chapter ends the path.
+fn title(parent: &Parent) -> String {
+    let last = parent.chapters().next_back().map(|chapter| &chapter.session);
+    let own = parent.chapters().filter(|chapter| Some(&chapter.session) == last);
+    family::title(&Vec::from_iter(own))
+}
+
+/// `## Where things stand` for a `draft` that has everything else.
+pub fn state(
+    cx: &Context,
+    parent: &Parent,
+    history: &History<'_>,
+    request: &HandOff,
+    draft: &Draft<'_>,
+    checkouts: Checkouts,
+) -> Option<Layout> {
+    let is_repeated = matches!(draft.request, Some(OpenRequest::Words(_)));
+    let around = Surroundings {
+        fork: request.fork,
+        folder: &draft.folder,
+        checkouts,
+        quoted: draft.stop.as_ref().filter(|_| is_repeated).map_or(&[], |stop| &stop.requests),
+        plot: parent.plot().filter(|_| draft.plot.is_none()),
+    };
+    (!request.no_state && cx.settings.state_tokens > 0).then(|| history.layout(&cx.store, &around))
 }
 
 pub fn limits(cx: &Context, parent: &Parent, request: &HandOff, fold: bool) -> Result<Limits> {
@@ -88,6 +107,7 @@ pub fn limits(cx: &Context, parent: &Parent, request: &HandOff, fold: bool) -> R
         )?,
         tokenizer: cx.settings.tokenizer,
         rule_tokens: cx.settings.core_rules_budget_tokens,
+        state_tokens: cx.settings.state_tokens,
         page_tokens: cx.settings.sizes().target,
         may_fold: fold || cx.settings.fold_old_chapters,
         cap: request.cap,
@@ -95,11 +115,16 @@ pub fn limits(cx: &Context, parent: &Parent, request: &HandOff, fold: bool) -> R
 }
 
 /// The open turn's prompts, word for word, or a pointer if they would take over a quarter of the room.
-pub fn open_request(store: &Store, parent: &Parent, limits: &Limits) -> Result<Option<String>> {
+pub fn open_request(
+    store: &Store,
+    parent: &Parent,
+    stop: Option<&Stop>,
+    limits: &Limits,
+) -> Result<Option<OpenRequest>> {
     let cap_in_tokens = limits.cap.map_or(usize::MAX, |bytes| bytes / 3);
     let room = limits.budget.allowance.min(cap_in_tokens) / 4;
     let mut texts = Vec::new();
-    for location in parent.stop.iter().flat_map(|stop| &stop.requests) {
+    for location in stop.iter().flat_map(|stop| &stop.requests) {
         texts.extend(
             transcript::entry_at(store, parent.base(), location)?
                 .iter()
@@ -109,9 +134,7 @@ pub fn open_request(store: &Store, parent: &Parent, limits: &Limits) -> Result<O
     }
     let request = Some(texts.join("\n\n")).filter(|request| !request.is_empty());
     Ok(request.map(|request| match tokens::estimate(&request) {
-        size if size > room => format!(
-            "(about {size} tokens, too long to repeat: read it at the path above before going on)"
-        ),
-        _ => request,
+        size if size > room => OpenRequest::TooLong(size),
+        _ => OpenRequest::Words(request),
     }))
 }

@@ -1,7 +1,9 @@
 //! Continuing, forking and checkpointing: archive what is new, then write a notice that cites it.
 
+mod checkout;
 pub mod clear;
 mod draft;
+mod earlier;
 pub mod launch;
 mod parent;
 
@@ -9,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use self::clear::Clear;
 use self::parent::Parent;
-use super::select::Session;
+use super::select::{self, Session};
 use crate::budget::Budget;
 use crate::chapter::names::{self, display_path};
 use crate::context::Context;
@@ -17,11 +19,12 @@ use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::hosts::integration::Child;
 use crate::import::{Archived, Range};
+use crate::notice::state::{Checkouts, History, Surroundings};
 use crate::notice::{self, Draft, Inheritance, Limits, Notice, Purpose};
 use crate::secrets::Secret;
-use crate::store::record::{NoticeRecord, Record};
+use crate::store::record::{NoticeRecord, Record, WorktreeStatus};
 use crate::store::{Commit, CommitBuilder, Store, refs};
-use crate::vault;
+use crate::{tokens, vault};
 
 /// How to hand a session off. The default is a plain continuation.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -32,7 +35,8 @@ pub struct HandOff {
     pub fork: bool,
     /// The child's title. The default is the parent's.
     pub title: Option<String>,
-    /// What is in flight, passed on byte for byte.
+    /// What is in flight, passed on byte for byte. The default is the note of an earlier handoff
+    /// that no work has followed.
     pub note: Option<String>,
     /// Start from this chapter of the path, not from its last.
     pub at: Option<usize>,
@@ -48,11 +52,15 @@ pub struct HandOff {
     pub fold: bool,
     /// Retire the plans so far.
     pub no_plan: bool,
+    /// Leave out `## Where things stand`.
+    pub no_state: bool,
     /// Archive and check, but commit no notice.
     pub dry_run: bool,
+    /// The id of a committed notice to start from, in place of the session's end.
+    pub(crate) notice: Option<String>,
     #[serde(skip)]
     pub(crate) ranges: Option<Vec<Range>>,
-    /// A host's cap in bytes, which folding aims under. The caller checks that it got there.
+    /// A host's cap in bytes, which the notice aims under. The caller checks that it got there.
     #[serde(skip)]
     pub(crate) cap: Option<usize>,
 }
@@ -85,22 +93,65 @@ pub struct HandedOff {
     pub(crate) clear: Option<Clear>,
 }
 
+/// The session that `name` means. If it means a notice, that is its parent, and `request` is made
+/// to start from the notice, with all that it handed down.
+pub fn session_or_notice(
+    cx: &Context,
+    name: Option<&str>,
+    request: &mut HandOff,
+) -> Result<Session> {
+    let error = match select::session(cx, name) {
+        Ok(session) => return Ok(session),
+        Err(error) => error,
+    };
+    let notice = name.map(|name| earlier::named(&cx.store, name)).transpose()?.flatten();
+    let Some(Record::Notice(notice)) = notice.map(|commit| commit.record) else {
+        return Err(error);
+    };
+    request.title.get_or_insert_with(|| notice.bare_title().to_owned());
+    request.fork |= notice.fork;
+    request.no_plan |= notice.retires_plans;
+    request.fold |= !notice.volumes.is_empty();
+    request.notice = Some(notice.id);
+    Ok(Session { key: notice.parent, log: None, unreadable: None, line: None })
+}
+
 pub fn hand_off(cx: &Context, session: &Session, request: &HandOff) -> Result<HandedOff> {
     let parent = parent::parent(cx, session, request)?;
+    let history = History::read(&cx.store, &parent.path, parent.stop.as_ref(), &*cx.on_damage);
     let retires_plans = request.fork || request.no_plan;
     let inheritance = Inheritance {
         fork: request.fork,
         retires_plans,
         planning: parent.facts.planning && !retires_plans,
     };
-    let mut note = request.note.clone().filter(|note| !note.trim().is_empty());
+    let earlier = earlier::left_by(&cx.store, &parent)?;
+    let waiting = (parent.notice.as_ref().or(earlier.last()))
+        .filter(|notice| !history.went_on_after(notice.depth.chapters));
+    let mut note = request.note.clone();
+    if let Some(waiting) = waiting.filter(|waiting| note.is_none() && waiting.fork == request.fork)
+    {
+        note = earlier::note(&cx.store, waiting)?;
+        if note.is_some() {
+            cx.observer
+                .note(&format!("The note is that of notice {}; --note replaces it.", waiting.id));
+        }
+    }
+    note.take_if(|note| note.trim().is_empty());
     let secrets = note.as_mut().map(|note| cx.redact(note)).unwrap_or_default();
-    let draft =
-        Draft { note, ..draft::draft(cx, &parent, request, Purpose::HandOff(inheritance))? };
-    let notice = fit(&cx.store, &draft, &draft::limits(cx, &parent, request, request.fold)?)?;
+    let checkouts = checkout::checkouts(cx, &parent, waiting.and_then(|it| it.checkout.clone()));
+    if let Some(difference) = checkouts.difference() {
+        cx.observer.warn(&difference);
+    }
+    let recorded =
+        Recorded { inheritance, follows: earlier.len(), checkout: checkouts.left.clone() };
+    let mut draft = draft::draft(cx, &parent, request, Purpose::HandOff(inheritance))?;
+    (draft.note, draft.stop) = (note, history.stop());
+    draft.state = draft::state(cx, &parent, &history, request, &draft, checkouts);
+    let notice = fit(cx, &draft, &draft::limits(cx, &parent, request, request.fold)?)?;
 
     let commit = (!request.dry_run)
-        .then(|| commit_notice(cx, &parent, &notice, inheritance, secrets))
+        .then(|| commit_notice(cx, &parent, &notice, recorded, secrets))
         .transpose()?;
     Ok(HandedOff {
         path: commit.as_ref().map(|commit| display_path(&commit.record.stored_files()[0].path)),
@@ -110,16 +161,36 @@ pub fn hand_off(cx: &Context, session: &Session, request: &HandOff) -> Result<Ha
     })
 }
 
+/// `## Where things stand` at the end of a stored path, in about `tokens`. Empty if nothing fits.
+#[expect(dead_code)]
+pub fn where_things_stand(cx: &Context, path: &[Commit], tokens: usize) -> String {
+    let chapters = || path.iter().rev().filter_map(|commit| commit.record.chapter());
+    let last = chapters().next();
+    let stop = last.and_then(|last| last.unfinished.as_ref());
+    let around = Surroundings {
+        folder: &cx.store.project().folder_from(cx.environment.directory()),
+        checkouts: Checkouts {
+            branch: last.and_then(|it| it.facts.branch.clone()),
+            ..Checkouts::default()
+        },
+        plot: chapters().find_map(|chapter| chapter.plot.as_deref()),
+        ..Surroundings::default()
+    };
+    let layout = History::read(&cx.store, path, stop, &*cx.on_damage).layout(&cx.store, &around);
+    layout.block(tokens, usize::MAX, tokens::estimate).unwrap_or_default().0
+}
+
 /// What a session needs to go on in place after a compaction. It cannot ask, so it always folds.
 pub fn checkpoint(cx: &Context, session: &Session, request: &HandOff) -> Result<HandedOff> {
     let parent = parent::parent(cx, session, request)?;
+    let history = History::read(&cx.store, &parent.path, parent.stop.as_ref(), &*cx.on_damage);
     let limits = draft::limits(cx, &parent, request, true)?;
-    let draft = Draft {
-        plot: parent.chapters().filter_map(|chapter| chapter.plot.clone()).next_back(),
-        request: draft::open_request(&cx.store, &parent, &limits)?,
-        ..draft::draft(cx, &parent, request, Purpose::Checkpoint)?
-    };
-    let notice = fit(&cx.store, &draft, &limits)?;
+    let mut draft = draft::draft(cx, &parent, request, Purpose::Checkpoint)?;
+    (draft.plot, draft.stop) = (parent.plot().map(str::to_owned), history.stop());
+    draft.request = draft::open_request(&cx.store, &parent, draft.stop.as_ref(), &limits)?;
+    let checkouts = checkout::checkouts(cx, &parent, None);
+    draft.state = draft::state(cx, &parent, &history, request, &draft, checkouts);
+    let notice = fit(cx, &draft, &limits)?;
     if !notice.volumes.is_empty() {
         let lock = cx.lock()?;
         let transaction = cx.store.begin(&lock);
@@ -131,12 +202,24 @@ pub fn checkpoint(cx: &Context, session: &Session, request: &HandOff) -> Result<
     Ok(HandedOff::uncommitted(notice, parent))
 }
 
-fn fit(store: &Store, draft: &Draft<'_>, limits: &Limits) -> Result<Notice> {
+fn fit(cx: &Context, draft: &Draft<'_>, limits: &Limits) -> Result<Notice> {
     let cache = format!("line-counts/{}.json", &names::sha256(draft.root)[..16]);
-    let mut counts = store.read_cache(&cache).unwrap_or_default();
+    let mut counts = cx.store.read_cache(&cache).unwrap_or_default();
     let notice = notice::fit(draft, limits, &mut counts);
-    store.write_cache(&cache, &counts);
+    cx.store.write_cache(&cache, &counts);
+    if notice.as_ref().is_ok_and(|notice| notice.is_cramped) {
+        cx.observer.warn(
+            "the list of chapters leaves little room to say where things stand; --fold makes room",
+        );
+    }
     notice
+}
+
+/// What a notice's commit records beyond its words.
+struct Recorded {
+    inheritance: Inheritance,
+    follows: usize,
+    checkout: Option<WorktreeStatus>,
 }
 
 /// The same notice is committed once, so handing off again, or after a crash, adds nothing.
@@ -144,7 +227,7 @@ fn commit_notice(
     cx: &Context,
     parent: &Parent,
     notice: &Notice,
-    inheritance: Inheritance,
+    recorded: Recorded,
     mut secrets: Vec<Secret>,
 ) -> Result<Commit> {
     let id = notice.id.clone().expect("only a checkpoint has no id");
@@ -163,7 +246,7 @@ fn commit_notice(
     let mut tip = CommitBuilder::new(&cx.store, &transaction, Some(&base));
     let volumes =
         notice.volumes.iter().map(|volume| tip.add_with_copy(volume.path.clone(), &volume.content));
-    let Inheritance { fork, retires_plans, planning } = inheritance;
+    let Inheritance { fork, retires_plans, planning } = recorded.inheritance;
     let record = NoticeRecord {
         title: format!("{}: {}", if fork { "Fork" } else { "Continuation" }, notice.title),
         id,
@@ -174,6 +257,8 @@ fn commit_notice(
         fork,
         retires_plans,
         planning,
+        follows: recorded.follows,
+        checkout: recorded.checkout,
     };
     let commit = tip.commit(Record::Notice(record), base.time)?;
     transaction.move_ref(name, None, Some(commit.id));

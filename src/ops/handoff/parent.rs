@@ -1,5 +1,6 @@
 //! The session that is handing off, archived up to date.
 
+use std::path::PathBuf;
 use std::thread;
 
 use jiff::Timestamp;
@@ -15,13 +16,19 @@ use crate::logs::Log;
 use crate::ops::select::{self, Session};
 use crate::ops::show::chapter_on;
 use crate::store::Commit;
-use crate::store::record::{ChapterRecord, Unfinished};
+use crate::store::record::{ChapterRecord, NoticeRecord, Record, Unfinished};
 use crate::text::counted;
 
 pub struct Parent {
     pub key: SessionKey,
     /// From the root to the commit that the child will hang from.
     pub path: Vec<Commit>,
+    /// The committed notice that the child is to start from, if one was named.
+    pub notice: Option<NoticeRecord>,
+    /// Its log is on this machine, and the path ends where that does.
+    pub is_live: bool,
+    /// Where it ran, if it is live.
+    pub directory: Option<PathBuf>,
     pub facts: Facts,
     pub stop: Option<Unfinished>,
     pub left: Option<Unarchived>,
@@ -35,6 +42,10 @@ impl Parent {
 
     pub fn chapters(&self) -> impl DoubleEndedIterator<Item = &ChapterRecord> {
         self.path.iter().filter_map(|commit| commit.record.chapter())
+    }
+
+    pub fn plot(&self) -> Option<&str> {
+        self.chapters().rev().find_map(|chapter| chapter.plot.as_deref())
     }
 }
 
@@ -54,9 +65,17 @@ pub fn parent(cx: &Context, session: &Session, request: &HandOff) -> Result<Pare
         .transpose()?
         .unwrap_or_default();
     let live = archived.sessions.iter().rfind(|live| live.key == session.key);
-    let tip =
-        live.and_then(|live| live.tip.clone()).map_or_else(|| select::tip_of(cx, session), Ok)?;
-    if session.log.is_none() {
+    let named = request.notice.as_ref().map(|id| cx.store.notice(id)).transpose()?.flatten();
+    let (tip, notice) = match (named, live.and_then(|live| live.tip.clone())) {
+        (Some(Commit { record: Record::Notice(notice), parents, .. }), _)
+            if !parents.is_empty() =>
+        {
+            (cx.store.commit(parents[0])?, Some(notice))
+        }
+        (_, Some(tip)) => (tip, None),
+        (_, None) => (select::tip_of(cx, session)?, None),
+    };
+    if session.log.is_none() && notice.is_none() {
         note_age(cx, &session.key, &tip);
     }
     // Another worktree may have added to the path since the archive was opened.
@@ -77,7 +96,10 @@ pub fn parent(cx: &Context, session: &Session, request: &HandOff) -> Result<Pare
     }
     let facts = live.map_or(&last.facts, |live| &live.facts).clone();
     let left = live.and_then(|live| live.left.clone());
-    Ok(Parent { key: key.clone(), path, facts, stop, left, archived })
+    let log = session.log.as_ref().filter(|_| !is_earlier);
+    let (is_live, directory) = (log.is_some(), log.and_then(|log| log.header.directory.clone()));
+    let notice = notice.filter(|_| !is_earlier);
+    Ok(Parent { key: key.clone(), path, notice, is_live, directory, facts, stop, left, archived })
 }
 
 /// Only the session's own log must succeed. A subagent's failure is a warning.

@@ -169,9 +169,13 @@ pub fn strings(value: &Value) -> Vec<&str> {
     }
 }
 
-/// Each path into the archive that `text` mentions, in order.
+/// Each path into the archive that `text` mentions, in order, apart from the places of excerpts.
 pub fn cited_paths(text: &str) -> Vec<&str> {
-    let words = text.split(|c: char| c.is_whitespace() || "()`:".contains(c));
+    let (before, rest) = text.split_once("## Where things stand").unwrap_or((text, ""));
+    let after = rest.rsplit_once("## Chapters").unwrap_or_default().1;
+    let words = [before, after]
+        .into_iter()
+        .flat_map(|text| text.split(|c: char| c.is_whitespace() || "()`:".contains(c)));
     words
         .filter(|word| {
             word.contains(".dsh-chapters/")

@@ -1,0 +1,48 @@
+//! The closing replies of earlier turns, newest first, and where the host's own summary is.
+
+use super::digest::Event;
+use super::excerpt::Keep;
+use super::item::{Item, Place, Priority, span};
+use super::source::{Source, reply_at};
+use super::turns::Turn;
+
+/// `shown` are the replies that stand under the request.
+pub fn items(
+    turns: &[Turn<'_>],
+    recent: &[Source<'_>],
+    events: &[(Place, Event)],
+    shown: &[Place],
+) -> Vec<Item> {
+    let mut worked = turns.iter().rev().filter_map(|turn| Some((turn, turn.last_step?)));
+    // The newest stands under the last steps.
+    worked.next();
+    let closed = worked.filter(|(turn, _)| turn.closing.is_some()).enumerate();
+    let item = |(age, (turn, place)): (usize, (&Turn<'_>, Place))| {
+        let item = Item::citing(format!("Agent, in reply to {}", span(turn.text, 12)), place);
+        let item = item.counted_as("earlier reply");
+        let Some(text) = reply_at(recent, place) else { return item };
+        let item = item.quoting(text, Keep::BothEnds);
+        match age {
+            0 => (item.claim(Priority::LastSteps, 5, 150).claim(Priority::High, 4, 350)).claim(
+                Priority::Medium,
+                2,
+                900,
+            ),
+            1..4 => {
+                item.claim(Priority::High, 6 + 3 * age, 130).claim(Priority::Medium, 4 * age, 400)
+            }
+            _ => item.claim(Priority::Medium, age, 130).claim(Priority::Low, age, 400),
+        }
+    };
+    let mut items: Vec<_> =
+        closed.filter(|(_, (_, place))| !shown.contains(place)).map(item).collect();
+    let summary = events.iter().rfind(|(_, event)| matches!(event, Event::Summary));
+    items.extend(summary.map(|(place, _)| {
+        Item::citing("The host's newest summary, which a model wrote, is", *place).claim(
+            Priority::Files,
+            0,
+            0,
+        )
+    }));
+    items
+}

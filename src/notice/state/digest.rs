@@ -1,0 +1,287 @@
+//! What of a chapter can still matter many chapters later. It is small, so that it can be cached.
+
+use serde::{Deserialize, Serialize};
+
+use super::excerpt::{CUT, Keep, excerpt};
+use super::item::{Place, span};
+use super::source::Source;
+use super::wording;
+use crate::conversation::{Content, Entry, Kind, Part, Slot};
+use crate::error::Result;
+use crate::hosts::tools::{self, Action, Change, Edit, TaskChange};
+use crate::notice::id;
+
+/// No excerpt of a prompt is longer than this many tokens.
+pub const LONGEST_PROMPT: usize = 3000;
+
+/// Receipts, answers and refusals are short. A longer result is read only if it is to be quoted.
+const LONGEST_RECEIPT: usize = 3000;
+
+pub type Digest = Vec<(Place, Event)>;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Event {
+    /// The first chapter after a notice, or of a subagent. Never cached.
+    NewSession,
+    Prompt {
+        speaker: String,
+        text: String,
+    },
+    /// The user's words in answer to a question or a call.
+    Answer {
+        speaker: String,
+        text: String,
+    },
+    /// The agent's last step before the next prompt. If that is a reply, how it ends.
+    Worked {
+        closing: Option<String>,
+    },
+    /// Words to follow "The turn".
+    Stopped(String),
+    /// The user took back this many turns.
+    Rewound(usize),
+    /// The prompt of a turn that was taken back, and marked so in its chapter.
+    RewoundPrompt,
+    Tasks(TaskChange),
+    Goal(Option<String>),
+    Changed {
+        path: String,
+        change: Change,
+        definitions: Vec<String>,
+    },
+    /// A test, build or lint command, at the place of its result.
+    Check {
+        command: String,
+        ending: String,
+        output: String,
+        called: Place,
+    },
+    Started {
+        id: String,
+        what: String,
+    },
+    Ended(String),
+    /// With the command that made it, which holds the whole message.
+    Commit {
+        subject: String,
+        command: String,
+        called: Place,
+    },
+    PullRequest(String),
+    Summary,
+}
+
+pub fn digest(source: &Source<'_>) -> Result<Digest> {
+    let mut digest = Builder { source, events: Vec::new(), last_step: None, checks: Vec::new() };
+    for (at, result) in source.results().into_iter().enumerate() {
+        digest.entry(at, result)?;
+    }
+    digest.end_work();
+    digest.keep_last_check()?;
+    Ok(digest.events)
+}
+
+struct Builder<'a> {
+    source: &'a Source<'a>,
+    events: Digest,
+    last_step: Option<usize>,
+    checks: Vec<Check>,
+}
+
+struct Check {
+    command: String,
+    call: usize,
+    result: usize,
+    /// The job that it became, until that ends.
+    job: Option<String>,
+}
+
+impl Builder<'_> {
+    fn entry(&mut self, at: usize, result: Option<usize>) -> Result<()> {
+        let source = self.source;
+        let (entry, place) = (&source.entries[at], source.places[at]);
+        let label = entry.label.as_deref().unwrap_or_default();
+        let text = || entry.texts().next().unwrap_or_default();
+        let event = match entry.kind {
+            _ if entry.rewound => entry.is_request().then_some(Event::RewoundPrompt),
+            _ if entry.is_request() => Some(prompt(source, &*source.whole(at)?)),
+            Kind::Remark if label == "stop" => {
+                let why = text().trim_start_matches("The turn ").trim_end_matches('.');
+                Some(Event::Stopped(why.to_owned()))
+            }
+            Kind::Remark if label == "rewind" => {
+                text().split(' ').find_map(|word| word.parse().ok()).map(Event::Rewound)
+            }
+            _ => None,
+        };
+        if event.is_some() || entry.rewound {
+            self.end_work();
+            self.events.extend(event.map(|event| (place, event)));
+            return Ok(());
+        }
+        match entry.kind {
+            Kind::Assistant => self.last_step = Some(at),
+            Kind::Call => {
+                self.last_step = Some(at);
+                self.actions(at, result)?;
+            }
+            Kind::Tasks | Kind::Goal => self.actions(at, None)?,
+            Kind::Report => self.events.push((place, Event::Ended(label.to_owned()))),
+            // Where a checkpoint replaces the summary, the host logs it as one.
+            Kind::Summary
+                if entry
+                    .parts
+                    .iter()
+                    .filter_map(Part::opening)
+                    .any(|it| it.contains(id::CHECKPOINT_OPENING)) => {}
+            Kind::Summary => self.events.push((place, Event::Summary)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn end_work(&mut self) {
+        let Some(at) = self.last_step.take() else { return };
+        let entry = &self.source.entries[at];
+        let text = entry.texts().last().filter(|_| entry.kind == Kind::Assistant);
+        let closing = text.map(|text| excerpt(text, 90, Keep::End));
+        self.events.push((self.source.places[at], Event::Worked { closing }));
+    }
+
+    fn actions(&mut self, at: usize, answered_at: Option<usize>) -> Result<()> {
+        let source = self.source;
+        let is_short = |entry: &Entry| {
+            entry.parts.iter().all(|part| match &part.content {
+                Content::Cited(citation) => citation.bytes <= LONGEST_RECEIPT,
+                _ => true,
+            })
+        };
+        let call = source.whole(at)?;
+        let is_shell = !tools::commands(&call).is_empty();
+        let read = |at: usize| match &source.entries[at] {
+            result
+                if result.error
+                    || tools::path(&call).is_none() && (!is_shell || is_short(result)) =>
+            {
+                source.whole(at)
+            }
+            result => Ok(std::borrow::Cow::Borrowed(result)),
+        };
+        let result = answered_at.map(read).transpose()?;
+        let (place, result_place) = (source.places[at], source.places[answered_at.unwrap_or(at)]);
+        let tool = span(call.label.as_deref().unwrap_or_default(), 20);
+        for action in tools::actions(source.host(), &call, result.as_deref()) {
+            let event = match action {
+                Action::Edit(edit) => changed(&edit),
+                Action::Tasks(change) => Event::Tasks(change),
+                Action::Goal(goal) => Event::Goal(goal),
+                Action::Refused(Some(text)) => {
+                    let speaker = format!("User, refusing a call of {tool}");
+                    self.events.push((result_place, Event::Answer { speaker, text }));
+                    continue;
+                }
+                Action::Answered(answers) => {
+                    self.events.extend(answers.into_iter().map(|(question, text)| {
+                        let speaker = format!("User, asked {}", span(&question, 50));
+                        (result_place, Event::Answer { speaker, text })
+                    }));
+                    continue;
+                }
+                Action::Shell(command) => {
+                    if let Some((result, entry)) = answered_at.zip(result.as_deref()) {
+                        self.command(command, at, result, entry);
+                    }
+                    continue;
+                }
+                Action::Started { id, what } => {
+                    if let Some(check) = self.checks.last_mut().filter(|check| check.call == at) {
+                        check.job = Some(id.clone());
+                    }
+                    Event::Started { id, what: excerpt(&what, 40, Keep::Opening) }
+                }
+                Action::Ended(id) => {
+                    let check = self.checks.iter_mut().find(|it| it.job.as_ref() == Some(&id));
+                    if let Some((check, result)) = check.zip(answered_at) {
+                        (check.result, check.job) = (result, None);
+                    }
+                    Event::Ended(id)
+                }
+                Action::Read(_) | Action::Refused(None) => continue,
+            };
+            self.events.push((place, event));
+        }
+        Ok(())
+    }
+
+    fn command(&mut self, command: String, call: usize, result: usize, entry: &Entry) {
+        let (output, places) = (self.source.output(entry), &self.source.places);
+        for subject in tools::commit_subjects(&command) {
+            // git prints `[main 1a2b3c4] Subject`, even if a later part of the command fails.
+            let announces = |line: &&str| line.starts_with('[') && line.ends_with(subject);
+            let (place, subject) = match output.lines().find(announces) {
+                Some(line) => (places[result], line.to_owned()),
+                None if tools::failed(self.source.host(), entry) => continue,
+                None => (places[call], subject.to_owned()),
+            };
+            let has_body = command.trim().contains('\n');
+            let command =
+                if has_body { excerpt(&command, 200, Keep::BothEnds) } else { String::new() };
+            self.events.push((place, Event::Commit { subject, command, called: places[call] }));
+        }
+        if command.contains("pr create") || command.contains("mr create") {
+            let is_request =
+                |word: &&str| word.contains("/pull/") || word.contains("/merge_requests/");
+            let address = output.split_whitespace().rfind(is_request);
+            self.events.extend(address.map(|it| (places[result], Event::PullRequest(it.into()))));
+        }
+        if wording::is_check(&command) {
+            self.checks.push(Check { command, call, result, job: None });
+        }
+    }
+
+    fn keep_last_check(&mut self) -> Result<()> {
+        let (source, Some(check)) = (self.source, self.checks.pop()) else { return Ok(()) };
+        let result = source.whole(check.result)?;
+        let output = source.output(&result);
+        // A pipe hides a command's exit code.
+        let has_failed = tools::failed(source.host(), &result)
+            || output.lines().any(|line| wording::alarm(line) == 2);
+        let event = Event::Check {
+            command: excerpt(&check.command, 60, Keep::Opening),
+            ending: check.job.map_or_else(|| source.ending(&result), |_| "still running".into()),
+            output: excerpt(&output, if has_failed { 300 } else { 80 }, Keep::Errors),
+            called: source.places[check.call],
+        };
+        self.events.push((source.places[check.result], event));
+        Ok(())
+    }
+}
+
+fn prompt(source: &Source<'_>, entry: &Entry) -> Event {
+    let mut speaker = match (&entry.label, source.record.subagent || entry.kind == Kind::Report) {
+        (_, true) => "The parent agent".to_owned(),
+        (Some(name), _) => format!("User {}", span(name, 12)),
+        (None, _) => "User".to_owned(),
+    };
+    if entry.parts.iter().any(|part| matches!(part.slot, Slot::Media(_))) {
+        speaker.push_str(", with an attachment");
+    }
+    let texts: Vec<_> = entry.texts().map(tools::typed).collect();
+    let mut text = texts.join("\n");
+    // A notice that was edited stays in the prompt, and what it says is not the user's.
+    if let Some(notice) = id::extent(&text) {
+        text.replace_range(notice, CUT);
+    }
+    Event::Prompt { speaker, text: excerpt(&text, LONGEST_PROMPT, Keep::Instructions) }
+}
+
+fn changed(edit: &Edit) -> Event {
+    const MOST: usize = 12;
+    let mut definitions = Vec::new();
+    for name in edit.new.lines().chain(edit.old.lines()).filter_map(wording::definition) {
+        if definitions.len() < MOST && !definitions.iter().any(|known| known == name) {
+            definitions.push(name.to_owned());
+        }
+    }
+    Event::Changed { path: edit.path.clone(), change: edit.change, definitions }
+}

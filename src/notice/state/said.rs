@@ -1,0 +1,64 @@
+//! Every other prompt on the path. Instructions, corrections and prohibitions outlast the rest.
+
+use std::collections::HashSet;
+
+use super::excerpt::{Keep, sentences};
+use super::item::{Item, Priority};
+use super::turns::Turn;
+use super::wording;
+use crate::text::unfenced_lines;
+use crate::tokens::estimate;
+
+/// The tokens of a prompt's opening and end.
+const ENDS: usize = 80;
+
+/// `shown` are the turns that stand under the request.
+pub fn items(turns: &[Turn<'_>], shown: &[usize]) -> Vec<Item> {
+    let first = turns.iter().position(|turn| !turn.asks_nothing());
+    let (mut items, mut seen) = (Vec::new(), HashSet::new());
+    for (age, (at, turn)) in turns.iter().enumerate().rev().enumerate() {
+        let is_repeat = !seen.insert(turn.text) && !turn.is_answer;
+        if shown.contains(&at) {
+            continue;
+        }
+        let item = Item::citing(turn.speaker, turn.place).counted_as("prompt");
+        let mut item = item.quoting(turn.text, Keep::Instructions);
+        let (force, instructions) = instructions(turn.text);
+        let is_slight = is_repeat || turn.asks_nothing() && !turn.is_answer;
+        let priority = if is_slight { Priority::High } else { Priority::Prompts };
+        item = item.claim(priority, age, ENDS);
+        if Some(at) == first {
+            item = item.claim(Priority::Instructions, 0, ENDS + instructions.min(300));
+        } else if !is_repeat && (force >= 2 || turn.is_answer) {
+            // A short prohibition was typed, where a long text that holds one may be pasted.
+            let grade = usize::from(force < 3) * 2 + usize::from(estimate(turn.text) > 2 * ENDS);
+            let rank = 1 + grade * turns.len() + age;
+            item = item.claim(Priority::Instructions, rank, ENDS + instructions.min(60));
+        }
+        let rank = if Some(at) == first { 0 } else { age };
+        items.push(item.claim(Priority::High, 4 + rank, 250).claim(Priority::Low, rank, 1000));
+        items.extend(replied_to(turns, at).map(|it| it.claim(Priority::Medium, 10 + age, 50)));
+    }
+    items.reverse();
+    items
+}
+
+/// The greatest force of a sentence in `prompt`, and the tokens of those that correct or forbid.
+fn instructions(prompt: &str) -> (u8, usize) {
+    let said = unfenced_lines(prompt).flat_map(|line| sentences(line).map(|range| &line[range]));
+    said.map(|sentence| (wording::force(sentence), sentence)).fold(
+        (0, 0),
+        |(most, tokens), (force, sentence)| {
+            (most.max(force), tokens + if force >= 2 { estimate(sentence) } else { 0 })
+        },
+    )
+}
+
+/// How the reply before a `yes` ended, which is what was agreed to.
+fn replied_to(turns: &[Turn<'_>], at: usize) -> Option<Item> {
+    let (turn, before) = (&turns[at], &turns[at.checked_sub(1)?]);
+    let is_reply =
+        !turn.is_answer && !wording::is_command(turn.text) && wording::is_reply(turn.text);
+    let closing = before.closing.filter(|_| is_reply && before.stopped.is_none())?;
+    Some(Item::citing("Agent", before.last_step?).quoting(closing, Keep::End))
+}

@@ -1,0 +1,163 @@
+//! The newest replies and calls, the last check, and what still runs.
+
+use super::calls::{self, Sort};
+use super::digest::Event;
+use super::excerpt::Keep;
+use super::files::Names;
+use super::item::{Item, Place, Priority, span};
+use super::source::Source;
+use super::wording;
+use crate::conversation::Kind;
+
+/// How many calls back the steps go.
+const CALLS: usize = 40;
+
+const MOST_JOBS: usize = 6;
+
+/// The steps, oldest first. `conclusions` are the replies that another part shows. If the turn
+/// `is_open`, the code in hand matters more.
+pub fn items(
+    recent: &[Source<'_>],
+    names: &Names,
+    conclusions: &[Place],
+    events: &[(Place, Event)],
+    is_open: bool,
+) -> Vec<Item> {
+    let check = events.iter().rfind(|(_, event)| matches!(event, Event::Check { .. }));
+    let (mut items, mut calls, mut replies) = (Vec::new(), 0, 0);
+    let mut sorts = Vec::new();
+    for (newer, source) in recent.iter().rev().enumerate() {
+        let results = source.results();
+        for (at, entry) in source.entries.iter().enumerate().rev() {
+            let place = source.places[at];
+            if calls == CALLS {
+                break;
+            }
+            let said = |speaker: String| {
+                let text = entry.texts().collect::<Vec<_>>().join("\n");
+                Item::citing(speaker, place).quoting(text, Keep::BothEnds)
+            };
+            items.push(match entry.kind {
+                _ if entry.rewound || conclusions.contains(&place) => continue,
+                _ if entry.is_request() => {
+                    Item::citing("A new prompt", place).claim(by_age(calls), calls, 0)
+                }
+                Kind::Assistant => {
+                    replies += 1;
+                    let item = said("Agent".to_owned()).claim(by_age(calls), calls, 90);
+                    match replies {
+                        1 => (item.claim(Priority::LastSteps, 0, 150))
+                            .claim(Priority::LastSteps, 4, 450)
+                            .claim(Priority::High, 0, 1200),
+                        2 | 3 => {
+                            item.claim(Priority::LastSteps, 3, 90).claim(Priority::High, 4, 400)
+                        }
+                        _ => item.claim(Priority::Medium, calls, 400),
+                    }
+                }
+                Kind::Report => {
+                    let name = span(entry.label.as_deref().unwrap_or("subagent"), 20);
+                    let item = said(format!("Report of another agent, {name}"));
+                    item.claim(by_age(calls), calls, 100).claim(Priority::Medium, calls, 500)
+                }
+                // Its result opens the next chapter, which shows both.
+                Kind::Call if results[at].is_none() && newer > 0 => continue,
+                Kind::Call => {
+                    let is_quoted = check.is_some_and(|(check, _)| {
+                        results[at].is_some_and(|result| source.places[result] == *check)
+                    });
+                    let size = if calls < 6 { 90 } else { 45 };
+                    let line = calls::line(source, (at, results[at]), names, events, size);
+                    let Some((item, sort)) = line else { continue };
+                    let item = item.claim(by_age(calls), calls, 0);
+                    let alike = sorts.iter().filter(|earlier| **earlier == sort).count();
+                    sorts.push(sort);
+                    calls += 1;
+                    if is_quoted { item } else { with_text(item, sort, calls - 1, alike, is_open) }
+                }
+                _ => continue,
+            });
+        }
+    }
+    while items.pop_if(|item| item.text.is_empty() && item.noun.is_none()).is_some() {}
+    items.reverse();
+    items.extend(check.and_then(|(place, check)| last_check(*place, check, events)));
+    items.extend(jobs(events));
+    items
+}
+
+fn by_age(calls: usize) -> Priority {
+    match calls {
+        ..6 => Priority::LastSteps,
+        6..20 => Priority::High,
+        _ => Priority::Medium,
+    }
+}
+
+/// Claims space for what a call wrote or printed. `age` calls follow it, `alike` of them of its sort.
+fn with_text(item: Item, sort: Sort, age: usize, alike: usize, is_open: bool) -> Item {
+    use Priority::{High, LastSteps, Low, Medium};
+    match (sort, is_open) {
+        (Sort::Failure, _) if age < 6 => item.claim(LastSteps, 2 + age, 120).claim(High, 3, 300),
+        (Sort::Failure, _) => item.claim(Medium, age, 80),
+        (Sort::Edit, true) if alike < 3 => {
+            item.claim(High, 3 + 2 * alike, 250).claim(Medium, alike, 600)
+        }
+        (Sort::Edit, true) => item.claim(High, 10 + alike, 100).claim(Medium, 5 + alike, 300),
+        (Sort::Edit, false) => item.claim(Medium, 5 + 2 * alike, 120),
+        (Sort::Read, true) if alike < 3 && age < 8 => {
+            item.claim(High, 4 + 3 * alike, 300).claim(Medium, 3 + alike, 600)
+        }
+        (Sort::Read, _) => item.claim(Low, age, 200),
+        (Sort::Other, _) if age == 0 => item.claim(LastSteps, 2, 120).claim(High, 5, 300),
+        (Sort::Other, true) if age < 8 => {
+            item.claim(High, 4 + age, 120).claim(Medium, 2 * age, 300)
+        }
+        (Sort::Other, _) => item.claim(Medium, 8 + age, 80),
+    }
+}
+
+fn last_check(place: Place, check: &Event, events: &[(Place, Event)]) -> Option<Item> {
+    let Event::Check { command, ending, output, called } = check else { return None };
+    let is_stale = events.iter().any(|(at, it)| at > called && matches!(it, Event::Changed { .. }));
+    let when = if is_stale { "before later edits" } else { "with no edit since" };
+    let label = format!("The last test, build or lint, {when}: {} → {ending}", span(command, 60));
+    let item = Item { source: Some(("output", place)), ..Item::citing(label, *called) };
+    let item = item.quoting(output, Keep::Errors).counted_as("test result");
+    Some(item.claim(Priority::LastSteps, 1, 100).claim(Priority::High, 1, 300))
+}
+
+/// What the last session started, and was not seen to end.
+fn jobs(events: &[(Place, Event)]) -> Vec<Item> {
+    let (mut ended, mut items, mut is_last_turn) = (Vec::new(), Vec::new(), true);
+    for (place, event) in events.iter().rev() {
+        match event {
+            Event::NewSession => break,
+            Event::Prompt { text, .. } => is_last_turn &= wording::is_command(text),
+            Event::Ended(id) => ended.push(id),
+            // A test run that nobody waited for has long ended.
+            Event::Started { id, what }
+                if !ended.contains(&id) && (is_last_turn || !wording::is_check(what)) =>
+            {
+                let label =
+                    format!("Started, and not seen to end: {} as {}", span(what, 40), span(id, 30));
+                let item = Item::citing(label, *place).counted_as("background job");
+                let priority =
+                    if items.len() < MOST_JOBS { Priority::LastSteps } else { Priority::Low };
+                items.push(item.claim(priority, 2 + items.len(), 0));
+            }
+            _ => {}
+        }
+    }
+    items.reverse();
+    items
+}
+
+/// The agent's own last line on the state of the work.
+pub fn plot(recent: &[Source<'_>], plot: &str) -> Item {
+    let entries = recent.iter().flat_map(|source| source.entries.iter().zip(&source.places));
+    let mut replies = entries.filter(|(entry, _)| entry.kind == Kind::Assistant);
+    let place = replies.rfind(|(entry, _)| entry.texts().any(|text| text.contains(plot)));
+    let item = place.map_or(Item::new("Agent"), |(_, place)| Item::citing("Agent", *place));
+    item.quoting(plot, Keep::BothEnds).claim(Priority::LastSteps, 0, 200)
+}

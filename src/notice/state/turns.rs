@@ -1,0 +1,63 @@
+//! Each thing that the user said, with what came of it.
+
+use super::digest::Event;
+use super::item::Place;
+use super::wording;
+
+pub struct Turn<'a> {
+    pub place: Place,
+    pub speaker: &'a str,
+    pub text: &'a str,
+    /// It answers a question or refuses a call, within the turn before it.
+    pub is_answer: bool,
+    /// The agent's last step, if it took any.
+    pub last_step: Option<Place>,
+    /// The end of that step, if it is a reply.
+    pub closing: Option<&'a str>,
+    pub changed_files: bool,
+    pub stopped: Option<(Place, &'a str)>,
+}
+
+pub fn turns(events: &[(Place, Event)]) -> Vec<Turn<'_>> {
+    let mut turns = Vec::<Turn<'_>>::new();
+    for (place, event) in events {
+        match (event, turns.last_mut()) {
+            (Event::Prompt { speaker, text } | Event::Answer { speaker, text }, _) => {
+                turns.push(Turn {
+                    place: *place,
+                    speaker,
+                    text,
+                    is_answer: matches!(event, Event::Answer { .. }),
+                    last_step: None,
+                    closing: None,
+                    changed_files: false,
+                    stopped: None,
+                });
+            }
+            (Event::Worked { closing }, Some(turn)) => {
+                (turn.last_step, turn.closing) = (Some(*place), closing.as_deref());
+                turn.stopped = None;
+            }
+            (Event::Changed { .. }, Some(turn)) => turn.changed_files = true,
+            (Event::Stopped(why), Some(turn)) => turn.stopped = Some((*place, why)),
+            _ => {}
+        }
+    }
+    turns
+}
+
+impl Turn<'_> {
+    /// A command that only the host saw, such as `/model`.
+    pub fn is_for_the_host(&self) -> bool {
+        self.last_step.is_none() && self.stopped.is_none() && wording::is_command(self.text)
+    }
+
+    /// Whether it only sends the agent on with an earlier request.
+    pub fn asks_nothing(&self) -> bool {
+        self.is_answer || self.is_for_the_host() || wording::only_assents(self.text)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.stopped.is_none() && (self.closing.is_some() || self.is_for_the_host())
+    }
+}
