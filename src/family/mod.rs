@@ -92,7 +92,7 @@ impl Graph {
         };
         let mut member = Member {
             session: Some(line.session.clone()),
-            id: line.session.name() + suffix,
+            id: line.session.unique_name() + suffix,
             short_id: one_line(short) + suffix,
             chapters,
             ..Member::new(line.tip.clone(), relation)
@@ -205,7 +205,7 @@ fn short_names(lines: &[SessionBranch]) -> Vec<String> {
         let at = sorted.partition_point(|other| *other < name);
         let neighbours = [at.wrapping_sub(1), at + 1].map(|at| sorted.get(at));
         if neighbours.contains(&Some(&name)) {
-            return format!("{}:{}", key.host, key.name());
+            return format!("{}:{}", key.host, key.unique_name());
         }
         let shared =
             |other: &String| name.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();

@@ -10,6 +10,7 @@ use crate::hosts;
 use crate::import::attach;
 use crate::logs::{Log, find, named, registry};
 use crate::removal::Removals;
+use crate::store::record::Record;
 use crate::store::{Commit, SessionBranch, Store};
 use crate::text::{day, listed, one_line, shorten};
 
@@ -190,17 +191,28 @@ pub fn current_session(cx: &Context) -> Result<Option<(Session, &'static str)>> 
         let directory =
             header.directory.or(registered.remove(&header.key).and_then(|row| row.directory));
         if !header.subagent && directory.as_deref().is_none_or(ran_here) {
-            candidates.push((revision.written, header.key));
+            candidates.push((revision.written, header.key, header.headless));
         }
     }
     for (key, _) in
         registered.into_iter().filter(|(_, row)| row.directory.as_deref().is_some_and(ran_here))
     {
         let tips = cx.past_damage().branches_of(&key)?.into_iter().map(|branch| branch.tip.time);
-        candidates.push((tips.max(), key));
+        candidates.push((tips.max(), key, false));
     }
-    let latest = candidates.into_iter().max();
-    Ok(latest.map(|(_, key)| (Session::of(&cx.store, key), "the latest in this worktree")))
+    candidates.sort_by(|a, b| b.cmp(a));
+    let is_one_off = |key, headless: bool| headless && !began_with_a_notice(&cx.store, key);
+    let (at, why) = match candidates.iter().position(|(_, key, it)| !is_one_off(key, *it)) {
+        None | Some(0) => (0, "the latest in this worktree"),
+        Some(at) => (at, "the latest in this worktree apart from headless runs"),
+    };
+    Ok(candidates.into_iter().nth(at).map(|(_, key, _)| (Session::of(&cx.store, key), why)))
+}
+
+fn began_with_a_notice(store: &Store, key: &SessionKey) -> bool {
+    let lines = store.branches_of(key).unwrap_or_default();
+    let mut path = lines.iter().flat_map(|line| store.back_from(&line.tip).map_while(Result::ok));
+    path.any(|commit| matches!(commit.record, Record::Notice(_)))
 }
 
 fn default_session(cx: &Context) -> Result<Session> {

@@ -11,7 +11,7 @@ use crate::conversation::{Facts, SessionKey};
 use crate::error::{Error, ErrorKind, Result};
 use crate::hosts;
 use crate::import::turns::ended;
-use crate::import::{self, Archived, Options, Reach, Unarchived};
+use crate::import::{self, Archived, Options, Reach, Unarchived, waiting};
 use crate::logs::Log;
 use crate::ops::select::{self, Session};
 use crate::ops::show::chapter_on;
@@ -58,12 +58,10 @@ pub fn parent(cx: &Context, session: &Session, request: &HandOff) -> Result<Pare
     request.host.as_deref().map(hosts::named).transpose()?;
 
     session.unreadable.clone().map_or(Ok(()), Err)?;
-    let archived = session
-        .log
-        .as_ref()
-        .map(|log| archive_for_child(cx, log, request))
-        .transpose()?
-        .unwrap_or_default();
+    let archived = match &session.log {
+        Some(log) => archive_for_child(cx, log, request)?,
+        None => Archived { sessions: waiting::commit_without_logs(cx)?, ..Archived::default() },
+    };
     let live = archived.sessions.iter().rfind(|live| live.key == session.key);
     let named = request.notice.as_ref().map(|id| cx.store.notice(id)).transpose()?.flatten();
     let (tip, notice) = match (named, live.and_then(|live| live.tip.clone())) {
