@@ -2,20 +2,12 @@
 
 use std::sync::Arc;
 
-use git_chapters::{Archive, Environment, ErrorKind, HandOff, Observer};
+use git_chapters::{Archive, Environment, ErrorKind, HandOff};
 use serde_json::json;
 
 use crate::notice::{reached, tokens};
-use crate::support::Sandbox;
 use crate::support::logs::{Host, Log};
-
-struct NoWarnings;
-
-impl Observer for NoWarnings {
-    fn warn(&self, message: &str) {
-        panic!("{message}");
-    }
-}
+use crate::support::{NoWarnings, Sandbox};
 
 /// Each session has ten chapters, and two in five have a plan.
 fn fits_after(continuations: usize) {

@@ -34,6 +34,7 @@ mod search;
 mod secrets;
 mod sharing;
 mod shell;
+mod state;
 mod support;
 mod transport;
 mod untidy;

@@ -20,6 +20,15 @@ pub fn corpus() -> PathBuf {
     Path::new(&path).canonicalize().expect("CHAPTERS_CORPUS names a folder")
 }
 
+/// For tests of the library that expect no warning.
+pub struct NoWarnings;
+
+impl git_chapters::Observer for NoWarnings {
+    fn warn(&self, message: &str) {
+        panic!("{message}");
+    }
+}
+
 /// A machine of its own: a home, and a project beside it.
 pub struct Sandbox {
     _scratch: TempDir,
