@@ -13,7 +13,7 @@ use crate::hosts::integration::{
 };
 
 const HOOKS: &str = include_str!("../../../hooks/codex/hooks.json");
-pub(super) const HOOKS_FILE: &str = ".codex/hooks.json";
+const HOOKS_FILE: &str = ".codex/hooks.json";
 const SETTINGS: &str = ".codex/config.toml";
 
 /// The feature with which Codex starts a fresh window in place of a summary.
@@ -52,7 +52,8 @@ impl Integration for Codex {
 
     fn diagnose(&self, target: &InstallTarget) -> Vec<Error> {
         let settings = self.home(target.environment).unwrap_or_default().join("config.toml");
-        trust::diagnose(&settings, target)
+        // Every worktree runs the hooks of the main one.
+        trust::diagnose(&settings, &target.root.join(HOOKS_FILE), target)
     }
 
     /// The feature is unfinished, and leaves no summary to fall back on, so it must be asked for.

@@ -5,14 +5,14 @@ use std::path::Path;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::integration::HOOKS_FILE;
 use crate::error::Error;
 use crate::hosts::integration::{InstallTarget, read_json};
 use crate::text::hex;
 use crate::text_file;
 
 /// `settings` is the user's `config.toml`, where Codex records what they have accepted.
-pub fn diagnose(settings: &Path, target: &InstallTarget) -> Vec<Error> {
+/// `file` holds the hooks.
+pub fn diagnose(settings: &Path, file: &Path, target: &InstallTarget) -> Vec<Error> {
     let settings = text_file::read(settings).ok().and_then(|text| toml::from_str(&text).ok());
     let settings: Value = settings.unwrap_or_default();
     let mut problems = Vec::new();
@@ -25,9 +25,7 @@ pub fn diagnose(settings: &Path, target: &InstallTarget) -> Vec<Error> {
         problems.push(error.with_hint("start `codex` here and trust the folder"));
     }
 
-    // Every worktree runs the hooks of the main one.
-    let file = target.root.join(HOOKS_FILE);
-    let hooks = read_json(&file);
+    let hooks = read_json(file);
     let mut skipped = Vec::new();
     for (event, groups) in hooks["hooks"].as_object().into_iter().flatten() {
         for (group, members) in items(groups) {
