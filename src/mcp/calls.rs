@@ -4,7 +4,7 @@ use rmcp::model::JsonObject;
 
 use super::arguments::Arguments;
 use super::wording;
-use crate::artifact::{self, Action, Cursor, PAGE_TOKENS, Paging};
+use crate::artifact::{self, Action, Cursor, PAGE_TOKENS, Page, Paging};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::import::Range;
@@ -20,6 +20,9 @@ const HITS: usize = 5;
 const MOST_HITS: usize = 40;
 const SESSIONS: usize = 10;
 const MOST_TOKENS: usize = 8000;
+/// Gemini CLI and Codex clip at 40,000 bytes, and opencode at 2,000 lines.
+const MOST_BYTES: usize = 36_000;
+const MOST_LINES: usize = 1900;
 
 pub struct Call {
     pub cx: Context,
@@ -68,13 +71,9 @@ impl Call {
                     .with_hint("use toc, search or read"));
             }
         };
-        let inside = ops::artifact::look_inside(
-            &self.cx,
-            &given.required::<String>("path")?,
-            &action,
-            self.paging()?,
-        )?;
-        Ok(inside.page.render(go_on))
+        let path = given.required::<String>("path")?;
+        let fill = |paging| Ok(ops::artifact::look_inside(&self.cx, &path, &action, paging)?.page);
+        Ok(self.page(fill)?.render(go_on))
     }
 
     pub fn rules(&self) -> Result<String> {
@@ -113,8 +112,7 @@ impl Call {
             return Ok("Every turn is archived.".to_owned());
         }
         let rows: String = turns.iter().map(|turn| format!("{turn}\n")).collect();
-        let page = artifact::answer(&rows, &Action::Read, self.paging()?)?;
-        Ok(page.render(go_on)
+        Ok(self.page(|paging| artifact::answer(&rows, &Action::Read, paging))?.render(go_on)
             + "To choose the chapters, give chapters_continue ranges that cover these numbers in \
                order, with no gap. Without them it chooses.")
     }
@@ -168,16 +166,24 @@ impl Call {
 
     /// A text that fits one page is given as it is.
     fn paged(&self, text: &str) -> Result<String> {
-        let page = artifact::answer(text, &Action::Read, self.paging()?)?;
+        let page = self.page(|paging| artifact::answer(text, &Action::Read, paging))?;
         Ok(if page.text == text { page.text } else { page.render(go_on) })
     }
 
-    fn paging(&self) -> Result<Paging> {
-        Ok(Paging {
+    /// The page that was asked for, or a shorter one if a host would clip that.
+    fn page(&self, fill: impl Fn(Paging) -> Result<Page>) -> Result<Page> {
+        let mut paging = Paging {
             from: self.arguments.optional("from")?.unwrap_or(Cursor::START),
             to: self.arguments.optional("to")?,
             tokens: self.arguments.optional("tokens")?.unwrap_or(PAGE_TOKENS).min(MOST_TOKENS),
-        })
+        };
+        loop {
+            let page = fill(paging)?;
+            if page.text.len() <= MOST_BYTES && page.text.lines().count() <= MOST_LINES {
+                return Ok(page);
+            }
+            paging.tokens = paging.tokens * 3 / 4;
+        }
     }
 }
 

@@ -89,6 +89,21 @@ fn an_agent_lists_its_own_projects_sessions_and_blames_a_range() {
 }
 
 #[test]
+fn no_page_is_so_long_that_a_host_would_clip_it() {
+    for line in ["internationalisation characteristically misunderstood\n", "x\n"] {
+        let (sandbox, output) = (Sandbox::new(), line.repeat(6000));
+        let log = Log::new(Host::Codex, "s").prompt("List").shell("ls", &output).reply("Listed.");
+        let chapter = sandbox.read(&sandbox.archive("s.jsonl", log)[0]);
+        let path = cited_paths(&chapter).into_iter().find(|path| path.contains("/artifacts/"));
+        let read = json!({"action": "read", "path": path.unwrap(), "tokens": 8000});
+        let page = call(&sandbox, "chapters_artifact", read).unwrap();
+        let lines = page.lines().count();
+        assert!(page.len() < 40_000 && (400..2000).contains(&lines), "{lines} lines");
+        assert!(page.ends_with(&format!("from=\"{lines}\"]\n")), "the next page leaves a gap");
+    }
+}
+
+#[test]
 fn a_mistake_comes_back_as_a_tool_error_that_names_it() {
     let sandbox = Sandbox::new();
     for (tool, arguments, expected) in [
