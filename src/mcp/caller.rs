@@ -20,8 +20,8 @@ const RECENT_LOGS: usize = 16;
 
 const TAIL_BYTES: u64 = 1 << 20;
 
-/// A host may write the call to its log a moment after it sends it.
-const PAUSES_MS: [u64; 3] = [0, 100, 200];
+/// A host may write the call to its log a moment after it sends it, and with it the turn so far.
+const PAUSES_MS: [u64; 6] = [0, 100, 200, 400, 800, 1600];
 
 /// The session that a call's `_meta` points to, else the one that a command would take.
 pub fn caller(cx: &Context, meta: &Map<String, Value>) -> Result<Session> {

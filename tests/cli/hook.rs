@@ -243,6 +243,16 @@ fn the_next_clear_in_the_parent_starts_from_the_notice_once() {
 }
 
 #[test]
+fn a_handoff_command_that_reaches_the_log_late_is_no_further_work() {
+    let sandbox = Sandbox::new();
+    let (parent, log) = one_turn(&sandbox);
+    let notice = sandbox.ok(&["continue", "s1"]);
+    let typed = "<command-name>/chapters-continue</command-name><command-args>Go</command-args>";
+    parent.save(&log.turn(typed, "Type /clear."));
+    assert_eq!(parent.clear(), Some(notice));
+}
+
+#[test]
 fn further_work_a_fork_or_a_dry_run_leaves_clear_alone() {
     let sandbox = Sandbox::new();
     let (parent, log) = one_turn(&sandbox);

@@ -7,7 +7,7 @@ use crate::chapter::names::display_path;
 use crate::context::Context;
 use crate::conversation::{Entry, Kind};
 use crate::error::{Error, Result};
-use crate::hosts::integration::HookEvent;
+use crate::hosts::integration::{HANDOFF_COMMANDS, HookEvent};
 use crate::import::Reach;
 use crate::ops::handoff::clear::{self, Waiting, file_of};
 use crate::ops::handoff::{self, HandOff};
@@ -117,9 +117,14 @@ fn notice_under_cap(
     })
 }
 
-/// Hosts log a typed command once it has run, so the handoff itself can come after the notice.
+/// Hosts write their logs in batches, and a typed command once it has run, so the handoff itself
+/// can come after the notice.
 fn is_request(entry: &Entry) -> bool {
-    let hands_over =
-        |text: &str| text == CLEAR || text.starts_with('!') && text.contains("chapters");
+    let hands_over = |text: &str| {
+        let command = text.strip_prefix(['/', '$']).and_then(|rest| rest.split_whitespace().next());
+        text == CLEAR
+            || HANDOFF_COMMANDS.iter().any(|ours| Some(ours.name) == command)
+            || text.starts_with('!') && text.contains("chapters")
+    };
     entry.kind == Kind::Human && !entry.texts().any(hands_over)
 }
