@@ -148,7 +148,8 @@ impl<T> IoContext<T> for io::Result<T> {
                     "free some disk space and run the command again"
                 }
                 io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
-                    "check the permissions there and run the command again"
+                    "check the permissions there and run the command again; in an agent's sandbox, \
+                     ask to run it outside"
                 }
                 io::ErrorKind::NotFound => "check the path",
                 _ => "mend the cause and run the command again",

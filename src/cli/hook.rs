@@ -4,6 +4,8 @@ use super::Ui;
 use crate::context::Observer;
 use crate::error::Result;
 use crate::hook::Invocation;
+use crate::ops::install;
+use crate::store::Store;
 
 /// Answer an agent's hook, whose JSON is on standard input
 ///
@@ -18,10 +20,18 @@ pub struct Hook {
     /// Do nothing unless `install` was run for that agent in this project
     #[arg(long)]
     if_installed: bool,
+
+    /// Give this worktree the agents' hooks, as git's post-checkout hook does, and read no input
+    #[arg(long, conflicts_with_all = ["host", "if_installed"])]
+    new_worktree: bool,
 }
 
 impl Hook {
     pub fn run(self, ui: &Ui) -> Result<()> {
+        if self.new_worktree {
+            let environment = ui.environment()?;
+            return install::restore(&Store::open(&environment)?, &environment, &*ui.console);
+        }
         let mut input = Vec::new();
         // Input that breaks off is no JSON, and is reported as that.
         io::stdin().read_to_end(&mut input).ok();

@@ -6,13 +6,16 @@ use super::{Ui, values};
 use crate::context::Observer;
 use crate::error::{IoContext, Result};
 use crate::hosts::integration::Compaction;
-use crate::ops::install::{self, ChangedFile, Installation};
+use crate::import::Archived;
+use crate::ops::install::{self, ChangedFile, Installation, Installed};
 use crate::ops::{self};
+use crate::text::counted;
 
 /// Set an agent up to archive this project's conversations by itself
 ///
-/// This adds hooks, the MCP server, and commands to continue and fork. Other settings are kept,
-/// other projects are not affected, and it can be run again.
+/// This adds hooks, the MCP server, and commands to continue and fork, and archives the logs that
+/// the project has. Other settings are kept, other projects are not affected, and it can be run
+/// again.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  git chapters install claude-code")]
 pub struct Install {
@@ -27,6 +30,10 @@ pub struct Install {
     /// Also change settings files that the project has committed
     #[arg(long)]
     tracked: bool,
+
+    /// Do not archive the project's existing logs
+    #[arg(long)]
+    no_archive: bool,
 }
 
 /// Take out what `install` put in, and keep the archive
@@ -44,9 +51,10 @@ pub struct Uninstall {
 
 impl Install {
     pub fn run(self, ui: &Ui) -> Result<()> {
-        let Self { host, dry_run, tracked } = self;
+        let Self { host, dry_run, tracked, no_archive } = self;
         let executable = std::env::current_exe().or_cannot("find", Path::new("this program"))?;
-        let request = install::Install { executable: &executable, tracked, dry_run };
+        let request =
+            install::Install { executable: &executable, tracked, archive: !no_archive, dry_run };
         present(ui, &ops::install(&ui.open()?, host.as_deref(), request)?, dry_run)
     }
 }
@@ -54,11 +62,13 @@ impl Install {
 impl Uninstall {
     pub fn run(self, ui: &Ui) -> Result<()> {
         let Self { host, dry_run } = self;
-        present(ui, &ops::install::uninstall(&ui.open()?, host.as_deref(), dry_run)?, dry_run)
+        let hosts = install::uninstall(&ui.open()?, host.as_deref(), dry_run)?;
+        present(ui, &Installed { hosts, archived: None }, dry_run)
     }
 }
 
-fn present(ui: &Ui, installations: &[Installation], dry_run: bool) -> Result<()> {
+fn present(ui: &Ui, installed: &Installed, dry_run: bool) -> Result<()> {
+    let (installations, archived) = (&installed.hosts[..], installed.archived.as_ref());
     let here = ui.environment()?;
     let file = |ChangedFile { path, action, diff }: &ChangedFile| {
         let path = path.strip_prefix(here.directory()).unwrap_or(path);
@@ -83,9 +93,14 @@ fn present(ui: &Ui, installations: &[Installation], dry_run: bool) -> Result<()>
     };
     let text = || match installations {
         [] => "Nothing is installed in this project.\n".to_owned(),
-        _ => installations.iter().map(host).collect::<Vec<_>>().join("\n"),
+        _ => installations
+            .iter()
+            .map(host)
+            .chain(archived.and_then(tally))
+            .collect::<Vec<_>>()
+            .join("\n"),
     };
-    let result = json!({"hosts": installations, "dryRun": dry_run});
+    let result = json!({"hosts": installations, "archived": archived, "dryRun": dry_run});
     let failures: Vec<_> = installations.iter().flat_map(|host| &host.failures).collect();
     let Some((&last, others)) = failures.split_last() else {
         return ui.present(&result, text);
@@ -93,4 +108,12 @@ fn present(ui: &Ui, installations: &[Installation], dry_run: bool) -> Result<()>
     ui.present_partial(&result, text)?;
     others.iter().for_each(|failure| ui.console.warn(&failure.in_full()));
     Err(last.clone())
+}
+
+fn tally(archived: &Archived) -> Option<String> {
+    let grown = archived.sessions.iter().map(|session| session.chapters.len());
+    let grown: Vec<_> = grown.filter(|&chapters| chapters > 0).collect();
+    let (chapters, sessions) =
+        (counted(grown.iter().sum(), "chapter"), counted(grown.len(), "session"));
+    (!grown.is_empty()).then(|| format!("Archived {chapters} of {sessions} from earlier logs.\n"))
 }

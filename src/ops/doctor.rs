@@ -3,8 +3,8 @@
 use std::process::Stdio;
 
 use super::hook::failures;
-use super::install::is_installed;
 use super::install::plan::{Plan, Step};
+use super::install::{is_installed, subfolders};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::hosts::{self, Host};
@@ -45,6 +45,11 @@ fn faults_in_installation(cx: &Context, host: &'static dyn Host) -> Result<Vec<E
         Error::not_found(format!("{} {fault}", path.display())).with_hint(&again)
     };
     let mut faults: Vec<_> = plan.steps.iter().map(pending).collect();
+    for folder in subfolders::started_in(cx, host)?.difference(plan.subfolders()) {
+        let (name, folder) = (host.name(), folder.display());
+        let fault = format!("{name} has no hooks when started in {folder}: it reads none above");
+        faults.push(Error::not_found(fault).with_hint(format!("{again} in that folder")));
+    }
 
     let mut probe = cx.environment.command(plan.program());
     let ran = probe.arg("--version").stdin(Stdio::null()).output();

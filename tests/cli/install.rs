@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::support::logs::{Host, Log};
 use crate::support::{PROGRAM, Run, Sandbox};
 
 const AGENTS: [&str; 5] = ["claude-code", "codex", "dsh", "gemini", "opencode"];
 const CLAUDE: &str = ".claude/settings.local.json";
+const POST_CHECKOUT: &str = ".git/hooks/post-checkout";
 
 /// Every file and folder on the machine but git's and the archive's.
 fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Option<String>> {
@@ -67,6 +69,7 @@ fn installing_can_be_previewed_repeated_and_undone() {
     sandbox.ok(&["uninstall"]);
     assert_eq!(snapshot(&sandbox.root), before);
     assert!(!sandbox.read(".git/info/exclude").contains("install"));
+    assert!(!sandbox.project.join(POST_CHECKOUT).exists());
 }
 
 #[test]
@@ -76,6 +79,21 @@ fn what_the_user_changed_in_the_meantime_outlasts_uninstall() {
     sandbox.write(CLAUDE, sandbox.read(CLAUDE).replacen('{', "{\n  \"model\": \"big\",", 1));
     sandbox.ok(&["uninstall", "claude-code"]);
     assert_eq!(sandbox.read(CLAUDE), "{\n  \"model\": \"big\"\n}\n");
+}
+
+#[test]
+fn what_opencode_fetched_for_the_plugin_goes_with_it_unless_something_else_needs_it() {
+    for (own, stays) in [(None, false), (Some(".opencode/plugins/mine.js"), true)] {
+        let sandbox = Sandbox::new();
+        sandbox.ok(&["install", "opencode"]);
+        let fetched = sandbox.write(".opencode/node_modules/@opencode-ai/plugin/index.js", "");
+        sandbox.write(".opencode/package.json", r#"{"dependencies":{"@opencode-ai/plugin":"1"}}"#);
+        if let Some(own) = own {
+            sandbox.write(own, "");
+        }
+        sandbox.ok(&["uninstall"]);
+        assert_eq!([fetched, ".opencode"].map(|it| sandbox.project.join(it).exists()), [stays; 2]);
+    }
 }
 
 #[test]
@@ -124,9 +142,53 @@ fn linked_and_private_settings_stay_so() {
 }
 
 #[test]
-fn a_new_or_cleaned_worktree_gets_its_hooks_on_first_use() {
+fn a_new_worktree_gets_its_hooks_from_git_until_the_last_agent_is_uninstalled() {
     let sandbox = Sandbox::new();
     sandbox.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+    sandbox.ok(&["install", "codex"]);
+    sandbox.ok(&["install", "opencode"]);
+    sandbox.ok(&["uninstall", "opencode"]);
+    sandbox.git(&["worktree", "add", "-q", "../linked"]);
+    assert_eq!(sandbox.read("../linked/.codex/config.toml"), sandbox.read(".codex/config.toml"));
+    assert!(!sandbox.root.join("linked/.dsh-chapters").exists(), "that waits for its first use");
+    sandbox.git(&["worktree", "remove", "../linked"]);
+}
+
+#[test]
+fn an_agent_that_reads_no_settings_above_gets_them_in_its_subfolder() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["add", sandbox.write("pages/[slug]/index.js", "")]);
+    let status = sandbox.git(&["status", "-suall"]);
+    sandbox.ok(&["install", "gemini"]);
+    let report = sandbox.run(&["-C", "pages/[slug]", "doctor"]).exits(1).stdout;
+    assert!(report.contains("has no hooks when started in pages/[slug]"), "{report}");
+    sandbox.ok(&["-C", "pages/[slug]", "install", "gemini"]);
+    sandbox.ok(&["-C", "pages/[slug]", "doctor"]);
+    assert!(sandbox.read("pages/[slug]/.gemini/settings.json").contains("hook gemini"));
+    assert_eq!(sandbox.git(&["status", "-suall"]), status);
+    sandbox.ok(&["uninstall"]);
+    assert!(!sandbox.project.join("pages/[slug]/.gemini").exists());
+}
+
+#[test]
+fn the_logs_that_the_project_has_are_archived_unless_that_is_declined() {
+    let sandbox = Sandbox::new();
+    let log = Log::in_directory(Host::ClaudeCode, "old", sandbox.project.to_str().unwrap());
+    let log = log.turn("Why tabs?", "For the lexer.");
+    sandbox.write("../home/.claude/projects/project/old.jsonl", log.to_string());
+    for declined in ["--dry-run", "--no-archive"] {
+        assert_eq!(sandbox.json(&["install", "claude-code", declined])["archived"], Value::Null);
+    }
+    assert!(!sandbox.objects().contains("For the lexer."));
+    assert!(sandbox.ok(&["install", "claude-code"]).contains("Archived 1 chapter of 1 session"));
+    assert!(sandbox.objects().contains("For the lexer."));
+}
+
+#[test]
+fn without_the_git_hook_a_new_or_cleaned_worktree_gets_its_hooks_on_first_use() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+    sandbox.write(POST_CHECKOUT, "# mine\n");
     sandbox.ok(&["install", "gemini"]);
     let settings = sandbox.read(".gemini/settings.json");
     sandbox.git(&["worktree", "add", "-q", "../linked"]);
@@ -141,6 +203,7 @@ fn a_new_or_cleaned_worktree_gets_its_hooks_on_first_use() {
     }
     sandbox.ok(&["uninstall"]);
     assert!(!sandbox.root.join("linked/.gemini").exists());
+    assert_eq!(sandbox.read(POST_CHECKOUT), "# mine\n");
 }
 
 #[test]

@@ -4,13 +4,13 @@ from functools import partial
 from rig.agents import ClaudeCode, Codex, Dsh
 from rig.case import Case
 from rig.fact import FACT, fetch_fact, plant_fact
+from rig.long_job import PROSE
 from rig.model import SUMMARY
 from rig.terminal import Terminal
 from rig.wire import Call
 
 RULE = "Never touch the vendor folder."
 PLAN = "# Split the parser\n\n1. Move the lexer out.\n2. Test it.\n"
-PROSE = "The lexer and the parser share one buffer, which is the next thing to look at. "
 
 
 class Compaction(Case):

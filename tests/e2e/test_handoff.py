@@ -4,6 +4,7 @@ from rig.agents import ClaudeCode, Codex, Dsh, Gemini, Opencode
 from rig.case import Case
 from rig.fact import FACT, fetch_fact, plant_fact
 from rig.terminal import Terminal
+from rig.wire import Call
 
 
 class Handoff(Case):
@@ -49,6 +50,19 @@ class Handoff(Case):
         self.assertEqual(list(dict.fromkeys(hosts)), ["claude-code", "codex", "dsh"])
         self.assert_holds(machine.archived(), "Third resume")
         machine.chapters("verify")
+
+    def test_claude_code_clears_straight_after_the_command(self):
+        machine = self.machine
+        ClaudeCode(machine).install()
+        with Terminal(machine, "claude", "Survey the services") as terminal:
+            machine.scripted(lambda: None, "Surveyed.")
+            terminal.expect("Surveyed.")
+            call = Call("mcp__chapters__chapters_continue", {"note": "Tests are next."})
+            machine.scripted(lambda: terminal.enter("/chapters-continue now"), call, "Handed over.")
+            terminal.enter("/clear")
+            terminal.expect_gone("Surveyed.")
+            [request] = machine.scripted(lambda: terminal.enter("Go on"), "Going on.")
+        self.assert_holds(request.text, "# Continuation: ", "Tests are next.")
 
     def check_plan_mode(self, agent, open_child):
         machine = self.machine

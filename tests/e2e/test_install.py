@@ -9,7 +9,7 @@ class Install(Case):
         self.assert_holds(str(machine.chapters("doctor", status=1)), "untrusted")
         codex.turn("Before trust", "Noted.")
         self.assertEqual(machine.archived(), "")
-        codex.install()
+        codex.trust_hooks()
         machine.chapters("doctor")
         [request] = codex.turn("After trust", "Noted.")
         self.assert_holds(request.text, "mcp__chapters", "chapters-continue")
@@ -26,18 +26,15 @@ class Install(Case):
         self.assertEqual(ours.body, standard.body)
         self.assertEqual(list(machine.project.iterdir()), [])
 
-    def test_claude_code_archives_in_a_new_worktree_and_after_a_clean(self):
+    def test_claude_code_archives_after_a_clean(self):
         machine, claude = self.machine, ClaudeCode(self.machine)
         claude.install()
-        machine.run("git", "worktree", "add", "-q", "../linked")
         machine.run("git", "clean", "-ffdxq")
-        for project in (machine.root / "linked", machine.project):
-            machine.project = project
-            [request] = claude.turn(f"Work in {project.name}", "Done.")
-            self.assert_holds(request.text, "chapters_search")
-            claude.turn("Work some more", "Done.")
-            self.assert_holds(machine.archived(), f"Work in {project.name}")
-            self.assertEqual(machine.run("git", "status", "--porcelain"), "")
+        [request] = claude.turn("Work after the clean", "Done.")
+        self.assert_holds(request.text, "chapters_search")
+        claude.turn("Work some more", "Done.")
+        self.assert_holds(machine.archived(), "Work after the clean")
+        self.assertEqual(machine.run("git", "status", "--porcelain"), "")
 
     def test_uninstall_leaves_the_settings_as_they_were(self):
         machine, claude, dsh = self.machine, ClaudeCode(self.machine), Dsh(self.machine)

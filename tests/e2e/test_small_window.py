@@ -2,6 +2,7 @@
 
 from rig.agents import ClaudeCode, Codex, Dsh, Gemini, Opencode
 from rig.case import Case
+from rig.long_job import PROSE, fill
 from rig.model import SUMMARY
 
 PROHIBITION = "Never touch the vendor folder."
@@ -9,8 +10,6 @@ TASK = "Teach the lexer about tabs"
 FAILING_TEST = "test_lexer.py::test_mixed_indents"
 EDITED = "lexer_tables.py"
 CHECKPOINT = "# Checkpoint: "
-PROSE = "The lexer and the parser share one buffer, which is the next thing to look at. "
-MOST_STEPS = 120
 
 
 class SmallWindow(Case):
@@ -27,23 +26,6 @@ class SmallWindow(Case):
         steps = agent.plan_task(TASK), agent.write(EDITED, "TABS = 8"), agent.shell("pytest")
         agent.turn(f"Split the parser in two, lexer first. {PROHIBITION}", *steps, "Begun.")
         return machine.latest_session()
-
-    def fill(self, agent, session, compactions):
-        """Works on in one turn. Gives the first request after each compaction."""
-        model, firsts, steps = self.machine.model, [], []
-
-        def step(request):
-            if steps and request.tokens < steps[-1].tokens:
-                firsts.append(request)
-            steps.append(request)
-            if len(firsts) == compactions or len(steps) == MOST_STEPS:
-                return "Done."
-            model.steps.append(step)
-            return agent.shell(f"echo {len(steps)} # {PROSE * 100}")
-
-        agent.turn("Go through the notes", step, session=session)
-        self.assertEqual(len(firsts), compactions)
-        return firsts
 
     def summaries_asked_for(self):
         return sum(request.wants_summary for request in self.machine.model.requests)
@@ -65,14 +47,14 @@ class SmallWindow(Case):
 
     def check_replaces(self, agent):
         session = self.start(agent, 'compaction = "replace"')
-        for request in self.fill(agent, session, 5):
+        for request in fill(agent, session, 5):
             self.assert_knows_the_work(request)
         self.assertEqual(self.summaries_asked_for(), 0)
         self.assert_archived_once()
         return session
 
     def check_follows(self, agent):
-        [request] = self.fill(agent, self.start(agent, 'compaction = "follow"'), 1)
+        [request] = fill(agent, self.start(agent, 'compaction = "follow"'), 1)
         self.assert_knows_the_work(request)
         self.assertLess(request.text.index(SUMMARY), request.text.index(CHECKPOINT))
 
@@ -81,10 +63,10 @@ class SmallWindow(Case):
         machine = self.machine
         self.add_rule("Run the tests before each commit.")
         machine.configure('compaction = "replace"\ncoreRulesBudgetTokens = 1')
-        [refused] = self.fill(agent, session, 1)
+        [refused] = fill(agent, session, 1)
         self.assert_holds(str(machine.chapters("doctor", status=1)), "own summary is used")
         (machine.project / ".git/chapters/chapters-format").write_text("junk")
-        [broken] = self.fill(agent, session, 1)
+        [broken] = fill(agent, session, 1)
         for request in (refused, broken):
             self.assert_holds(request.text, SUMMARY)
             self.assert_lacks(request.text, CHECKPOINT)
@@ -136,11 +118,11 @@ class SmallWindow(Case):
     def test_codex_follows_by_default(self):
         machine, codex = self.machine, Codex(self.machine)
         session = self.start(codex)
-        for request in self.fill(codex, session, 5):
+        for request in fill(codex, session, 5):
             self.assert_knows_the_work(request)
             self.assert_holds(request.text, SUMMARY)
         (machine.project / ".git/chapters/chapters-format").write_text("junk")
-        self.assert_holds(self.fill(codex, session, 1)[0].text, SUMMARY)
+        self.assert_holds(fill(codex, session, 1)[0].text, SUMMARY)
 
     def test_gemini_follows_at_the_next_hook(self):
         """It compacts after the hook that a prompt runs, so the next is that of a tool."""

@@ -14,6 +14,9 @@ use crate::hosts::integration::{
 
 const HOOKS: &str = include_str!("../../../hooks/gemini/hooks.json");
 const SETTINGS: &str = ".gemini/settings.json";
+const READABLE: &str = include_str!("../../../hooks/gemini/chapters.ignore");
+/// Not `.geminiignore`, which is the team's.
+const READABLE_FILE: &str = ".gemini/chapters.ignore";
 /// The reply that the host puts after its summary, as it stands in the log and in no quotation.
 const SUMMARY_TAKEN: &str = r#":"Got it. Thanks for the additional context!""#;
 const CHECKPOINT_GIVEN: &str = "<hook_context># Checkpoint: ";
@@ -29,16 +32,26 @@ impl Integration for Gemini {
 
     fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
         let server = Change::JsonServer(vec!["mcpServers".into()], target.mcp_server());
-        let mut edits = vec![target.edit(SETTINGS, [target.hooks(HOOKS), server])];
+        let ignore_files = &["context", "fileFiltering", "customIgnoreFilePaths"];
+        let readable = Change::JsonItem { list: ignore_files, item: READABLE_FILE };
+        let mut edits = vec![
+            target.edit(SETTINGS, [target.hooks(HOOKS), server, readable]),
+            target.edit(READABLE_FILE, [Change::File(READABLE.to_owned())]),
+        ];
         edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
             target.edit(&format!(".gemini/commands/{}.toml", command.name), [command.toml()])
         }));
         Ok(edits)
     }
 
+    fn finds_settings_above(&self) -> bool {
+        false
+    }
+
     fn advice(&self) -> &'static [&'static str] {
         &[
             "Gemini CLI asks whether you trust this folder, and warns once about the project's new hooks.",
+            "It reads settings only in the folder where it starts. Before you start it in another, run `git chapters install gemini` there.",
             "Restart it, then hand over with /chapters-continue or /chapters-fork.",
         ]
     }

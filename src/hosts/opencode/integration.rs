@@ -1,18 +1,23 @@
 //! Living inside opencode, where one plugin is both the hooks and the MCP server's settings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::Opencode;
 use crate::Environment;
 use crate::error::Result;
+use crate::hosts::files;
 use crate::hosts::integration::{
     Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, HookCall, InstallTarget, Integration,
-    ToolResult,
+    ToolResult, read_json,
 };
 
 const PLUGIN: &str = include_str!("../../../hooks/opencode/chapters.js");
+
+/// What opencode puts beside any plugin, to fetch its own package.
+const FETCHED: [&str; 5] =
+    [".gitignore", "bun.lock", "node_modules", "package-lock.json", "package.json"];
 
 /// opencode's own tools whose results may be stubbed. The others give files to edit, instructions,
 /// and what was said.
@@ -34,6 +39,15 @@ impl Integration for Opencode {
             target.edit(&format!(".opencode/commands/{}.md", command.name), [command.markdown("")])
         }));
         Ok(edits)
+    }
+
+    fn leftovers(&self, worktree: &Path) -> Vec<PathBuf> {
+        let folder = worktree.join(".opencode");
+        let (left, package) = (files::children(&folder), read_json(&folder.join("package.json")));
+        let mut packages = package["dependencies"].as_object().into_iter().flatten();
+        let is_unused = packages.all(|(name, _)| name == "@opencode-ai/plugin")
+            && left.iter().all(|path| FETCHED.iter().any(|name| path.ends_with(name)));
+        if is_unused { left } else { Vec::new() }
     }
 
     fn advice(&self) -> &'static [&'static str] {

@@ -15,9 +15,18 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     }
 }
 
-/// A link stays a link, and a file keeps its permissions.
+/// A link stays a link, and a file keeps its permissions. A new script can be run.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    let Ok(real) = path.canonicalize() else { return durable::replace(path, text) };
+    let Ok(real) = path.canonicalize() else {
+        durable::replace(path, text)?;
+        #[cfg(unix)]
+        if text.starts_with("#!") {
+            use std::os::unix::fs::PermissionsExt;
+            fs::set_permissions(path, fs::Permissions::from_mode(0o755))
+                .or_cannot("write", path)?;
+        }
+        return Ok(());
+    };
     let permissions = real.metadata().or_cannot("read", path)?.permissions();
     durable::replace_private(&real, text)?;
     fs::set_permissions(&real, permissions).or_cannot("write", path)
@@ -25,7 +34,8 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
 
 /// Also removes the folders that this leaves empty, up to one that is to be `kept`.
 pub fn remove(path: &Path, kept: &BTreeSet<PathBuf>) -> Result<()> {
-    fs::remove_file(path).or_cannot("remove", path)?;
+    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    removed.or_cannot("remove", path)?;
     for folder in path.ancestors().skip(1) {
         if kept.contains(folder) || fs::remove_dir(folder).is_err() {
             break;

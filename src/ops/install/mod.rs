@@ -3,6 +3,7 @@
 mod files;
 pub mod plan;
 mod receipt;
+pub mod subfolders;
 
 use std::path::{Path, PathBuf};
 
@@ -16,6 +17,8 @@ use crate::context::{Context, Observer};
 use crate::error::{Error, Result};
 use crate::hosts::integration::{Compaction, PROGRAM};
 use crate::hosts::{self, Host};
+use crate::import::{self, Archived, Options};
+use crate::logs::find;
 use crate::store::Store;
 
 #[derive(Debug, Clone, Copy)]
@@ -24,7 +27,15 @@ pub struct Install<'a> {
     pub executable: &'a Path,
     /// Also change settings that the project has committed.
     pub tracked: bool,
+    /// Also archive the logs that the project has.
+    pub archive: bool,
     pub dry_run: bool,
+}
+
+#[derive(Debug)]
+pub struct Installed {
+    pub hosts: Vec<Installation>,
+    pub archived: Option<Archived>,
 }
 
 /// What was done for one host, or would be.
@@ -51,7 +62,7 @@ pub struct ChangedFile {
 }
 
 /// Installs into every worktree, for one host or for each that is on this machine.
-pub fn install(cx: &Context, host: Option<&str>, request: Install) -> Result<Vec<Installation>> {
+pub fn install(cx: &Context, host: Option<&str>, request: Install) -> Result<Installed> {
     let found = |host: &&dyn Host| host.integration().is_some_and(|i| i.is_found(&cx.environment));
     let hosts = named_or(host, found)?;
     if hosts.is_empty() {
@@ -67,10 +78,11 @@ pub fn install(cx: &Context, host: Option<&str>, request: Install) -> Result<Vec
         .with_hint("run this inside a project's repository"));
     }
     let program = name_of_program(cx, request.executable)?;
-    let _lock = (!request.dry_run).then(|| cx.lock()).transpose()?;
+    let lock = (!request.dry_run).then(|| cx.lock()).transpose()?;
     let install = |host: &'static dyn Host| {
         let mut plan = Plan::new(&cx.store, &cx.environment, host, Some(program))?;
         plan.ask_for(cx.settings.for_host(host.name()).compaction);
+        plan.subfolders().extend(subfolders::started_in(cx, host)?);
         plan.install(&cx.store.project().worktrees(), request.tracked)?;
         if !request.dry_run {
             plan.carry_out(true)?;
@@ -78,7 +90,24 @@ pub fn install(cx: &Context, host: Option<&str>, request: Install) -> Result<Vec
         let (advice, compaction) = (hosts::integration_of(host)?.advice(), Some(plan.compaction()));
         Ok(Installation { advice, compaction, ..report(host, plan) })
     };
-    hosts.into_iter().map(install).collect()
+    let installations = hosts.iter().copied().map(install).collect::<Result<_>>()?;
+    drop(lock);
+    let with_logs = if host.is_some() { &hosts[..] } else { hosts::ALL };
+    let archived = (request.archive && !request.dry_run).then(|| archive_logs(cx, with_logs));
+    Ok(Installed { hosts: installations, archived: archived.flatten() })
+}
+
+/// Hosts delete old logs, and hooks look back only a day. A failure here leaves the installation
+/// whole, so it is a warning.
+fn archive_logs(cx: &Context, hosts: &[&'static dyn Host]) -> Option<Archived> {
+    let warn = |error: &Error| cx.observer.warn(&format!("not archived: {}", error.in_full()));
+    let archived = find::of_hosts(&cx.store, hosts).and_then(|found| {
+        cx.warn_of(&found.warnings());
+        import::archive_logs(cx, found.logs, &Options::default())
+    });
+    let archived = archived.inspect_err(warn).ok()?;
+    archived.failures.iter().for_each(warn);
+    Some(archived)
 }
 
 /// The archive itself stays.
@@ -110,7 +139,7 @@ fn name_of_program<'a>(cx: &Context, executable: &'a Path) -> Result<&'a str> {
 }
 
 pub fn is_installed(store: &Store, host: &dyn Host) -> bool {
-    store.local_path(&Receipt::name(host)).exists()
+    Receipt::exists(store, host)
 }
 
 /// Gives a new or freshly cleaned worktree the hosts' files that it lacks.

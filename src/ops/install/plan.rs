@@ -1,14 +1,18 @@
 //! Works out what installing or uninstalling would change, and then does it.
 
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::files;
 use super::receipt::{Receipt, Undo};
 use crate::Environment;
 use crate::error::{Error, Result};
-use crate::hosts::Host;
 use crate::hosts::integration::{Change, Compaction, Edit, InstallTarget, Integration, PROGRAM};
+use crate::hosts::{self, Host};
 use crate::store::{Store, git};
+
+const POST_CHECKOUT: &str = include_str!("../../../hooks/post-checkout");
 
 /// One file's text before and after. `None` is no file.
 pub struct Step {
@@ -41,7 +45,7 @@ impl<'a> Plan<'a> {
         if let Some(program) = program {
             receipt.program = program.to_owned();
         }
-        let integration = crate::hosts::integration_of(host)?;
+        let integration = hosts::integration_of(host)?;
         let (steps, failures) = (Vec::new(), Vec::new());
         Ok(Self { store, environment, host, integration, receipt, steps, failures })
     }
@@ -49,6 +53,10 @@ impl<'a> Plan<'a> {
     /// In place of what the settings asked for at the last installation.
     pub fn ask_for(&mut self, compaction: Option<Compaction>) {
         self.receipt.compaction = compaction;
+    }
+
+    pub fn subfolders(&mut self) -> &mut BTreeSet<PathBuf> {
+        &mut self.receipt.subfolders
     }
 
     pub fn compaction(&self) -> Compaction {
@@ -69,7 +77,11 @@ impl<'a> Plan<'a> {
 
     /// `tracked` allows changes to files that the project has committed.
     pub fn install(&mut self, worktrees: &[PathBuf], tracked: bool) -> Result<()> {
-        for (worktree, edit) in self.edits(worktrees)? {
+        let edits = self.edits(worktrees)?;
+        if edits.iter().any(|(worktree, edit)| edit.path.starts_with(worktree)) {
+            self.post_checkout(true);
+        }
+        for (worktree, edit) in edits {
             let planned = self.plan_edit(&edit, |plan| {
                 !tracked && git::is_tracked(plan.environment, &worktree, &edit.path)
             });
@@ -105,6 +117,10 @@ impl<'a> Plan<'a> {
             });
             self.failures.extend(undone.err());
         }
+        let is_other = |host: &&dyn Host| host.name() != self.host.name();
+        if !hosts::agents().filter(is_other).any(|host| Receipt::exists(self.store, host)) {
+            self.post_checkout(false);
+        }
         self.exclude(false)
     }
 
@@ -115,27 +131,37 @@ impl<'a> Plan<'a> {
             self.store.write_local(&name, &self.receipt)?;
         }
         let kept = &self.receipt.empty_folders;
-        self.steps.retain(|step| {
+        let mut take = |step: &Step| {
             let done = match &step.after {
                 Some(text) => files::write(&step.path, text),
                 None => files::remove(&step.path, kept),
             };
             done.map_err(|error| self.failures.push(error)).is_ok()
-        });
+        };
+        self.steps.retain(&mut take);
         let receipt = self.store.local_path(&name);
-        if !installing && self.failures.is_empty() && receipt.exists() {
-            files::remove(&receipt, kept)?;
+        if installing || !receipt.exists() {
+            return Ok(());
         }
-        Ok(())
+        for worktree in self.store.project().worktrees() {
+            let leftovers = self.integration.leftovers(&worktree).into_iter();
+            let untracked = |path: &PathBuf| !git::is_tracked(self.environment, &worktree, path);
+            let removal = |path| Step { path, before: Some(String::new()), after: None };
+            self.steps.extend(leftovers.filter(untracked).map(removal).filter(&mut take));
+        }
+        if self.failures.is_empty() { files::remove(&receipt, kept) } else { Ok(()) }
     }
 
     /// Each file once, with a worktree that it serves.
     fn edits(&self, worktrees: &[PathBuf]) -> Result<Vec<(PathBuf, Edit)>> {
         let mut edits: Vec<(PathBuf, Edit)> = Vec::new();
-        for worktree in worktrees.iter().filter(|worktree| worktree.is_dir()) {
-            for edit in self.integration.edits(&self.target(worktree))? {
-                if edits.iter().all(|(_, other)| other.path != edit.path) {
-                    edits.push((worktree.clone(), edit));
+        for worktree in worktrees {
+            let below = self.receipt.subfolders.iter().map(|folder| worktree.join(folder));
+            for folder in below.chain([worktree.clone()]).filter(|folder| folder.is_dir()) {
+                for edit in self.integration.edits(&self.target(&folder))? {
+                    if edits.iter().all(|(_, other)| other.path != edit.path) {
+                        edits.push((worktree.clone(), edit));
+                    }
                 }
             }
         }
@@ -173,6 +199,21 @@ impl<'a> Plan<'a> {
         edit.revert(text, kept).map_err(|cause| unmergeable(&edit.path, &cause))
     }
 
+    /// The git hook that serves new worktrees, for every host. It never displaces another.
+    fn post_checkout(&mut self, installing: bool) {
+        let project = self.store.project();
+        let hooks = project.repository.as_ref().map(|repository| repository.join("hooks"));
+        // A link leads to hooks that are committed, or that other projects run.
+        let Some(hooks) = hooks.filter(|hooks| !hooks.is_symlink()) else { return };
+        let script = self.target(&project.worktree).script(POST_CHECKOUT);
+        let edit = Edit::new(hooks.join("post-checkout"), [script]);
+        let Ok(before) = files::read(&edit.path) else { return };
+        let text = before.as_deref();
+        if let Ok(after) = if installing { edit.apply(text) } else { edit.revert(text, false) } {
+            self.add(Step { path: edit.path, before, after });
+        }
+    }
+
     /// Keeps the files that we made out of `git status`.
     fn exclude(&mut self, installing: bool) -> Result<()> {
         let project = self.store.project();
@@ -181,7 +222,7 @@ impl<'a> Plan<'a> {
         let pattern = |path: &Path| {
             let insides = worktrees.iter().filter_map(|worktree| path.strip_prefix(worktree).ok());
             let inside = insides.min_by_key(|inside| inside.as_os_str().len())?;
-            Some(inside.iter().map(|name| format!("/{}", name.display())).collect::<String>())
+            Some(inside.iter().map(|name| format!("/{}", escaped(name))).collect::<String>())
         };
         let made = self.receipt.files.iter().filter(|(_, undo)| installing && undo.created);
         let mut lines: Vec<_> = made.filter_map(|(path, _)| pattern(path)).collect();
@@ -202,6 +243,16 @@ impl<'a> Plan<'a> {
             self.steps.push(step);
         }
     }
+}
+
+/// A file's name as a pattern of git's.
+fn escaped(name: &OsStr) -> String {
+    let escape = |letter| match letter {
+        '\\' | '*' | '?' | '[' => format!("\\{letter}"),
+        '\n' | '\r' => "?".to_owned(),
+        _ => letter.to_string(),
+    };
+    name.to_string_lossy().chars().map(escape).collect()
 }
 
 fn unmergeable(path: &Path, cause: &str) -> Error {

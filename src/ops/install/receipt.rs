@@ -19,6 +19,9 @@ pub struct Receipt {
     pub program: String,
     /// What the settings asked for.
     pub compaction: Option<Compaction>,
+    /// The folders below the top of each worktree that get the host's files too.
+    #[serde(default)]
+    pub subfolders: BTreeSet<PathBuf>,
     pub files: BTreeMap<PathBuf, Undo>,
     /// Folders that were there and empty, and so stay when they are empty again.
     pub empty_folders: BTreeSet<PathBuf>,
@@ -27,6 +30,10 @@ pub struct Receipt {
 impl Receipt {
     pub fn name(host: &dyn Host) -> String {
         format!("installed/{}.json", host.name())
+    }
+
+    pub fn exists(store: &Store, host: &dyn Host) -> bool {
+        store.local_path(&Self::name(host)).exists()
     }
 
     pub fn of(store: &Store, host: &dyn Host) -> Result<Option<Self>> {

@@ -30,6 +30,10 @@ class Agent:
 
     def install(self) -> None:
         self.machine.chapters("install", self.name)
+        self.trust_hooks()
+
+    def trust_hooks(self) -> None:
+        """Answers what the agent asks about new hooks."""
 
     def turn(self, prompt: str, *steps: Step, session: str | None = None) -> list[Request]:
         """One turn, in a new session or in the one with this id."""
@@ -41,7 +45,9 @@ class Agent:
         return Call(self.shell_tool, {"description": "Run it", "command": command})
 
     def write(self, name: str, text: str) -> Call:
-        return Call(self.write_tool, {self.path_key: str(self.machine.project / name), "content": text})
+        return Call(
+            self.write_tool, {self.path_key: str(self.machine.project / name), "content": text}
+        )
 
     def read(self, path: str) -> Call:
         """The agent's own way to open a file, by a path from where it runs."""
@@ -142,8 +148,7 @@ class Codex(Agent):
         settings.write_text(small + settings.read_text())
         return 32_000
 
-    def install(self) -> None:
-        super().install()
+    def trust_hooks(self) -> None:
         with Terminal(self.machine, "codex") as terminal:
             terminal.expect("Hooks need review")
             terminal.press("2", "Enter")

@@ -84,7 +84,8 @@ class Machine:
 
     def archived(self) -> str:
         """The text of every chapter."""
-        files = sorted(self.project.glob(".dsh-chapters/*/chapters/*.md"))
+        top = Path(self.run("git", "rev-parse", "--show-toplevel").strip())
+        files = sorted(top.glob(".dsh-chapters/*/chapters/*.md"))
         return "\n".join(file.read_text() for file in files)
 
     def scripted(self, act: Callable[[], object], *steps: Step) -> list[Request]:

@@ -47,9 +47,10 @@ class Request:
         return len(self.text.encode()) // 3
 
     @property
-    def offers_tools(self) -> bool:
-        """A request for a title does not. Codex lists its tools in an item of the input."""
-        return any(part.get("tools") for part in [self.body, *self.body.get("input", [])])
+    def wants_title(self) -> bool:
+        """It offers no tools, or in Codex, which lists them in the input, it sets a format."""
+        has_tools = any(part.get("tools") for part in [self.body, *self.body.get("input", [])])
+        return not has_tools or "format" in self.body.get("text", {})
 
     @property
     def wants_summary(self) -> bool:
@@ -94,7 +95,7 @@ class Model(ThreadingHTTPServer):
             return None
         if request.wants_summary:
             return SUMMARY
-        if not request.offers_tools or not self.steps:
+        if request.wants_title or not self.steps:
             return "Untitled"
         self.turns.append(request)
         step = self.steps.popleft()

@@ -1,4 +1,4 @@
-//! Hooks and MCP servers in JSON settings, which may have comments.
+//! Hooks, MCP servers and items of lists in JSON settings, which may have comments.
 
 use std::path::Path;
 
@@ -63,6 +63,32 @@ pub fn remove_server(text: &str, keys: &[String]) -> Outcome<String> {
         prune(&root, keys);
     }
     Ok(root.to_string())
+}
+
+pub fn add_item(text: &str, keys: &[&str], item: &str) -> Outcome<String> {
+    let root = parse(text)?;
+    let (key, above) = keys.split_last().expect("a list has a key");
+    let list = object_at(&root, above)?.array_value_or_create(key);
+    let list = list.ok_or_else(|| format!("has a `{key}` that is not a list"))?;
+    if find_item(&list, item).is_none() {
+        list.append(CstInputValue::String(item.to_owned()));
+    }
+    Ok(root.to_string())
+}
+
+pub fn remove_item(text: &str, keys: &[&str], item: &str) -> Outcome<String> {
+    let root = parse(text)?;
+    let (key, above) = keys.split_last().expect("a list has a key");
+    let list = find_object(&root, above).and_then(|object| object.array_value(key));
+    if let Some(item) = list.and_then(|list| find_item(&list, item)) {
+        item.remove();
+        prune(&root, keys);
+    }
+    Ok(root.to_string())
+}
+
+fn find_item(list: &CstArray, item: &str) -> Option<CstNode> {
+    list.elements().into_iter().find(|node| node.to_serde_value().is_some_and(|it| it == item))
 }
 
 fn parse(text: &str) -> Outcome<CstRootNode> {

@@ -42,6 +42,8 @@ pub enum Change {
     Hooks(Value),
     /// The MCP server `chapters`, in the JSON object that these keys lead to.
     JsonServer(Vec<String>, Value),
+    /// A string in the JSON list that these keys lead to.
+    JsonItem { list: &'static [&'static str], item: &'static str },
     /// The MCP server `chapters`, run by this program, under a TOML file's `mcp_servers`.
     TomlServer(String),
     /// A feature that names this program, in a TOML file's `features`. With no settings, it goes.
@@ -67,6 +69,7 @@ impl Change {
             }
             Self::Hooks(events) => json::add_hooks(text, events)?,
             Self::JsonServer(keys, server) => json::add_server(text, keys, server)?,
+            Self::JsonItem { list, item } => json::add_item(text, list, item)?,
             Self::TomlServer(program) => toml::add_server(text, program)?,
             Self::Row(row) => lines::add_row(text, row)?,
             Self::Section { name, lines } => lines::set_section(text, name, lines),
@@ -80,6 +83,7 @@ impl Change {
             Self::Byproduct => None,
             Self::Hooks(events) => Some(json::remove_hooks(&text, events)?),
             Self::JsonServer(keys, _) => Some(json::remove_server(&text, keys)?),
+            Self::JsonItem { list, item } => Some(json::remove_item(&text, list, item)?),
             Self::TomlServer(_) => Some(toml::remove(&text, toml::SERVERS, SERVER)?),
             Self::TomlFeature { name, .. } => Some(toml::remove(&text, toml::FEATURES, name)?),
             Self::Row(row) => Some(lines::remove_row(&text, row)),

@@ -11,6 +11,7 @@ use crate::hosts::integration::child::quoted;
 
 pub struct InstallTarget<'a> {
     pub environment: &'a Environment,
+    /// Or a folder in one, for a host that does not find settings above where it starts.
     pub worktree: &'a Path,
     /// The project's main worktree, by which hosts know all of them.
     pub root: &'a Path,
@@ -26,6 +27,11 @@ impl InstallTarget<'_> {
         let text = template.replace(PROGRAM, &program[1..program.len() - 1]);
         let mut file: Value = serde_json::from_str(&text).expect("the templates are JSON");
         Change::Hooks(file["hooks"].take())
+    }
+
+    /// A shell script under `hooks/`, for this target's program.
+    pub fn script(&self, template: &str) -> Change {
+        Change::File(template.replace(PROGRAM, &quoted(self.program)))
     }
 
     /// `template` with each string literal that names this program naming the target's.

@@ -1,0 +1,28 @@
+//! The folders below the top of the project in which an agent starts, for one that reads its
+//! settings from there alone.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::context::Context;
+use crate::error::Result;
+use crate::hosts::{self, Host};
+use crate::logs::find;
+
+/// The current folder, and those that the host's logs name, each from the top of its worktree.
+pub fn started_in(cx: &Context, host: &'static dyn Host) -> Result<BTreeSet<PathBuf>> {
+    if hosts::integration_of(host)?.finds_settings_above() {
+        return Ok(BTreeSet::new());
+    }
+    let worktrees = cx.store.project().worktrees();
+    let below_the_top = |folder: PathBuf| {
+        let folder = folder.canonicalize().ok()?;
+        let insides = worktrees.iter().filter_map(|top| folder.strip_prefix(top).ok());
+        let inside = insides.min_by_key(|inside| inside.as_os_str().len())?.to_str()?;
+        // The hidden folders are git's, the archive's and the agents' own.
+        (!inside.is_empty() && !inside.starts_with('.')).then(|| PathBuf::from(inside))
+    };
+    let logs = find::of_hosts(&cx.store, &[host])?.logs;
+    let logged = logs.into_iter().filter_map(|log| log.header.directory);
+    Ok(logged.chain([cx.environment.directory().to_owned()]).filter_map(below_the_top).collect())
+}
