@@ -89,7 +89,7 @@ pub fn is_media(path: &str) -> bool {
 }
 
 /// The first few words in lower-case ASCII, each followed by a dash.
-fn slug(title: &str) -> String {
+pub fn slug(title: &str) -> String {
     const LONGEST: usize = 24;
     let mut slug = String::new();
     for word in title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {

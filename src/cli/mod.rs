@@ -27,6 +27,8 @@ mod overview;
 mod pager;
 mod paint;
 mod plans;
+mod private;
+mod recover;
 mod redact;
 #[cfg(test)]
 mod reference;
@@ -112,8 +114,10 @@ enum Command {
     Push(sync::Push),
     Pull(sync::Pull),
     Sync(sync::Sync),
+    Private(private::Private),
     Forget(forget::Forget),
     Redact(redact::Redact),
+    Recover(recover::Recover),
     Gc(gc::Gc),
 
     Install(install::Install),
@@ -157,8 +161,10 @@ impl Command {
             Self::Push(command) => command.run(ui),
             Self::Pull(command) => command.run(ui),
             Self::Sync(command) => command.run(ui),
+            Self::Private(command) => command.run(ui),
             Self::Forget(command) => command.run(ui),
             Self::Redact(command) => command.run(ui),
+            Self::Recover(command) => command.run(ui),
             Self::Gc(command) => command.run(ui),
 
             Self::Install(command) => command.run(ui),

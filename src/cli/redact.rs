@@ -5,6 +5,7 @@ use super::removal::Removal;
 use crate::chapter::names::display_path;
 use crate::error::Result;
 use crate::ops;
+use crate::removal::renames::all_masked;
 use crate::removal::value::Redaction;
 use crate::text::counted;
 
@@ -35,9 +36,9 @@ impl Redact {
         let plan = ops::redact(&ui.open()?, value.as_deref(), self.yes)?;
         let removal = Removal { dry_run: !self.yes, plan };
         ui.present(&removal, || {
-            let Redaction { files, commits, vaulted, beyond_reach, .. } = &removal.plan;
+            let Redaction { files, commits, vaulted, renamed, beyond_reach, .. } = &removal.plan;
             let stays = |path: &String| {
-                format!("It stays in the name or binary content of {}.\n", display_path(path))
+                format!("It stays in the binary content of {}.\n", display_path(path))
             };
             let stays: String = beyond_reach.iter().map(stays).collect();
             if removal.plan.is_empty() {
@@ -51,8 +52,13 @@ impl Redact {
                 counted(*vaulted, "vault entry"),
             );
             out.extend(files.iter().map(|(path, count)| {
-                format!("  {} ({})\n", display_path(path), counted(*count, "time"))
+                let path =
+                    if self.yes && renamed.contains(path) { all_masked(path) } else { path.into() };
+                format!("  {} ({})\n", display_path(&path), counted(*count, "time"))
             }));
+            if !renamed.is_empty() {
+                out += &format!("It also leaves the name of {}.\n", counted(renamed.len(), "file"));
+            }
             out + &stays + &removal.closing()
         })
     }

@@ -7,7 +7,6 @@ What this cannot recall:
   - the agent's own log, and any backup or export
   - whatever people have already read or copied, and clones that never sync again
   - the remote's unreferenced objects, until its server collects garbage
-  - file names, which hold a few words of a title and a few digits of a hash
 ";
 
 /// A removal, and whether it was only shown.

@@ -2,7 +2,7 @@ use super::Ui;
 use super::wording::{self, section};
 use crate::error::Result;
 use crate::ops::{self, status};
-use crate::share::link::RemoteStatus;
+use crate::share::link::{RemoteStatus, Removed};
 use crate::share::report::Tally;
 use crate::text::one_line;
 
@@ -48,10 +48,22 @@ fn report(status: &status::Status) -> String {
     .concat()
 }
 
-fn unpushed(RemoteStatus { remote, unpushed, .. }: &RemoteStatus) -> String {
-    if *unpushed == Tally::default() {
+fn unpushed(RemoteStatus { remote, unpushed, private, recoverable, .. }: &RemoteStatus) -> String {
+    let waiting = if *unpushed == Tally::default() {
         format!("\nNothing waits to be pushed to {remote}.\n")
     } else {
         format!("\nUnpushed: {unpushed} (`git chapters sync` sends that to {remote}).\n")
-    }
+    };
+    let removed = |Removed { session, by, until }: &Removed| {
+        one_line(&format!("{session}: by {by}, kept until {}", crate::text::day(*until)))
+    };
+    waiting
+        + &section(
+            "Private, or continuing a private session",
+            private.iter().map(|id| one_line(id)),
+        )
+        + &section(
+            "Removed by someone else (`git chapters recover SESSION` gets it back here)",
+            recoverable.iter().map(removed),
+        )
 }

@@ -1,20 +1,30 @@
+use std::collections::BTreeSet;
+
 use super::Ui;
 use crate::error::Result;
 use crate::ops;
+use crate::ops::preview::Preview;
 use crate::ops::sync::Sharing;
+use crate::removal::{Applied, scan};
 use crate::share::report::{Exchange, Tally};
-use crate::text::one_line;
+use crate::text::{counted, day, listed, one_line};
 
 /// Send the archive to the linked remote
 ///
 /// What the logs hold is archived first. Everything is scanned for secrets again, and a hit refuses
 /// the push. A session takes its subagents and the chapters of its ancestors with it.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git chapters push\n  git chapters push 9f2c41ab")]
+#[command(
+    after_help = "Examples:\n  git chapters push\n  git chapters push --dry-run\n  git chapters push 9f2c41ab"
+)]
 pub struct Push {
     /// Only these sessions. Project rules and removals always go
     #[arg(value_name = "SESSION")]
     sessions: Vec<String>,
+
+    /// List what would be sent, and send nothing
+    #[arg(long, short = 'n')]
+    dry_run: bool,
 
     #[command(flatten)]
     archiving: Archiving,
@@ -45,7 +55,16 @@ struct Archiving {
 impl Push {
     pub fn run(self, ui: &Ui) -> Result<()> {
         let (sessions, archive_first) = (self.sessions, !self.archiving.no_archive);
-        share(ui, Sharing { push: true, sessions, archive_first, ..Sharing::default() })
+        let sharing = Sharing { push: true, sessions, archive_first, ..Sharing::default() };
+        if !self.dry_run {
+            return share(ui, sharing);
+        }
+        let sharing = Sharing { interactive: ui.is_interactive(), ..sharing };
+        let preview = ops::sync::dry_run(&ui.open()?, &sharing)?;
+        match scan::refuse(&preview.findings) {
+            Ok(()) => ui.present(&preview, || listing(&preview)),
+            Err(error) => ui.present_partial(&preview, || listing(&preview)).and(Err(error)),
+        }
     }
 }
 
@@ -76,7 +95,7 @@ fn share(ui: &Ui, sharing: Sharing) -> Result<()> {
 
 /// Each direction that moved something, or that was completed.
 fn summary(report: &Exchange, has_pulled: bool, has_pushed: bool) -> String {
-    let Exchange { remote, pulled, pushed, diverged, .. } = report;
+    let Exchange { remote, pulled, pushed, diverged, removals, private, .. } = report;
     let line = |verb, tally: &Tally, preposition, is_complete: bool| {
         (is_complete || *tally != Tally::default())
             .then(|| format!("{verb} {tally} {preposition} {remote}.\n"))
@@ -89,5 +108,44 @@ fn summary(report: &Exchange, has_pulled: bool, has_pushed: bool) -> String {
             one_line(id)
         )
     });
-    lines.into_iter().flatten().chain(diverged).collect()
+    let lines = lines.into_iter().flatten().chain(removals.iter().map(removal));
+    lines.chain(diverged).chain(kept_back(private)).collect()
+}
+
+fn removal(Applied { by, forgotten, sessions, recoverable_until }: &Applied) -> String {
+    let (by, names) = (one_line(by), one_line(&sessions.join(", ")));
+    let what = match (forgotten, sessions.is_empty()) {
+        (true, _) => format!("{by} forgot {names}.\n"),
+        (false, true) => format!("{by} took a value out of the archive.\n"),
+        (false, false) => format!("{by} took a value out of {names}.\n"),
+    };
+    let Some(until) = recoverable_until.map(day) else { return what };
+    let (session, then) = match forgotten {
+        true => (names.as_str(), " Its further turns are archived as private."),
+        false => ("SESSION", ""),
+    };
+    format!(
+        "{what}  What was yours, `git chapters recover {session}` gets back on this machine until {until}.{then}\n"
+    )
+}
+
+fn kept_back(private: &BTreeSet<String>) -> Option<String> {
+    let names = listed(&Vec::from_iter(private), 10, |name| one_line(name));
+    let sessions = counted(private.len(), "session");
+    (!private.is_empty())
+        .then(|| format!("Kept back {sessions}, private or continuing a private one:{names}\n"))
+}
+
+fn listing(preview: &Preview) -> String {
+    let Preview { remote, would_push, sessions, notices, rules, repeated_secrets, .. } = preview;
+    let mut out = format!("Would push {would_push} to {remote}.\n");
+    let mut list = |heading: &str, paths: &[String]| {
+        out.extend((!paths.is_empty()).then(|| format!("{}:\n", one_line(heading))));
+        out.extend(paths.iter().map(|path| format!("  {path}\n")));
+    };
+    sessions.iter().for_each(|it| list(&format!("{} {}", it.host, it.id), &it.chapters));
+    list("Notices", notices);
+    list("Project rules", rules);
+    list("A secret that was caught elsewhere would first be taken out of", repeated_secrets);
+    out + &kept_back(&preview.private).unwrap_or_default()
 }

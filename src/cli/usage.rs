@@ -13,7 +13,10 @@ pub const GROUPS: [(&str, &[&str]); 6] = [
     ("Set up", &["install", "doctor", "uninstall", "setup-shell", "completions", "init"]),
     ("Archive and hand off", &["archive", "continue", "fork", "checkpoint", "rules", "segment"]),
     ("Read", &["log", "show", "search", "blame", "plans", "artifact", "browse", "export"]),
-    ("Share and remove", &["link", "sync", "push", "pull", "forget", "redact"]),
+    (
+        "Share and remove",
+        &["link", "sync", "push", "pull", "private", "forget", "redact", "recover"],
+    ),
     ("Check and mend", &["status", "diff", "restore", "verify", "gc"]),
     ("Run by agents", &["hook", "mcp"]),
 ];

@@ -8,6 +8,7 @@ use crate::conversation::{Copied, Header, Kind, SessionKey};
 use crate::error::Result;
 use crate::logs::Log;
 use crate::removal::Removals;
+use crate::removal::private::Private;
 use crate::store::Store;
 use crate::store::record::{Origin, Parent};
 
@@ -30,7 +31,7 @@ pub fn is_forgotten(store: &Store, header: &Header) -> Result<bool> {
     let top = header.key.agent.as_ref().map(|_| SessionKey { agent: None, ..header.key.clone() });
     let starter = header.parent.as_ref().filter(|_| header.subagent);
     for key in [Some(&header.key), starter, top.as_ref()].into_iter().flatten() {
-        if store.is_forgotten(key)? {
+        if store.is_forgotten(key)? && !Private::of(store)?.continued.contains(key) {
             return Ok(true);
         }
     }

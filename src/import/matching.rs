@@ -9,6 +9,7 @@ use std::collections::VecDeque;
 use super::steps::StepReader;
 use crate::conversation::{Entry, Kind, Part, Slot, Step};
 use crate::error::Result;
+use crate::removal::renames::all_masked;
 use crate::secrets;
 use crate::store::{Commit, Store};
 use crate::transcript;
@@ -53,7 +54,16 @@ pub fn compare(
             let Some(after) = next.map(|step| step.index + 1) else { break };
             reader.skip_to(after)?;
         }
-        let entries = transcript::expanded(store, chapter)?;
+        // Only a placeholder's length is known. It is here because its session goes on in private.
+        for _ in (chapter.from..=chapter.to).filter(|_| chapter.forgotten) {
+            let Some(after) = reader.find(is_spoken)?.map(|step| step.index + 1) else {
+                likeness = Likeness::LogIsShorter;
+                break 'chapters;
+            };
+            reader.skip_to(after)?;
+        }
+        let entries =
+            if chapter.forgotten { Vec::new() } else { transcript::expanded(store, chapter)? };
         for stored in entries.iter().filter(|entry| entry.kind.is_spoken()) {
             if !take(reader, stored)? {
                 let goes_on = reader.find(is_spoken)?.is_some();
@@ -185,5 +195,7 @@ fn same_words(stored: &Entry, fresh: &Entry) -> bool {
 }
 
 fn same_text(stored: &str, fresh: &str) -> bool {
-    stored == fresh || secrets::could_be(stored, fresh)
+    stored == fresh
+        || secrets::could_be(stored, fresh)
+        || secrets::could_be(&all_masked(stored), &all_masked(fresh))
 }

@@ -7,8 +7,10 @@ use std::time::Duration;
 
 use super::removal;
 use crate::context::Context;
+use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::import::orphans;
+use crate::removal::recovery::Recoverable;
 use crate::removal::{Removals, Rewrite, sweep};
 use crate::share::adopt::{self, Adopted};
 use crate::share::remote::Remote;
@@ -42,6 +44,7 @@ pub fn exchange(cx: &Context, link: &Link, request: &Request, report: &mut Excha
         removal::refuse_if_damaged(cx, &lock)?;
         removal::finish(cx, &lock)?;
     }
+    Recoverable::delete(store, |_| false)?;
     let (remote, (pulled, pushed)) = (link.remote(store, request.interactive), Default::default());
     let mut run = Run { cx, remote, request, report, pulled, pushed };
     let Err(failure) = run.rounds(&Unreadable::default()) else { return Ok(()) };
@@ -86,6 +89,10 @@ impl Run<'_> {
             };
             unreadable.leave_alone(&ours, &mut offered);
             let adopted = self.pull(ours, &offered, unreadable)?;
+            // A tombstone that is made now changes what the remote has to become.
+            if unreadable.is_empty() && removal::remove_repeats(self.cx)? && self.request.push {
+                continue;
+            }
             turned_down = self.push(theirs, &offered, &adopted)?;
             if turned_down.is_empty() {
                 return adopted.refusal();
@@ -109,11 +116,11 @@ impl Run<'_> {
         let source = store.seen_through(&quarantine)?;
         // Tombstones apply first, to both sides, so the union never brings back what they remove.
         let tombstones = adopt::new_tombstones(store, &lock, &source, offered)?;
-        let rewrite = Rewrite::prepare(store, &lock, tombstones, offered)?;
+        let rewrite = Rewrite::pulled(store, &lock, tombstones, offered)?;
         let has_removed = !rewrite.is_empty();
         if has_removed {
             removal::refuse_if_damaged(cx, &lock)?;
-            rewrite.commit(store, &lock)?;
+            self.report.removals.extend(rewrite.commit(store, &lock)?);
         }
         let mut adopted = adopt::adopt(store, &lock, &source, offered)?;
         let changed =
@@ -144,7 +151,14 @@ impl Run<'_> {
             return Ok(Vec::new());
         }
         let Context { store, redactor, .. } = self.cx;
-        let updates = selection::outgoing(self.request.only.as_ref(), offered, adopted);
+        let (store, only) = (&store.reopened(), self.request.only.as_ref());
+        let mut unsent = selection::unsent(&adopted.refs, &theirs);
+        unsent.retain(|name, _| selection::is_among(only, name));
+        let corrected = adopted.corrections.iter().filter_map(|update| update.to);
+        let known = theirs.values().copied().chain(corrected);
+        let withheld = selection::withheld(store, store.git_dir(), known, &unsent)?;
+        self.report.private = withheld.values().flatten().map(SessionKey::name).collect();
+        let updates = selection::outgoing(only, &withheld, offered, adopted);
         let turned_down = push::push(store, redactor, &self.remote, &mut theirs, &updates)?;
         let is_there =
             |update: &Update| update.to.is_some_and(|to| theirs.get(&update.name) == Some(&to));

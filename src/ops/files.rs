@@ -6,6 +6,7 @@ use crate::artifact::Cursor;
 use crate::chapter::names::{self, FOLDER, display_path};
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::removal::Removals;
 use crate::search;
 use crate::store::record::StoredFile;
 use crate::text::listed;
@@ -57,6 +58,9 @@ pub fn stored_file(cx: &Context, name: &str) -> Result<StoredFile> {
 pub fn file_named(cx: &Context, name: &str) -> Result<Option<StoredFile>> {
     let path = path_in_store(cx, name);
     let is_hash = name.len() >= SHORTEST_HASH && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    // A notice from before a removal cites the name that a file had.
+    let path = Removals::of(&cx.past_damage())
+        .map_or(path.clone(), |removals| removals.renamed(&path).into_owned());
     let is_meant = |file: &StoredFile| {
         let digits = names::stem(&file.path).rsplit('-').next().unwrap_or_default();
         let by_hash = || {

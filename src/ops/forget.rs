@@ -12,5 +12,5 @@ pub fn forget(cx: &Context, session: &str, for_real: bool) -> Result<Forgetting>
             .with_hint("name it without the @"));
     }
     let plan = || Forgetting::plan(&cx.store, &session.key);
-    removal::remove(cx, for_real, plan, |plan| Ok(plan.tombstones.clone()))
+    removal::remove(cx, for_real, plan, |plan, lock| plan.begin(&cx.store, lock))
 }

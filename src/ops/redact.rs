@@ -3,8 +3,10 @@
 use super::removal;
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::removal::recovery::Recoverable;
 use crate::removal::scan;
 use crate::removal::value::Redaction;
+use crate::text::{day, one_line};
 
 /// Anything shorter would match text that has nothing to do with it.
 const SHORTEST_VALUE: usize = 4;
@@ -19,14 +21,25 @@ pub fn redact(cx: &Context, value: Option<&str>, for_real: bool) -> Result<Redac
         let values = match value {
             Some(value) => vec![value.to_owned()],
             None => {
-                let findings = scan::everything(&cx.store, &cx.redactor)?;
+                let findings = scan::everything(&cx.store, &|text| cx.redactor.find(text))?;
                 for finding in &findings {
                     cx.observer.note(&format!("Found {} in {}.", finding.kind, finding.place));
                 }
                 findings.into_iter().map(|finding| finding.value).collect()
             }
         };
-        Redaction::plan(&cx.store, values)
+        for kept in Recoverable::all(&cx.store)? {
+            for value in &values {
+                if kept.holds(&cx.store, value)? {
+                    let (session, until) = (one_line(&kept.session.name()), day(kept.until));
+                    cx.observer.warn(&format!(
+                        "it also lies in what is kept of {session} for `git chapters recover`, until {until}"
+                    ));
+                    break;
+                }
+            }
+        }
+        Redaction::plan(&cx.store, values, false)
     };
-    removal::remove(cx, for_real, plan, |plan| plan.begin(&cx.store))
+    removal::remove(cx, for_real, plan, |plan, _| plan.begin(&cx.store))
 }

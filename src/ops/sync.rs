@@ -1,11 +1,13 @@
 //! Exchanges the archive with the linked remote: `push`, `pull` and `sync`.
 
 use super::exchange::{self, Request};
+use super::preview::{Preview, preview};
 use super::select::{self, no_chapters};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::import::{self, Options, progress};
 use crate::logs::{Log, find};
+use crate::removal::private::Private;
 use crate::share::report::Exchange;
 use crate::share::{Link, selection};
 
@@ -25,11 +27,18 @@ pub struct Sharing {
 /// What was exchanged, which a failure does not undo, and how it ended.
 pub fn share(cx: &Context, sharing: &Sharing) -> (Exchange, Result<()>) {
     let mut report = Exchange::default();
-    let outcome = exchange(cx, sharing, &mut report);
+    let outcome = prepare(cx, sharing)
+        .and_then(|(link, request)| exchange::exchange(cx, &link, &request, &mut report));
     (report, outcome)
 }
 
-fn exchange(cx: &Context, sharing: &Sharing, report: &mut Exchange) -> Result<()> {
+/// What a push would send. Only the archiving is really done.
+pub fn dry_run(cx: &Context, sharing: &Sharing) -> Result<Preview> {
+    let (link, request) = prepare(cx, sharing)?;
+    preview(cx, &link, &request)
+}
+
+fn prepare(cx: &Context, sharing: &Sharing) -> Result<(Link, Request)> {
     let link = Link::required(&cx.store)?;
     let named = sharing.sessions.iter().map(|name| select::session(cx, Some(name)));
     let named = named.collect::<Result<Vec<_>>>()?;
@@ -42,6 +51,12 @@ fn exchange(cx: &Context, sharing: &Sharing, report: &mut Exchange) -> Result<()
         if cx.store.branches_of(key)?.is_empty() && !cx.store.is_forgotten(key)? {
             return Err(no_chapters(key));
         }
+        if Private::of(&cx.store)?.covers(&cx.store, key)? {
+            return Err(Error::usage(format!("{key} is private")).with_hint(format!(
+                "`git chapters private {} --off` lets it be shared",
+                crate::text::one_line(&key.name())
+            )));
+        }
     }
     let request = Request {
         pull: sharing.pull,
@@ -51,7 +66,7 @@ fn exchange(cx: &Context, sharing: &Sharing, report: &mut Exchange) -> Result<()
             .transpose()?,
         interactive: sharing.interactive,
     };
-    exchange::exchange(cx, &link, &request, report)
+    Ok((link, request))
 }
 
 fn logs_with_news(cx: &Context) -> Result<Vec<Log>> {

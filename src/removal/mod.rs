@@ -6,14 +6,21 @@
 mod cuts;
 pub mod family;
 mod placeholder;
+pub mod private;
+pub mod recovery;
+pub mod renames;
+pub mod repeats;
 mod revise;
 mod rewrite;
 pub mod scan;
+mod search;
 pub mod session;
 pub mod sweep;
+#[cfg(test)]
+pub mod tests;
 mod tombstones;
 pub mod value;
 
 pub use self::revise::Remover;
-pub use self::rewrite::Rewrite;
+pub use self::rewrite::{Applied, Rewrite};
 pub use self::tombstones::{Removals, tombstone_id};

@@ -1,12 +1,15 @@
 //! What tombstones make of one commit.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cuts::{self, Gap};
+use super::cuts::{self, Gap, Taken};
 use super::placeholder;
-use super::tombstones::{Removals, place, record_place};
+use super::tombstones::Removals;
+use crate::chapter::names;
 use crate::error::Result;
 use crate::notice::forgotten::{self, ListItem};
+use crate::notice::state::without_state;
 use crate::store::record::{Record, StoredFile};
 use crate::store::refs::{self, Update};
 use crate::store::{Commit, Id, Lock, Reviser, Revision, Store};
@@ -17,8 +20,30 @@ const DEEPEST_VOLUME: usize = 16;
 /// Applies removals to each commit.
 pub struct Remover<'a> {
     pub removals: &'a Removals,
-    /// The files that a revision changed or dropped, as they were before.
+    pub(super) changes: Changes,
+}
+
+/// What the revisions took away.
+#[derive(Default)]
+pub(super) struct Changes {
+    /// The files that were changed, renamed or dropped, as they were before.
     pub replaced: BTreeSet<StoredFile>,
+    /// The chapters and notices that became placeholders.
+    pub forgotten: Vec<Record>,
+    /// By path and tombstone.
+    pub cuts: BTreeMap<(String, String), CutText>,
+}
+
+/// What one tombstone cut from one file.
+pub(super) struct CutText {
+    /// `None` for a pinned file.
+    pub holder: Option<Commit>,
+    /// Of its markers.
+    pub kind: String,
+    /// What each marker stands for, in order.
+    pub pieces: Vec<String>,
+    /// Those that are whole values.
+    pub values: BTreeSet<String>,
 }
 
 impl Reviser for Remover<'_> {
@@ -31,14 +56,19 @@ impl Reviser for Remover<'_> {
         source: &Store,
         commit: &Commit,
         parents: &[Commit],
+        parents_changed: bool,
     ) -> Result<Option<Revision>> {
         let mut revision = match &commit.record {
             _ if !self.removals.change_commits() => return Ok(None),
             Record::Chapter(old) if self.removals.replaces(&old.file.path) => {
+                self.changes.forgotten.extend((!old.forgotten).then(|| commit.record.clone()));
                 placeholder::chapter(old)
             }
-            record => self.edited(source, record, parents)?,
+            _ => self.edited(source, commit, parents, parents_changed)?,
         };
+        if self.removals.renames_any() {
+            revision = self.with_new_names(source, revision)?;
+        }
         let before = commit.record.stored_files();
         revision.contents.retain(|path, content| {
             let blob = Id::of_blob(content.as_bytes());
@@ -48,14 +78,14 @@ impl Reviser for Remover<'_> {
         let is_replaced = |file: &&StoredFile| {
             revision.contents.contains_key(&file.path) || !after.contains(file)
         };
-        self.replaced.extend(before.into_iter().filter(is_replaced).cloned());
+        self.changes.replaced.extend(before.into_iter().filter(is_replaced).cloned());
         Ok((revision.record != commit.record || !revision.contents.is_empty()).then_some(revision))
     }
 }
 
 impl<'a> Remover<'a> {
     pub fn new(removals: &'a Removals) -> Self {
-        Self { removals, replaced: BTreeSet::new() }
+        Self { removals, changes: Changes::default() }
     }
 
     /// Pinned files follow suit. Cuts are made in them, and those go that came out of forgotten
@@ -65,9 +95,10 @@ impl<'a> Remover<'a> {
         let pins = store.pinned_files("")?;
         let is_volume = |file: &StoredFile| file.path.contains("/volumes/");
         let volumes: Vec<_> = pins.iter().filter(|file| is_volume(file)).cloned().collect();
-        let replaced: Vec<Id> = self.replaced.iter().map(|file| file.blob).collect();
+        let replaced: Vec<Id> = self.changes.replaced.iter().map(|file| file.blob).collect();
+        let removals = self.removals;
         let was_typed = |file: &StoredFile| -> Result<bool> {
-            if self.removals.sessions().any(|session| file.path.contains(&session.digest())) {
+            if removals.sessions().any(|session| file.path.contains(&session.digest())) {
                 let rule = store.blob(file.blob)?;
                 for blob in &replaced {
                     if memchr::memmem::find(&store.blob(*blob)?, rule.trim_ascii()).is_some() {
@@ -79,10 +110,11 @@ impl<'a> Remover<'a> {
         };
         let mut gone = Vec::new();
         for file in pins {
-            let content = match is_volume(&file) {
-                true => Some(self.listing(store, &file, &volumes, false)?),
-                false => self.cut_file(store, &file)?,
-            };
+            let mut content = self.cut_file(store, &file, None)?;
+            if is_volume(&file) {
+                content = Some(self.listing(store, &file, content, &volumes, false)?);
+            }
+            let content = self.citing_new_names(store, &file, content)?;
             let to = match content {
                 _ if was_typed(&file)? => None,
                 Some(content) => Some(transaction.add_blob(content.as_bytes())?),
@@ -94,17 +126,24 @@ impl<'a> Remover<'a> {
                 gone.push(file);
             }
         }
-        self.replaced.extend(gone);
+        self.changes.replaced.extend(gone);
         transaction.write_objects()?;
         Ok(updates)
     }
 
-    fn edited(&self, source: &Store, old: &Record, parents: &[Commit]) -> Result<Revision> {
+    fn edited(
+        &mut self,
+        source: &Store,
+        commit: &Commit,
+        parents: &[Commit],
+        parents_changed: bool,
+    ) -> Result<Revision> {
+        let old = &commit.record;
         let (mut record, mut contents) = (old.clone(), BTreeMap::new());
-        if let Some(gaps) = self.removals.gaps.get(&record_place(old)) {
+        if let Some(gaps) = self.removals.gaps.get(&self.removals.record_place(old)) {
             let mut first_line = 0;
             for text in record.prose_mut() {
-                *text = cut_lines(text, first_line, gaps);
+                *text = cut_lines(text, first_line, gaps).0;
                 first_line += text.split('\n').count();
             }
         }
@@ -116,13 +155,24 @@ impl<'a> Remover<'a> {
         for file in old.stored_files() {
             let content = match old {
                 Record::Notice(notice) if self.removals.replaces(&file.path) => {
-                    Some(placeholder::notice(notice))
+                    let placeholder = placeholder::notice(notice);
+                    let is_new = Id::of_blob(placeholder.as_bytes()) != file.blob;
+                    self.changes.forgotten.extend(is_new.then(|| old.clone()));
+                    Some(placeholder)
                 }
                 Record::Notice(notice) => {
-                    let has_forgotten_title = follows_forgotten && *file == notice.file;
-                    Some(self.listing(source, file, &notice.volumes, has_forgotten_title)?)
+                    let (cut, is_main) =
+                        (self.cut_file(source, file, Some(commit))?, *file == notice.file);
+                    let text = self.listing(
+                        source,
+                        file,
+                        cut,
+                        &notice.volumes,
+                        is_main && follows_forgotten,
+                    )?;
+                    Some(if is_main && parents_changed { without_state(&text) } else { text })
                 }
-                _ => self.cut_file(source, file)?,
+                _ => self.cut_file(source, file, Some(commit))?,
             };
             contents.extend(content.map(|content| (file.path.clone(), content)));
         }
@@ -136,21 +186,76 @@ impl<'a> Remover<'a> {
         Ok(Revision { record, contents })
     }
 
-    fn cut_file(&self, source: &Store, file: &StoredFile) -> Result<Option<String>> {
-        let Some(gaps) = self.removals.gaps.get(&place(&file.path)) else { return Ok(None) };
-        Ok(String::from_utf8(source.blob(file.blob)?).ok().map(|text| cut_lines(&text, 0, gaps)))
+    fn with_new_names(
+        &self,
+        source: &Store,
+        Revision { record, contents }: Revision,
+    ) -> Result<Revision> {
+        let mut renamed = BTreeMap::new();
+        for file in record.stored_files() {
+            let content = self.citing_new_names(source, file, contents.get(&file.path).cloned())?;
+            renamed.extend(
+                content.map(|content| (self.removals.renamed(&file.path).into_owned(), content)),
+            );
+        }
+        // Any field may hold a path.
+        let fields = serde_json::json!(record).to_string();
+        let record = serde_json::from_str(&self.removals.renamed(&fields)).unwrap_or(record);
+        Ok(Revision { record, contents: renamed })
     }
 
-    /// A notice or volume, with its cuts made and without what it took from forgotten chapters.
+    /// The content that `file` is to have, if not the one that it has.
+    fn citing_new_names(
+        &self,
+        source: &Store,
+        file: &StoredFile,
+        edited: Option<String>,
+    ) -> Result<Option<String>> {
+        Ok(match edited {
+            Some(text) => Some(self.removals.renamed(&text).into_owned()),
+            None if !self.removals.renames_any() || names::is_media(&file.path) => None,
+            None => match str::from_utf8(&source.blob(file.blob)?)
+                .map(|text| self.removals.renamed(text))
+            {
+                Ok(Cow::Owned(text)) => Some(text),
+                _ => None,
+            },
+        })
+    }
+
+    fn cut_file(
+        &mut self,
+        source: &Store,
+        file: &StoredFile,
+        holder: Option<&Commit>,
+    ) -> Result<Option<String>> {
+        let Some(gaps) = self.removals.gaps.get(&self.removals.place(&file.path)) else {
+            return Ok(None);
+        };
+        let Ok(old) = String::from_utf8(source.blob(file.blob)?) else { return Ok(None) };
+        let ((text, taken), mut cuts) = (cut_lines(&old, 0, gaps), BTreeMap::new());
+        for (gap, piece) in taken {
+            let cut = cuts.entry((file.path.clone(), gap.tombstone.clone())).or_insert_with(|| {
+                let (kind, (pieces, values)) = (cuts::kind(&gap.tombstone), Default::default());
+                CutText { holder: holder.cloned(), kind, pieces, values }
+            });
+            cut.pieces.push(piece.to_owned());
+            cut.values.extend(gap.is_whole.then(|| piece.to_owned()));
+        }
+        self.changes.cuts.extend(cuts);
+        Ok(Some(text))
+    }
+
+    /// A notice or volume as it was `cut`, without what it took from forgotten chapters.
     fn listing(
         &self,
         source: &Store,
         file: &StoredFile,
+        cut: Option<String>,
         volumes: &[StoredFile],
         has_forgotten_title: bool,
     ) -> Result<String> {
         let old = source.text(file.blob)?;
-        let cut = self.cut_file(source, file)?;
         let mut lines = Vec::new();
         for (old, cut) in old.split('\n').zip(cut.as_deref().unwrap_or(&old).split('\n')) {
             lines.push(match self.forgotten_line(source, old, volumes, DEEPEST_VOLUME)? {
@@ -190,11 +295,17 @@ impl<'a> Remover<'a> {
     }
 }
 
-fn cut_lines(text: &str, first_line: usize, gaps: &BTreeMap<usize, Vec<Gap>>) -> String {
-    let cut = |(number, line): (usize, &str)| {
-        gaps.get(&number)
-            .and_then(|gaps| cuts::apply(line, gaps))
-            .unwrap_or_else(|| line.to_owned())
-    };
-    (first_line..).zip(text.split('\n')).map(cut).collect::<Vec<_>>().join("\n")
+fn cut_lines<'a>(
+    text: &'a str,
+    first_line: usize,
+    gaps: &'a BTreeMap<usize, Vec<Gap>>,
+) -> (String, Taken<'a>) {
+    let (mut lines, mut all_taken) = (Vec::new(), Taken::new());
+    for (number, line) in (first_line..).zip(text.split('\n')) {
+        let cut = gaps.get(&number).and_then(|gaps| cuts::apply(line, gaps));
+        let (line, taken) = cut.unwrap_or_else(|| (line.to_owned(), Taken::new()));
+        lines.push(line);
+        all_taken.extend(taken);
+    }
+    (lines.join("\n"), all_taken)
 }

@@ -1,11 +1,12 @@
 //! Looks for secrets, with today's patterns, in what is already committed.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use crate::chapter::names;
 use crate::conversation::Content;
 use crate::error::Result;
-use crate::secrets::Redactor;
+use crate::secrets::Hit;
 use crate::store::git::{Git, failed};
 use crate::store::record::StoredFile;
 use crate::store::{Commit, Id, Store};
@@ -20,33 +21,40 @@ pub struct Finding {
     pub value: String,
 }
 
+/// One of the redactor's ways of finding.
+pub type Find<'a> = &'a dyn Fn(&str) -> Vec<Hit>;
+
 struct Scan<'a> {
     store: &'a Store,
-    redactor: &'a Redactor,
+    find: Find<'a>,
     seen: HashSet<Id>,
     findings: Vec<Finding>,
 }
 
-/// In all that `tips` lead to and `known` do not.
+/// The commits that `tips` lead to and `known` do not, parents first. They are all in the store,
+/// and the repository at `git_dir` may hold more of `known`.
 pub fn between(
     store: &Store,
-    redactor: &Redactor,
+    git_dir: &Path,
     known: impl Iterator<Item = Id>,
     tips: impl Iterator<Item = Id>,
-) -> Result<Vec<Finding>> {
+) -> Result<Vec<Commit>> {
     let range: String =
         tips.map(|id| format!("{id}\n")).chain(known.map(|id| format!("^{id}\n"))).collect();
-    let git = Git::at(store.environment(), store.git_dir());
-    let commits = git.args(["rev-list", "--ignore-missing", "--stdin"]).step("scan", &range)?;
-    let mut scan = Scan { store, redactor, seen: HashSet::new(), findings: Vec::new() };
-    for id in commits.lines().rev().filter_map(|id| id.parse().ok()) {
-        scan.commit(&store.commit(id)?)?;
-    }
+    let ids = Git::at(store.environment(), git_dir)
+        .args(["rev-list", "--topo-order", "--reverse", "--ignore-missing", "--stdin"])
+        .step("scan", &range)?;
+    ids.lines().filter_map(|id| id.parse().ok()).map(|id| store.commit(id)).collect()
+}
+
+pub fn commits(store: &Store, find: Find<'_>, commits: &[Commit]) -> Result<Vec<Finding>> {
+    let mut scan = Scan { store, find, seen: HashSet::new(), findings: Vec::new() };
+    commits.iter().try_for_each(|commit| scan.commit(commit))?;
     Ok(scan.findings)
 }
 
-pub fn everything(store: &Store, redactor: &Redactor) -> Result<Vec<Finding>> {
-    let mut scan = Scan { store, redactor, seen: HashSet::new(), findings: Vec::new() };
+pub fn everything(store: &Store, find: Find<'_>) -> Result<Vec<Finding>> {
+    let mut scan = Scan { store, find, seen: HashSet::new(), findings: Vec::new() };
     store.each_commit(|commit| scan.commit(&commit))?;
     store.pinned_files("")?.iter().try_for_each(|file| scan.file(file))?;
     Ok(scan.findings)
@@ -80,7 +88,10 @@ impl Scan<'_> {
         if !self.seen.insert(file.blob) {
             return Ok(());
         }
-        let mut content = Content::from_bytes(self.store.blob(file.blob)?);
+        let Some(bytes) = self.store.unless_damaged(self.store.blob(file.blob))? else {
+            return Ok(());
+        };
+        let mut content = Content::from_bytes(bytes);
         // One stray byte must not hide a whole file from the scan.
         if !(matches!(content, Content::Bytes(_)) && names::is_media(&file.path)) {
             content.edit_as_text(|text| self.text(text, |line| format!("{}:{line}", file.path)));
@@ -90,7 +101,7 @@ impl Scan<'_> {
 
     fn text(&mut self, text: &str, place: impl Fn(usize) -> String) {
         let (mut line, mut read) = (1, 0);
-        for hit in self.redactor.find(text) {
+        for hit in (self.find)(text) {
             line += text[read..hit.range.start].matches('\n').count();
             read = hit.range.start;
             let value = text[hit.range].to_owned();

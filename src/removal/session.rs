@@ -6,12 +6,15 @@ use serde::Serialize;
 
 use super::family::{all_commits, origins, with_subagents};
 use super::placeholder;
-use super::tombstones::place;
+use super::private::Private;
+use super::recovery::Recoverable;
+use super::renames::all_masked;
+use super::tombstones::{Removals, digest, rename};
 use crate::chapter;
 use crate::conversation::{Kind, SessionKey};
 use crate::error::Result;
 use crate::store::record::{Parent, PlanEvent, Record, TombstoneRecord};
-use crate::store::{Commit, Store};
+use crate::store::{Commit, Lock, Store};
 
 /// What forgetting a session removes.
 #[derive(Debug, Default, Serialize)]
@@ -25,7 +28,9 @@ pub struct Forgetting {
     /// The sessions that continue or fork it. They stay.
     pub descendants: Vec<String>,
     #[serde(skip)]
-    pub tombstones: Vec<TombstoneRecord>,
+    keys: Vec<SessionKey>,
+    #[serde(skip)]
+    tombstones: Vec<TombstoneRecord>,
 }
 
 impl Forgetting {
@@ -39,13 +44,16 @@ impl Forgetting {
         let mut notice_ids = Vec::new();
         for Commit { record, .. } in &commits {
             match record {
-                Record::Chapter(chapter) if chapter.forgotten => {}
+                // An earlier version left the words in the name.
+                Record::Chapter(chapter)
+                    if chapter.forgotten && all_masked(&chapter.file.path) == chapter.file.path => {
+                }
                 Record::Chapter(chapter) if sessions.contains(&chapter.session) => {
                     let documents = chapter.plans.iter().filter_map(|event| match event {
                         PlanEvent::Proposed { document, .. } => Some(document),
                         PlanEvent::Judged { .. } => None,
                     });
-                    let own = documents.chain([&chapter.file]).map(|file| place(&file.path));
+                    let own = documents.chain([&chapter.file]).map(|file| file.path.clone());
                     files.entry(&chapter.session).or_default().extend(own);
                     plan.chapters.push(chapter.file.path.clone());
                     artifacts.extend(record.stored_files().into_iter().map(|file| &file.path));
@@ -53,7 +61,7 @@ impl Forgetting {
                 Record::Notice(notice) if sessions.contains(&notice.parent) => {
                     notice_ids.push(&notice.id);
                     if store.text(notice.file.blob)? != placeholder::notice(notice) {
-                        files.entry(&notice.parent).or_default().insert(place(&notice.file.path));
+                        files.entry(&notice.parent).or_default().insert(notice.file.path.clone());
                         plan.notices.push(notice.file.path.clone());
                     }
                 }
@@ -80,28 +88,37 @@ impl Forgetting {
         if !store.is_forgotten(session)? {
             files.entry(session).or_default();
         }
-        for (session, files) in files {
-            plan.tombstones.push(tombstone(store, &commits, session, files)?);
+        let removals = Removals::of(store)?;
+        for (session, paths) in files {
+            let mut tombstone = tombstone(store, &commits, session)?;
+            let places = BTreeSet::from_iter(paths.iter().map(|path| removals.place(path)));
+            tombstone.files = places.into_iter().collect();
+            paths.iter().for_each(|path| rename(&mut tombstone, path));
+            plan.tombstones.push(tombstone);
         }
-        Ok(plan)
+        Ok(Self { keys: sessions, ..plan })
     }
 
     /// Whether it is all forgotten already.
     pub fn is_done(&self) -> bool {
         self.tombstones.is_empty()
     }
+
+    /// Drops what was kept after someone else's removal, and gives the tombstones that do the rest.
+    pub fn begin(&self, store: &Store, lock: &Lock) -> Result<Vec<TombstoneRecord>> {
+        Recoverable::delete(store, |kept| self.keys.contains(&kept.session))?;
+        Private::edit(store, lock, |private| {
+            private.continued.retain(|key| !self.keys.contains(key))
+        })?;
+        Ok(self.tombstones.clone())
+    }
 }
 
-fn tombstone(
-    store: &Store,
-    commits: &[Commit],
-    session: &SessionKey,
-    files: BTreeSet<String>,
-) -> Result<TombstoneRecord> {
+fn tombstone(store: &Store, commits: &[Commit], session: &SessionKey) -> Result<TombstoneRecord> {
     let (mut opening, mut prompts) = (None, BTreeSet::new());
     let chapters = commits.iter().filter_map(|commit| commit.record.chapter());
     for own in chapters.filter(|own| own.session == *session && own.opening.is_some()) {
-        opening = own.opening.as_ref().map(|opening| place(&opening.message));
+        opening = own.opening.as_ref().map(|opening| digest(&opening.message));
         let entries = chapter::parse(&store.text(own.file.blob)?)?.0.entries;
         let typed = entries.iter().filter(|entry| entry.kind == Kind::Human);
         prompts.extend(typed.filter_map(|entry| Some(entry.time?.as_second())));
@@ -109,7 +126,6 @@ fn tombstone(
     Ok(TombstoneRecord {
         title: "Forget a session".to_owned(),
         session: Some(session.clone()),
-        files: files.into_iter().collect(),
         opening,
         prompts: prompts.into_iter().collect(),
         ..TombstoneRecord::default()

@@ -40,11 +40,14 @@ pub fn finish(store: &Store, lock: &Lock) -> Result<Vec<String>> {
     let folders: Vec<_> = store.project().worktrees().iter().map(|top| top.join(FOLDER)).collect();
     for StoredFile { path, .. } in &replaced {
         store.copy_path(path)?;
-        let content = live.get(path).map(|blob| store.blob(*blob)).transpose()?;
-        for folder in folders.iter().filter(|folder| folder.is_dir()) {
-            renew_copy(&folder.join(path), content.as_deref())?;
+        let renamed = Some(removals.renamed(path)).filter(|renamed| renamed != path);
+        for path in renamed.as_deref().into_iter().chain([path.as_str()]) {
+            let content = live.get(path).map(|blob| store.blob(*blob)).transpose()?;
+            for folder in folders.iter().filter(|folder| folder.is_dir()) {
+                renew_copy(&folder.join(path), content.as_deref())?;
+            }
         }
-        if content.is_none() || removals.replaces(path) {
+        if !live.contains_key(path) || removals.replaces(path) {
             vault::write(store, path, &[])?;
         }
     }

@@ -5,19 +5,16 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::cuts;
 use super::revise::Remover;
-use super::tombstones::{Removals, place, record_place, tombstone_id};
-use crate::chapter::{self, names::FOLDER};
+use super::search::Search;
+use super::tombstones::{Removals, rename, tombstone_id};
+use super::{cuts, renames};
+use crate::chapter;
 use crate::error::{Error, Result};
 use crate::secrets;
-use crate::store::record::{Cut, Record, TombstoneRecord};
+use crate::store::record::{Cut, PlanEvent, Record, StoredFile, TombstoneRecord};
 use crate::store::{Commit, Reviser, Store};
-use crate::text::one_line;
-use crate::vault;
-
-/// Less of a value than this, where a title or the head of an artifact was cut short, is left.
-const SHORTEST_FRAGMENT: usize = 6;
+use crate::vault::{self, Target, VaultEntry};
 
 /// What taking values out changes.
 #[derive(Debug, Default, Serialize)]
@@ -29,7 +26,9 @@ pub struct Redaction {
     pub commits: usize,
     /// How many copies the vault holds.
     pub vaulted: usize,
-    /// The files that hold one where it cannot be taken out: in their name, or in binary content.
+    /// The files that have one in their name, which loses its words.
+    pub renamed: Vec<String>,
+    /// The files that hold one in binary content, where it cannot be taken out.
     pub beyond_reach: Vec<String>,
     #[serde(skip)]
     values: Vec<String>,
@@ -38,54 +37,72 @@ pub struct Redaction {
 }
 
 impl Redaction {
-    pub fn plan(store: &Store, values: Vec<String>) -> Result<Self> {
-        let mut removals = Removals::of(store)?;
-        let spellings: BTreeSet<String> =
-            values.iter().flat_map(|value| spellings(value)).collect();
+    /// It is `automatic` if no person asked for it.
+    pub fn plan(store: &Store, mut values: Vec<String>, automatic: bool) -> Result<Self> {
+        values.sort();
+        values.dedup();
+        let (mut removals, files) = (Removals::of(store)?, store.stored_files()?);
+        let names = files.iter().filter_map(|StoredFile { path, .. }| {
+            Some(renames::name_at(path, renames::title_words(path).next()?))
+        });
+        let search = Search::new(&values, names.collect());
         let (mut plan, mut cuts) = (Self::default(), BTreeSet::new());
         let mut find = |place: String, text: &str| {
-            let found = occurrences(text, &spellings);
-            cuts.extend(by_line(text, &found).map(|(line, range)| {
+            let found = search.occurrences(text);
+            cuts.extend(by_line(text, &found).map(|(line, range, piece)| {
                 let gaps = removals.gaps.get(&place).and_then(|lines| lines.get(&line));
                 let Range { start, end } =
                     cuts::as_first_archived(range, gaps.map_or(&[], |gaps| gaps));
-                Cut { place: place.clone(), line, start, end }
+                let whole = values.binary_search_by(|value| value.as_str().cmp(piece)).is_ok();
+                Cut { place: place.clone(), line, start, end, whole }
             }));
             found.len()
         };
-        for file in store.stored_files()? {
-            let content = store.blob(file.blob)?;
+        for StoredFile { path, blob } in &files {
+            let content = store.blob(*blob)?;
             let holds = |value: &String| memchr::memmem::find(&content, value.as_bytes()).is_some();
-            let mut is_beyond_reach = values.iter().any(|value| is_in_name(&file.path, value));
-            match str::from_utf8(&content).map(|text| find(place(&file.path), text)) {
+            match str::from_utf8(&content).map(|text| find(removals.place(path), text)) {
                 Ok(0) => {}
-                Ok(count) => drop(plan.files.insert(file.path.clone(), count)),
-                Err(_) => is_beyond_reach |= values.iter().any(holds),
+                Ok(count) => drop(plan.files.insert(path.clone(), count)),
+                Err(_) => plan.beyond_reach.extend(values.iter().any(holds).then(|| path.clone())),
             }
-            let vaulted =
-                vault::read(store, &file.path)?.into_iter().flat_map(|hidden| hidden.secrets);
+            let vaulted = vault::read(store, path)?.into_iter().flat_map(|saved| saved.secrets);
             plan.vaulted += vaulted.filter(|secret| holds_any(&secret.value, &values)).count();
-            plan.beyond_reach.extend(is_beyond_reach.then_some(file.path));
         }
-        let mut chapters = Vec::new();
+        let (mut chapters, mut renamed) = (Vec::new(), BTreeSet::new());
         store.each_commit(|commit| {
-            plan.commits +=
-                usize::from(find(record_place(&commit.record), &commit.record.prose()) > 0);
-            let chapter =
-                commit.record.chapter().filter(|own| plan.files.contains_key(&own.file.path));
-            chapters.extend(chapter.is_some().then_some(commit));
+            plan.commits += usize::from(
+                find(removals.record_place(&commit.record), &commit.record.prose()) > 0,
+            );
+            let Some(chapter) = commit.record.chapter() else { return Ok(()) };
+            let plans = chapter.plans.iter().filter_map(|event| match event {
+                PlanEvent::Proposed { title, document, .. } => Some((title, document)),
+                PlanEvent::Judged { .. } => None,
+            });
+            for (title, file) in plans.chain([(&chapter.title, &chapter.file)]) {
+                renamed.extend(search.is_in_name(&file.path, title).then(|| file.path.clone()));
+            }
+            chapters.extend(plan.files.contains_key(&chapter.file.path).then_some(commit));
             Ok(())
         })?;
-        plan.tombstone.title = "Remove a value".to_owned();
-        plan.tombstone.cuts = cuts.into_iter().collect();
+        let title =
+            if automatic { "Remove a secret where it was repeated" } else { "Remove a value" };
+        let (title, cuts) = (title.to_owned(), cuts.into_iter().collect());
+        plan.tombstone = TombstoneRecord { title, cuts, automatic, ..TombstoneRecord::default() };
         plan.tombstone.id = tombstone_id(&plan.tombstone);
         removals.add(&plan.tombstone);
         chapters.iter().try_for_each(|commit| check_still_parses(store, &removals, commit))?;
-        Ok(Self { values, ..plan })
+        renamed.iter().for_each(|path| rename(&mut plan.tombstone, path));
+        Ok(Self { renamed: renamed.into_iter().collect(), values, ..plan })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.tombstone.cuts.is_empty() && self.vaulted == 0
+        self.tombstone().is_none() && self.vaulted == 0
+    }
+
+    pub fn tombstone(&self) -> Option<TombstoneRecord> {
+        let tombstone = &self.tombstone;
+        (!tombstone.cuts.is_empty() || !tombstone.names.is_empty()).then(|| tombstone.clone())
     }
 
     /// Takes the values out of the vault, and gives the tombstone that does the rest.
@@ -94,15 +111,25 @@ impl Redaction {
         for file in if self.vaulted > 0 { store.stored_files()? } else { Vec::new() } {
             let before = vault::read(store, &file.path)?;
             let mut after = before.clone();
-            for hidden in &mut after {
-                hidden.secrets.retain(|secret| !holds_any(&secret.value, &self.values));
-            }
+            after.iter_mut().for_each(|saved| self.take_out_of(saved));
             if after != before {
                 vault::write(store, &file.path, &after)?;
             }
         }
-        let has_cuts = !self.tombstone.cuts.is_empty();
-        Ok(has_cuts.then(|| self.tombstone.clone()).into_iter().collect())
+        Ok(self.tombstone().into_iter().collect())
+    }
+
+    fn take_out_of(&self, saved: &mut VaultEntry) {
+        if saved.target != Target::File {
+            return saved.secrets.retain(|secret| !holds_any(&secret.value, &self.values));
+        }
+        // These go by their order alone, and may be the start of a value that was cut short.
+        for secret in &mut saved.secrets {
+            let is_start = self.values.iter().any(|value| value.starts_with(&secret.value));
+            if is_start || holds_any(&secret.value, &self.values) {
+                secret.value = secrets::marker(&secret.kind);
+            }
+        }
     }
 }
 
@@ -110,64 +137,11 @@ fn holds_any(text: &str, values: &[String]) -> bool {
     values.iter().any(|value| text.contains(value))
 }
 
-/// As it is, as a title has it, and as front matter and logged JSON quote it. The lines
-/// of a longer value also turn up alone: numbered, in a diff, or as a title.
-fn spellings(value: &str) -> impl Iterator<Item = String> {
-    let lines = value.lines().map(str::trim).filter(|line| line.len() > SHORTEST_FRAGMENT);
-    let quoted = serde_json::Value::from(value).to_string();
-    [value.to_owned(), one_line(value), quoted[1..quoted.len() - 1].to_owned()]
-        .into_iter()
-        .chain(lines.map(str::to_owned))
-}
-
-fn is_in_name(path: &str, value: &str) -> bool {
-    let words = value.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
-    slug.len() >= SHORTEST_FRAGMENT && path.contains(&slug)
-}
-
-/// In order and apart. Markers and citations are left whole.
-fn occurrences(text: &str, spellings: &BTreeSet<String>) -> Vec<Range<usize>> {
-    let mut found = Vec::new();
-    for spelling in spellings.iter().filter(|spelling| !spelling.is_empty()) {
-        let opening = &spelling[..spelling.ceil_char_boundary(SHORTEST_FRAGMENT)];
-        let mut from = 0;
-        while let Some(start) = text[from..].find(opening).map(|at| from + at) {
-            let same = text[start..].chars().zip(spelling.chars()).take_while(|(a, b)| a == b);
-            let length: usize = same.map(|(character, _)| character.len_utf8()).sum();
-            let length = if length < spelling.len() {
-                text[start..start + length].trim_end().len()
-            } else {
-                length
-            };
-            let rest = &text[start + length..];
-            if length == spelling.len() || rest.starts_with('…') || rest.starts_with("\n```") {
-                found.push(start..start + length);
-            }
-            from = text.ceil_char_boundary(start + 1);
-        }
-    }
-    if found.is_empty() {
-        return found;
-    }
-    let citation = |(start, _): (usize, &str)| {
-        let in_path = |c: char| c.is_ascii_alphanumeric() || "-./".contains(c);
-        start..text.len() - text[start..].trim_start_matches(in_path).len()
-    };
-    let kept: Vec<_> =
-        secrets::markers(text).chain(text.match_indices(FOLDER).map(citation)).collect();
-    found.retain(|range| !kept.iter().any(|kept| kept.start < range.end && range.start < kept.end));
-    found.sort_by_key(|range| range.start);
-    found.dedup_by(|next, kept| {
-        let overlaps = next.start < kept.end;
-        kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
-        overlaps
-    });
-    found
-}
-
-/// The part of each range that lies in each line, counted from that line's start.
-fn by_line(text: &str, ranges: &[Range<usize>]) -> impl Iterator<Item = (usize, Range<usize>)> {
+/// The part of each range that lies in each line, counted from that line's start, and its text.
+fn by_line<'a>(
+    text: &'a str,
+    ranges: &[Range<usize>],
+) -> impl Iterator<Item = (usize, Range<usize>, &'a str)> {
     let last = ranges.last().map_or(0, |range| range.end);
     let mut next_start = 0;
     text[..last].split('\n').enumerate().flat_map(move |(number, line)| {
@@ -178,13 +152,14 @@ fn by_line(text: &str, ranges: &[Range<usize>]) -> impl Iterator<Item = (usize, 
             .take_while(move |range| range.start < end)
             .map(move |range| (number, range.start.max(start) - start..range.end.min(end) - start))
             .filter(|(_, range)| !range.is_empty())
+            .map(move |(number, range)| (number, range.clone(), &line[range]))
     })
 }
 
 fn check_still_parses(store: &Store, removals: &Removals, commit: &Commit) -> Result<()> {
     let Record::Chapter(record) = &commit.record else { return Ok(()) };
-    let path = &record.file.path;
-    let revision = Remover::new(removals).revise(store, commit, &[])?;
+    let path = &*removals.renamed(&record.file.path);
+    let revision = Remover::new(removals).revise(store, commit, &[], false)?;
     let shape = |text: &str| chapter::parse(text).ok().map(|(_, lines)| lines);
     let after = revision.and_then(|mut revision| revision.contents.remove(path));
     let before = shape(&store.text(record.file.blob)?);

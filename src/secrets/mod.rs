@@ -157,7 +157,6 @@ impl Redactor {
     }
 
     /// Where only the values that were caught or removed before stand in `text`.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn find_known(&self, text: &str) -> Vec<Hit> {
         self.settled(text, through_colours(text, |text| self.known_candidates(text)))
     }

@@ -57,8 +57,9 @@ impl Reviser for Checker<'_> {
         source: &Store,
         commit: &Commit,
         parents: &[Commit],
+        parents_changed: bool,
     ) -> Result<Option<Revision>> {
-        self.0.revise(source, commit, parents)
+        self.0.revise(source, commit, parents, parents_changed)
     }
 }
 

@@ -75,7 +75,7 @@ pub fn commit(
         let content = source.blob(file.blob)?;
         // A path keeps its name through a removal.
         let is_named_after = |content: &[u8]| {
-            names::sha256(content).starts_with(digits) || removals.may_have_changed(path)
+            names::sha256(content).starts_with(digits) || removals.may_have_changed(path, content)
         };
         let is_true_to_name = match (role, record) {
             (Role::Notice, Record::Notice(notice)) => digits == notice.id,

@@ -42,8 +42,8 @@ pub fn pulled(input: &str) {
         let source = local.seen_through(&quarantine).expect("it was just made");
         let local = local.reopened();
         new_tombstones(&local, &lock, &source, &offered)
-            .and_then(|new| Rewrite::prepare(&local, &lock, new, &offered)?.commit(&local, &lock))
-            .and_then(|()| adopt(&local, &lock, &source, &offered))
+            .and_then(|new| Rewrite::pulled(&local, &lock, new, &offered)?.commit(&local, &lock))
+            .and_then(|_| adopt(&local, &lock, &source, &offered))
             .and_then(|_| sweep::finish(&local, &lock))
             .expect("a bad ref is only refused");
         shared_refs(&local).expect("adopted refs can be read")

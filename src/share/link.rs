@@ -1,13 +1,19 @@
 //! Which remote this archive is linked to, and what that remote held when it was last reached.
 
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::lock::{LOCK_TIMEOUT, sync_lock};
 use super::project::{self, ProjectName};
 use super::remote::{Listing, Remote};
 use super::report::Tally;
+use super::selection;
 use crate::context::Context;
+use crate::conversation::SessionKey;
 use crate::error::{Error, Result};
+use crate::removal::recovery::Recoverable;
 use crate::store::address::Address;
 use crate::store::git::without_credentials;
 use crate::store::{Refs, Store, shared_refs};
@@ -52,15 +58,32 @@ pub struct RemoteStatus {
     pub remote: String,
     pub project: ProjectName,
     pub unpushed: Tally,
+    /// The sessions that stay here, being private or continuing one that is.
+    pub private: BTreeSet<String>,
+    pub recoverable: Vec<Removed>,
+}
+
+/// One of this user's sessions from which someone else removed something.
+#[derive(Debug, Serialize)]
+pub struct Removed {
+    pub session: String,
+    pub by: String,
+    pub until: Timestamp,
 }
 
 /// `None` if no remote is linked. It asks nothing of the network.
 pub fn remote_status(store: &Store) -> Result<Option<RemoteStatus>> {
     let Some(Link { url, project }) = Link::of(store)? else { return Ok(None) };
-    let (ours, theirs) = (shared_refs(store)?, last_seen(store));
-    let unpushed = ours.iter().filter(|(name, id)| theirs.get(*name) != Some(id));
-    let unpushed = Tally::of(unpushed.map(|(name, _)| name));
-    Ok(Some(RemoteStatus { remote: without_credentials(&url), project, unpushed }))
+    let theirs = last_seen(store);
+    let unsent = selection::unsent(&shared_refs(store)?, &theirs);
+    let withheld = selection::withheld(store, store.git_dir(), theirs.into_values(), &unsent)?;
+    let unpushed = Tally::of(unsent.keys().filter(|name| !withheld.contains_key(*name)));
+    let private = withheld.values().flatten().map(SessionKey::name).collect();
+    let removed =
+        |Recoverable { session, by, until, .. }| Removed { session: session.name(), by, until };
+    let recoverable = Recoverable::all(store)?.into_iter().map(removed).collect();
+    let remote = without_credentials(&url);
+    Ok(Some(RemoteStatus { remote, project, unpushed, private, recoverable }))
 }
 
 /// Links `target`, an address or the name of one of the project's remotes, in place of any other.

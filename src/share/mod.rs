@@ -13,6 +13,8 @@ pub mod push;
 pub mod remote;
 pub mod report;
 pub mod selection;
+#[cfg(test)]
+mod tests;
 pub mod unreadable;
 
 pub use self::link::Link;

@@ -22,7 +22,9 @@ pub fn push(
         return Ok(Vec::new());
     }
     let (known, tips) = (theirs.values().copied(), updates.iter().filter_map(|update| update.to));
-    scan::refuse(&scan::between(&store.reopened(), redactor, known, tips)?)?;
+    let store = &store.reopened();
+    let unsent = scan::between(store, store.git_dir(), known, tips)?;
+    scan::refuse(&scan::commits(store, &|text| redactor.find(text), &unsent)?)?;
     // Tombstones go first: without them, nobody would accept the history that they changed.
     let (tombstones, rest): (Vec<_>, Vec<_>) =
         updates.iter().cloned().partition(|update| update.name.starts_with(refs::FORGOTTEN));

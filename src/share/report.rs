@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::merge::group;
 use crate::error::Result;
+use crate::removal::Applied;
 use crate::store::{Refs, Store, refs};
 use crate::text::counted;
 
@@ -17,6 +18,10 @@ pub struct Exchange {
     pub pushed: Tally,
     /// The sessions that came to have more than one line.
     pub diverged: Vec<String>,
+    /// The removals that were pulled.
+    pub removals: Vec<Applied>,
+    /// The sessions that were not pushed, being private or continuing one that is.
+    pub private: BTreeSet<String>,
 }
 
 impl Exchange {

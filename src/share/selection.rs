@@ -1,16 +1,18 @@
 //! Which refs an exchange is about.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
 
 use super::adopt::Adopted;
 use super::merge::group;
 use crate::conversation::SessionKey;
 use crate::error::Result;
-use crate::removal::Removals;
 use crate::removal::family::{all_commits, origins, with_subagents};
+use crate::removal::private::Private;
+use crate::removal::{Removals, scan};
 use crate::store::record::{Parent, Record};
 use crate::store::refs::{self, Update};
-use crate::store::{Refs, Store, differences};
+use crate::store::{Id, Refs, Store, differences};
 
 /// The groups of refs that make up `sessions`: their lines and their subagents', the notices that
 /// they came from, and those that they left.
@@ -43,15 +45,77 @@ pub fn needed(store: &Store, ours: &Refs, theirs: &Refs) -> Result<Refs> {
     Ok(needed.map(|(name, id)| (name.clone(), *id)).collect())
 }
 
-/// What to push: all, or `only` these groups with the rules and removals.
-pub fn outgoing(only: Option<&HashSet<String>>, offered: &Refs, adopted: &Adopted) -> Vec<Update> {
-    let is_chosen = |name: &str| {
-        [refs::RULES, refs::FORGOTTEN].iter().any(|always| name.starts_with(always))
-            || only.is_none_or(|only| only.contains(group(name)))
-    };
+/// What to push: all but the `withheld` refs, or `only` these groups with the rules and removals.
+/// What a tombstone changes on the remote always goes.
+pub fn outgoing(
+    only: Option<&HashSet<String>>,
+    withheld: &BTreeMap<String, Option<SessionKey>>,
+    offered: &Refs,
+    adopted: &Adopted,
+) -> Vec<Update> {
+    // The branches of a session replace each other, so they go or stay together.
+    let withheld: HashSet<&str> = withheld.keys().map(|name| group(name)).collect();
+    let is_chosen = |name: &str| is_among(only, name) && !withheld.contains(group(name));
     let mut updates = differences(offered, &adopted.refs);
     updates.retain(|update| is_chosen(&update.name));
     updates.extend(adopted.corrections.iter().filter(|update| !is_chosen(&update.name)).cloned());
     updates.retain(|update| !adopted.refused.contains_key(&update.name));
     updates
+}
+
+pub fn is_among(only: Option<&HashSet<String>>, name: &str) -> bool {
+    [refs::RULES, refs::FORGOTTEN].iter().any(|always| name.starts_with(always))
+        || only.is_none_or(|only| only.contains(group(name)))
+}
+
+/// The refs among `tips` that would take a private session to a remote that holds `known`: its own,
+/// and those whose history has chapters or a notice of it. Each comes with its session, if it has one.
+pub fn withheld(
+    store: &Store,
+    git_dir: &Path,
+    known: impl Iterator<Item = Id>,
+    tips: &Refs,
+) -> Result<BTreeMap<String, Option<SessionKey>>> {
+    let (private, mut withheld) = (Private::of(store)?, BTreeMap::new());
+    if tips.is_empty() || private == Private::default() {
+        return Ok(withheld);
+    }
+    let (removals, mut verdicts) = (Removals::of(store)?, HashMap::new());
+    let mut covers = |session: &SessionKey| -> Result<bool> {
+        if !verdicts.contains_key(session) {
+            verdicts.insert(session.clone(), private.covers(store, session)?);
+        }
+        Ok(verdicts[session])
+    };
+    let mut holders = HashSet::new();
+    for commit in scan::between(store, git_dir, known, tips.values().copied())? {
+        let is_private = match &commit.record {
+            Record::Chapter(chapter) if !chapter.forgotten => {
+                // A fork whose parent is not archived holds its own copy of it.
+                covers(&chapter.session)?
+                    || matches!(&chapter.awaits, Some(Parent::Session(parent)) if covers(parent)?)
+            }
+            Record::Notice(notice) => {
+                !removals.replaces(&notice.file.path) && covers(&notice.parent)?
+            }
+            _ => false,
+        };
+        if is_private || commit.parents.iter().any(|parent| holders.contains(parent)) {
+            holders.insert(commit.id);
+        }
+    }
+    for (name, tip) in tips {
+        let session = store.commit(*tip)?.record.session().cloned();
+        let is_own = session.as_ref().is_some_and(|session| private.sessions.contains(session));
+        if is_own || holders.contains(tip) || removals.what_is_left(store, *tip)?.is_none() {
+            withheld.insert(name.clone(), session);
+        }
+    }
+    Ok(withheld)
+}
+
+/// The refs that are not as they are in `theirs`.
+pub fn unsent(ours: &Refs, theirs: &Refs) -> Refs {
+    let unsent = ours.iter().filter(|(name, id)| theirs.get(*name) != Some(id));
+    unsent.map(|(name, id)| (name.clone(), *id)).collect()
 }

@@ -16,7 +16,7 @@ impl Store {
     }
 
     /// `Name <email>`. An archive must not wait on a missing identity, so there is a stand-in.
-    pub(super) fn author(&self) -> String {
+    pub fn author(&self) -> String {
         let config = self.git_config();
         let field = |variable, key: &str, default: &str| {
             let value = self

@@ -3,6 +3,7 @@
 //! Records name each other by path, key or notice id, never by commit id, because removal on
 //! request rewrites commits. A later version may add fields, and may never change one.
 
+use std::collections::BTreeMap;
 use std::ops::Not;
 
 use jiff::Timestamp;
@@ -224,7 +225,7 @@ pub struct TombstoneRecord {
     /// The session that was forgotten, and is not archived again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<SessionKey>,
-    /// The chapters, plan documents and notices that a stand-in replaces.
+    /// The chapters, plan documents and notices that a placeholder replaces.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -235,6 +236,15 @@ pub struct TombstoneRecord {
     pub opening: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub prompts: Vec<i64>,
+    /// Digests of the file names that lose their words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<String>,
+    /// For each place that this renames, the one by which tombstones go on naming it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub places: BTreeMap<String, String>,
+    /// No person asked for it: it cuts a secret that was caught elsewhere, which vaults may keep.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub automatic: bool,
 }
 
 /// Bytes that a marker replaces, counted in the line as it was first archived.
@@ -244,6 +254,9 @@ pub struct Cut {
     pub line: usize,
     pub start: usize,
     pub end: usize,
+    /// These bytes are a whole value, by which a clone that has them knows it again.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub whole: bool,
 }
 
 impl StoredFile {

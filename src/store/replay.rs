@@ -34,12 +34,13 @@ pub trait Reviser {
         Ok(())
     }
 
-    /// `None` leaves the commit as it is.
+    /// `None` leaves the commit as it is. `parents` are as they were before any of them changed.
     fn revise(
         &mut self,
         source: &Store,
         commit: &Commit,
         parents: &[Commit],
+        parents_changed: bool,
     ) -> Result<Option<Revision>>;
 }
 
@@ -141,7 +142,7 @@ impl Replay<'_> {
             commit::check_header(old, &bytes)?;
             reviser.admit(source, old, &parents)?;
         }
-        let revision = reviser.revise(source, old, &parents)?;
+        let revision = reviser.revise(source, old, &parents, new_parents != old.parents)?;
         let is_unchanged = revision.is_none() && new_parents == old.parents;
         if is_held && is_unchanged {
             return Ok(old.id);

@@ -2,8 +2,9 @@
 
 mod reveal;
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{ErrorKind as IoKind, Write};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,9 +15,11 @@ use crate::error::{IoContext, Result};
 use crate::secrets::{Fingerprint, Redactor, Secret};
 use crate::store::{Store, durable};
 
+const FOLDER: &str = "vault";
 const REMOVED: &str = "vault/removed.json";
 /// One fingerprint a line, so that the threads of an import can all add to it.
 const KNOWN: &str = "vault/known.jsonl";
+const KNOWN_HERE: &str = "known-secrets.jsonl";
 
 /// The secrets of one part of one entry. A file that is not a chapter has a single part.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -74,37 +77,79 @@ pub fn write(store: &Store, path: &str, entries: &[VaultEntry]) -> Result<()> {
     }
 }
 
-fn file_name(path: &str) -> String {
-    format!("vault/{}.json", &names::sha256(path)[..32])
+/// Adds those of `entries` that it does not hold yet.
+pub fn add(store: &Store, path: &str, entries: &[VaultEntry]) -> Result<()> {
+    let mut all = read(store, path)?;
+    let new = Vec::from_iter(entries.iter().filter(|entry| !all.contains(entry)).cloned());
+    if new.is_empty() {
+        return Ok(());
+    }
+    all.extend(new);
+    write(store, path, &all)
 }
 
-/// Tells `redactor` of the values that this archive has caught or removed.
+fn file_name(path: &str) -> String {
+    format!("{FOLDER}/{}.json", &names::sha256(path)[..32])
+}
+
+/// Tells `redactor` of the values that this machine has caught, or this archive has removed.
 pub fn load_values(store: &Store, redactor: &Redactor) -> Result<()> {
     let path = store.local_path(KNOWN);
-    let lines = match fs::read(&path) {
+    let own = match fs::read(&path) {
         Err(cause) if cause.kind() == IoKind::NotFound => Vec::new(),
         read => read.or_cannot("read", &path)?,
     };
+    let others = machine_folder(store).and_then(|folder| fs::read(folder.join(KNOWN_HERE)).ok());
+    let lines = [own, others.unwrap_or_default()].concat();
     // A torn line is no loss: its value is in the vault, and is learned again from there.
     let known = lines.split(|&byte| byte == b'\n').filter_map(|it| serde_json::from_slice(it).ok());
     redactor.add_fingerprints(known, removed_values(store)?);
     Ok(())
 }
 
+/// What all the projects on this machine share. A sandbox may close it, which must not stop archiving.
+fn machine_folder(store: &Store) -> Option<PathBuf> {
+    Some(store.environment().folder("XDG_STATE_HOME", ".local/state")?.join("git-chapters"))
+}
+
+/// Has `redactor` learn every secret in the vault, some of which may have no fingerprint yet.
+pub fn learn_all(store: &Store, redactor: &Redactor) -> Result<()> {
+    let folder = store.local_path(FOLDER);
+    let files = match fs::read_dir(&folder) {
+        Err(cause) if cause.kind() == IoKind::NotFound => return Ok(()),
+        files => files.or_cannot("read", &folder)?,
+    };
+    for file in files {
+        let name = format!("{FOLDER}/{}", file.or_cannot("read", &folder)?.file_name().display());
+        if name.ends_with(".json") && name != REMOVED {
+            let entries: Vec<VaultEntry> = store.read_local(&name)?.unwrap_or_default();
+            let caught = entries.iter().filter(|saved| saved.target == Target::Content);
+            caught
+                .flat_map(|saved| &saved.secrets)
+                .for_each(|secret| redactor.learn(&secret.value));
+        }
+    }
+    save_learned(store, redactor)
+}
+
 /// Adds the values that `redactor` has come to know.
-pub fn save_learned(store: &Store, redactor: &Redactor) -> Result<()> {
+fn save_learned(store: &Store, redactor: &Redactor) -> Result<()> {
     let line = |value: &Fingerprint| format!("\n{}", serde_json::json!(value));
     let lines: String = redactor.take_learned().iter().map(line).collect();
     if lines.is_empty() {
         return Ok(());
     }
-    let path = store.local_path(KNOWN);
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    fs::create_dir_all(store.local_path("vault"))
-        .and_then(|()| options.create(true).append(true).open(&path)?.write_all(lines.as_bytes()))
-        .or_cannot("write", &path)
+    let append = |folder: &Path, path: &Path| {
+        durable::create_folder(folder)?;
+        durable::make_private(folder)?;
+        durable::open_to_append(path)
+            .and_then(|mut file| file.write_all(lines.as_bytes()))
+            .or_cannot("write", path)
+    };
+    if let Some(folder) = machine_folder(store) {
+        append(&folder, &folder.join(KNOWN_HERE)).ok();
+    }
+    append(&store.local_path(FOLDER), &store.local_path(KNOWN))
 }
 
 fn removed_values(store: &Store) -> Result<Vec<Fingerprint>> {

@@ -58,9 +58,13 @@ fn a_forgotten_session_leaves_no_bytes_and_its_child_works_on() {
     assert_eq!(machine.refs(), before);
     let report = machine.json(&["forget", "doomed", "--yes"]);
     assert_eq!(report["descendants"], json!(["child"]));
+    let renamed = machine.json(&["show", &paths[0]])["path"].as_str().unwrap().to_owned();
     assert!(
-        !machine.holds(WORD) && !machine.read(&format!("../second/{}", paths[0])).contains(WORD)
+        renamed.contains("/001-xxxxxxxxxxxxxxxxxxxxx") && !machine.holds("work-out-the"),
+        "{renamed}"
     );
+    assert!(!machine.holds(WORD) && !machine.read(&format!("../second/{renamed}")).contains(WORD));
+    assert!(!machine.project.join("../second").join(&paths[0]).exists());
     assert_eq!(machine.json(&["search", WORD])["hits"], json!([]));
     assert!(machine.holds("The child's own note"));
     assert_sound(&machine);
@@ -68,7 +72,7 @@ fn a_forgotten_session_leaves_no_bytes_and_its_child_works_on() {
     let notice = machine.ok(&["continue", "child"]);
     assert!(notice.contains("1. [Forgotten]("), "{notice}");
     assert!(cited_paths(&notice).iter().all(|path| machine.project.join(path).is_file()));
-    assert!(machine.read(&paths[0]).contains("removed on request"));
+    assert!(machine.read(&renamed).contains("removed on request"));
     assert!(machine.ok(&["export", "child"]).contains("shared line 100"));
     machine.run(&["continue", "doomed"]).exits(1).says("was forgotten");
     assert!(machine.ok(&["forget", "doomed", "--yes"]).contains("Already forgotten"));
@@ -275,10 +279,12 @@ fn removals_made_at_once_on_two_machines_both_hold() {
 }
 
 #[test]
-fn a_value_that_cannot_be_taken_out_is_said_so() {
+fn a_value_leaves_a_name_but_not_the_structure() {
     let machine = Sandbox::new();
     machine.archive("a.jsonl", Log::new(Host::Dsh, "one").turn("Use tangerine here", "Noted."));
     machine.run(&["redact", "abc", "--yes"]).exits(2);
     machine.run(&["redact", "Assistant", "--yes"]).exits(2).says("part of the structure");
-    assert!(machine.ok(&["redact", "tangerine", "--yes"]).contains("stays in the name"));
+    assert!(machine.ok(&["redact", "tangerine", "--yes"]).contains("leaves the name of 1 file"));
+    assert!(!machine.holds("tangerine"));
+    assert_sound(&machine);
 }

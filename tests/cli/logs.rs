@@ -285,6 +285,28 @@ fn a_removal_reaches_turns_that_wait() {
 }
 
 #[test]
+fn a_pulled_removal_reaches_turns_that_wait() {
+    for removal in [["forget", "s", "--yes"], ["redact", "Okapi_77", "--yes"]] {
+        let remote = crate::support::remotes::Remote::at_path();
+        let (here, there) = (remote.machine(), remote.machine());
+        let log = log_in(&here.project, "s").turn("The word is Okapi_77.", "Noted.");
+        file_under(&here, &here.project, "s", log.clone());
+        here.ok(&["sync"]);
+        after_turn(
+            &here,
+            &file_under(&here, &here.project, "s", log.turn("Okapi_77 again.", "Yes.")),
+        );
+        here.ok(&["push", "--no-archive"]);
+        assert!(here.holds("Okapi_77 again") && !remote.objects().contains("Okapi_77 again"));
+        for command in [&["pull"][..], &removal, &["push"]] {
+            there.ok(command);
+        }
+        here.ok(&["pull"]);
+        assert!(!here.holds("Okapi_77"), "{removal:?}");
+    }
+}
+
+#[test]
 fn a_turn_that_replaces_another_in_an_open_database_is_archived() {
     let sandbox = Sandbox::new();
     let path = sandbox.project.join(sandbox.write("../home/.local/share/opencode/opencode.db", ""));

@@ -27,6 +27,7 @@ mod long_path;
 mod mcp;
 mod notice;
 mod plans;
+mod private;
 mod readme;
 mod repair;
 mod rules;

@@ -25,7 +25,6 @@ use self::digest::{Digest, Event};
 use self::item::Place;
 pub use self::layout::Layout;
 use self::path::Path;
-#[expect(unused_imports)]
 pub use self::removal::without_state;
 pub use self::repository::Checkouts;
 use self::turns::{Turn, turns};

@@ -9,6 +9,7 @@ use self::leftovers::Leftovers;
 use super::verify::verify;
 use crate::context::Context;
 use crate::error::Result;
+use crate::removal::recovery::Recoverable;
 use crate::removal::sweep;
 use crate::share::sync_lock;
 use crate::store::repack::{Repack, TIGHTEST, UNOBTRUSIVE};
@@ -34,6 +35,7 @@ pub fn gc(cx: &Context) -> Result<Collected> {
         let lock = cx.lock()?;
         cx.warn_of(&sweep::finish(&cx.store, &lock)?);
         cx.store.remove_quarantine()?;
+        Recoverable::delete(&cx.store, |_| false)?;
         let Leftovers { removed, kept } = leftovers::remove_leftovers(cx, &lock)?;
         cx.store.pack_refs(&lock)?;
         // Only the journal says that a crash left them.
