@@ -6,7 +6,8 @@ use crate::share::link::RemoteStatus;
 /// Choose the git remote through which this archive is shared
 ///
 /// Any git remote will do, and several projects can share one. Nothing is sent until a push or a
-/// sync. With no URL, the current link is shown.
+/// sync. With no URL, the current link is shown or, if there is none, the archive is looked for on
+/// the project's own remotes.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  git chapters link git@forge.example:team/chapters.git")]
 pub struct Link {
@@ -21,14 +22,16 @@ pub struct Link {
 impl Link {
     pub fn run(self, ui: &Ui) -> Result<()> {
         let cx = ui.open()?;
-        if let Some(url) = &self.url {
-            ops::link(&cx, url, self.project.as_deref(), ui.is_interactive())?;
+        match &self.url {
+            Some(url) => ops::link(&cx, url, self.project.as_deref(), ui.is_interactive())?,
+            None => ops::link::find(&cx, ui.is_interactive())?,
         }
         let status = ops::link::remote_status(&cx)?;
         ui.present(&status, || {
-            let RemoteStatus { remote, project, .. } = &status;
+            let RemoteStatus { remote, push_remote, project, .. } = &status;
+            let pushes = if push_remote == remote { String::new() } else { format!(" Pushes go to {push_remote}.") };
             format!(
-                "Linked to {remote} as {} · {}. `git chapters sync` exchanges the archive.\n",
+                "Linked to {remote} as {} · {}.{pushes} `git chapters sync` exchanges the archive.\n",
                 project.slug, project.key
             )
         })

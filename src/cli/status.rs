@@ -48,7 +48,9 @@ fn report(status: &status::Status) -> String {
     .concat()
 }
 
-fn unpushed(RemoteStatus { remote, unpushed, private, recoverable, .. }: &RemoteStatus) -> String {
+fn unpushed(
+    RemoteStatus { push_remote: remote, unpushed, private, recoverable, .. }: &RemoteStatus,
+) -> String {
     let waiting = if *unpushed == Tally::default() {
         format!("\nNothing waits to be pushed to {remote}.\n")
     } else {

@@ -95,13 +95,14 @@ fn share(ui: &Ui, sharing: Sharing) -> Result<()> {
 
 /// Each direction that moved something, or that was completed.
 fn summary(report: &Exchange, has_pulled: bool, has_pushed: bool) -> String {
-    let Exchange { remote, pulled, pushed, diverged, removals, private, .. } = report;
-    let line = |verb, tally: &Tally, preposition, is_complete: bool| {
-        (is_complete || *tally != Tally::default())
-            .then(|| format!("{verb} {tally} {preposition} {remote}.\n"))
+    let Exchange { remote, push_remote, pulled, pushed, diverged, removals, private, .. } = report;
+    let line = |verb, tally: &Tally, place: String, is_complete: bool| {
+        (is_complete || *tally != Tally::default()).then(|| format!("{verb} {tally} {place}.\n"))
     };
-    let lines =
-        [line("Pulled", pulled, "from", has_pulled), line("Pushed", pushed, "to", has_pushed)];
+    let lines = [
+        line("Pulled", pulled, format!("from {remote}"), has_pulled),
+        line("Pushed", pushed, format!("to {push_remote}"), has_pushed),
+    ];
     let diverged = diverged.iter().map(|id| {
         format!(
             "{} has diverged. Both lines are kept, and `git chapters log` shows them.\n",

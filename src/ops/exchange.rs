@@ -13,7 +13,7 @@ use crate::import::orphans;
 use crate::removal::recovery::Recoverable;
 use crate::removal::{Removals, Rewrite, sweep};
 use crate::share::adopt::{self, Adopted};
-use crate::share::remote::Remote;
+use crate::share::remote::{Refusal, Remote};
 use crate::share::report::{Exchange, Tally};
 use crate::share::unreadable::Unreadable;
 use crate::share::{LOCK_TIMEOUT, Link, link, push, selection, sync_lock};
@@ -37,7 +37,8 @@ pub struct Request {
 /// Fills in `report` as it goes, so that a failure still shows the work that succeeded.
 pub fn exchange(cx: &Context, link: &Link, request: &Request, report: &mut Exchange) -> Result<()> {
     let store = &cx.store;
-    report.remote = without_credentials(&link.url);
+    (report.remote, report.push_remote) =
+        (without_credentials(&link.url), link.shown_destinations());
     let _sync = sync_lock(store, &*cx.observer)?;
     if sweep::is_pending(store) {
         let lock = store.lock(LOCK_TIMEOUT)?;
@@ -45,21 +46,36 @@ pub fn exchange(cx: &Context, link: &Link, request: &Request, report: &mut Excha
         removal::finish(cx, &lock)?;
     }
     Recoverable::delete(store, |_| false)?;
-    let (remote, (pulled, pushed)) = (link.remote(store, request.interactive), Default::default());
-    let mut run = Run { cx, remote, request, report, pulled, pushed };
-    let Err(failure) = run.rounds(&Unreadable::default()) else { return Ok(()) };
-    // Looking for damage means reading all that is unpushed, so it waits for a reason.
-    let unreadable = Unreadable::find(store, &shared_refs(store)?, &link::last_seen(store));
-    if unreadable.is_empty() {
-        return Err(failure);
+    let (pulled, pushed) = Default::default();
+    let mut run = Run { cx, request, report, pulled, pushed };
+    let route = |url, pull, push| Route {
+        remote: Remote::new(store, url, &link.project.key, request.interactive),
+        pull,
+        push,
+        is_destination: link.destinations().iter().any(|destination| destination == url),
+    };
+    if link.push_urls.is_empty() {
+        return run.along(&route(link.url.as_str(), request.pull, request.push));
     }
-    run.rounds(&unreadable)?;
-    Err(unreadable.into_error())
+    // Each is asked what it holds, as a mirror may lag behind. One that fails holds up no other.
+    let pull = request.pull.then(|| route(link.url.as_str(), true, false));
+    let pushes =
+        link.push_urls.iter().filter(|_| request.push).map(|url| route(url.as_str(), false, true));
+    let outcomes = pull.into_iter().chain(pushes).map(|route| run.along(&route));
+    Vec::from_iter(outcomes).into_iter().collect()
+}
+
+/// One address, and what is done there.
+struct Route<'a> {
+    remote: Remote<'a>,
+    pull: bool,
+    push: bool,
+    /// Whether pushes go here, so that `status` counts against what it holds.
+    is_destination: bool,
 }
 
 struct Run<'a> {
     cx: &'a Context,
-    remote: Remote<'a>,
     request: &'a Request,
     report: &'a mut Exchange,
     pulled: Vec<String>,
@@ -67,35 +83,57 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
+    fn along(&mut self, route: &Route<'_>) -> Result<()> {
+        let Err(failure) = self.rounds(route, &Unreadable::default()) else { return Ok(()) };
+        // Looking for damage means reading all that is unpushed, so it waits for a reason.
+        let store = &self.cx.store;
+        let unreadable = Unreadable::find(store, &shared_refs(store)?, &link::last_seen(store));
+        if unreadable.is_empty() {
+            return Err(failure);
+        }
+        self.rounds(route, &unreadable)?;
+        Err(unreadable.into_error())
+    }
+
     /// Pulls and pushes until no ref is lost in a race.
-    fn rounds(&mut self, unreadable: &Unreadable) -> Result<()> {
-        let (store, mut turned_down) = (&self.cx.store, Vec::<(Update, String)>::new());
+    fn rounds(&mut self, route: &Route<'_>, unreadable: &Unreadable) -> Result<()> {
+        let (cx, mut refusals) = (self.cx, Vec::<Refusal>::new());
+        let store = &cx.store;
         for round in 1..=MOST_ROUNDS {
-            let theirs = self.remote.list()?.refs;
+            let theirs = route.remote.list()?;
             // A ref that nobody else moved was not lost in a race: the remote does not want it.
             let is_unwanted =
-                |(update, _): &(Update, String)| theirs.get(&update.name) == update.from.as_ref();
-            if let Some((Update { name, .. }, reason)) = turned_down.first()
-                && round > ROUNDS_BEFORE_GIVING_UP
-                && turned_down.iter().all(is_unwanted)
+                |Refusal { update, .. }: &Refusal| theirs.get(&update.name) == update.from.as_ref();
+            if round > ROUNDS_BEFORE_GIVING_UP
+                && !refusals.is_empty()
+                && refusals.iter().all(is_unwanted)
             {
-                return Err(failed("push", format!("the remote turned down {name}: {reason}")));
+                return Err(push::refused(&store.reopened(), &refusals));
             }
-            link::remember(store, &theirs)?;
+            if route.is_destination {
+                link::remember(store, &theirs)?;
+            }
             let ours = shared_refs(store)?;
-            let mut offered = match self.request.pull {
+            let mut offered = match route.pull {
                 true => theirs.clone(),
                 false => selection::needed(store, &ours, &theirs)?,
             };
             unreadable.leave_alone(&ours, &mut offered);
-            let adopted = self.pull(ours, &offered, unreadable)?;
+            let adopted = self.pull(&route.remote, ours, &offered, unreadable)?;
+            let has_removed = unreadable.is_empty() && removal::remove_repeats(cx)?;
+            if !route.push {
+                return adopted.refusal();
+            }
             // A tombstone that is made now changes what the remote has to become.
-            if unreadable.is_empty() && removal::remove_repeats(self.cx)? && self.request.push {
+            if has_removed {
                 continue;
             }
-            turned_down = self.push(theirs, &offered, &adopted)?;
-            if turned_down.is_empty() {
+            refusals = self.push(&route.remote, theirs, &offered, &adopted)?;
+            if refusals.is_empty() {
                 return adopted.refusal();
+            }
+            if refusals.iter().all(Refusal::is_final) {
+                return Err(push::refused(&store.reopened(), &refusals));
             }
             // At random, so that those who collided do not collide again.
             let pause = RandomState::new().hash_one(round) % (50 * u64::from(round));
@@ -104,11 +142,17 @@ impl Run<'_> {
         Err(failed("push", "others kept changing the remote"))
     }
 
-    fn pull(&mut self, ours: Refs, offered: &Refs, unreadable: &Unreadable) -> Result<Adopted> {
+    fn pull(
+        &mut self,
+        remote: &Remote<'_>,
+        ours: Refs,
+        offered: &Refs,
+        unreadable: &Unreadable,
+    ) -> Result<Adopted> {
         if ours == *offered {
             return Ok(Adopted { refs: ours, ..Adopted::default() });
         }
-        let quarantine = self.remote.fetch_news(&ours, offered, unreadable.is_empty())?;
+        let quarantine = remote.fetch_news(&ours, offered, unreadable.is_empty())?;
         // Only now, so that a slow network never keeps a hook from archiving.
         let lock = self.cx.store.lock(LOCK_TIMEOUT)?;
         let cx = &self.cx.reopened();
@@ -140,18 +184,14 @@ impl Run<'_> {
         Ok(adopted)
     }
 
-    /// Returns the updates that were turned down, each with the reason.
     fn push(
         &mut self,
+        remote: &Remote<'_>,
         mut theirs: Refs,
         offered: &Refs,
         adopted: &Adopted,
-    ) -> Result<Vec<(Update, String)>> {
-        if !self.request.push {
-            return Ok(Vec::new());
-        }
-        let Context { store, redactor, .. } = self.cx;
-        let (store, only) = (&store.reopened(), self.request.only.as_ref());
+    ) -> Result<Vec<Refusal>> {
+        let (store, only) = (&self.cx.store.reopened(), self.request.only.as_ref());
         let mut unsent = selection::unsent(&adopted.refs, &theirs);
         unsent.retain(|name, _| selection::is_among(only, name));
         let corrected = adopted.corrections.iter().filter_map(|update| update.to);
@@ -159,12 +199,12 @@ impl Run<'_> {
         let withheld = selection::withheld(store, store.git_dir(), known, &unsent)?;
         self.report.private = withheld.values().flatten().map(SessionKey::name).collect();
         let updates = selection::outgoing(only, &withheld, offered, adopted);
-        let turned_down = push::push(store, redactor, &self.remote, &mut theirs, &updates)?;
+        let outcome = push::push(self.cx, remote, &mut theirs, &updates);
         let is_there =
             |update: &Update| update.to.is_some_and(|to| theirs.get(&update.name) == Some(&to));
         self.pushed.extend(updates.into_iter().filter(is_there).map(|update| update.name));
         self.report.pushed = Tally::of(&self.pushed);
         link::remember(store, &theirs)?;
-        Ok(turned_down)
+        outcome
     }
 }

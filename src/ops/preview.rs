@@ -11,9 +11,9 @@ use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::removal::scan::{self, Finding};
 use crate::secrets::{KNOWN, REMOVED};
+use crate::share::remote::Remote;
 use crate::share::report::Tally;
 use crate::share::{Link, selection, sync_lock};
-use crate::store::git::without_credentials;
 use crate::store::record::Record;
 use crate::store::{Commit, shared_refs};
 
@@ -47,8 +47,9 @@ pub struct Unsent {
 pub fn preview(cx: &Context, link: &Link, request: &Request) -> Result<Preview> {
     let store = &cx.store.reopened();
     let _sync = sync_lock(store, &*cx.observer)?;
-    let remote = link.remote(store, request.interactive);
-    let (ours, theirs) = (shared_refs(store)?, remote.list()?.refs);
+    let url = &link.destinations()[0];
+    let remote = Remote::new(store, url, &link.project.key, request.interactive);
+    let (ours, theirs) = (shared_refs(store)?, remote.list()?);
     let quarantine = remote.fetch_news(&ours, &selection::needed(store, &ours, &theirs)?, true)?;
     let (git_dir, known) = (quarantine.git_dir(), || theirs.values().copied());
     let mut tips = selection::unsent(&ours, &theirs);
@@ -81,7 +82,7 @@ pub fn preview(cx: &Context, link: &Link, request: &Request) -> Result<Preview> 
         findings.partition(|it| [KNOWN, REMOVED].contains(&it.kind));
     Ok(Preview {
         dry_run: true,
-        remote: without_credentials(&link.url),
+        remote: link.shown_destinations(),
         would_push: Tally::of(tips.keys()),
         sessions: sessions.into_iter().map(unsent).collect(),
         notices,

@@ -139,7 +139,7 @@ impl Recoverable {
                 restorer.records.insert(placeholder, record);
             }
             for notice in &kept.notices {
-                let path = notice.path.replace("/notices/", "/notices/recovered-");
+                let path = recovered_notice(&notice.path);
                 store.pin(&pins, &path, &kept.read(store, notice)?)?;
                 paths.insert(notice.path.clone(), path);
             }
@@ -189,6 +189,11 @@ impl Recoverable {
             file.path.clone()
         }
     }
+}
+
+/// Where the notice at `path` is pinned when it comes back.
+pub(super) fn recovered_notice(path: &str) -> String {
+    path.replace("/notices/", "/notices/recovered-")
 }
 
 #[derive(Default)]

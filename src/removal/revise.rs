@@ -89,7 +89,7 @@ impl<'a> Remover<'a> {
     }
 
     /// Pinned files follow suit. Cuts are made in them, and those go that came out of forgotten
-    /// chapters: the originals of stubs, and the rules that were typed there.
+    /// chapters: the originals of stubs, recovered notices, and the rules that were typed there.
     pub(super) fn revise_pins(&mut self, store: &Store, lock: &Lock) -> Result<Vec<Update>> {
         let (transaction, mut updates) = (store.begin(lock), Vec::new());
         let pins = store.pinned_files("")?;
@@ -116,7 +116,7 @@ impl<'a> Remover<'a> {
             }
             let content = self.citing_new_names(store, &file, content)?;
             let to = match content {
-                _ if was_typed(&file)? => None,
+                _ if removals.replaces(&file.path) || was_typed(&file)? => None,
                 Some(content) => Some(transaction.add_blob(content.as_bytes())?),
                 None => Some(file.blob).filter(|blob| !replaced.contains(blob)),
             };

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::family::{all_commits, origins, with_subagents};
 use super::placeholder;
 use super::private::Private;
-use super::recovery::Recoverable;
+use super::recovery::{Recoverable, recovered_notice};
 use super::renames::all_masked;
 use super::tombstones::{Removals, digest, rename};
 use crate::chapter;
@@ -41,7 +41,7 @@ impl Forgetting {
             Self { sessions: sessions.iter().map(SessionKey::name).collect(), ..Self::default() };
         let mut files: BTreeMap<&SessionKey, BTreeSet<String>> = BTreeMap::new();
         let (mut artifacts, mut cited_elsewhere) = (BTreeSet::new(), BTreeSet::new());
-        let mut notice_ids = Vec::new();
+        let (mut notice_ids, pins) = (Vec::new(), store.pinned_files("")?);
         for Commit { record, .. } in &commits {
             match record {
                 // An earlier version left the words in the name.
@@ -60,9 +60,12 @@ impl Forgetting {
                 }
                 Record::Notice(notice) if sessions.contains(&notice.parent) => {
                     notice_ids.push(&notice.id);
-                    if store.text(notice.file.blob)? != placeholder::notice(notice) {
-                        files.entry(&notice.parent).or_default().insert(notice.file.path.clone());
-                        plan.notices.push(notice.file.path.clone());
+                    let recovered = recovered_notice(&notice.file.path);
+                    let is_there = store.text(notice.file.blob)? != placeholder::notice(notice);
+                    let pinned = pins.iter().filter(|pin| pin.path == recovered);
+                    for file in pinned.chain(is_there.then_some(&notice.file)) {
+                        files.entry(&notice.parent).or_default().insert(file.path.clone());
+                        plan.notices.push(file.path.clone());
                     }
                 }
                 _ => {

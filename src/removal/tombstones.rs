@@ -131,13 +131,13 @@ impl Removals {
     pub fn survivors(&self, store: &Store, changed: &[String]) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
         for session in self.sessions.difference(&Private::of(store)?.continued) {
-            for line in
-                store.branches_of(session)?.iter().filter(|line| changed.contains(&line.name))
+            for branch in
+                store.branches_of(session)?.iter().filter(|branch| changed.contains(&branch.name))
             {
                 warnings.push(format!(
                     "{session} was forgotten, apart from {} that the person who forgot it had not \
                      seen; `git chapters forget {}` removes the rest",
-                    counted(remaining(store, &line.tip)?, "chapter"),
+                    counted(remaining(store, &branch.tip)?, "chapter"),
                     session.name(),
                 ));
             }

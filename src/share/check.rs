@@ -131,12 +131,14 @@ fn name_digits<'a>(role: Role, path: &'a str, root: Option<&str>) -> Option<&'a 
     let (folder, name) = inside.rsplit_once('/')?;
     let (stem, extension) = name.split_once('.')?;
     let digits = stem.rsplit('-').next()?;
-    let (folder, shelf) = folder.split_once('/').map_or((folder, None), |(a, b)| (a, Some(b)));
-    let fits = match (role, folder, shelf) {
-        (Role::Artifact, "artifacts", Some(shelf)) => {
-            digits == stem && stem.len() >= names::ARTIFACT_DIGITS && stem.get(..2) == Some(shelf)
+    let (folder, subfolder) = folder.split_once('/').map_or((folder, None), |(a, b)| (a, Some(b)));
+    let fits = match (role, folder, subfolder) {
+        (Role::Artifact, "artifacts", Some(subfolder)) => {
+            digits == stem
+                && stem.len() >= names::ARTIFACT_DIGITS
+                && stem.get(..2) == Some(subfolder)
         }
-        (Role::Chapter, "chapters", Some(shelf)) => is_hex(shelf) && extension == "md",
+        (Role::Chapter, "chapters", Some(subfolder)) => is_hex(subfolder) && extension == "md",
         (Role::Chapter | Role::PlanDocument, "chapters", None)
         | (Role::Volume, "volumes", None)
         | (Role::Notice, "notices", None)

@@ -1,6 +1,6 @@
-//! The union of two sets of refs. It cannot conflict: a line goes only if another holds all of it.
+//! The union of two sets of refs. It cannot conflict: a branch goes only if another holds all of it.
 //!
-//! Where two lines are equal the remote's commit and name win, so that all clones end identical.
+//! Where two branches are equal the remote's commit and name win, so that all clones end identical.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use crate::store::{Id, Refs, Store, refs};
 /// All that a ref leads to, apart from who committed it and when.
 type Content = BTreeSet<(String, Vec<StoredFile>)>;
 
-/// Refs that compete with each other: the lines of a session, or a single ref of another kind.
+/// Refs that compete with each other: the branches of a session, or a single ref of another kind.
 pub fn group(name: &str) -> &str {
     match name.rfind('/') {
         Some(slash) if name.starts_with(refs::SESSIONS) => &name[..=slash],
@@ -34,9 +34,9 @@ pub fn union(store: &Store, ours: &Refs, theirs: &Refs) -> Result<(Refs, Vec<Str
             (alone, []) | ([], alone @ [_]) => merged.extend(named(alone)),
             _ if ours == theirs => merged.extend(named(&ours)),
             _ => {
-                let lines = unite(store, &ours, &theirs)?;
-                if group.starts_with(refs::SESSIONS) || lines.len() == 1 {
-                    merged.extend(lines);
+                let branches = unite(store, &ours, &theirs)?;
+                if group.starts_with(refs::SESSIONS) || branches.len() == 1 {
+                    merged.extend(branches);
                 } else {
                     merged.extend(named(&ours));
                     clashes.push(group.to_owned());
@@ -51,44 +51,46 @@ fn named(refs: &[(&String, Id)]) -> impl Iterator<Item = (String, Id)> {
     refs.iter().map(|(name, id)| ((*name).clone(), *id))
 }
 
-struct Line {
+struct Branch {
     name: String,
     tip: Id,
     content: Content,
 }
 
 fn unite(store: &Store, ours: &[(&String, Id)], theirs: &[(&String, Id)]) -> Result<Refs> {
-    let mut kept: Vec<Line> = Vec::new();
-    let sides = theirs.iter().map(|line| (line, false)).chain(ours.iter().map(|line| (line, true)));
+    let mut kept: Vec<Branch> = Vec::new();
+    let sides =
+        theirs.iter().map(|branch| (branch, false)).chain(ours.iter().map(|branch| (branch, true)));
     for (&(name, tip), is_ours) in sides {
         let content = content(store, tip)?;
-        if kept.iter().any(|line| line.content.is_superset(&content)) {
+        if kept.iter().any(|branch| branch.content.is_superset(&content)) {
             continue;
         }
-        let is_extended = |line: &Line| content.is_superset(&line.content);
+        let is_extended = |branch: &Branch| content.is_superset(&branch.content);
         if !is_ours {
-            kept.retain(|line| !is_extended(line));
-            kept.push(Line { name: name.clone(), tip, content });
-        } else if let Some(line) = kept.iter_mut().find(|line| is_extended(line)) {
-            (line.tip, line.content) = (tip, content);
+            kept.retain(|branch| !is_extended(branch));
+            kept.push(Branch { name: name.clone(), tip, content });
+        } else if let Some(branch) = kept.iter_mut().find(|branch| is_extended(branch)) {
+            (branch.tip, branch.content) = (tip, content);
         } else {
             let is_taken = |name: &str| {
                 theirs.iter().any(|(theirs, _)| *theirs == name)
-                    || kept.iter().any(|line| line.name == name)
+                    || kept.iter().any(|branch| branch.name == name)
             };
             let mut names = [name.clone()].into_iter().chain(other_names(store, tip, &kept)?);
             let name = names.find(|name| !is_taken(name));
             let name = name.unwrap_or_else(|| format!("{}{tip}", group(ours[0].0)));
-            kept.push(Line { name, tip, content });
+            kept.push(Branch { name, tip, content });
         }
     }
-    Ok(kept.into_iter().map(|line| (line.name, line.tip)).collect())
+    Ok(kept.into_iter().map(|branch| (branch.name, branch.tip)).collect())
 }
 
-/// What the archive calls a line that diverges from `others`.
-fn other_names(store: &Store, tip: Id, others: &[Line]) -> Result<Vec<String>> {
+/// What the archive calls a branch that diverges from `others`.
+fn other_names(store: &Store, tip: Id, others: &[Branch]) -> Result<Vec<String>> {
     let chapters = store.own_chapters(&store.commit(tip)?)?;
-    let is_own = |record: &&Record| !others.iter().any(|line| line.content.contains(&item(record)));
+    let is_own =
+        |record: &&Record| !others.iter().any(|branch| branch.content.contains(&item(record)));
     let own =
         chapters.iter().map(|commit| &commit.record).filter(is_own).filter_map(Record::chapter);
     Ok(own.map(|chapter| refs::line(&chapter.session, &chapter.file.path)).collect())

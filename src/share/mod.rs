@@ -2,13 +2,14 @@
 //! lists the remote and compares.
 
 pub mod adopt;
+mod batches;
 pub mod check;
 #[cfg(fuzzing)]
 pub mod fuzz;
 pub mod link;
 mod lock;
 mod merge;
-mod project;
+pub mod project;
 pub mod push;
 pub mod remote;
 pub mod report;
@@ -35,7 +36,7 @@ pub fn with_remote_copy<T>(
     let Some(link) = Link::of(&cx.store)? else { return Ok(None) };
     let _lock = sync_lock(&cx.store, &*cx.observer)?;
     let remote = link.remote(&cx.store, interactive);
-    let (refs, quarantine) = (remote.list()?.refs, cx.store.quarantine()?);
+    let (refs, quarantine) = (remote.list()?, cx.store.quarantine()?);
     remote.fetch(&quarantine, refs.into_values())?;
     repair(&cx.store.seen_through(&quarantine)?).map(Some)
 }

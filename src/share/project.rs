@@ -21,17 +21,21 @@ pub struct ProjectName {
 }
 
 impl ProjectName {
-    /// From the project's remote, else its first commit. `None` if it has neither.
-    pub fn of(store: &Store) -> Option<Self> {
+    /// What the project is called with its remote's address as git rewrites it, and then as it is
+    /// written. Empty if it has neither a remote nor a commit.
+    pub fn candidates(store: &Store) -> Vec<Self> {
+        let as_written = Self::of(store, |_, url| url.to_owned());
+        Self::of(store, identifying).into_iter().chain(as_written).collect()
+    }
+
+    fn of(store: &Store, read: impl Fn(&Store, &str) -> String) -> Option<Self> {
         let mut store = store.clone();
         for _ in 0..LONGEST_CHAIN {
             let worktree = &store.project().worktree;
-            let remotes = remotes(&store);
-            let remote = remotes.iter().find(|(name, _)| name == "origin").or(remotes.first());
-            let Some((_, url)) = remote else {
+            let Some(OwnRemote { url, .. }) = remotes(&store).into_iter().next() else {
                 return Some(Self::from(&first_commit(&store)?, &worktree.to_string_lossy()));
             };
-            let address = Address::parse(url, worktree);
+            let address = Address::parse(&read(&store, &url), worktree);
             match &address {
                 // A clone of somebody's working copy is the project that the working copy is.
                 Address::Local(path) if path.join(".git").exists() || path.ends_with(".git") => {
@@ -78,11 +82,46 @@ fn top(path: &Path) -> &Path {
     path.parent().filter(|_| path.ends_with(".git")).unwrap_or(path)
 }
 
-/// The names and addresses of the project's own remotes.
-pub fn remotes(store: &Store) -> Vec<(String, String)> {
-    let urls = settings(store, r"^remote\..*\.url$").into_iter();
-    urls.map(|(key, url)| (key["remote.".len()..key.len() - ".url".len()].to_owned(), url))
-        .collect()
+/// One of the project's own remotes, as its configuration spells it.
+pub struct OwnRemote {
+    pub name: String,
+    pub url: String,
+    pub push_urls: Vec<String>,
+}
+
+/// `origin` comes first.
+pub fn remotes(store: &Store) -> Vec<OwnRemote> {
+    let all = settings(store, r"^remote\..*\.(url|pushurl)$");
+    let remote = |(key, url): &(String, String)| {
+        let name = key.strip_prefix("remote.")?.strip_suffix(".url")?.to_owned();
+        let push_urls = all.iter().filter(|(key, _)| *key == format!("remote.{name}.pushurl"));
+        let push_urls = push_urls.map(|(_, url)| url.clone()).collect();
+        Some(OwnRemote { name, url: url.clone(), push_urls })
+    };
+    let mut remotes = Vec::from_iter(all.iter().filter_map(remote));
+    remotes.sort_by_key(|remote| remote.name != "origin");
+    remotes
+}
+
+/// `url` after git's `insteadOf` rules.
+pub fn rewritten(store: &Store, url: &str) -> String {
+    let git = Git::within(store.environment(), &store.project().worktree);
+    let answer = git.args(["ls-remote", "--get-url", "--", url]).answer();
+    answer.as_deref().map_or(url, str::trim_end).to_owned()
+}
+
+/// The address by which other clones know the remote. A rule that only picks an SSH account, by
+/// turning `forge.example` into `work` or `forge.example-work`, is this user's alone.
+fn identifying(store: &Store, url: &str) -> String {
+    let host = |url: &str| match Address::parse(url, &store.project().worktree) {
+        Address::Network(address) => address.split('/').next().map(str::to_owned),
+        Address::Local(_) => None,
+    };
+    let rewritten = rewritten(store, url);
+    let is_alias = host(url).zip(host(&rewritten)).is_some_and(|(old, new)| {
+        old != new && old.contains('.') && (!new.contains('.') || new.contains(&old))
+    });
+    if is_alias { url.to_owned() } else { rewritten }
 }
 
 /// The settings in the project's own git configuration whose keys match `pattern`.

@@ -1,6 +1,6 @@
-//! The three things done to a remote: list its refs, fetch objects quarantine, and move its refs.
+//! The three things done to a remote: list its refs, fetch objects into quarantine, and move its refs.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::time::Duration;
 
@@ -18,8 +18,8 @@ const TRANSPORT_SETTINGS: &str = r"^(credential|http|ssh|url)\.|^core\.(askpass|
 const FIRST_ANSWER: Duration = Duration::from_secs(30);
 /// A transfer reports progress, but a server may check a large push in silence.
 const TRANSFER_PAUSE: Duration = Duration::from_secs(120);
-/// Keeps a command line within what any system allows.
-const MOVES_AT_ONCE: usize = 100;
+/// How git and servers say that a push was too much at once, when no single ref gets an answer.
+const TOO_MUCH: [&str; 4] = ["HTTP 413", "HTTP 50", "exceed", "too large"];
 
 pub struct Remote<'a> {
     store: &'a Store,
@@ -29,37 +29,60 @@ pub struct Remote<'a> {
     settings: Vec<(String, String)>,
 }
 
-#[derive(Default)]
-pub struct Listing {
-    pub refs: Refs,
-    /// The keys of the other projects that use this remote.
-    pub others: BTreeSet<String>,
+/// The refs of each project that uses a remote, by its key.
+pub type Archives = BTreeMap<String, Refs>;
+
+/// An update that did not happen.
+pub struct Refusal {
+    pub update: Update,
+    /// git's verdict on the ref, such as `[remote rejected] (hook declined)`.
+    pub status: String,
+    /// All that the remote and git said of the push.
+    pub words: String,
+}
+
+impl Refusal {
+    /// If not, git did not even ask, because someone else had moved the ref.
+    pub fn is_by_remote(&self) -> bool {
+        self.status.starts_with("[remote")
+    }
+
+    /// Whether it is known to be no race, so that asking again is of no use.
+    pub fn is_final(&self) -> bool {
+        ["declined", "deny"].iter().any(|word| self.status.contains(word))
+            || is_too_much(&self.words)
+    }
+}
+
+fn is_too_much(words: &str) -> bool {
+    TOO_MUCH.iter().any(|sign| words.contains(sign))
 }
 
 impl<'a> Remote<'a> {
-    pub(super) fn new(store: &'a Store, url: &'a str, key: &'a str, interactive: bool) -> Self {
+    pub fn new(store: &'a Store, url: &'a str, key: &'a str, interactive: bool) -> Self {
         let settings = project::settings(store, TRANSPORT_SETTINGS);
         Self { store, url, key, interactive, settings }
     }
 
-    pub fn list(&self) -> Result<Listing> {
+    pub fn list(&self) -> Result<Refs> {
+        Ok(self.archives()?.remove(self.key).unwrap_or_default())
+    }
+
+    pub fn archives(&self) -> Result<Archives> {
         let git = self.git(self.store.git_dir(), FIRST_ANSWER);
         let text = git.args(["ls-remote", "--refs", "--", self.url]).step("connect", "")?;
-        let mut listing = Listing::default();
+        let mut archives = Archives::new();
         for (id, name) in text.lines().filter_map(|line| line.split_once('\t')) {
             let id = id.parse().map_err(|_| {
                 failed("connect", "the remote does not use SHA-1 object ids, and the archive does")
                     .with_hint("link a repository made with `git init --bare --object-format=sha1`")
             })?;
-            match name.strip_prefix(PROJECTS).and_then(|rest| rest.split_once('/')) {
-                Some((key, rest)) if key == self.key => {
-                    listing.refs.insert(format!("{SHARED}{rest}"), id);
-                }
-                Some((key, _)) => drop(listing.others.insert(one_line(key))),
-                None => {}
+            if let Some((key, rest)) = name.strip_prefix(PROJECTS).and_then(|it| it.split_once('/'))
+            {
+                archives.entry(key.to_owned()).or_default().insert(format!("{SHARED}{rest}"), id);
             }
         }
-        Ok(listing)
+        Ok(archives)
     }
 
     /// Fetches what the store lacks of `offered`. The quarantine also reads the store's own objects.
@@ -97,51 +120,25 @@ impl<'a> Remote<'a> {
             .map(drop)
     }
 
-    /// Moves each ref on the remote, provided that it is still at `from` there. Returns the
-    /// updates that were turned down, each with the reason.
-    pub fn push(&self, updates: &[Update]) -> Result<Vec<(Update, String)>> {
-        if updates.is_empty() {
-            return Ok(Vec::new());
-        }
+    /// Moves each ref on the remote, provided that it is still at `from` there, in one push.
+    pub fn push(&self, updates: &[Update]) -> Result<Vec<Refusal>> {
         let quarantine = self.store.quarantine()?;
         quarantine.borrow_objects()?;
-        // git takes quadratic time over refs that are named one by one, so the new ones, which may
-        // be thousands, go by a pattern. They need no lease: without force they replace nothing.
-        let new = updates.iter().filter(|update| update.from.is_none());
-        quarantine
-            .stage(new.filter_map(|update| Some((self.name_there(&update.name), update.to?))))?;
-        let mut pattern = Some(format!("{PROJECTS}*:{PROJECTS}*"));
-        let moves: Vec<_> =
-            updates.iter().filter_map(|update| Some((update, update.from?))).collect();
-        let mut batches = moves.chunks(MOVES_AT_ONCE);
-        let mut reasons = HashMap::new();
-        while let batch = batches.next().unwrap_or_default()
-            && (pattern.is_some() || !batch.is_empty())
-        {
-            let (mut leases, mut refspecs) = (Vec::new(), Vec::from_iter(pattern.take()));
-            for (Update { name, to, .. }, from) in batch {
-                let (name, to) = (self.name_there(name), to.map(|id| id.to_string()));
+        // git takes quadratic time over refs that are named one by one, so the new ones go by a
+        // pattern. They need no lease: without force they replace nothing.
+        let (mut new, mut leases) = (Vec::new(), Vec::new());
+        let mut refspecs = vec![format!("{PROJECTS}*:{PROJECTS}*")];
+        for Update { name, from, to } in updates {
+            let name = self.name_there(name);
+            if let Some(from) = from {
                 leases.push(format!("--force-with-lease={name}:{from}"));
-                refspecs.push(format!("{}:{name}", to.unwrap_or_default()));
+                refspecs
+                    .push(format!("{}:{name}", to.map(|id| id.to_string()).unwrap_or_default()));
+            } else {
+                new.extend(to.map(|to| (name, to)));
             }
-            reasons.extend(self.push_once(&quarantine, &leases, &refspecs)?);
         }
-        let reason = |update: &Update| reasons.remove(&self.name_there(&update.name));
-        Ok(updates
-            .iter()
-            .cloned()
-            .zip(updates.iter().map(reason))
-            .filter_map(|(update, reason)| Some((update, reason?)))
-            .collect())
-    }
-
-    /// The refs that were turned down, by their names on the remote.
-    fn push_once(
-        &self,
-        quarantine: &Quarantine,
-        leases: &[String],
-        refspecs: &[String],
-    ) -> Result<Vec<(String, String)>> {
+        quarantine.stage(new.into_iter())?;
         let output = self
             .git(quarantine.git_dir(), TRANSFER_PAUSE)
             .args(["push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags"])
@@ -150,16 +147,21 @@ impl<'a> Remote<'a> {
             .args(["--", self.url])
             .args(refspecs)
             .run("");
-        let rejection = |line: &str| {
-            let (refspec, reason) = line.strip_prefix("!\t")?.split_once('\t')?;
-            let (_, name) = refspec.split_once(':')?;
-            Some((name.to_owned(), format!("{} {}", one_line(reason), output.complaint)))
-        };
-        let rejected: Vec<_> = output.text.lines().filter_map(rejection).collect();
-        if rejected.is_empty() && !output.succeeded {
+        let rejected = output.text.lines().filter_map(|line| {
+            let (refspec, status) = line.strip_prefix("!\t")?.split_once('\t')?;
+            Some((refspec.split_once(':')?.1, status))
+        });
+        let rejected: HashMap<_, _> = rejected.collect();
+        let broke_off = rejected.is_empty() && !output.succeeded;
+        if broke_off && !is_too_much(&output.complaint) {
             return Err(failed("push", &output.complaint));
         }
-        Ok(rejected)
+        let refusal = |update: &Update| {
+            let status = rejected.get(&*self.name_there(&update.name)).copied();
+            let status = one_line(status.or(broke_off.then_some("[remote failure]"))?);
+            Some(Refusal { update: update.clone(), status, words: output.complaint.clone() })
+        };
+        Ok(updates.iter().filter_map(refusal).collect())
     }
 
     fn name_there(&self, name: &str) -> String {

@@ -12,11 +12,13 @@ use crate::text::counted;
 
 /// What a pull, push or sync did.
 #[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Exchange {
     pub remote: String,
+    pub push_remote: String,
     pub pulled: Tally,
     pub pushed: Tally,
-    /// The sessions that came to have more than one line.
+    /// The sessions that came to have more than one branch.
     pub diverged: Vec<String>,
     /// The removals that were pulled.
     pub removals: Vec<Applied>,

@@ -14,7 +14,7 @@ use crate::store::record::{Parent, Record};
 use crate::store::refs::{self, Update};
 use crate::store::{Id, Refs, Store, differences};
 
-/// The groups of refs that make up `sessions`: their lines and their subagents', the notices that
+/// The groups of refs that make up `sessions`: their branches and their subagents', the notices that
 /// they came from, and those that they left.
 pub fn groups_of(store: &Store, sessions: &[SessionKey]) -> Result<HashSet<String>> {
     let commits = all_commits(store)?;

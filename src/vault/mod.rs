@@ -2,7 +2,7 @@
 
 mod reveal;
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{ErrorKind as IoKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -141,8 +141,13 @@ fn save_learned(store: &Store, redactor: &Redactor) -> Result<()> {
     }
     let append = |folder: &Path, path: &Path| {
         durable::create_folder(folder)?;
-        durable::make_private(folder)?;
-        durable::open_to_append(path)
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options
+            .create(true)
+            .append(true)
+            .open(path)
             .and_then(|mut file| file.write_all(lines.as_bytes()))
             .or_cannot("write", path)
     };

@@ -14,6 +14,7 @@ mod crashes;
 mod everywhere;
 mod export;
 mod first_steps;
+mod forges;
 mod forget;
 mod format_1;
 mod git_settings;

@@ -30,7 +30,7 @@ fn hand_over(remote: &Remote, prepare: impl Fn(&Sandbox)) {
     for (machine, origin) in [(&a, ORIGIN), (&b, "git@Forge.invalid:Team/App")] {
         machine.git(&["remote", "add", "origin", origin]);
         prepare(machine);
-        assert_eq!(machine.run(&["link", &remote.url]).exits(0).stderr, "");
+        assert!(!machine.run(&["link", &remote.url]).exits(0).stderr.contains("warning"));
     }
     let parent =
         log("parent").prompt("Test it").shell("make test", &filler("wombat", 900)).reply("Green.");
