@@ -176,6 +176,11 @@ impl<'a> Remover<'a> {
             };
             contents.extend(content.map(|content| (file.path.clone(), content)));
         }
+        if let Record::Notice(notice) = &mut record
+            && self.removals.replaces(&notice.file.path)
+        {
+            notice.checkout = None;
+        }
         match &mut record {
             Record::Notice(notice) if follows_forgotten => {
                 notice.title = forgotten::TITLE.to_owned()

@@ -58,7 +58,7 @@ impl<'a> Search<'a> {
             if end - start == spelling.len() {
                 found.push(start..end);
             } else if short > start
-                && ["…", "\n```"].iter().any(|cut| text[short..].starts_with(cut))
+                && ["…", " […]", "\n```"].iter().any(|cut| text[short..].starts_with(cut))
             {
                 found.push(start..short);
             }

@@ -221,6 +221,9 @@ fn passwords_that_people_choose_are_found() {
         }
     }
     assert_redacts("DB_PASSWORD='§'", "$ilverOtter41", "password");
+    for by_chance_like_code in ["[k(QWB#TudeL%R{>", "w(?=Rq{zf*j+/M-7", "Zk4&#xq***7=v(Tb"] {
+        assert_redacts("DB_PASSWORD=§", by_chance_like_code, "password");
+    }
     assert_redacts("DB_PASSWORD=§", "R4T_7WK9_ZN2B", "password");
     assert_redacts("mysql://app:§@db/shop?owner=me@h.example", "Maple/2040k", "url-password");
 }
@@ -264,6 +267,7 @@ fn code_and_stand_ins_stay() {
         r#""forgotPassword": "Forgot?", secret: github-webhook-v2, second pass: 95.5ms"#,
         "password: Uint8Array, private_key: ed25519.Ed25519PrivateKey; the password is argon2id",
         "PASS: test_sha256_x509_v2 PASS: Utf8Decoder64 PASS=12 first_pass = \"tokenise2x\"",
+        "DB_PASSWORD=${PG_PW:-${PW2}} PASSWORD=<your-db-pw-here> DB_PASSWORD=%DB_PW%%DB_PW2%",
         "render_pass: shadow2d, PASSWORD_MIN_LENGTH=12chars TOKEN_URL=auth0-eu1.example",
         "docker run -p 8080:80 web; ssh -p 2222 h; mkdir -p build2024; mysql -p shop2024",
         "http://localhost:3000/users/@me https://registry.example:443/@scope/name",

@@ -1,5 +1,7 @@
 //! Tells a secret from the names, expressions and stand-ins that appear in the same places.
 
+use std::collections::BTreeSet;
+
 use super::extent::{in_token, opens_pair, trimmed, unwrapped};
 use super::names::{Promise, is_telling};
 use super::randomness::{is_readable, looks_random, surprise};
@@ -49,6 +51,11 @@ pub(super) enum Writing {
 
 pub(super) fn is_secret(value: &str, promise: Promise, writing: Writing) -> bool {
     let value = &unwrapped(value);
+    let is_promised =
+        promise == Promise::Password || promise == Promise::Token && value.len() >= 32;
+    if is_promised && writing == Writing::Data && is_noise(value) {
+        return true;
+    }
     if value.len() < 6 || is_placeholder(value) || is_location(value) || is_technical(value) {
         return false;
     }
@@ -83,6 +90,21 @@ pub(super) fn is_secret(value: &str, promise: Promise, writing: Writing) -> bool
         (Promise::Token, _) => is_random && value.len() >= 12,
         _ => is_random && value.len() >= 16,
     }
+}
+
+/// Whether `value` is a run of letters and symbols with too few words to be code or a template,
+/// although by chance it may open like one or hold a mask.
+fn is_noise(value: &str) -> bool {
+    let symbols = BTreeSet::from_iter(value.bytes().filter(|&byte| !in_token(byte)));
+    let in_words = words(value).filter(|word| word.len() >= 4 && is_readable(word)).map(str::len);
+    value.len() >= 14
+        && symbols.len() >= 2
+        && symbols.iter().all(|byte| byte.is_ascii_punctuation() && !b"\\\"'`".contains(byte))
+        && value.bytes().filter(u8::is_ascii_alphanumeric).count() * 3 >= value.len()
+        && in_words.sum::<usize>() * 3 < value.len()
+        && !words(value).any(|word| word.len() >= 3 && is_description(word))
+        && !["${", "$(", "{{"].iter().any(|opening| value.starts_with(opening))
+        && !["A-Z", "a-z", "0-9]", "://"].iter().any(|sign| value.contains(sign))
 }
 
 /// Whether `value` is so unlikely as anything else that it is a secret wherever it stands.

@@ -7,7 +7,6 @@ const REMOVED: &str =
 
 /// `notice` without the block's excerpts, for when text that they may hold has been removed. An
 /// excerpt can end inside a value, so no search would find it. Every line keeps its number.
-#[cfg_attr(not(test), allow(dead_code))]
 pub fn without_state(notice: &str) -> String {
     let mut lines: Vec<_> = notice.split('\n').collect();
     let end = lines.iter().rposition(|line| *line == "## Chapters").unwrap_or(0);
