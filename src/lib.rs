@@ -64,7 +64,6 @@ mod share;
 mod store;
 mod stub;
 mod text;
-mod text_file;
 mod tokens;
 mod transcript;
 mod vault;

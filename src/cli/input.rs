@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Ui;
 use crate::context::Observer;
 use crate::error::{Error, IoContext, Result};
-use crate::text_file;
+use crate::text;
 
 const STDIN: &str = "standard input";
 
@@ -14,20 +14,21 @@ impl Ui {
     /// A small file that the user named, where `-` is standard input.
     pub fn read_text(&self, path: &Path) -> Result<String> {
         if path == "-" {
-            text_file::decode(read_stdin()?, STDIN)
+            text::read(io::stdin(), Path::new(STDIN))
         } else {
-            text_file::read(&self.environment()?.directory().join(path))
+            text::read_file(&self.environment()?.directory().join(path))
         }
     }
 
     /// What was piped in cannot be had again, so a stray byte must not cost the rest.
     pub fn read_piped(&self) -> Result<String> {
-        Ok(String::from_utf8(read_stdin()?).unwrap_or_else(|failure| {
-            text_file::decode(failure.as_bytes(), STDIN).unwrap_or_else(|_| {
-                self.console.warn("bytes that are not UTF-8 were stored as \u{fffd}");
-                String::from_utf8_lossy(failure.as_bytes()).into_owned()
-            })
-        }))
+        let mut bytes = Vec::new();
+        text::decoder(io::stdin()).read_to_end(&mut bytes).or_cannot("read", Path::new(STDIN))?;
+        let text = String::from_utf8_lossy(&bytes);
+        if text.as_bytes() != bytes {
+            self.console.warn("bytes that are not UTF-8 were stored as \u{fffd}");
+        }
+        Ok(text.into_owned())
     }
 
     /// Whether a person could answer if git asked for a password.
@@ -47,10 +48,4 @@ impl Ui {
         let agreed = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
         if agreed { Ok(()) } else { Err(Error::input("the answer was no, so nothing was changed")) }
     }
-}
-
-fn read_stdin() -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes).or_cannot("read", Path::new(STDIN))?;
-    Ok(bytes)
 }

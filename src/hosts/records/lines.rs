@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 
@@ -78,9 +77,7 @@ impl Lines {
             starts = Starts::default();
         }
         starts.borrow_mut().push_front((offset, 0));
-        let text = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .build(io::Cursor::new(opening).chain(bytes));
+        let text = crate::text::decoder(io::Cursor::new(opening).chain(bytes));
         let input = BufReader::with_capacity(1 << 15, Box::new(text) as Box<dyn Read>);
         let is_plain = !is_compressed && !is_transcoded;
         Ok(Self { path: path.to_owned(), input, file, is_plain, starts, decoded: 0, is_torn })
