@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::io::ErrorKind as IoKind;
 
-use super::inventory::files_below;
+use super::durable::files_below;
 use super::tree::Tree;
 use super::{Commit, Id, ObjectScan, Store, project};
 use crate::error::{Error, IoContext, Result};

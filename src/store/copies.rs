@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use same_file::is_same_file;
 use serde::Serialize;
 
-use super::inventory::files_below;
+use super::durable::files_below;
 use super::record::StoredFile;
 use super::worktree::incoming::{self, Move};
 use super::{Commit, Id, Store, Transaction, durable, project, refs};

@@ -2,10 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tempfile::NamedTempFile;
+use walkdir::WalkDir;
 
 use crate::error::{IoContext, Result};
 
@@ -14,18 +15,31 @@ pub const TEMPORARY_PREFIX: &str = ".tmp-";
 
 /// Replaces the file at `path`, making its folder if need be.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let folder = parent(path);
-    create_folder(folder)?;
-    publish(staged(temporary(folder)?, content.as_ref())?, path)?;
-    sync_folder(folder)
+    replace_by(temporary, path, content.as_ref())
 }
 
 /// The same for a file that only its owner may read.
 pub fn replace_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    replace_by(private_temporary, path, content.as_ref())
+}
+
+fn replace_by(make: fn(&Path) -> Result<NamedTempFile>, path: &Path, content: &[u8]) -> Result<()> {
     let folder = parent(path);
     create_folder(folder)?;
-    publish(staged(private_temporary(folder)?, content.as_ref())?, path)?;
+    publish(staged(make(folder)?, content)?, path)?;
     sync_folder(folder)
+}
+
+/// `None` if there is no such file.
+pub(super) fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(cause)
+            if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
+            Ok(None)
+        }
+        read => read.map(Some).or_cannot("read", path),
+    }
 }
 
 /// A temporary file with the permissions that the user's umask gives.
@@ -121,6 +135,26 @@ pub fn remove(path: &Path) -> Result<()> {
     match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
         removed => removed.or_cannot("remove", path),
+    }
+}
+
+/// Every file at any depth, in order. Links are not followed, and a folder that is gone is empty.
+pub fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        match entry.map_err(io::Error::from) {
+            Ok(entry) => files.extend(entry.file_type().is_file().then(|| entry.into_path())),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+            Err(cause) => return Err(cause).or_cannot("read", folder),
+        }
+    }
+    Ok(files)
+}
+
+pub fn remove_empty_folders(below: &Path) {
+    let entries = WalkDir::new(below).min_depth(1).contents_first(true).into_iter().flatten();
+    for folder in entries.filter(|entry| entry.file_type().is_dir()) {
+        fs::remove_dir(folder.path()).ok();
     }
 }
 

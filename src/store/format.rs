@@ -1,11 +1,9 @@
 //! Makes the repository, and keeps its format version.
 
-use std::fs;
-use std::io::ErrorKind as IoKind;
 use std::path::{Path, PathBuf};
 
 use super::durable;
-use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The version of the format that this program writes, and the newest that it reads.
 pub const FORMAT: u32 = 2;
@@ -34,13 +32,8 @@ pub fn file(git_dir: &Path) -> PathBuf {
 /// `None` if there is no store yet. A newer format is an error.
 pub fn read(git_dir: &Path) -> Result<Option<u32>> {
     let path = file(git_dir);
-    let text = match fs::read_to_string(&path) {
-        Err(cause) if matches!(cause.kind(), IoKind::NotFound | IoKind::NotADirectory) => {
-            return Ok(None);
-        }
-        read => read.or_cannot("read", &path)?,
-    };
-    let format = text.trim().parse().map_err(|_| {
+    let Some(bytes) = durable::read(&path)? else { return Ok(None) };
+    let format = String::from_utf8_lossy(&bytes).trim().parse().map_err(|_| {
         let hint = format!(
             "if this version of git-chapters made the archive, write {FORMAT} into that file"
         );

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use flate2::bufread::ZlibDecoder;
 use gix::objs::Kind;
 
+use super::durable::files_below;
 use super::unpack::{Object, Offsets, Unpacker};
 use super::{Commit, Id, Store, pack};
 use crate::error::{IoContext, Result};
@@ -168,22 +169,4 @@ fn decode_loose(mut compressed: &[u8]) -> Option<Object> {
     let (kind, size, start) = gix::objs::decode::loose_header(&bytes).ok()?;
     let content = bytes.split_off(start);
     (content.len() as u64 == size && compressed.is_empty()).then(|| Rc::new((kind, content)))
-}
-
-/// Every file at any depth, in order. Links are not followed, and a folder that is gone is empty.
-pub(super) fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = match fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
-        entries => entries.or_cannot("read", folder)?,
-    };
-    let mut files = Vec::new();
-    for entry in entries {
-        match entry.file_type() {
-            Ok(kind) if kind.is_dir() => files.extend(files_below(&entry.path())?),
-            Ok(kind) if kind.is_file() => files.push(entry.path()),
-            _ => {}
-        }
-    }
-    files.sort();
-    Ok(files)
 }

@@ -3,7 +3,7 @@
 //! `local/` holds what must be kept, such as approvals. `cache/` can be deleted at any time.
 
 use std::fs;
-use std::io::{ErrorKind as IoKind, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -19,10 +19,7 @@ impl Store {
 
     pub fn read_local<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let path = self.local_path(name);
-        let bytes = match fs::read(&path) {
-            Err(cause) if cause.kind() == IoKind::NotFound => return Ok(None),
-            read => read.or_cannot("read", &path)?,
-        };
+        let Some(bytes) = durable::read(&path)? else { return Ok(None) };
         serde_json::from_slice(&bytes).map_err(|cause| {
             Error::new(ErrorKind::Store, format!("{} is damaged: {cause}", path.display()))
                 .with_hint("mend that file, or delete it to start afresh")
@@ -30,7 +27,9 @@ impl Store {
     }
 
     pub fn write_local(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        durable::replace_private(&self.local_path(name), to_json(value))
+        let path = self.local_path(name);
+        let json = serde_json::to_vec(value).map_err(io::Error::other).or_cannot("write", &path)?;
+        durable::replace_private(&path, json)
     }
 
     pub fn cache_path(&self, name: &str) -> PathBuf {
@@ -48,7 +47,7 @@ impl Store {
 
     /// A failure costs only time, so it is not one.
     pub fn write_cache(&self, name: &str, value: &impl Serialize) {
-        let mut bytes = to_json(value);
+        let Ok(mut bytes) = serde_json::to_vec(value) else { return };
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         if self.exists() {
             replace_unsynced(&self.cache_path(name), &bytes).ok();
@@ -65,9 +64,4 @@ pub fn replace_unsynced(path: &Path, content: &[u8]) -> Result<()> {
     // Some file systems flush a file that is renamed over another.
     fs::remove_file(path).ok();
     durable::publish(file, path)
-}
-
-pub(super) fn to_json(value: &impl Serialize) -> Vec<u8> {
-    // Only a path that is not Unicode can fail, and `null` reads back as nothing.
-    serde_json::to_vec(value).unwrap_or_else(|_| b"null".to_vec())
 }

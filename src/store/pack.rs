@@ -71,11 +71,7 @@ impl Pack {
         }
         let mut entry = Vec::new();
         header.write_to(data.len() as u64, &mut entry).expect("writing to memory");
-        match header {
-            // Trees are mostly hashes, which do not compress.
-            Header::Tree | Header::RefDelta { .. } => zlib::wrap(data, &mut entry),
-            _ => zlib::compress(data, &mut entry),
-        }
+        zlib::deflate(data, matches!(header, Header::Blob | Header::Commit), &mut entry);
         let crc = crc32fast::hash(&entry);
 
         let growing = &mut *self.growing();

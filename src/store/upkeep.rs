@@ -3,7 +3,8 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use super::inventory::{files_below, loose_id};
+use super::durable::files_below;
+use super::inventory::loose_id;
 use super::{Lock, Store, durable};
 use crate::error::{IoContext, Result};
 
@@ -103,14 +104,6 @@ impl Store {
     pub fn object_bytes(&self) -> Result<u64> {
         let files = files_below(&self.git_dir().join("objects"))?;
         Ok(files.iter().filter_map(|file| fs::metadata(file).ok()).map(|file| file.len()).sum())
-    }
-}
-
-/// Removes the empty folders below `folder`.
-pub fn remove_empty_folders(folder: &Path) {
-    for inner in listing(folder).filter(|path| path.is_dir() && !path.is_symlink()) {
-        remove_empty_folders(&inner);
-        fs::remove_dir(inner).ok();
     }
 }
 
