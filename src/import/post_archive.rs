@@ -7,6 +7,7 @@ use std::process::ExitStatus;
 use super::report::Archived;
 use crate::context::Context;
 use crate::store::git::Git;
+use crate::store::git_config;
 
 /// A failure is reported and undoes nothing.
 pub fn run_post_archive(cx: &Context, archived: &Archived) {
@@ -17,7 +18,7 @@ pub fn run_post_archive(cx: &Context, archived: &Archived) {
     if input.is_empty() {
         return;
     }
-    let hook = cx.store.hooks_dir().join("post-archive");
+    let hook = git_config::hooks_dir(&cx.store).join("post-archive");
     if !hook.is_file() {
         return;
     }

@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::family::{Member, Relation};
 use crate::hosts;
+use crate::store::git_config;
 
 pub struct Overview {
     pub status: Status,
@@ -47,7 +48,7 @@ pub fn first_use_remarks(cx: &Context) -> Vec<String> {
             project.folder.display()
         )
     });
-    let author = (!cx.store.knows_author()).then(|| {
+    let author = (!git_config::knows_author(&cx.store)).then(|| {
         "git has no user.name, so until you set one, chapters are committed as git-chapters."
             .to_owned()
     });

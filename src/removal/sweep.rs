@@ -13,7 +13,8 @@ use crate::error::Result;
 use crate::store::durable::{self, remove};
 use crate::store::record::StoredFile;
 use crate::store::repack::Repack;
-use crate::store::{Id, Lock, Store};
+use crate::store::repair::damaged_folder;
+use crate::store::{Id, Lock, Store, packs};
 use crate::text::counted;
 use crate::vault;
 
@@ -93,11 +94,11 @@ fn drop_unreachable_objects(store: &Store, lock: &Lock) -> Result<()> {
     for leftover in ["index", "logs"] {
         remove(&store.git_dir().join(leftover))?;
     }
-    remove(&store.damaged_folder())?;
+    remove(&damaged_folder(store))?;
     let repack = Repack::of_reachable(store, lock)?;
     repack
         .make(store, &[])
         .map_err(|cause| cause.about("the removed text is still in the store's packs"))?;
     repack.swap_in(store, lock)?;
-    store.remove_temporary_files(lock).map(drop)
+    packs::remove_temporary_files(store, lock).map(drop)
 }

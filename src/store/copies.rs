@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::durable::files_below;
 use super::record::StoredFile;
 use super::worktree::incoming::{self, Move};
-use super::{Commit, Id, Store, Transaction, durable, project, refs};
+use super::{Commit, Id, Store, durable, journal, project, refs};
 use crate::error::{Error, IoContext, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -56,7 +56,7 @@ impl Store {
 
     /// Writes the copy of a file that is about to be committed.
     pub fn write_copy(&self, path: &str, content: &[u8]) -> Result<()> {
-        self.note_copy(path, content)?;
+        journal::note_copy(self.git_dir(), path, content)?;
         self.restore_copy(path, content)
     }
 
@@ -161,19 +161,6 @@ impl Store {
                 .take_while(|commit| Some(commit.id) != from && is_own(commit))
                 .try_for_each(|commit| self.link_copies(others, commit.record.stored_files()))
         })
-    }
-
-    /// Keeps a file that no commit holds, on this machine only.
-    pub fn pin(&self, transaction: &Transaction<'_>, path: &str, content: &[u8]) -> Result<()> {
-        self.write_copy(path, content)?;
-        if self.pinned(path)?.is_none() {
-            transaction.move_ref(
-                format!("{}{path}", refs::PINNED),
-                None,
-                Some(transaction.add_blob(content)?),
-            );
-        }
-        Ok(())
     }
 
     pub fn pinned(&self, path: &str) -> Result<Option<Id>> {

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use tempfile::NamedTempFile;
 use walkdir::WalkDir;
@@ -12,6 +12,25 @@ use crate::error::{IoContext, Result};
 
 /// Starts the name of every temporary file. git ignores such names, and `gc` removes them.
 pub const TEMPORARY_PREFIX: &str = ".tmp-";
+
+/// Tells a file from one that has replaced it. Its time alone can be too coarse.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Stamp {
+    modified: Option<SystemTime>,
+    bytes: u64,
+    inode: u64,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Self {
+        let Ok(file) = fs::metadata(path) else { return Self::default() };
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(&file);
+        #[cfg(not(unix))]
+        let inode = 0;
+        Self { modified: file.modified().ok(), bytes: file.len(), inode }
+    }
+}
 
 /// Replaces the file at `path`, making its folder if need be.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {

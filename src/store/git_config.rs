@@ -1,77 +1,93 @@
 //! The two things taken from the user's git configuration: who they are, and where hooks live.
+//!
+//! Starting git would take a hook a sixth longer, so plain files are read here. git is asked about
+//! anything more, such as a conditional include.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
-use gix::config::file::{Metadata, includes, init};
-use gix::config::path::interpolate;
+use gix::config::file::{Metadata, init};
 use gix::config::{File, Source};
 
 use super::Store;
+use super::git::Git;
+use super::worktree::Remark;
 
-const STAND_IN: &str = "git-chapters";
+const NAMELESS: &str = "git-chapters";
+const KEYS: [&str; 3] = ["user.name", "user.email", "core.hookspath"];
 
-impl Store {
-    pub fn knows_author(&self) -> bool {
-        !self.author().starts_with(&format!("{STAND_IN} <"))
+pub(super) type Values = HashMap<String, String>;
+
+pub fn knows_author(store: &Store) -> bool {
+    !author(store).starts_with(&format!("{NAMELESS} <"))
+}
+
+/// `Name <email>`. An archive must not wait on a missing identity, so there is a default.
+pub(super) fn author(store: &Store) -> String {
+    let field = |variable, key: &str, default: &str| {
+        let value = store.environment.text(variable).or_else(|| value(store, key));
+        let value = crate::text::one_line(&value.unwrap_or_default().replace(['<', '>'], ""));
+        if value.is_empty() { default.to_owned() } else { value }
+    };
+    let name = field("GIT_AUTHOR_NAME", "user.name", NAMELESS);
+    format!("{name} <{}>", field("GIT_AUTHOR_EMAIL", "user.email", "git-chapters@localhost"))
+}
+
+pub fn hooks_dir(store: &Store) -> PathBuf {
+    let project = store.project();
+    match value(store, "core.hookspath").map(|path| (path.strip_prefix("~/"), path)) {
+        Some((Some(inside), _)) if let Some(home) = store.environment.home() => home.join(inside),
+        Some((_, path)) => project.worktree.join(path),
+        None => project.repository.as_deref().unwrap_or(store.git_dir()).join("hooks"),
     }
+}
 
-    /// `Name <email>`. An archive must not wait on a missing identity, so there is a stand-in.
-    pub fn author(&self) -> String {
-        let config = self.git_config();
-        let field = |variable, key: &str, default: &str| {
-            let value = self
-                .environment
-                .text(variable)
-                .map(str::to_owned)
-                .or_else(|| Some(config?.string(key)?.to_string()));
-            let value = crate::text::one_line(&value.unwrap_or_default().replace(['<', '>'], ""));
-            if value.is_empty() { default.to_owned() } else { value }
-        };
-        let name = field("GIT_AUTHOR_NAME", "user.name", STAND_IN);
-        format!("{name} <{}>", field("GIT_AUTHOR_EMAIL", "user.email", "git-chapters@localhost"))
-    }
+fn value<'a>(store: &'a Store, key: &str) -> Option<&'a str> {
+    let values =
+        store.git_config.get_or_init(|| read_plain_files(store).unwrap_or_else(|| ask_git(store)));
+    values.get(key).map(String::as_str)
+}
 
-    pub fn hooks_dir(&self) -> PathBuf {
-        let home = self.environment.home();
-        let context = interpolate::Context { home_dir: home.as_deref(), ..Default::default() };
-        let configured = self
-            .git_config()
-            .and_then(|config| config.path("core.hooksPath")?.interpolate(context).ok());
-        match configured {
-            Some(path) => self.project.worktree.join(path),
-            None => self.project.repository.as_deref().unwrap_or(self.git_dir()).join("hooks"),
-        }
+fn read_plain_files(store: &Store) -> Option<Values> {
+    let environment = store.environment();
+    let overrides = ["COUNT", "PARAMETERS", "SYSTEM", "GLOBAL"];
+    if cfg!(windows)
+        || overrides.iter().any(|name| environment.text(&format!("GIT_CONFIG_{name}")).is_some())
+    {
+        return None;
     }
+    let paths = [
+        environment.text("GIT_CONFIG_NOSYSTEM").is_none().then(|| "/etc/gitconfig".into()),
+        environment.folder("XDG_CONFIG_HOME", ".config").map(|xdg| xdg.join("git/config")),
+        environment.home().map(|home| home.join(".gitconfig")),
+        Some(store.project.repository.as_deref().unwrap_or(store.git_dir()).join("config")),
+    ];
+    let paths = paths.into_iter().flatten().filter(|path| path.is_file());
+    let files = paths.map(|path| Metadata::from(Source::User).at(path));
+    let config =
+        File::from_paths_metadata(files, init::Options::default()).ok()?.unwrap_or_default();
+    let has =
+        |section| config.sections_by_name(section).is_some_and(|mut all| all.next().is_some());
+    let values =
+        KEYS.iter().filter_map(|key| Some((key.to_string(), config.string(*key)?.to_string())));
+    let is_plain = !has("include")
+        && !has("includeIf")
+        && config.string("extensions.worktreeConfig").is_none();
+    is_plain.then(|| values.collect())
+}
 
-    fn git_config(&self) -> Option<&File> {
-        self.git_config.get_or_init(|| self.read_git_config()).as_ref()
+fn ask_git(store: &Store) -> Values {
+    let git = Git::within(store.environment(), &store.project.worktree);
+    let listing = git.args(["config", "--list", "-z"]).run("");
+    if !listing.succeeded {
+        let cause = listing.complaint;
+        (store.on_remark)(Remark::Warning(format!(
+            "git's user.name and core.hooksPath are not used: {cause}"
+        )));
     }
-
-    fn read_git_config(&self) -> Option<File> {
-        let (environment, home) = (&self.environment, self.environment.home());
-        let git_dir = self.project.repository.as_deref().unwrap_or(self.git_dir());
-        let system =
-            environment.path("GIT_CONFIG_SYSTEM").unwrap_or_else(|| "/etc/gitconfig".into());
-        let system = environment.text("GIT_CONFIG_NOSYSTEM").is_none().then_some(system);
-        let global = match environment.path("GIT_CONFIG_GLOBAL") {
-            Some(path) => [Some(path), None],
-            None => [
-                environment.folder("XDG_CONFIG_HOME", ".config").map(|xdg| xdg.join("git/config")),
-                home.as_ref().map(|home| home.join(".gitconfig")),
-            ],
-        };
-        let paths = [system]
-            .into_iter()
-            .chain(global)
-            .chain([Some(git_dir.join("config"))])
-            .flatten()
-            .filter(|path| path.is_file());
-        let includes = includes::Options::follow(
-            interpolate::Context { home_dir: home.as_deref(), ..Default::default() },
-            includes::conditional::Context { git_dir: Some(git_dir), branch_name: None },
-        );
-        let options = init::Options { includes, lossy: true, ignore_io_errors: true };
-        File::from_paths_metadata(paths.map(|path| Metadata::from(Source::User).at(path)), options)
-            .ok()?
-    }
+    let entries = listing.text.split('\0').filter_map(|entry| entry.split_once('\n'));
+    entries
+        .filter(|(key, _)| KEYS.contains(key))
+        .map(|(key, value)| (key.into(), value.into()))
+        .collect()
 }

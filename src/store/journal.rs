@@ -5,14 +5,15 @@
 //! behind only knows less.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{self, File};
-use std::io::{ErrorKind as IoKind, Write};
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
 
-use super::refs::Update;
-use super::{Id, Lock, Store, durable};
+use super::{Id, durable};
 use crate::chapter::names;
 use crate::error::{IoContext, Result};
+
+const FILE: &str = "journal";
 
 #[derive(Default)]
 pub struct Journal {
@@ -37,16 +38,10 @@ impl Journal {
         let (path, checksum) = copy_note(path, content);
         self.copies.get(&path).is_some_and(|noted| *noted == checksum || content.is_empty())
     }
-}
 
-impl Store {
-    pub fn journal(&self) -> Result<Journal> {
-        let path = self.journal_file();
-        let bytes = match fs::read(&path) {
-            Err(cause) if cause.kind() == IoKind::NotFound => Vec::new(),
-            read => read.or_cannot("read", &path)?,
-        };
-        let mut journal = Journal::default();
+    pub fn read(git_dir: &Path) -> Result<Self> {
+        let bytes = durable::read(&git_dir.join(FILE))?.unwrap_or_default();
+        let mut journal = Self::default();
         for line in String::from_utf8_lossy(&bytes).lines() {
             match Vec::from_iter(line.split(' '))[..] {
                 ["ref", name, id] if let Ok(id) = id.parse() => {
@@ -61,46 +56,41 @@ impl Store {
         }
         Ok(journal)
     }
+}
 
-    /// Starts afresh from the refs as they are, and those that are still `lost`.
-    pub fn restart_journal(&self, _lock: &Lock, lost: Vec<(String, Id)>) -> Result<()> {
-        let refs = self.refs("refs/chapters")?.into_iter().chain(lost);
-        let notes: String = refs.map(|(name, id)| ref_note(&name, id)).collect();
-        durable::replace(&self.journal_file(), notes)
-    }
+pub(super) fn restart(git_dir: &Path, refs: impl Iterator<Item = (String, Id)>) -> Result<()> {
+    let notes: String = refs.map(|(name, id)| ref_note(&name, id)).collect();
+    durable::replace(&git_dir.join(FILE), notes)
+}
 
-    pub(super) fn note_copy(&self, path: &str, content: &[u8]) -> Result<()> {
-        let (path, content) = copy_note(path, content);
-        self.note(&format!("\ncopy {path} {content}")).map(drop)
-    }
+pub(super) fn note_copy(git_dir: &Path, path: &str, content: &[u8]) -> Result<()> {
+    let (path, content) = copy_note(path, content);
+    note(git_dir, &format!("\ncopy {path} {content}")).map(drop)
+}
 
-    /// Before the refs move, and synced, so that a repair never brings back what was removed.
-    pub(super) fn note_deletions(&self, updates: &[Update]) -> Result<()> {
-        let deleted = updates.iter().filter(|update| update.to.is_none());
-        let notes: String = deleted.map(|update| format!("\ndeleted {}", update.name)).collect();
-        if notes.is_empty() {
-            return Ok(());
-        }
-        self.note(&notes)?.sync_all().or_cannot("write", &self.journal_file())
+/// Before the refs move, and synced, so that a repair never brings back what was removed.
+pub(super) fn note_deletions<'a>(
+    git_dir: &Path,
+    names: impl Iterator<Item = &'a String>,
+) -> Result<()> {
+    let notes: String = names.map(|name| format!("\ndeleted {name}")).collect();
+    if notes.is_empty() {
+        return Ok(());
     }
+    note(git_dir, &notes)?.sync_all().or_cannot("write", &git_dir.join(FILE))
+}
 
-    /// The work is done by now, so a failure here is not one.
-    pub(super) fn note_moves(&self, updates: &[Update]) {
-        let moved = updates.iter().filter_map(|update| Some(ref_note(&update.name, update.to?)));
-        self.note(&moved.collect::<String>()).ok();
-    }
+/// The work is done by now, so a failure here is not one.
+pub(super) fn note_moves<'a>(git_dir: &Path, moves: impl Iterator<Item = (&'a str, Id)>) {
+    note(git_dir, &moves.map(|(name, id)| ref_note(name, id)).collect::<String>()).ok();
+}
 
-    /// Each note starts with a newline, so that a torn one cannot spoil the next.
-    fn note(&self, notes: &str) -> Result<File> {
-        let path = self.journal_file();
-        let file = File::options().create(true).append(true).open(&path);
-        file.and_then(|mut file| file.write_all(notes.as_bytes()).map(|()| file))
-            .or_cannot("write", &path)
-    }
-
-    fn journal_file(&self) -> PathBuf {
-        self.git_dir().join("journal")
-    }
+/// Each note starts with a newline, so that a torn one cannot spoil the next.
+fn note(git_dir: &Path, notes: &str) -> Result<File> {
+    let path = git_dir.join(FILE);
+    let file = durable::open_to_append(&path);
+    file.and_then(|mut file| file.write_all(notes.as_bytes()).map(|()| file))
+        .or_cannot("write", &path)
 }
 
 fn ref_note(name: &str, id: Id) -> String {

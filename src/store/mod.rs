@@ -4,33 +4,30 @@
 //! objects first, synced, and only then the refs that make them part of the archive.
 
 pub mod address;
-mod audit;
 mod commit;
 mod copies;
 pub mod durable;
 mod format;
 pub mod git;
-mod git_config;
+pub mod git_config;
 mod history;
 mod id;
-mod inventory;
 mod journal;
 mod local;
 mod lock;
-mod mend;
 mod pack;
+pub mod packs;
 mod project;
 mod quarantine;
 pub mod record;
 pub mod refs;
 pub mod repack;
+pub mod repair;
 mod replay;
 pub mod rows;
 mod shared_refs;
 mod transaction;
 mod tree;
-mod unpack;
-mod upkeep;
 pub mod worktree;
 mod zlib;
 
@@ -42,13 +39,11 @@ use std::time::Duration;
 
 use gix::objs::{Find, Kind};
 
-pub use self::audit::{History, RefFiles};
 pub use self::commit::Commit;
 pub use self::copies::CopyState;
 pub use self::durable::remove_empty_folders;
 pub use self::history::SessionBranch;
 pub use self::id::Id;
-pub use self::inventory::ObjectScan;
 pub use self::journal::Journal;
 pub use self::local::replace_unsynced;
 pub use self::lock::Lock;
@@ -66,11 +61,11 @@ use crate::error::{Error, ErrorKind, IoContext, Result};
 pub struct Store {
     project: Arc<Project>,
     environment: Arc<Environment>,
-    git_config: Arc<OnceLock<Option<gix::config::File>>>,
+    git_config: Arc<OnceLock<git_config::Values>>,
     objects: OnceCell<gix::odb::Handle>,
     refs: gix::refs::file::Store,
     /// Of the `packed-refs` that `refs` has read.
-    packed_stamp: Cell<Option<refs::Stamp>>,
+    packed_stamp: Cell<Option<durable::Stamp>>,
     /// Without one, damage is an error.
     on_damage: Option<OnDamage>,
     on_remark: Arc<OnRemark>,

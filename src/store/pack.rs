@@ -16,7 +16,7 @@ use tempfile::NamedTempFile;
 use super::{Id, durable, zlib};
 use crate::error::{IoContext, Result};
 
-pub const HEADER_BYTES: u64 = 12;
+const HEADER_BYTES: u64 = 12;
 
 /// Shared by threads, each of which hashes and compresses for itself.
 pub struct Pack {
@@ -141,11 +141,15 @@ fn seal(file: BufWriter<NamedTempFile>, objects: usize) -> io::Result<(NamedTemp
     let mut temporary = file.into_inner()?;
     let file = temporary.as_file_mut();
     file.rewind()?;
-    file.write_all(&[*b"PACK", 2_u32.to_be_bytes(), (objects as u32).to_be_bytes()].concat())?;
+    file.write_all(&header(objects as u32))?;
     file.rewind()?;
     let checksum = checksum(&*file)?;
     file.write_all(&checksum)?;
     Ok((temporary, checksum))
+}
+
+pub fn header(objects: u32) -> Vec<u8> {
+    [*b"PACK", 2_u32.to_be_bytes(), objects.to_be_bytes()].concat()
 }
 
 pub fn checksum(mut bytes: impl Read) -> io::Result<[u8; 20]> {

@@ -3,8 +3,9 @@
 use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{Id, Store, durable};
+use super::{Id, Project, Store, durable, format};
 use crate::error::{IoContext, Result};
 
 const NAME: &str = "incoming";
@@ -30,6 +31,25 @@ impl Store {
 
     pub fn remove_quarantine(&self) -> Result<()> {
         durable::remove(&self.git_dir().join(NAME))
+    }
+
+    /// A store of this project that has `refs` and reads this one's objects, but writes to `quarantine`.
+    pub fn scratch(
+        &self,
+        quarantine: &Quarantine,
+        refs: impl Iterator<Item = (String, Id)>,
+    ) -> Result<Self> {
+        quarantine.borrow_objects()?;
+        quarantine.stage(refs)?;
+        let project = Project {
+            worktree: self.project.worktree.clone(),
+            repository: self.project.repository.clone(),
+            folder: quarantine.git_dir().join("copies"),
+            store_dir: quarantine.git_dir().to_owned(),
+        };
+        let scratch = Self::of(project, Arc::clone(&self.environment));
+        format::upgrade(scratch.git_dir())?;
+        Ok(scratch)
     }
 
     /// This store, reading its objects from `quarantine`.

@@ -8,8 +8,9 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
+use super::durable::{self, Stamp, remove_empty_folders};
 use super::worktree::incoming::{self, Move};
-use super::{Id, Lock, Store, durable, format, remove_empty_folders};
+use super::{Id, Lock, Store, format, journal};
 use crate::chapter::names;
 use crate::conversation::SessionKey;
 use crate::error::{Error, ErrorKind, IoContext, Result};
@@ -49,29 +50,11 @@ pub struct Update {
     pub to: Option<Id>,
 }
 
-/// Tells one `packed-refs` from the next. Its time alone, which gix goes by, can be too coarse.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Stamp {
-    modified: Option<SystemTime>,
-    bytes: u64,
-    inode: u64,
-}
-
-impl Stamp {
-    fn of(path: &Path) -> Self {
-        let Ok(file) = fs::metadata(path) else { return Self::default() };
-        #[cfg(unix)]
-        let inode = std::os::unix::fs::MetadataExt::ino(&file);
-        #[cfg(not(unix))]
-        let inode = 0;
-        Self { modified: file.modified().ok(), bytes: file.len(), inode }
-    }
-}
-
 impl Store {
     pub fn resolve(&self, name: &str) -> Result<Option<Id>> {
-        let found =
-            self.steadily(|| self.refs.try_find(name).map_err(|cause| unreadable(name, cause)))?;
+        let found = self.retry_if_repacked(|| {
+            self.refs.try_find(name).map_err(|cause| unreadable(name, cause))
+        })?;
         Ok(found
             .filter(|found| found.name.as_bstr() == name)
             .and_then(|found| Some(Id(found.target.try_id()?.to_owned()))))
@@ -82,13 +65,13 @@ impl Store {
         if !self.exists() {
             return Ok(Vec::new());
         }
-        self.steadily(|| self.list_refs(prefix))
+        self.retry_if_repacked(|| self.list_refs(prefix))
     }
 
     /// gix reads `packed-refs` and then the loose refs, and so misses one that is packed in between.
     /// A read is therefore repeated until that file has stood still, and once more if it fails,
     /// since a folder may have been removed under it.
-    fn steadily<T>(&self, read: impl Fn() -> Result<T>) -> Result<T> {
+    fn retry_if_repacked<T>(&self, read: impl Fn() -> Result<T>) -> Result<T> {
         let packed = self.git_dir().join("packed-refs");
         let mut stamp = Stamp::of(&packed);
         loop {
@@ -136,7 +119,8 @@ impl Store {
             }
         }
         format::upgrade(self.git_dir())?;
-        self.note_deletions(updates)?;
+        let names = updates.iter().filter(|update| update.to.is_none());
+        journal::note_deletions(self.git_dir(), names.map(|update| &update.name))?;
         // Before, in case we die; after, in case a reader looked in between.
         self.advance_generation()?;
         match updates {
@@ -146,11 +130,11 @@ impl Store {
             }
             _ => self.move_packed(updates)?,
         }
-        self.note_moves(updates);
-        self.advance_generation().ok();
         let moves = updates
             .iter()
             .filter_map(|Update { name, from, to }| Some(Move { name, from: *from, to: (*to)? }));
+        journal::note_moves(self.git_dir(), moves.clone().map(|moved| (moved.name, moved.to)));
+        self.advance_generation().ok();
         incoming::announce(&self.project, moves);
         Ok(())
     }
@@ -170,6 +154,11 @@ impl Store {
         Ok(())
     }
 
+    /// Starts the journal afresh from the refs as they are, and those that are still `lost`.
+    pub fn restart_journal(&self, _lock: &Lock, lost: Vec<(String, Id)>) -> Result<()> {
+        journal::restart(self.git_dir(), self.refs("refs/chapters")?.into_iter().chain(lost))
+    }
+
     /// For a repair: writes `packed-refs` afresh, and removes the `loose` refs that would hide it.
     pub(super) fn replace_all_refs<'a>(
         &self,
@@ -177,13 +166,13 @@ impl Store {
         refs: &BTreeMap<String, Id>,
         loose: impl Iterator<Item = &'a String>,
     ) -> Result<()> {
-        self.write_packed(refs.iter().map(|(name, id)| (name.as_str(), id)))?;
+        self.write_packed(refs)?;
         self.remove_loose(loose)?;
         self.advance_generation()
     }
 
-    fn write_packed<'a>(&self, refs: impl Iterator<Item = (&'a str, impl Display)>) -> Result<()> {
-        let lines: String = refs.map(|(name, id)| format!("{id} {name}\n")).collect();
+    fn write_packed(&self, refs: &BTreeMap<String, Id>) -> Result<()> {
+        let lines: String = refs.iter().map(|(name, id)| format!("{id} {name}\n")).collect();
         let path = self.git_dir().join("packed-refs");
         self.replace_as_git_does(&path, &format!("# pack-refs with: sorted \n{lines}"))?;
         self.reread_packed()
@@ -200,39 +189,25 @@ impl Store {
     /// Several refs change at once by one rename of `packed-refs`. A loose ref would hide its
     /// packed value, so those are first folded in as they are.
     fn move_packed(&self, updates: &[Update]) -> Result<()> {
-        let path = self.git_dir().join("packed-refs");
-        let text = match fs::read_to_string(&path) {
-            Err(cause) if cause.kind() == IoKind::NotFound => String::new(),
-            read => read.or_cannot("read", &path)?,
+        let (mut packed, true) = read_packed(self.git_dir())? else {
+            return Err(unreadable("packed-refs", "it is damaged"));
         };
-        let lines = text
-            .lines()
-            .filter(|line| !line.starts_with(['#', '^']))
-            .filter_map(|line| line.split_once(' '));
-        let mut packed: BTreeMap<&str, String> =
-            lines.map(|(id, name)| (name, id.to_owned())).collect();
-        let write = |packed: &BTreeMap<&str, String>| {
-            self.write_packed(packed.iter().map(|(name, id)| (*name, id)))
-        };
-
         let loose: Vec<_> =
             updates.iter().filter(|update| self.git_dir().join(&update.name).is_file()).collect();
         if !loose.is_empty() {
             packed.extend(
-                loose
-                    .iter()
-                    .filter_map(|update| Some((update.name.as_str(), update.from?.to_string()))),
+                loose.iter().filter_map(|update| Some((update.name.clone(), update.from?))),
             );
-            write(&packed)?;
+            self.write_packed(&packed)?;
         }
         self.remove_loose(loose.iter().map(|update| &update.name))?;
         for Update { name, to, .. } in updates {
             match to {
-                Some(to) => packed.insert(name, to.to_string()),
-                None => packed.remove(name.as_str()),
+                Some(to) => packed.insert(name.clone(), *to),
+                None => packed.remove(name),
             };
         }
-        write(&packed)
+        self.write_packed(&packed)
     }
 
     /// Passes through `<path>.lock`, so that a git run by hand is respected. The content is synced
@@ -282,6 +257,25 @@ impl Store {
         })
         .or_cannot("write", &path)
     }
+}
+
+/// What can be read of `packed-refs`, and whether git could read all of it.
+pub(super) fn read_packed(git_dir: &Path) -> Result<(BTreeMap<String, Id>, bool)> {
+    let bytes = durable::read(&git_dir.join("packed-refs"))?.unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    let header = usize::from(text.starts_with("# pack-refs with:"));
+    let lines = Vec::from_iter(text.lines().skip(header).filter(|line| !line.starts_with('^')));
+    let refs = Vec::from_iter(lines.iter().filter_map(|line| {
+        let (id, name) = line.split_once(' ').filter(|(_, name)| is_name(name))?;
+        Some((name.to_owned(), id.parse().ok()?))
+    }));
+    let is_whole = refs.len() == lines.len() && (text.is_empty() || text.ends_with('\n'));
+    let is_sorted = refs.is_sorted_by(|a, b| a.0 < b.0);
+    Ok((refs.into_iter().collect(), is_whole && is_sorted))
+}
+
+pub(super) fn is_name(name: &str) -> bool {
+    <&gix::refs::FullNameRef>::try_from(name).is_ok()
 }
 
 fn unreadable(name: &str, cause: impl Display) -> Error {

@@ -55,7 +55,7 @@ impl Store {
         reviser: &mut impl Reviser,
     ) -> Result<HashMap<Id, Result<Id>>> {
         let holds = self.contains_fn()?;
-        let pack = Pack::new(self.packs_folder());
+        let pack = Pack::new(super::packs::folder(self));
         let mut replay = Replay {
             source,
             pack: &pack,

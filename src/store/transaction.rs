@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::format::FORMAT;
 use super::pack::Pack;
 use super::record::{Record, StoredFile};
-use super::refs::Update;
+use super::refs::{self, Update};
 use super::tree::Tree;
 use super::{Commit, Id, Lock, Store, commit};
 use crate::error::Result;
@@ -22,10 +22,23 @@ pub struct Transaction<'a> {
 }
 
 impl Store {
+    /// Keeps a file that no commit holds, on this machine only.
+    pub fn pin(&self, transaction: &Transaction<'_>, path: &str, content: &[u8]) -> Result<()> {
+        self.write_copy(path, content)?;
+        if self.pinned(path)?.is_none() {
+            transaction.move_ref(
+                format!("{}{path}", refs::PINNED),
+                None,
+                Some(transaction.add_blob(content)?),
+            );
+        }
+        Ok(())
+    }
+
     pub fn begin<'a>(&self, lock: &'a Lock) -> Transaction<'a> {
         Transaction {
             lock,
-            pack: Pack::new(self.packs_folder()),
+            pack: Pack::new(super::packs::folder(self)),
             updates: Mutex::default(),
             author: OnceLock::new(),
         }
@@ -103,7 +116,8 @@ impl<'a> CommitBuilder<'a> {
 
     pub fn commit(&mut self, record: Record, time: Timestamp) -> Result<Commit> {
         let pack = &self.transaction.pack;
-        let author = self.transaction.author.get_or_init(|| self.store.author()).clone();
+        let author =
+            self.transaction.author.get_or_init(|| super::git_config::author(self.store)).clone();
         let tree = self.tree.write(pack)?;
         let id = pack.add(
             Kind::Commit,

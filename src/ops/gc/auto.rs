@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::store::{Store, durable};
+use crate::store::{Store, durable, packs};
 use crate::text::one_line;
 
 /// git's own limit. Every reader opens every pack's index.
@@ -64,7 +64,7 @@ fn start(cx: &Context, program: &Path) {
 }
 
 pub fn is_due(store: &Store) -> bool {
-    store.packs().len() > MOST_PACKS
+    packs::list(store).len() > MOST_PACKS
 }
 
 pub fn note_done(store: &Store) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::conversation::SessionKey;
 use crate::error::{IoContext, Result};
 use crate::logs::find;
 use crate::removal::Removals;
-use crate::store::{Journal, Lock, SessionBranch, Store, durable, remove_empty_folders};
+use crate::store::{Journal, Lock, SessionBranch, Store, durable, packs, remove_empty_folders};
 use crate::text::counted;
 use crate::vault;
 
@@ -33,8 +33,9 @@ struct Uncommitted {
 /// The caller has its turn to share, and knows that the store is not damaged.
 pub fn remove_leftovers(cx: &Context, lock: &Lock) -> Result<Leftovers> {
     let held: HashSet<_> = cx.store.stored_files()?.into_iter().map(|file| file.path).collect();
-    let mut leftovers = Leftovers { removed: cx.store.remove_temporary_files(lock)?, kept: 0 };
-    let (journal, sessions) = (cx.store.journal()?, OnceCell::new());
+    let mut leftovers =
+        Leftovers { removed: packs::remove_temporary_files(&cx.store, lock)?, kept: 0 };
+    let (journal, sessions) = (Journal::read(cx.store.git_dir())?, OnceCell::new());
     for folder in cx.store.project().worktrees().iter().map(|top| top.join(FOLDER)) {
         for (root, copies) in uncommitted_in(&cx.store, &folder, &held, &journal)? {
             let sessions = sessions.get_or_init(|| sessions_accounted_for(cx));

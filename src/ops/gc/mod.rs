@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::removal::recovery::Recoverable;
 use crate::removal::sweep;
 use crate::share::sync_lock;
+use crate::store::packs;
 use crate::store::repack::{Repack, TIGHTEST, UNOBTRUSIVE};
 
 #[derive(Debug, Default, Serialize)]
@@ -70,7 +71,10 @@ fn measured(cx: &Context, work: impl FnOnce() -> Result<usize>) -> Result<Collec
         return Ok(Collected::default());
     }
     let footprint = || -> Result<Footprint> {
-        Ok(Footprint { packs: store.packs().len(), bytes: store.object_bytes()? })
+        let files = packs::object_files(store)?;
+        let bytes =
+            files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
+        Ok(Footprint { packs: packs::list(store).len(), bytes })
     };
     let _sync = sync_lock(store, &*cx.observer)?;
     let (before, removed) = (footprint()?, work()?);

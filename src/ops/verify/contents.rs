@@ -7,16 +7,17 @@ use crate::chapter;
 use crate::chapter::names::{FOLDER, display_path};
 use crate::conversation::Content;
 use crate::store::record::{ChapterRecord, Record, StoredFile};
-use crate::store::{Commit, History, Id, ObjectScan};
+use crate::store::repair::{History, ObjectScan};
+use crate::store::{Commit, Id};
 
 /// Objects that are missing are passed over, since they are named already.
-pub fn check(inventory: &ObjectScan, history: &History) -> Vec<Damage> {
+pub fn check(objects: &ObjectScan, history: &History) -> Vec<Damage> {
     let commits: HashMap<Id, &Commit> =
         history.commits.iter().map(|commit| (commit.id, commit)).collect();
     let files = history.commits.iter().flat_map(|commit| commit.record.stored_files());
     let paths: HashSet<&str> = files.map(|file| file.path.as_str()).collect();
     let text =
-        |file: &StoredFile| Some(String::from_utf8_lossy(&inventory.blob(file.blob)?).into_owned());
+        |file: &StoredFile| Some(String::from_utf8_lossy(&objects.read(file.blob)?).into_owned());
     let (mut damage, mut seen_pages) = (Vec::new(), HashSet::new());
     for commit in &history.commits {
         match &commit.record {

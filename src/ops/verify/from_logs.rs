@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 
-use super::rehearsal::{self, Outline};
+use super::check::Check;
 use super::repair;
-use super::survey::Check;
+use super::scratch::{self, Outline};
 use crate::chapter;
 use crate::context::Context;
 use crate::conversation::SessionKey;
@@ -14,7 +14,7 @@ use crate::import::{self, Options};
 use crate::logs::{Log, find};
 use crate::share::sync_lock;
 use crate::store::record::{Parent, Record};
-use crate::store::{Commit, Lock, refs};
+use crate::store::{Commit, Journal, Lock, refs};
 
 /// How a session may have been archived.
 #[derive(Clone, Copy)]
@@ -25,18 +25,18 @@ enum Attempt {
     AsAnOrphan,
 }
 
-pub fn mend_from_logs(cx: &Context, mut survey: Check) -> Result<()> {
+pub fn recover_from_logs(cx: &Context, mut check: Check) -> Result<()> {
     let (turn, lock) = (sync_lock(&cx.store, &*cx.observer)?, cx.lock()?);
     // A child comes out right only once its parent is mended.
     let mut before = None;
-    while before.replace(survey.wanted.clone()).as_ref() != Some(&survey.wanted) {
+    while before.replace(check.wanted.clone()).as_ref() != Some(&check.wanted) {
         for attempt in [Attempt::InOneRun, Attempt::AsOutlined, Attempt::AsAnOrphan] {
-            if !survey.wanted.is_empty() {
-                survey = try_logs(cx, &lock, &survey, attempt)?;
+            if !check.wanted.is_empty() {
+                check = try_logs(cx, &lock, &check, attempt)?;
             }
         }
     }
-    let logs = set_back_headless_lines(cx, &lock, &survey)?;
+    let logs = set_back_headless_lines(cx, &lock, &check)?;
     drop((lock, turn));
     if !logs.is_empty() {
         let archived = import::archive_logs(&cx.reopened(), logs, &Options::default())?;
@@ -45,36 +45,36 @@ pub fn mend_from_logs(cx: &Context, mut survey: Check) -> Result<()> {
     Ok(())
 }
 
-fn try_logs(cx: &Context, lock: &Lock, survey: &Check, attempt: Attempt) -> Result<Check> {
-    let mut logs = logs_under(cx, &hurt_sessions(survey))?;
+fn try_logs(cx: &Context, lock: &Lock, check: &Check, attempt: Attempt) -> Result<Check> {
+    let mut logs = logs_under(cx, &hurt_sessions(check))?;
     logs.sort_by_key(|log| (log.header.subagent, log.header.started));
     let own = Vec::from_iter(logs.iter().map(|log| refs::session(&log.header.key)));
-    let refs = survey.ref_files.refs.clone().into_iter().filter(|(name, id)| match attempt {
+    let refs = check.ref_files.refs.clone().into_iter().filter(|(name, id)| match attempt {
         Attempt::AsAnOrphan => name.starts_with(refs::PINNED),
-        _ => survey.inventory.holds(*id) && !own.iter().any(|own| name.starts_with(own)),
+        _ => check.objects.holds(*id) && !own.iter().any(|own| name.starts_with(own)),
     });
     let quarantine = cx.store.quarantine()?;
     let scratch = cx.store.scratch(&quarantine, refs)?;
     for log in &logs {
         let outlines = match attempt {
             Attempt::InOneRun => Vec::new(),
-            _ => outlines(survey, &log.header.key),
+            _ => outlines(check, &log.header.key),
         };
         // A log that no longer fits is one more place where the bytes are not.
-        rehearsal::rehearse(cx, lock, &scratch, log, &outlines).ok();
+        scratch::rebuild(cx, lock, &scratch, log, &outlines).ok();
     }
-    repair::mend(&cx.store, lock, Some(&scratch.reopened()))
+    repair::recover(&cx.store, lock, Some(&scratch.reopened()))
 }
 
 /// A line whose last commit cannot be made again goes back to the last that is there, if its log
 /// can give the rest anew. Returns those logs, and those of copies that no commit holds.
-fn set_back_headless_lines(cx: &Context, lock: &Lock, survey: &Check) -> Result<Vec<Log>> {
-    let (found, journal) = (&survey.ref_files, cx.store.journal()?);
-    let (mut refs, mut lost, mut logs) = (found.refs.clone(), survey.lost.clone(), Vec::new());
-    let lines = found.refs.iter().chain(&survey.lost);
-    for (name, id) in lines.filter(|(_, id)| survey.history.missing.contains(id)) {
+fn set_back_headless_lines(cx: &Context, lock: &Lock, check: &Check) -> Result<Vec<Log>> {
+    let (found, journal) = (&check.ref_files, Journal::read(cx.store.git_dir())?);
+    let (mut refs, mut lost, mut logs) = (found.refs.clone(), check.lost.clone(), Vec::new());
+    let lines = found.refs.iter().chain(&check.lost);
+    for (name, id) in lines.filter(|(_, id)| check.history.missing.contains(id)) {
         let Some(log) = logs_under(cx, &[prefix_of(name)].into())?.pop() else { continue };
-        match journal.values_of(name).iter().rfind(|id| survey.inventory.holds(**id)) {
+        match journal.values_of(name).iter().rfind(|id| check.objects.holds(**id)) {
             Some(earlier) => refs.insert(name.clone(), *earlier),
             None => refs.remove(name),
         };
@@ -84,12 +84,12 @@ fn set_back_headless_lines(cx: &Context, lock: &Lock, survey: &Check) -> Result<
         logs.push(log);
     }
     if !logs.is_empty() {
-        cx.store.rewrite_refs(lock, found, &refs)?;
+        found.replace(&cx.store, lock, &refs)?;
         // A copy that the log does not give again must not pass for a crash's leftover.
         cx.store.restart_journal(lock, lost.into_iter().collect())?;
     }
-    if survey.history.missing.is_empty() {
-        let strays: HashSet<_> = stray_chapters(survey)
+    if check.history.missing.is_empty() {
+        let strays: HashSet<_> = stray_chapters(check)
             .map(|chapter| (chapter.front.host, chapter.front.session))
             .collect();
         logs.extend(logs_where(cx, |key| strays.contains(&(key.host.clone(), key.name())))?);
@@ -111,14 +111,14 @@ fn logs_where(cx: &Context, is_wanted: impl Fn(&SessionKey) -> bool) -> Result<V
 }
 
 /// The prefixes of the sessions that a wanted object may belong to.
-fn hurt_sessions(survey: &Check) -> HashSet<String> {
-    let lines = survey.ref_files.refs.iter().chain(&survey.lost);
-    let headless = lines.filter(|(_, id)| survey.wanted.contains(id));
+fn hurt_sessions(check: &Check) -> HashSet<String> {
+    let lines = check.ref_files.refs.iter().chain(&check.lost);
+    let headless = lines.filter(|(_, id)| check.wanted.contains(id));
     let is_hurt = |commit: &&Commit| {
         let blobs = commit.record.stored_files().into_iter().map(|file| &file.blob);
-        blobs.chain(&commit.parents).any(|id| survey.wanted.contains(id))
+        blobs.chain(&commit.parents).any(|id| check.wanted.contains(id))
     };
-    let keys = survey.history.commits.iter().filter(is_hurt).flat_map(|commit| {
+    let keys = check.history.commits.iter().filter(is_hurt).flat_map(|commit| {
         let parent = match &commit.record {
             Record::Notice(notice) => Some(&notice.parent),
             record => record.chapter().and_then(|chapter| match &chapter.origin.as_ref()?.parent {
@@ -136,9 +136,9 @@ fn prefix_of(line: &str) -> String {
 }
 
 /// A session's chapters in order, as far as its commits and stray copies tell.
-fn outlines(survey: &Check, key: &SessionKey) -> Vec<Outline> {
+fn outlines(check: &Check, key: &SessionKey) -> Vec<Outline> {
     let mut outlines = BTreeMap::new();
-    for chapter::Chapter { front, entries } in stray_chapters(survey) {
+    for chapter::Chapter { front, entries } in stray_chapters(check) {
         if (&front.host, &front.session) == (&key.host, &key.name()) {
             let entries = entries.iter().filter(|entry| entry.kind.is_spoken()).count();
             outlines.insert(
@@ -147,7 +147,7 @@ fn outlines(survey: &Check, key: &SessionKey) -> Vec<Outline> {
             );
         }
     }
-    let chapters = survey.history.commits.iter().filter_map(|commit| commit.record.chapter());
+    let chapters = check.history.commits.iter().filter_map(|commit| commit.record.chapter());
     for chapter in chapters.filter(|chapter| chapter.session == *key) {
         let (title, summary) = (chapter.title.clone(), chapter.summary.clone());
         let entries = chapter.to.saturating_add(1).saturating_sub(chapter.from);
@@ -156,7 +156,7 @@ fn outlines(survey: &Check, key: &SessionKey) -> Vec<Outline> {
     outlines.into_values().collect()
 }
 
-fn stray_chapters(survey: &Check) -> impl Iterator<Item = chapter::Chapter> {
-    let copies = survey.strays.iter().filter(|(file, _)| file.path.contains("/chapters/"));
+fn stray_chapters(check: &Check) -> impl Iterator<Item = chapter::Chapter> {
+    let copies = check.strays.iter().filter(|(file, _)| file.path.contains("/chapters/"));
     copies.filter_map(|(_, copy)| Some(chapter::parse(&fs::read_to_string(copy).ok()?).ok()?.0))
 }

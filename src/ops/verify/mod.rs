@@ -1,15 +1,15 @@
 //! A full check of the archive. No fault stops it, and only a repair writes.
 
+mod check;
 mod contents;
 mod from_logs;
 mod lost;
-mod rehearsal;
 pub mod repair;
-mod survey;
+mod scratch;
 
 use serde::Serialize;
 
-use self::survey::Check;
+use self::check::Check;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::{Lock, Store};

@@ -1,4 +1,4 @@
-//! Mends the store from wherever the bytes still are: itself, the copies, the remote, the logs.
+//! Repairs the store from wherever the bytes still are: itself, the copies, the remote, the logs.
 //!
 //! An object is taken only if it hashes to an id that is wanted, so no source has to be trusted.
 
@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::survey::Check;
+use super::check::Check;
 use super::{Damage, DamageKind, Verified, from_logs, verify};
 use crate::chapter::names::FOLDER;
 use crate::context::Context;
@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::import::orphans;
 use crate::ops::restore::{Restored, restore};
 use crate::share::{self, check};
+use crate::store::repair::{Recovery, damaged_folder};
 use crate::store::{Lock, Store, durable};
 
 #[derive(Debug, Default, Serialize)]
@@ -33,14 +34,14 @@ pub struct Repaired {
 pub fn repair(cx: &Context, interactive: bool) -> Result<Repaired> {
     let mut mended = verify(cx)?.damage;
     if !mended.is_empty() {
-        mend_from_everywhere(cx, interactive)?;
+        recover_from_everywhere(cx, interactive)?;
     }
     let mut left = verify(cx)?;
     mended.retain(|damage| !left.damage.contains(damage));
     let is_whole = !left.damage.iter().any(|damage| damage.kind.is_in_the_store());
     let mut restored = Vec::new();
     if is_whole {
-        durable::remove(&cx.store.damaged_folder())?;
+        durable::remove(&damaged_folder(&cx.store))?;
         let cx = cx.reopened();
         if !mended.is_empty() {
             // Sessions that could not be read were left out of the search for relatives.
@@ -49,63 +50,63 @@ pub fn repair(cx: &Context, interactive: bool) -> Result<Repaired> {
         restored = restore(&cx, &[])?;
         (left.modified, left.missing) = Default::default();
     }
-    let kept = Some(cx.store.damaged_folder()).filter(|folder| folder.exists());
+    let kept = Some(damaged_folder(&cx.store)).filter(|folder| folder.exists());
     Ok(Repaired { mended, restored, kept, left })
 }
 
-fn mend_from_everywhere(cx: &Context, interactive: bool) -> Result<()> {
-    let mut survey = mend(&cx.store, &cx.lock()?, None)?;
-    if !survey.wanted.is_empty() {
-        let mend = |remote: &Store| mend(&cx.store, &cx.lock()?, Some(remote));
+fn recover_from_everywhere(cx: &Context, interactive: bool) -> Result<()> {
+    let mut check = recover(&cx.store, &cx.lock()?, None)?;
+    if !check.wanted.is_empty() {
+        let mend = |remote: &Store| recover(&cx.store, &cx.lock()?, Some(remote));
         match share::with_remote_copy(cx, interactive, mend) {
-            Ok(after) => survey = after.unwrap_or(survey),
+            Ok(after) => check = after.unwrap_or(check),
             Err(cause) => cx.observer.warn(&format!("the remote was no help: {cause}")),
         }
     }
     let is_uncommitted = |damage: &Damage| damage.kind == DamageKind::Uncommitted;
-    if !survey.wanted.is_empty() || survey.verified.damage.iter().any(is_uncommitted) {
-        from_logs::mend_from_logs(cx, survey)?;
+    if !check.wanted.is_empty() || check.verified.damage.iter().any(is_uncommitted) {
+        from_logs::recover_from_logs(cx, check)?;
     }
     // The search index may have passed over what it could not read.
     cx.store.advance_generation()
 }
 
 /// One object can show which others are wanted, so this goes on until nothing more is found.
-pub fn mend(store: &Store, lock: &Lock, source: Option<&Store>) -> Result<Check> {
+pub fn recover(store: &Store, lock: &Lock, source: Option<&Store>) -> Result<Check> {
     loop {
-        let survey = Check::of(store)?;
-        let mut mending = store.mending(&survey.inventory, survey.wanted.clone());
-        for file in survey.files.iter().filter(|file| survey.wanted.contains(&file.blob)) {
+        let check = Check::of(store)?;
+        let mut recovery = Recovery::new(store, &check.objects, check.wanted.clone());
+        for file in check.files.iter().filter(|file| check.wanted.contains(&file.blob)) {
             let Ok(_) = store.copy_path(&file.path) else { continue };
             for top in store.project().worktrees() {
                 if let Ok(content) = fs::read(top.join(FOLDER).join(&file.path)) {
-                    mending.take_blob(&content)?;
+                    recovery.take_blob(&content)?;
                 }
             }
         }
-        mending.rebuild_trees(&survey.history)?;
-        source.map_or(Ok(()), |source| mending.take_from(source))?;
-        if !mending.finish(lock)? && !mend_refs(store, lock, &survey)? {
-            return Ok(survey);
+        recovery.rebuild_trees(&check.history)?;
+        source.map_or(Ok(()), |source| recovery.take_from(source))?;
+        if !recovery.finish(lock)? && !recover_refs(store, lock, &check)? {
+            return Ok(check);
         }
     }
 }
 
 /// Returns whether anything changed.
-fn mend_refs(store: &Store, lock: &Lock, survey: &Check) -> Result<bool> {
-    let found = &survey.ref_files;
+fn recover_refs(store: &Store, lock: &Lock, check: &Check) -> Result<bool> {
+    let found = &check.ref_files;
     let mut refs = found.refs.clone();
-    let lost = survey.lost.iter().filter(|(_, id)| survey.inventory.holds(**id));
+    let lost = check.lost.iter().filter(|(_, id)| check.objects.holds(**id));
     let regained: HashSet<_> = lost.clone().map(|(_, id)| *id).collect();
     // A ref whose name was garbled is found again under its own.
     refs.retain(|name, id| {
-        let commit = regained.contains(id).then(|| survey.inventory.commit(*id)?.ok());
+        let commit = regained.contains(id).then(|| check.objects.commit(*id)?.ok());
         commit.flatten().is_none_or(|commit| check::reference(name, &commit.record).is_ok())
     });
     refs.extend(lost.map(|(name, id)| (name.clone(), *id)));
     let changes = refs != found.refs || !found.unreadable.is_empty();
     if changes {
-        store.rewrite_refs(lock, found, &refs)?;
+        found.replace(store, lock, &refs)?;
     }
     Ok(changes)
 }

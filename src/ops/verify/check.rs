@@ -11,11 +11,12 @@ use crate::removal::sweep;
 use crate::share::check;
 use crate::store::Refs;
 use crate::store::record::StoredFile;
-use crate::store::{CopyState, History, Id, ObjectScan, RefFiles, Store, refs};
+use crate::store::repair::{History, ObjectScan, RefFiles};
+use crate::store::{CopyState, Id, Journal, Store, refs};
 
 pub struct Check {
     pub verified: Verified,
-    pub inventory: ObjectScan,
+    pub objects: ObjectScan,
     pub ref_files: RefFiles,
     /// The refs that are not where they were last moved to, and that place.
     pub lost: Refs,
@@ -31,28 +32,28 @@ pub struct Check {
 impl Check {
     pub fn of(store: &Store) -> Result<Self> {
         // In the reverse of a writer's order, so that each holds all that the one before names.
-        let (journal, ref_files) = (store.journal()?, store.ref_files()?);
-        let inventory = store.inventory()?;
-        let lost = lost::by_journal(&journal, &ref_files.refs, &inventory);
-        let survey = Self::with(store, ref_files, inventory, lost)?;
-        if survey.strays.is_empty() {
-            return Ok(survey);
+        let (journal, ref_files) = (Journal::read(store.git_dir())?, RefFiles::of(store)?);
+        let objects = ObjectScan::of(store)?;
+        let lost = lost::by_journal(&journal, &ref_files.refs, &objects);
+        let check = Self::with(store, ref_files, objects, lost)?;
+        if check.strays.is_empty() {
+            return Ok(check);
         }
-        let Self { ref_files, inventory, mut lost, strays, .. } = survey;
+        let Self { ref_files, objects, mut lost, strays, .. } = check;
         let refs = ref_files.refs.clone().into_iter().chain(lost.clone()).collect();
         let strays = strays.iter().map(|(file, _)| file).collect();
         // A missing commit's ancestors are out of reach too, but they have lost no ref.
-        if survey.history.missing.is_empty() {
-            lost.extend(lost::by_copies(&strays, &refs, &inventory));
+        if check.history.missing.is_empty() {
+            lost.extend(lost::by_copies(&strays, &refs, &objects));
         }
-        Self::with(store, ref_files, inventory, lost)
+        Self::with(store, ref_files, objects, lost)
     }
 
-    fn with(store: &Store, ref_files: RefFiles, inventory: ObjectScan, lost: Refs) -> Result<Self> {
+    fn with(store: &Store, ref_files: RefFiles, objects: ObjectScan, lost: Refs) -> Result<Self> {
         let mut refs = ref_files.refs.clone();
         refs.extend(lost.clone());
         let shared = refs.iter().filter(|(name, _)| name.starts_with(refs::SHARED));
-        let history = inventory.history(shared.map(|(_, id)| *id));
+        let history = History::of(&objects, shared.map(|(_, id)| *id));
         let pinned = refs.iter().filter_map(|(name, blob)| {
             Some(StoredFile { path: name.strip_prefix(refs::PINNED)?.to_owned(), blob: *blob })
         });
@@ -61,15 +62,14 @@ impl Check {
         let verified =
             Verified { commits: history.commits.len(), files: files.len(), ..Verified::default() };
         let (wanted, strays) = Default::default();
-        let mut survey =
-            Self { verified, inventory, ref_files, lost, history, files, wanted, strays };
-        survey.check_refs(&refs);
-        survey.check_objects(store)?;
-        survey.verified.damage.extend(contents::check(&survey.inventory, &survey.history));
-        survey.check_copies(store)?;
-        survey.verified.damage.sort();
-        survey.verified.damage.dedup();
-        Ok(survey)
+        let mut check = Self { verified, objects, ref_files, lost, history, files, wanted, strays };
+        check.check_refs(&refs);
+        check.check_objects(store)?;
+        check.verified.damage.extend(contents::check(&check.objects, &check.history));
+        check.check_copies(store)?;
+        check.verified.damage.sort();
+        check.verified.damage.dedup();
+        Ok(check)
     }
 
     fn check_refs(&mut self, refs: &Refs) {
@@ -96,14 +96,14 @@ impl Check {
     }
 
     fn check_objects(&mut self, store: &Store) -> Result<()> {
-        let Self { verified, inventory, history, files, wanted, .. } = self;
-        for (path, fault) in inventory.faults() {
+        let Self { verified, objects, history, files, wanted, .. } = self;
+        for (path, fault) in objects.faults() {
             verified.add(DamageKind::Corrupt, format!("{} {fault}", path.display()));
         }
         let mut need = |id: Id, what: &dyn Fn() -> String| {
-            let (kind, message) = match inventory.hidden_in(id) {
+            let (kind, message) = match objects.hidden_in(id) {
                 Some(pack) => (DamageKind::Corrupt, format!("{} has no index", pack.display())),
-                None if inventory.holds(id) => return,
+                None if objects.holds(id) => return,
                 None => (DamageKind::Missing, format!("{} is missing or corrupt", what())),
             };
             wanted.insert(id);
@@ -114,7 +114,7 @@ impl Check {
         for StoredFile { path, blob } in files.iter() {
             need(*blob, &|| format!("blob {blob} of {}", display_path(path)));
         }
-        let untrue = store.rebuild_trees(history, |commit, id, _| {
+        let untrue = history.rebuild_trees(store, |commit, id, _| {
             need(id, &|| format!("tree {id} of commit {}", commit.id));
             Ok(())
         })?;
@@ -141,7 +141,7 @@ impl Check {
         let held: BTreeSet<&str> = files.iter().map(|file| file.path.as_str()).collect();
         let copies = store.copies_in(&store.project().folder)?;
         // Read last, so that it knows of every copy that was listed.
-        let journal = store.journal()?;
+        let journal = Journal::read(store.git_dir())?;
         for (path, file) in copies.iter().filter(|(path, _)| !held.contains(path.as_str())) {
             let content = match fs::read(file) {
                 Err(_) if !file.exists() => continue,

@@ -28,7 +28,7 @@ impl Observer for Silence {
 }
 
 /// With no outlines, the cuts are those of a first run.
-pub fn rehearse(
+pub fn rebuild(
     cx: &Context,
     lock: &Lock,
     scratch: &Store,
@@ -38,17 +38,23 @@ pub fn rehearse(
     let cx = Context { store: scratch.reopened(), observer: Arc::new(Silence), ..cx.clone() };
     if outlines.is_empty() {
         let reaches = [Reach::FinishedTurns, Reach::OpenTurn, Reach::Everything];
-        return reaches.into_iter().try_for_each(|reach| take_part(&cx, lock, log, reach, None));
+        return reaches.into_iter().try_for_each(|reach| archive_part(&cx, lock, log, reach, None));
     }
     let mut next = segment::segment(&cx, log)?.first().map_or(1, |turn| turn.from);
     let range = |Outline { entries, title, summary }: &Outline| {
         next += entries;
         Range { from: next - entries, to: next - 1, title: title.clone(), summary: summary.clone() }
     };
-    take_part(&cx, lock, log, Reach::Everything, Some(&Vec::from_iter(outlines.iter().map(range))))
+    archive_part(
+        &cx,
+        lock,
+        log,
+        Reach::Everything,
+        Some(&Vec::from_iter(outlines.iter().map(range))),
+    )
 }
 
-fn take_part(
+fn archive_part(
     cx: &Context,
     lock: &Lock,
     log: &Log,
