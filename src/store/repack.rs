@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 
+use super::durable::Stamp;
 use super::git::{Git, Output};
 use super::{Lock, Store, durable, packs};
 use crate::error::{Error, ErrorKind, IoContext, Result};
@@ -20,7 +21,7 @@ pub const TIGHTEST: &[&str] = &["--no-reuse-object", "--compression=9"];
 pub const UNOBTRUSIVE: &[&str] = &["--threads=1"];
 
 pub struct Repack {
-    old: Vec<PathBuf>,
+    old: Vec<(PathBuf, Stamp)>,
     /// What git is to pack, as its arguments and its input.
     selection: (&'static [&'static str], String),
     temp_dir: TempDir,
@@ -57,6 +58,7 @@ impl Repack {
         old: Vec<PathBuf>,
         selection: (&'static [&'static str], String),
     ) -> Result<Self> {
+        let old = old.into_iter().map(|path| (path.clone(), Stamp::of(&path))).collect();
         let temp_dir = TempDir::with_prefix_in(durable::TEMPORARY_PREFIX, store.git_dir());
         Ok(Self { old, selection, temp_dir: temp_dir.or_cannot("write in", store.git_dir())? })
     }
@@ -82,7 +84,10 @@ impl Repack {
             ))
     }
 
+    /// A pack that nothing needed may have been written again meanwhile, under the same name and
+    /// now with a ref. It stays.
     pub fn swap_in(self, store: &Store, lock: &Lock) -> Result<()> {
-        packs::swap(store, lock, self.temp_dir.path(), &self.old)
+        let old = self.old.into_iter().filter(|(path, stamp)| Stamp::of(path) == *stamp);
+        packs::swap(store, lock, self.temp_dir.path(), &Vec::from_iter(old.map(|(path, _)| path)))
     }
 }

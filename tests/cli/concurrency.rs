@@ -3,9 +3,9 @@
 use std::fs::{self, File};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
-use std::time::Duration;
 
 use crate::support::logs::{Host, Log};
+use crate::support::wait::wait_until;
 use crate::support::{Sandbox, strings};
 
 const ROUNDS: usize = 4;
@@ -88,10 +88,9 @@ fn small_packs_are_merged_in_the_background() {
     assert!(packs() == 51 && running.exists());
 
     turn.unlock().unwrap();
-    while let Ok(complaint) = fs::read_to_string(&running) {
-        assert_eq!(complaint, "");
-        thread::sleep(Duration::from_millis(20));
-    }
+    wait_until("`gc --auto` ends", || {
+        fs::read_to_string(&running).inspect(|complaint| assert_eq!(complaint, "")).is_err()
+    });
     assert_eq!(packs(), 1);
     assert_eq!(sandbox.json(&["verify"])["commits"], 51);
     sandbox.assert_fsck_is_clean();

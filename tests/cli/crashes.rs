@@ -6,9 +6,10 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use crate::support::logs::{Host, Log, filler};
+use crate::support::wait::wait_until;
 use crate::support::{PROGRAM, Run, Sandbox};
 
 const CHANGES: &str = "trace=/^(write|f(data)?sync|(rename|link|unlink)(at2?)?)$";
@@ -328,6 +329,27 @@ fn gc_removes_what_a_crash_left_but_no_edit_and_no_file_of_the_users() {
 }
 
 #[test]
+fn gc_keeps_a_crashs_pack_that_is_written_again_while_it_runs() {
+    if !has_strace() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.archive("s1.jsonl", session("s1"));
+    crash_while_archiving(&sandbox);
+    let (log, project) = (crashed_log(&sandbox), sandbox.project.display());
+    // A hook archives just after git has packed what was reachable.
+    let wrapper = format!(
+        r#"PATH=${{PATH#*:}}; git "$@" || exit
+        case $* in *pack-objects*) cd '{project}' && git-chapters archive '{log}' ;; esac"#
+    );
+    sandbox.write_script("../wrapper/git", &wrapper);
+    let gc = r#"PATH=$PWD/../wrapper:$PATH exec git-chapters gc"#;
+    Run::of(sandbox.command("sh").args(["-c", gc]), "").exits(0);
+    assert!(sandbox.ok(&["export", "s2"]).contains("Why does s2 spin?"));
+    sandbox.ok(&["verify"]);
+}
+
+#[test]
 fn a_stale_lock_clears_itself_and_a_live_one_is_waited_for() {
     let sandbox = Sandbox::new();
     sandbox.archive("s1.jsonl", session("s1"));
@@ -341,9 +363,9 @@ fn a_stale_lock_clears_itself_and_a_live_one_is_waited_for() {
     let mut command = sandbox.command(PROGRAM);
     let mut waiting = command.args(["archive", log]).stdout(Stdio::null()).spawn().unwrap();
     let open_files = || fs::read_dir(format!("/proc/{}/fd", waiting.id())).unwrap().flatten();
-    while !open_files().any(|file| file.path().read_link().is_ok_and(|to| to.ends_with("writer"))) {
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    wait_until("the writer waits for the lock", || {
+        open_files().any(|file| file.path().read_link().is_ok_and(|to| to.ends_with("writer")))
+    });
     sandbox.ok(&["verify"]);
     assert_eq!(sandbox.refs(), before);
 

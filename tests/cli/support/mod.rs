@@ -2,6 +2,7 @@
 
 pub mod logs;
 pub mod remotes;
+pub mod wait;
 
 use std::ffi::OsStr;
 use std::fs;
