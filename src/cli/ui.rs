@@ -77,7 +77,7 @@ impl Ui {
 
     /// Prints `result` as JSON if that was asked for, else the text.
     pub fn present(&self, result: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        if self.json { self.print_json(fields(result)) } else { self.print(text().as_bytes()) }
+        if self.json { self.print_json(fields(result)?) } else { self.print(text().as_bytes()) }
     }
 
     /// The same for work that partly succeeded, after which the command returns its error.
@@ -86,8 +86,11 @@ impl Ui {
         result: &impl Serialize,
         text: impl FnOnce() -> String,
     ) -> Result<()> {
-        self.partial.replace(fields(result));
-        if self.json { Ok(()) } else { self.print(text().as_bytes()) }
+        if !self.json {
+            return self.print(text().as_bytes());
+        }
+        self.partial.replace(fields(result)?);
+        Ok(())
     }
 
     /// Byte for byte into a pipe or a file. A terminal gets control sequences spelled out.
@@ -142,9 +145,11 @@ impl Ui {
     }
 }
 
-fn fields(result: &impl Serialize) -> Map<String, Value> {
+fn fields(result: &impl Serialize) -> Result<Map<String, Value>> {
     match serde_json::to_value(result) {
-        Ok(Value::Object(fields)) => fields,
-        other => unreachable!("every result is an object of plain data, not {other:?}"),
+        Ok(Value::Object(fields)) => Ok(fields),
+        Ok(other) => unreachable!("every result is an object, not {other}"),
+        Err(cause) => Err(Error::input(format!("the result cannot be given as JSON: {cause}"))
+            .with_hint("leave out --json, or rename the folder")),
     }
 }

@@ -75,8 +75,12 @@ impl Store {
 
     /// The files in a folder of copies that lie where a copy could: by path, with their place on disk.
     pub fn copies_in(&self, folder: &Path) -> Result<Vec<(String, PathBuf)>> {
-        let families = fs::read_dir(folder).into_iter().flatten().flatten();
-        let families = families.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let families = match fs::read_dir(folder).and_then(io::Result::<Vec<_>>::from_iter) {
+            Err(cause) if cause.kind() == IoKind::NotFound => Vec::new(),
+            entries => entries.or_cannot("read", folder)?,
+        };
+        let families =
+            families.iter().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         let mut copies = Vec::new();
         for family in families.filter(|entry| entry.file_name() != ".git") {
             let files = files_below(&family.path())?.into_iter();

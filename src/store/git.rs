@@ -92,7 +92,7 @@ impl Git {
         })
     }
 
-    fn try_run(mut self, input: &str) -> io::Result<Output> {
+    pub(super) fn try_run(mut self, input: &str) -> io::Result<Output> {
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn()?;
         let streams = converse(&mut child, input.to_owned(), self.timeout);

@@ -23,7 +23,7 @@ pub fn knows_author(store: &Store) -> bool {
 }
 
 /// `Name <email>`. An archive must not wait on a missing identity, so there is a default.
-pub(super) fn author(store: &Store) -> String {
+pub fn author(store: &Store) -> String {
     let field = |variable, key: &str, default: &str| {
         let value = store.environment.text(variable).or_else(|| value(store, key));
         let value = crate::text::one_line(&value.unwrap_or_default().replace(['<', '>'], ""));

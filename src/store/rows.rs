@@ -1,6 +1,6 @@
 //! A file that grows by rows. Each starts with a newline, so that a torn one cannot spoil the next.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
@@ -8,10 +8,7 @@ use super::durable;
 use crate::error::{IoContext, Result};
 
 pub fn read(path: &Path) -> Result<Option<String>> {
-    match fs::read(path) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        read => Ok(Some(String::from_utf8_lossy(&read.or_cannot("read", path)?).into_owned())),
-    }
+    Ok(durable::read(path)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
 }
 
 /// Adds `rows` durably. A file that is not there yet starts with `earlier`.

@@ -197,3 +197,20 @@ fn no_hook_runs_in_a_repository_that_git_refuses() {
     archive(&sandbox, "s2", "Hello again");
     assert!(sandbox.root.join("ran").exists());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_project_whose_path_is_not_utf8_is_archived_and_install_says_why_it_cannot() {
+    use std::os::unix::ffi::OsStrExt;
+    let mut sandbox = Sandbox::new();
+    let latin_1 = sandbox.root.join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    fs::rename(std::mem::replace(&mut sandbox.project, latin_1), &sandbox.project).unwrap();
+    let log = Log::new(Host::Codex, "s1").turn("A question", "Noted.").to_string();
+    sandbox.ok(&["archive", sandbox.write("s1.jsonl", log)]);
+    assert!(sandbox.ok(&["continue", "s1"]).contains("/chapters/001-"));
+    sandbox.run(&["install", "codex"]).exits(2).says("which are UTF-8");
+    assert!(!sandbox.project.join(".codex").exists());
+    for command in [&["uninstall", "codex"][..], &["status"], &["gc"], &["verify"]] {
+        sandbox.json(command);
+    }
+}

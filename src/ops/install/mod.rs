@@ -77,6 +77,9 @@ pub fn install(cx: &Context, host: Option<&str>, request: Install) -> Result<Ins
         )
         .with_hint("run this inside a project's repository"));
     }
+    if let Some(top) = cx.store.project().worktrees().iter().find(|top| top.to_str().is_none()) {
+        return Err(not_utf8(top).with_hint("rename that folder"));
+    }
     let program = name_of_program(cx, request.executable)?;
     let lock = (!request.dry_run).then(|| cx.lock()).transpose()?;
     let install = |host: &'static dyn Host| {
@@ -129,13 +132,13 @@ fn name_of_program<'a>(cx: &Context, executable: &'a Path) -> Result<&'a str> {
     if on_path.is_some() && on_path == executable.canonicalize().ok() {
         return Ok(PROGRAM);
     }
-    executable.to_str().ok_or_else(|| {
-        Error::usage(format!(
-            "{} cannot be named in settings, which are UTF-8",
-            executable.display()
-        ))
-        .with_hint("put the program on your PATH")
-    })
+    executable
+        .to_str()
+        .ok_or_else(|| not_utf8(executable).with_hint("put the program on your PATH"))
+}
+
+fn not_utf8(path: &Path) -> Error {
+    Error::usage(format!("{} cannot be named in settings, which are UTF-8", path.display()))
 }
 
 pub fn is_installed(store: &Store, host: &dyn Host) -> bool {

@@ -9,7 +9,7 @@ use super::scratch::{self, Outline};
 use crate::chapter;
 use crate::context::Context;
 use crate::conversation::SessionKey;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::import::{self, Options};
 use crate::logs::{Log, find};
 use crate::share::sync_lock;
@@ -60,8 +60,12 @@ fn try_logs(cx: &Context, lock: &Lock, check: &Check, attempt: Attempt) -> Resul
             Attempt::InOneRun => Vec::new(),
             _ => outlines(check, &log.header.key),
         };
-        // A log that no longer fits is one more place where the bytes are not.
-        scratch::rebuild(cx, lock, &scratch, log, &outlines).ok();
+        // A log that no longer fits is one more place where the bytes are not. A full disk is news.
+        if let Err(cause) = scratch::rebuild(cx, lock, &scratch, log, &outlines)
+            && cause.kind() == ErrorKind::Io
+        {
+            cx.observer.warn(&format!("the log of {} was no help: {cause}", log.header.key));
+        }
     }
     repair::recover(&cx.store, lock, Some(&scratch.reopened()))
 }

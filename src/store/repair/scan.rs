@@ -136,7 +136,9 @@ impl ObjectFile {
             (Some(_), _) => {
                 let made = file.scratch.insert(tempfile::tempdir()?).path().join("pack.idx");
                 let git = Git::at(store.environment(), store.git_dir());
-                git.args(["index-pack", "-o"]).path(&made).path(path).run("");
+                // Without git, a sound pack would pass for one that holds nothing.
+                let indexed = git.args(["index-pack", "-o"]).path(&made).path(path).try_run("");
+                indexed.map_err(|cause| io::Error::other(format!("cannot run git: {cause}")))?;
                 (file.fault, file.read_by) =
                     (Some("has a damaged index"), Some((path.into(), made)));
             }
