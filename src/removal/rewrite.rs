@@ -14,6 +14,7 @@ use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::logs::registry;
 use crate::secrets::Secret;
+use crate::store::git_config;
 use crate::store::record::{Record, TombstoneRecord};
 use crate::store::refs::{self, Update};
 use crate::store::{Commit, CommitBuilder, Id, Lock, Refs, Store, differences, shared_refs};
@@ -221,13 +222,13 @@ type Kept = BTreeMap<(String, SessionKey), Recoverable>;
 
 /// Without an identity nobody can be told apart, and it is safer to keep.
 fn is_foreign(store: &Store, author: &str) -> bool {
-    author != store.author() || !store.knows_author()
+    author != git_config::author(store) || !git_config::knows_author(store)
 }
 
 /// Whether this user made `commit`, or this machine has read the log that it came from.
 fn is_own(store: &Store, commit: &Commit) -> Result<bool> {
     let Some(session) = session_of(&commit.record) else { return Ok(false) };
-    Ok(commit.author == store.author() || registry::get(store, session)?.is_some())
+    Ok(commit.author == git_config::author(store) || registry::get(store, session)?.is_some())
 }
 
 fn session_of(record: &Record) -> Option<&SessionKey> {

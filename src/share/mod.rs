@@ -16,6 +16,7 @@ pub mod report;
 pub mod selection;
 #[cfg(test)]
 mod tests;
+mod transport;
 pub mod unreadable;
 
 pub use self::link::Link;

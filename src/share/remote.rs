@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::time::Duration;
 
-use super::project;
+use super::transport;
 use crate::error::Result;
 use crate::store::git::{Git, failed};
 use crate::store::refs::{SHARED, Update};
@@ -13,8 +13,6 @@ use crate::text::one_line;
 
 /// Each project has a folder of its own under this.
 const PROJECTS: &str = "refs/chapters/projects/";
-/// How the project reaches its own remotes is how it reaches this one.
-const TRANSPORT_SETTINGS: &str = r"^(credential|http|ssh|url)\.|^core\.(askpass|sshcommand)$";
 const FIRST_ANSWER: Duration = Duration::from_secs(30);
 /// A transfer reports progress, but a server may check a large push in silence.
 const TRANSFER_PAUSE: Duration = Duration::from_secs(120);
@@ -60,7 +58,7 @@ fn is_too_much(words: &str) -> bool {
 
 impl<'a> Remote<'a> {
     pub fn new(store: &'a Store, url: &'a str, key: &'a str, interactive: bool) -> Self {
-        let settings = project::settings(store, TRANSPORT_SETTINGS);
+        let settings = transport::settings(store);
         Self { store, url, key, interactive, settings }
     }
 

@@ -12,6 +12,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::secrets::Redactor;
 use crate::text::{one_line, shorten};
 
+/// The first with `pack-objects --stdin-packs`. Before 2.31, git also ignores `GIT_CONFIG_COUNT`.
+const OLDEST: (u32, u32) = (2, 32);
+
 /// One run of git.
 pub struct Git {
     command: Command,
@@ -81,6 +84,15 @@ impl Git {
         Some(self.run("")).filter(|output| output.succeeded).map(|output| output.text)
     }
 
+    /// The settings whose keys match `pattern`, in the order in which git reads them.
+    pub fn settings(self, pattern: &str) -> Vec<(String, String)> {
+        let git = self.args(["config", "-z", "--get-regexp", pattern]);
+        let listing = git.answer().unwrap_or_default();
+        let entries = listing.split_terminator('\0');
+        let entries = entries.map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
+        entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+    }
+
     /// A git that cannot be started, or has to be stopped, has failed like any other.
     pub fn run(self, input: &str) -> Output {
         self.try_run(input).unwrap_or_else(|cause| {
@@ -111,6 +123,20 @@ impl Git {
         let Output { succeeded, text, complaint } = self.run(input);
         if succeeded { Ok(text) } else { Err(failed(step, complaint)) }
     }
+}
+
+/// A git that does not run at all is left to the step that needs it, which names the cause.
+pub fn refuse_if_old(environment: &Environment) -> Result<()> {
+    let said = Git::within(environment, environment.directory()).args(["--version"]).answer();
+    let version = said.as_deref().and_then(|said| said.split_whitespace().nth(2));
+    let mut numbers = version.unwrap_or_default().split('.').map_while(|part| part.parse().ok());
+    let (Some(major), Some(minor)) = (numbers.next(), numbers.next()) else { return Ok(()) };
+    if (major, minor) >= OLDEST {
+        return Ok(());
+    }
+    let needed = format!("{}.{}", OLDEST.0, OLDEST.1);
+    Err(Error::new(ErrorKind::Io, format!("this needs git {needed} or later, not {major}.{minor}"))
+        .with_hint("upgrade git; until then you can archive, search and continue"))
 }
 
 /// Whether the repository around `worktree` has `path` in its index.

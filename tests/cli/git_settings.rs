@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use crate::support::Sandbox;
 use crate::support::logs::{Host, Log};
+use crate::support::remotes::{ORIGIN, Remote};
+use crate::support::{Run, Sandbox};
 
 const SAID: &str = "Keep these\r\nline ends\r\nas they are.";
 
@@ -97,4 +98,61 @@ fn a_submodule_has_an_archive_of_its_own() {
     sandbox.project.pop();
     assert!(sandbox.project.join(".git/modules/library/chapters/objects").is_dir());
     assert_eq!(sandbox.git(&["status", "--porcelain"]), "?? s1.jsonl\n");
+}
+
+#[test]
+fn a_conditional_include_gives_the_author_and_the_ssh_command() {
+    for condition in ["hasconfig:remote.*.url:https://forge.invalid/**", "onbranch:main"] {
+        let (remote, sandbox) = (Remote::at_path(), Sandbox::new());
+        sandbox.git(&["remote", "add", "origin", ORIGIN]);
+        let ssh = sandbox.write_script("../ssh", r#"for last; do :; done; exec sh -c "$last""#);
+        sandbox.write(
+            "../home/work",
+            format!("[user]\nemail = work@example.com\n[core]\nsshCommand = {ssh}\n"),
+        );
+        sandbox.git(&["config", "--global", "core.sshCommand", "false"]);
+        sandbox.git(&["config", "--global", &format!("includeIf.{condition}.path"), "work"]);
+        // `hasconfig` came with git 2.36.
+        let email = sandbox.git(&["config", "user.email"]);
+        assert!(email == "work@example.com\n" || condition.starts_with("hasconfig"));
+
+        sandbox.archive("../s1.jsonl", log("s1"));
+        assert_eq!(sandbox.store_git(&["log", "--all", "--format=%ae"]), email);
+        sandbox.ok(&["link", &format!("git@forge.invalid:{}", remote.url)]);
+        sandbox.run(&["push"]).exits(if email.starts_with("work") { 0 } else { 4 });
+    }
+}
+
+#[test]
+fn a_credential_helper_is_asked_once() {
+    let (remote, sandbox) = (Remote::by_http("me:opensesame"), Sandbox::new());
+    let noting = format!("[ $1 != get ] || echo asked >> '{}/calls'", sandbox.root.display());
+    sandbox.git(&[
+        "config",
+        "--global",
+        "credential.helper",
+        &sandbox.write_script("../a", &noting),
+    ]);
+    let answering = sandbox.write_script("../b", "echo username=me; echo password=opensesame");
+    sandbox.git(&["config", "credential.helper", &answering]);
+    assert!(!sandbox.run(&["link", &remote.url]).exits(0).stderr.contains("cannot be reached"));
+    assert_eq!(sandbox.read("../calls"), "asked\n");
+}
+
+#[test]
+fn a_git_that_is_too_old_is_refused_where_it_is_needed() {
+    let sandbox = Sandbox::new();
+    sandbox.link_new_remote();
+    let old = r#"[ "$1" = --version ] && exec echo git version 2.31.1.windows.1
+        PATH=${PATH#*:} exec git "$@""#;
+    sandbox.write_script("../old/git", old);
+    sandbox.write("../s1.jsonl", log("s1").to_string());
+    let run = |command: &str| {
+        let line = format!("PATH=$PWD/../old:$PATH exec git-chapters {command}");
+        Run::of(sandbox.command("sh").args(["-c", &line]), "")
+    };
+    run("archive ../s1.jsonl").exits(0);
+    for command in ["gc", "push", "pull", "forget s1 --yes"] {
+        run(command).exits(1).says("needs git 2.32 or later, not 2.31");
+    }
 }
