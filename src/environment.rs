@@ -1,7 +1,6 @@
 //! What the caller knows about its surroundings. The library reads no environment itself.
 
 use std::collections::BTreeMap;
-use std::env::consts::EXE_EXTENSION;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -73,13 +72,20 @@ impl Environment {
     pub(crate) fn find_program(&self, program: &str) -> Option<PathBuf> {
         let folders = std::env::split_paths(self.value("PATH").unwrap_or_default());
         let paths = folders.map(|folder| self.directory.join(folder).join(program));
-        let mut files = paths.flat_map(|path| [path.with_added_extension(EXE_EXTENSION), path]);
+        // Beside its `.cmd` launcher, npm puts a script with no extension, which Windows cannot start.
+        let extensions: &[&str] = if cfg!(windows) { &["exe", "cmd", "bat"] } else { &[""] };
+        let mut files = paths.flat_map(|path| {
+            extensions.iter().map(move |extension| path.with_added_extension(extension))
+        });
         files.find(|file| file.is_file())
     }
 
     /// A child process that sees these surroundings and no others.
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
+        // By itself, Windows would look for an `.exe` only.
+        let name = program.as_ref().to_str().filter(|_| cfg!(windows));
+        let found = name.and_then(|name| self.find_program(name));
+        let mut command = found.map_or_else(|| Command::new(program), Command::new);
         command.current_dir(&self.directory).env_clear().envs(&self.variables);
         // Inside a git hook these point at the project, and would redirect any git we start.
         for name in [

@@ -9,7 +9,7 @@ use super::Ui;
 use super::paint::Paint;
 use crate::Environment;
 use crate::error::Result;
-use crate::store::git::Git;
+use crate::store::git::{self, Git};
 use crate::text::printable;
 
 pub struct Pager<'a> {
@@ -68,12 +68,12 @@ impl<'a> Pager<'a> {
 
     /// `None` if the pager could not be started.
     fn reader(&self, pager: &str, text: &str) -> Option<()> {
-        let mut command = self.environment.command("sh");
+        let mut command = git::shell(&self.environment, pager);
         // git's own defaults, and K because an interrupt ends this process and must end `less` too.
         let defaults = [("LESS", "FRXK"), ("LV", "-c")];
         command
             .envs(defaults.into_iter().filter(|(name, _)| self.environment.text(name).is_none()));
-        let mut child = command.args(["-c", pager]).stdin(Stdio::piped()).spawn().ok()?;
+        let mut child = command.stdin(Stdio::piped()).spawn().ok()?;
         // The reader may leave before the end.
         child.stdin.take()?.write_all(text.as_bytes()).ok();
         (!matches!(child.wait().ok()?.code(), Some(126 | 127))).then_some(())

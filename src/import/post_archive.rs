@@ -6,7 +6,7 @@ use std::process::ExitStatus;
 
 use super::report::Archived;
 use crate::context::Context;
-use crate::store::git::Git;
+use crate::store::git::{self, Git};
 use crate::store::git_config;
 
 /// A failure is reported and undoes nothing.
@@ -54,8 +54,10 @@ fn run_hook(cx: &Context, hook: &Path, input: &str) -> io::Result<(ExitStatus, S
         (tempfile::tempfile_in(cx.store.git_dir())?, tempfile::tempfile_in(cx.store.git_dir())?);
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
-    let mut command = cx.environment.command(hook);
+    // Windows does not read a script's `#!` line.
+    let mut command = git::shell(&cx.environment, r#"exec "$0""#);
     command
+        .arg(hook)
         .current_dir(&cx.store.project().worktree)
         .stdin(stdin)
         .stdout(output.try_clone()?)

@@ -31,7 +31,7 @@ pub struct Log {
 
 impl Log {
     pub fn of(host: &'static dyn Host, source: Source) -> Result<Self> {
-        let path = source.path.canonicalize().or_cannot("read", &source.path)?;
+        let path = dunce::canonicalize(&source.path).or_cannot("read", &source.path)?;
         let source = Source { path, ..source };
         Self::with_header(host, host.header(&source)?, source)
     }
@@ -47,7 +47,7 @@ impl Log {
     }
 
     fn with_header(host: &'static dyn Host, header: Header, source: Source) -> Result<Self> {
-        let path = source.path.canonicalize().or_cannot("read", &source.path)?;
+        let path = dunce::canonicalize(&source.path).or_cannot("read", &source.path)?;
         Ok(Self {
             host,
             header,

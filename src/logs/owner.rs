@@ -159,6 +159,6 @@ fn is_project(folder: &Path) -> bool {
 /// With links followed, as far as the path still exists. `None` for a path of another system.
 fn resolved(path: &Path) -> Option<PathBuf> {
     let resolve =
-        |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+        |start: &Path| Some(dunce::canonicalize(start).ok()?.join(path.strip_prefix(start).ok()?));
     path.ancestors().filter(|start| start.is_absolute()).find_map(resolve)
 }

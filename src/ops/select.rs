@@ -182,7 +182,7 @@ pub fn current_session(cx: &Context) -> Result<Option<(Session, &'static str)>> 
     let worktrees = project.worktrees();
     // A linked worktree may lie inside this one.
     let ran_here = |directory: &Path| {
-        let directory = directory.canonicalize().unwrap_or_else(|_| directory.to_owned());
+        let directory = dunce::canonicalize(directory).unwrap_or_else(|_| directory.to_owned());
         let above = worktrees.iter().filter(|top| directory.starts_with(top));
         above.max_by_key(|top| top.as_os_str().len()) == Some(&project.worktree)
     };

@@ -35,7 +35,7 @@ impl Address {
 
     fn local(base: &Path, path: &str) -> Self {
         let path = base.join(path);
-        Self::Local(path.canonicalize().unwrap_or_else(|_| {
+        Self::Local(dunce::canonicalize(&path).unwrap_or_else(|_| {
             path.components().fold(PathBuf::new(), |mut clean, component| {
                 if component == Component::ParentDir {
                     clean.pop();

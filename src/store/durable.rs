@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use tempfile::NamedTempFile;
 use walkdir::WalkDir;
@@ -84,7 +84,48 @@ pub(super) fn staged(mut file: NamedTempFile, content: &[u8]) -> Result<NamedTem
 }
 
 pub(super) fn publish(file: NamedTempFile, path: &Path) -> Result<()> {
-    file.persist(path).map(drop).map_err(|failure| failure.error).or_cannot("write", path)
+    persist(file, path).or_cannot("write", path)
+}
+
+/// Unlike tempfile's own, this can replace a file that is open on Windows.
+fn persist<F>(file: NamedTempFile<F>, path: &Path) -> io::Result<()> {
+    let from = file.into_temp_path().keep()?;
+    rename(&from, path).inspect_err(|_| drop(fs::remove_file(&from)))
+}
+
+pub(super) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    when_released(|| fs::rename(from, to))
+}
+
+/// Windows refuses to replace or remove a file while a reader or a virus scanner holds it.
+fn when_released(change: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    let started = Instant::now();
+    loop {
+        match change() {
+            Err(cause)
+                if cfg!(windows)
+                    && matches!(cause.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
+                    && started.elapsed() < Duration::from_secs(5) =>
+            {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Syncs a file that git has written. git makes it read-only, and Windows syncs only what it may write.
+pub(super) fn sync_file(path: &Path) -> io::Result<()> {
+    #[cfg(windows)]
+    {
+        let mut permissions = fs::metadata(path)?.permissions();
+        #[expect(clippy::permissions_set_readonly_false, reason = "it is harmful only on Unix")]
+        permissions.set_readonly(false);
+        fs::set_permissions(path, permissions)?;
+    }
+    File::options().read(true).write(cfg!(windows)).open(path)?.sync_all()
 }
 
 /// Puts what `make` makes, such as a link, in the place of `path`. Not synced.
@@ -93,7 +134,7 @@ pub(super) fn replace_with(
     make: impl FnMut(&Path) -> io::Result<()>,
 ) -> io::Result<()> {
     let made = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(parent(path), make)?;
-    made.persist(path).map_err(|failure| failure.error)
+    persist(made, path)
 }
 
 /// Makes a file that must not exist yet, and that only its owner may read.
@@ -111,6 +152,7 @@ pub fn open_to_append(path: &Path) -> io::Result<File> {
 
 /// Closes a folder, and so all that is in it, to other users. On Windows it inherits its rights.
 pub fn make_private(folder: &Path) -> Result<()> {
+    #[cfg_attr(not(unix), expect(unused_variables))]
     let found = fs::metadata(folder).or_cannot("read", folder)?;
     #[cfg(unix)]
     {
@@ -121,8 +163,6 @@ pub fn make_private(folder: &Path) -> Result<()> {
                 .or_cannot("change the mode of", folder)?;
         }
     }
-    #[cfg(not(unix))]
-    drop(found);
     Ok(())
 }
 
@@ -151,7 +191,8 @@ pub fn sync_folder(path: &Path) -> Result<()> {
 
 /// Removes a file or a whole folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
-    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+    let remove = || if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    match when_released(remove) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
         removed => removed.or_cannot("remove", path),
     }

@@ -139,6 +139,13 @@ pub fn refuse_if_old(environment: &Environment) -> Result<()> {
         .with_hint("upgrade git; until then you can archive, search and continue"))
 }
 
+/// Runs `script` in the shell that git uses, which on Windows is one that came with it.
+pub fn shell(environment: &Environment, script: &str) -> Command {
+    let mut command = environment.command(gix::path::env::shell());
+    command.args(["-c", script]);
+    command
+}
+
 /// Whether the repository around `worktree` has `path` in its index.
 pub fn is_tracked(environment: &Environment, worktree: &Path, path: &Path) -> bool {
     let git = Git::within(environment, worktree).args(["ls-files", "--error-unmatch", "--"]);

@@ -31,7 +31,7 @@ mod tree;
 pub mod worktree;
 mod zlib;
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::fs;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -62,7 +62,7 @@ pub struct Store {
     project: Arc<Project>,
     environment: Arc<Environment>,
     git_config: Arc<OnceLock<git_config::Values>>,
-    objects: OnceCell<gix::odb::Handle>,
+    objects: RefCell<Option<gix::odb::Handle>>,
     refs: gix::refs::file::Store,
     /// Of the `packed-refs` that `refs` has read.
     packed_stamp: Cell<Option<durable::Stamp>>,
@@ -146,7 +146,7 @@ impl Store {
             project: Arc::new(project),
             environment,
             git_config: Arc::default(),
-            objects: OnceCell::new(),
+            objects: RefCell::default(),
             packed_stamp: Cell::new(None),
             on_damage: None,
             on_remark: Arc::new(drop),
@@ -155,7 +155,7 @@ impl Store {
 
     /// The same store, with no memory of which packs it had.
     pub fn reopened(&self) -> Self {
-        Self { objects: OnceCell::new(), ..self.clone() }
+        Self { objects: RefCell::default(), ..self.clone() }
     }
 
     /// The same store, whose walks of the whole archive leave out what is damaged. Never decide by
@@ -211,7 +211,7 @@ impl Store {
 
     /// An object that hashes to `id`, or what is wrong with it.
     fn any_object(&self, id: Id) -> Result<(Kind, Vec<u8>), String> {
-        let read = |objects: Result<&gix::odb::Handle>| {
+        let read = |objects: Result<Ref<'_, gix::odb::Handle>>| {
             let mut buffer = Vec::new();
             let objects = objects.map_err(|cause| format!("is out of reach: {cause}"))?;
             match objects.try_find(&id.0, &mut buffer) {
@@ -227,12 +227,16 @@ impl Store {
         read(self.objects()).or_else(|fault| read(self.reopened().objects()).map_err(|_| fault))
     }
 
-    fn objects(&self) -> Result<&gix::odb::Handle> {
-        if let Some(objects) = self.objects.get() {
-            return Ok(objects);
+    fn objects(&self) -> Result<Ref<'_, gix::odb::Handle>> {
+        if self.objects.borrow().is_none() {
+            self.objects.replace(Some(self.open_objects(self.git_dir())?));
         }
-        let objects = self.open_objects(self.git_dir())?;
-        Ok(self.objects.get_or_init(|| objects))
+        Ok(Ref::map(self.objects.borrow(), |objects| objects.as_ref().expect("just opened")))
+    }
+
+    /// Windows removes no file that is mapped.
+    fn close_packs(&self) {
+        self.objects.take();
     }
 
     fn open_objects(&self, git_dir: &Path) -> Result<gix::odb::Handle> {

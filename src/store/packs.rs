@@ -1,6 +1,6 @@
 //! Swaps packs for others that hold the same, and clears away what crashes leave.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::durable::{self, files_below};
@@ -38,13 +38,14 @@ pub(super) fn loose_id(path: &Path) -> Option<Id> {
 
 /// Moves the packs in `made` into the store for good, and only then removes `old`.
 pub(super) fn swap(store: &Store, lock: &Lock, made: &Path, old: &[PathBuf]) -> Result<()> {
+    store.close_packs();
     let mut new = Vec::new();
     for made in files_below(made)?.iter().filter(|file| has_extension(file, "pack")) {
         let pack = folder(store).join(made.file_name().unwrap_or_default());
         for extension in ["pack", "idx"] {
             let (from, to) = (made.with_extension(extension), pack.with_extension(extension));
-            let synced = File::open(&from).and_then(|file| file.sync_all());
-            synced.and_then(|()| fs::rename(&from, &to)).or_cannot("write", &to)?;
+            let synced = durable::sync_file(&from);
+            synced.and_then(|()| durable::rename(&from, &to)).or_cannot("write", &to)?;
         }
         new.push(pack);
     }
@@ -58,6 +59,7 @@ pub(super) fn remove(store: &Store, _lock: &Lock, old: &[PathBuf], new: &[PathBu
     if old.is_empty() {
         return Ok(());
     }
+    store.close_packs();
     for name in DERIVED {
         durable::remove(&store.git_dir().join("objects").join(name))?;
     }

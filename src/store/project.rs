@@ -3,7 +3,7 @@
 //! Only plain files are read, so a project may use any ref storage and any hash.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use crate::chapter::names::FOLDER;
 use crate::error::{IoContext, Result};
@@ -21,7 +21,7 @@ pub struct Project {
 
 impl Project {
     pub(super) fn around(directory: &Path) -> Result<Self> {
-        let directory = directory.canonicalize().or_cannot("enter", directory)?;
+        let directory = dunce::canonicalize(directory).or_cannot("enter", directory)?;
         let own_store =
             |top: &Path| Some(top.join(FOLDER).join(".git")).filter(|path| path.is_dir());
         let (worktree, repository) = directory
@@ -66,7 +66,10 @@ impl Project {
 
     /// The folder of copies as a path that opens from `directory`, with forward slashes.
     pub fn folder_from(&self, directory: &Path) -> String {
-        relative(&directory.canonicalize().unwrap_or_else(|_| directory.to_owned()), &self.folder)
+        relative(
+            &dunce::canonicalize(directory).unwrap_or_else(|_| directory.to_owned()),
+            &self.folder,
+        )
     }
 }
 
@@ -78,11 +81,16 @@ pub(super) fn common_dir(top: &Path) -> Option<PathBuf> {
 /// Where the pointer file `name` in `folder` leads.
 fn follow(folder: &Path, name: &str, prefix: &str) -> Option<PathBuf> {
     let pointer = fs::read_to_string(folder.join(name)).ok()?;
-    folder.join(pointer.strip_prefix(prefix)?.trim_end_matches(['\n', '\r'])).canonicalize().ok()
+    let target = pointer.strip_prefix(prefix)?.trim_end_matches(['\n', '\r']);
+    dunce::canonicalize(folder.join(target)).ok()
 }
 
 pub(super) fn relative(from: &Path, to: &Path) -> String {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    // On Windows, no relative path leads to another drive.
+    if shared == 0 && to.is_absolute() {
+        return to.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+    }
     let ups = from.components().skip(shared).map(|_| Component::ParentDir);
     let steps: Vec<_> = ups
         .chain(to.components().skip(shared))

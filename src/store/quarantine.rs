@@ -1,6 +1,6 @@
 //! A scratch repository for what is fetched, so that nothing unchecked is ever in the store.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -55,7 +55,7 @@ impl Store {
     /// This store, reading its objects from `quarantine`.
     pub fn seen_through(&self, quarantine: &Quarantine) -> Result<Self> {
         Ok(Self {
-            objects: OnceCell::from(self.open_objects(&quarantine.git_dir)?),
+            objects: RefCell::new(Some(self.open_objects(&quarantine.git_dir)?)),
             ..self.clone()
         })
     }

@@ -233,7 +233,7 @@ impl Store {
             }
             thread::sleep(Duration::from_millis(10));
         }
-        fs::rename(&lock, path)
+        durable::rename(&lock, path)
             .inspect_err(|_| drop(fs::remove_file(&lock)))
             .or_cannot("write", path)?;
         durable::sync_folder(folder)

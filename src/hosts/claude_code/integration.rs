@@ -36,7 +36,9 @@ impl Integration for ClaudeCode {
     fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
         // `.mcp.json` is for committing. A project's private servers are kept in the user's state.
         let state = target.environment.folder("CLAUDE_CONFIG_DIR", "").ok_or_else(no_home)?;
-        let servers = ["projects", &target.root.to_string_lossy(), "mcpServers"].map(str::to_owned);
+        // Its keys have forward slashes on Windows too.
+        let project = target.root.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let servers = ["projects", &project, "mcpServers"].map(str::to_owned);
         let mut edits = vec![
             target.edit(LOCAL_SETTINGS, [target.hooks(HOOKS)]),
             Edit::new(

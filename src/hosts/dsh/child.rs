@@ -19,7 +19,7 @@ pub fn write(environment: &Environment, spec: &ChildSpec) -> Result<String> {
     let sessions = find::sessions_folder(environment).ok_or_else(no_home)?;
     // The host resumes a session only in the very directory that its header names.
     let directory = environment.directory();
-    let directory = directory.canonicalize().or_cannot("enter", directory)?;
+    let directory = dunce::canonicalize(directory).or_cannot("enter", directory)?;
     let directory = directory.to_string_lossy();
     let now = Timestamp::now();
     let id = format!("session-{}", Uuid::new_v4());

@@ -56,7 +56,7 @@ pub fn restore_spills(result: &mut Entry, events: &mut Vec<Event>) {
     named.dedup();
     result.cut_by_host = !named.is_empty();
     // Links and `..` are resolved first, so that the shape is that of the file really read.
-    let spills = named.iter().filter_map(|path| Path::new(path).canonicalize().ok());
+    let spills = named.iter().filter_map(|path| dunce::canonicalize(path).ok());
     let spills = spills.filter(|path| is_spill(path));
     result
         .parts

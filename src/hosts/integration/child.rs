@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use crate::text::grouped;
 
-/// Linux takes at most 128 KiB in one argument, and Windows 32,767 characters in all.
-const LONGEST_ARGUMENT: usize = if cfg!(windows) { 24 << 10 } else { 120 << 10 };
+/// Linux takes at most 128 KiB in one argument.
+const LONGEST_ARGUMENT: usize = 120 << 10;
 
 /// What a child starts from.
 pub struct ChildSpec<'a> {
@@ -40,6 +40,9 @@ impl ChildSpec<'_> {
     /// A child that takes the notice as the last argument of `interactive`, or on the standard
     /// input of `headless`.
     pub fn started_by(&self, interactive: &[&str], headless: &[&str]) -> Child {
+        if cfg!(windows) {
+            return self.started_on_windows(interactive, headless);
+        }
         let mut warnings = Vec::new();
         let size = grouped(self.notice.len());
         let path = quoted(self.path);
@@ -64,6 +67,20 @@ impl ChildSpec<'_> {
         }
     }
 
+    /// A `.cmd` launcher takes no line break, and cmd and PowerShell share no way to quote a file's
+    /// text. So the child is told where the notice is.
+    fn started_on_windows(&self, interactive: &[&str], headless: &[&str]) -> Child {
+        let pointer = self.pointer();
+        let launch = [interactive, &[pointer.as_str()]].concat();
+        Child {
+            id: None,
+            command: shell_line(&launch),
+            headless: format!("echo {} | {}", quoted(&pointer), shell_line(headless)),
+            launch: launch.into_iter().map(str::to_owned).collect(),
+            warnings: Vec::new(),
+        }
+    }
+
     /// `words` if the child is to start in plan mode.
     pub fn if_planning<'w>(&self, words: &'w [&'w str]) -> &'w [&'w str] {
         if self.planning { words } else { &[] }
@@ -82,5 +99,7 @@ fn shell_line(words: &[&str]) -> String {
 }
 
 pub(super) fn quoted(word: &str) -> Cow<'_, str> {
-    shlex::Quoter::new().allow_nul(true).quote(word).expect("only NUL can be refused")
+    let quoted = shlex::Quoter::new().allow_nul(true).quote(word).expect("only NUL can be refused");
+    // cmd knows only double quotes, which PowerShell and Git Bash know too.
+    if cfg!(windows) && quoted != word { format!("\"{word}\"").into() } else { quoted }
 }

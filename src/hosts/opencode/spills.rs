@@ -11,7 +11,7 @@ const TOOL_OUTPUT: &str = "tool-output";
 pub fn read(log: &Path, logged: &Path, events: &mut Vec<Event>) -> Option<Vec<u8>> {
     let beside = log.with_file_name(TOOL_OUTPUT).join(logged.file_name()?);
     let in_place = || {
-        let real = logged.canonicalize().ok()?;
+        let real = dunce::canonicalize(logged).ok()?;
         data_folder(&real)?.ends_with(super::NAME).then_some(real)
     };
     let path = if is_spill(&beside) && beside.exists() { beside } else { in_place()? };

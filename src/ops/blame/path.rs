@@ -26,8 +26,9 @@ impl Target {
             project.worktrees().iter().map(|top| normal(&top.to_string_lossy())).collect();
         worktrees.sort_by_key(|top| Reverse(top.len()));
         // The file may be gone, and the way to its folder may lead through a link.
-        let resolve =
-            |folder: &Path| Some(folder.canonicalize().ok()?.join(file.strip_prefix(folder).ok()?));
+        let resolve = |folder: &Path| {
+            Some(dunce::canonicalize(folder).ok()?.join(file.strip_prefix(folder).ok()?))
+        };
         let file = file.ancestors().skip(1).find_map(resolve).unwrap_or_else(|| file.to_owned());
         let file = normal(&file.to_string_lossy());
         let name = within(&worktrees, &file).unwrap_or(&file).to_owned();

@@ -35,9 +35,9 @@ impl Drop for AutoGc {
     }
 }
 
-/// For a door, which holds it while it works. `program` is the `git-chapters` that is running.
+/// For a front end, which holds it while it works. `program` is the `git-chapters` that is running.
 pub fn guard(cx: &Context, program: Option<PathBuf>) -> AutoGc {
-    AutoGc { cx: cx.clone(), generation: cx.store.generation(), program }
+    AutoGc { cx: cx.reopened(), generation: cx.store.generation(), program }
 }
 
 /// If upkeep is due, starts this program's `gc --auto` and leaves it to run.
@@ -54,6 +54,13 @@ fn start(cx: &Context, program: &Path) {
     // A host ends a hook's whole process group.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        let flags = CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW;
+        std::os::windows::process::CommandExt::creation_flags(&mut command, flags);
+    }
     // A store that cannot be written needs no upkeep.
     fs::create_dir_all(cx.store.cache_path("")).ok();
     if let Ok(log) = File::create(log)

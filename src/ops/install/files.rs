@@ -17,7 +17,7 @@ pub fn read(path: &Path) -> Result<Option<String>> {
 
 /// A link stays a link, and a file keeps its permissions. A new script can be run.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    let Ok(real) = path.canonicalize() else {
+    let Ok(real) = dunce::canonicalize(path) else {
         durable::replace(path, text)?;
         #[cfg(unix)]
         if text.starts_with("#!") {

@@ -70,7 +70,7 @@ pub fn install(cx: &Context, host: Option<&str>, request: Install) -> Result<Ins
         return Err(Error::not_found("found no agent on this machine")
             .with_hint(format!("name one of {} to install anyway", agents.join(", "))));
     }
-    let home = cx.environment.home().and_then(|home| home.canonicalize().ok());
+    let home = cx.environment.home().and_then(|home| dunce::canonicalize(home).ok());
     if home.as_ref() == Some(&cx.store.project().worktree) {
         return Err(Error::usage(
             "this is your home folder, where the agents' settings hold for every project",
@@ -128,8 +128,9 @@ pub fn uninstall(cx: &Context, host: Option<&str>, dry_run: bool) -> Result<Vec<
 
 /// The bare name outlives upgrades and moves, so it is used whenever it leads here.
 fn name_of_program<'a>(cx: &Context, executable: &'a Path) -> Result<&'a str> {
-    let on_path = cx.environment.find_program(PROGRAM).and_then(|path| path.canonicalize().ok());
-    if on_path.is_some() && on_path == executable.canonicalize().ok() {
+    let on_path =
+        cx.environment.find_program(PROGRAM).and_then(|path| dunce::canonicalize(path).ok());
+    if on_path.is_some() && on_path == dunce::canonicalize(executable).ok() {
         return Ok(PROGRAM);
     }
     executable

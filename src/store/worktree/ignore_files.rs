@@ -127,7 +127,9 @@ impl Top<'_> {
             private.push(relative(self.path, store).replace(['[', '*', '\\'], "?"));
         }
         // A link that came with the project's code could lead to any file of the user's.
-        if path.is_symlink() && !path.canonicalize().is_ok_and(|real| real.starts_with(self.path)) {
+        if path.is_symlink()
+            && !dunce::canonicalize(&path).is_ok_and(|real| real.starts_with(self.path))
+        {
             let lines = syntax.lines(&read(&path), &private);
             let cause = format!("it is a link out of the project; add `{}`", lines.join("` and `"));
             let refusal = if lines.is_empty() { Ok(()) } else { Err(io::Error::other(cause)) };

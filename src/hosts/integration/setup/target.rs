@@ -23,7 +23,9 @@ pub struct InstallTarget<'a> {
 impl InstallTarget<'_> {
     /// The `hooks` object of a `hooks.json` under `hooks/`, for this target's program.
     pub fn hooks(&self, template: &str) -> Change {
-        let program = Value::from(quoted(self.program)).to_string();
+        // Every shell on Windows takes forward slashes, and needs no quotes for them.
+        let program = self.program.replace(std::path::MAIN_SEPARATOR, "/");
+        let program = Value::from(quoted(&program)).to_string();
         let text = template.replace(PROGRAM, &program[1..program.len() - 1]);
         let mut file: Value = serde_json::from_str(&text).expect("the templates are JSON");
         Change::Hooks(file["hooks"].take())
