@@ -11,32 +11,40 @@ use crate::chapter::names::{self, FOLDER};
 use crate::error::{Error, IoContext, Result};
 
 /// A table, its list of files, its list of exceptions, and the exception.
-const TOML_LISTS: [(&str, &str, &str, &str); 4] = [
+const TOML_LISTS: [(&str, &str, &str, &str); 7] = [
     ("package", "include", "include", "!/.dsh-chapters/**"),
     ("tool.maturin", "include", "exclude", ".dsh-chapters/**/*"),
     ("tool.uv.build-backend", "source-include", "source-exclude", "/.dsh-chapters"),
     ("tool.pdm.build", "includes", "excludes", ".dsh-chapters"),
+    (HATCH[0], "artifacts", "artifacts", "!/.dsh-chapters/**"),
+    (HATCH[1], "artifacts", "artifacts", "!/.dsh-chapters/**"),
+    (HATCH[2], "artifacts", "artifacts", "!/.dsh-chapters/**"),
 ];
+
+const HATCH: [&str; 3] =
+    ["tool.hatch.build", "tool.hatch.build.targets.sdist", "tool.hatch.build.targets.wheel"];
 
 /// What was changed in the manifest `name`, if anything. One that does not parse publishes nothing.
 pub fn update(top: &Path, name: &str) -> Result<Option<String>> {
     let path = top.join(name);
     let text = fs::read_to_string(&path).unwrap_or_default();
     // Nearly every project is done here, with no parsing.
-    if !text.split(['"', '\'']).any(reaches_copies) || path.is_symlink() {
+    let may_reach = text.split(['"', '\'']).any(reaches_copies) || text.contains("ignore-vcs");
+    if !may_reach || path.is_symlink() {
         return Ok(None);
     }
     let edited = if name.ends_with(".json") { in_json(top, &text)? } else { in_toml(&text)? };
-    let Some((text, exception)) = edited else { return Ok(None) };
+    let Some((text, added)) = edited.filter(|(_, added)| !added.is_empty()) else {
+        return Ok(None);
+    };
     fs::write(&path, text).or_cannot("write", &path)?;
-    Ok(Some(format!("added `{exception}` to {name}")))
+    Ok(Some(format!("added `{}` to {name}", added.join("`, `"))))
 }
 
 /// The new text, and what it gained.
-type Edited = Option<(String, &'static str)>;
+type Edited = Option<(String, Vec<&'static str>)>;
 
 fn in_json(top: &Path, text: &str) -> Result<Edited> {
-    const EXCEPTION: &str = "!.dsh-chapters/**";
     let package: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
     let files = package["files"].as_array().into_iter().flatten();
     let patterns = Vec::from_iter(files.filter_map(|pattern| pattern.as_str()));
@@ -47,10 +55,18 @@ fn in_json(top: &Path, text: &str) -> Result<Edited> {
     if let Some(wide) = patterns.iter().find(|pattern| reaches_copies(pattern) && is_yarn_1()) {
         return Err(no_exception("Yarn 1", wide, "package.json"));
     }
-    let root = CstRootNode::parse(text, &Default::default()).ok().filter(|_| is_open(&patterns));
-    Ok(root.and_then(|root| {
-        root.object_value()?.array_value("files")?.append(EXCEPTION.into());
-        Some((root.to_string(), EXCEPTION))
+    let mut added = Vec::from_iter(is_open(&patterns).then_some("!.dsh-chapters/**"));
+    // By such a pattern, pnpm takes the git dir too.
+    let takes_all = |pattern: &&str| reaches_copies(pattern) && pattern.ends_with('*');
+    if patterns.iter().any(takes_all) && !patterns.contains(&"!.git/**") {
+        added.push("!.git/**");
+    }
+    Ok(CstRootNode::parse(text, &Default::default()).ok().and_then(|root| {
+        let files = root.object_value()?.array_value("files")?;
+        for exception in &added {
+            files.append((*exception).into());
+        }
+        Some((root.to_string(), added))
     }))
 }
 
@@ -62,13 +78,30 @@ fn in_toml(text: &str) -> Result<Edited> {
     {
         return Err(no_exception("Poetry", wide, "pyproject.toml"));
     }
-    Ok(TOML_LISTS.into_iter().find_map(|(name, list, exceptions, exception)| {
+    let mut added = Vec::new();
+    for (name, list, exceptions, exception) in TOML_LISTS {
         let table = table(&mut manifest, name).filter(|table| {
             is_open(&patterns(table, &[list])) && is_open(&patterns(table, &[list, exceptions]))
-        })?;
-        table.entry(exceptions).or_insert(Item::from(Array::new())).as_array_mut()?.push(exception);
-        Some((manifest.to_string(), exception))
-    }))
+        });
+        added.extend(table.and_then(|table| add(table, exceptions, exception)));
+    }
+    // hatch can be told to read no ignore file, and a target's exceptions replace the general ones.
+    let is_set = |table: &mut Table| table.get("ignore-vcs").and_then(Item::as_bool) == Some(true);
+    if HATCH.iter().any(|name| table(&mut manifest, name).is_some_and(is_set)) {
+        for name in HATCH {
+            let table = table(&mut manifest, name).filter(|table| {
+                (name == HATCH[0] || table.contains_key("exclude"))
+                    && !patterns(table, &["exclude"]).iter().any(|line| line.contains(FOLDER))
+            });
+            added.extend(table.and_then(|table| add(table, "exclude", "/.dsh-chapters")));
+        }
+    }
+    Ok(Some((manifest.to_string(), added)))
+}
+
+fn add(table: &mut Table, list: &str, pattern: &'static str) -> Option<&'static str> {
+    table.entry(list).or_insert(Item::from(Array::new())).as_array_mut()?.push(pattern);
+    Some(pattern)
 }
 
 fn table<'a>(manifest: &'a mut Table, name: &str) -> Option<&'a mut Table> {
@@ -124,6 +157,12 @@ mod tests {
                 "pyproject.toml",
                 "[tool.pdm.build]\nincludes = ['**']\n",
                 Some(r#"excludes = [".dsh-chapters"]"#),
+            ),
+            ("package.json", r#"{"files": ["**"]}"#, Some(r#""!.git/**""#)),
+            (
+                "pyproject.toml",
+                "[tool.hatch.build.targets.sdist]\nartifacts = ['*.png']\nignore-vcs = true\n",
+                Some("[tool.hatch.build]\nexclude = [\"/.dsh-chapters\"]"),
             ),
         ] {
             let top = tempfile::tempdir().unwrap();
