@@ -91,7 +91,8 @@ pub struct OwnRemote {
 
 /// `origin` comes first.
 pub fn remotes(store: &Store) -> Vec<OwnRemote> {
-    let all = settings(store, r"^remote\..*\.(url|pushurl)$");
+    let Some(git) = in_repository(store) else { return Vec::new() };
+    let all = git.settings(r"^remote\..*\.(url|pushurl)$");
     let remote = |(key, url): &(String, String)| {
         let name = key.strip_prefix("remote.")?.strip_suffix(".url")?.to_owned();
         let push_urls = all.iter().filter(|(key, _)| *key == format!("remote.{name}.pushurl"));
@@ -124,21 +125,11 @@ fn identifying(store: &Store, url: &str) -> String {
     if is_alias { url.to_owned() } else { rewritten }
 }
 
-/// The settings in the project's own git configuration whose keys match `pattern`.
-pub fn settings(store: &Store, pattern: &str) -> Vec<(String, String)> {
-    let listing = ask(store, &["config", "--local", "--includes", "-z", "--get-regexp", pattern]);
-    let entries = listing.iter().flat_map(|listing| listing.split_terminator('\0'));
-    entries
-        .map(|entry| entry.split_once('\n').unwrap_or((entry, "true")))
-        .map(|(key, value)| (key.to_owned(), value.to_owned()))
-        .collect()
-}
-
 fn first_commit(store: &Store) -> Option<String> {
-    let root = ask(store, &["rev-list", "--first-parent", "--max-parents=0", "HEAD"])?;
-    Some(root.trim().to_owned())
+    let git = in_repository(store)?.args(["rev-list", "--first-parent", "--max-parents=0", "HEAD"]);
+    Some(git.answer()?.trim().to_owned())
 }
 
-fn ask(store: &Store, question: &[&str]) -> Option<String> {
-    Git::at(store.environment(), store.project().repository.as_ref()?).args(question).answer()
+fn in_repository(store: &Store) -> Option<Git> {
+    Some(Git::at(store.environment(), store.project().repository.as_ref()?))
 }
