@@ -16,7 +16,9 @@ use crate::logs::registry;
 use crate::secrets::Secret;
 use crate::store::record::{Record, TombstoneRecord};
 use crate::store::refs::{self, Update};
-use crate::store::{Commit, CommitBuilder, Id, Lock, Refs, Store, differences, git_config, shared_refs};
+use crate::store::{
+    Commit, CommitBuilder, Id, Lock, Refs, Store, differences, git_config, shared_refs,
+};
 use crate::vault::{self, Target, VaultEntry};
 
 /// A history whose objects are written, and whose refs have yet to move.

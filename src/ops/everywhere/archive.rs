@@ -111,7 +111,7 @@ fn stores_around(
     }
     // An archive serves every plain folder below it, so none is made in the likes of the home
     // folder, /tmp, or a folder of projects.
-    let home = environment.home().and_then(|home| home.canonicalize().ok());
+    let home = environment.home().and_then(|home| dunce::canonicalize(home).ok());
     let others = stores.iter().filter(|(_, store)| !is_plain(store));
     let others = Vec::from_iter(others.map(|(top, _)| top.clone()));
     let mut plain = Vec::<PathBuf>::new();

@@ -15,7 +15,8 @@ const MOST_FILES: usize = 30;
 pub fn checkouts(cx: &Context, parent: &Parent, recorded: Option<WorktreeStatus>) -> Checkouts {
     let project = cx.store.project();
     let here = project.repository.as_ref().and_then(|_| status(cx, &project.worktree));
-    let directory = parent.directory.as_ref().and_then(|directory| directory.canonicalize().ok());
+    let directory =
+        parent.directory.as_ref().and_then(|directory| dunce::canonicalize(directory).ok());
     let holds_it =
         |top: &&_| directory.as_ref().is_some_and(|directory| directory.starts_with(top));
     let worktrees = project.worktrees();

@@ -16,7 +16,7 @@ pub fn started_in(cx: &Context, host: &'static dyn Host) -> Result<BTreeSet<Path
     }
     let worktrees = cx.store.project().worktrees();
     let below_the_top = |folder: PathBuf| {
-        let folder = folder.canonicalize().ok()?;
+        let folder = dunce::canonicalize(folder).ok()?;
         let insides = worktrees.iter().filter_map(|top| folder.strip_prefix(top).ok());
         let inside = insides.min_by_key(|inside| inside.as_os_str().len())?.to_str()?;
         // The hidden folders are git's, the archive's and the agents' own.
