@@ -110,4 +110,10 @@ impl Header {
             copied: Copied::No,
         }
     }
+
+    /// The same, for a host that writes another's format.
+    pub fn under(self, host: &str) -> Self {
+        let moved = |key| SessionKey { host: host.to_owned(), ..key };
+        Self { key: moved(self.key), parent: self.parent.map(moved), ..self }
+    }
 }

@@ -66,7 +66,14 @@ impl Invocation<'_> {
         if call.event == HookEvent::Other {
             return Ok(true);
         }
-        hook_caller::check(&run.environment, host, call)?;
+        if let Some(caller) = hook_caller::other(&run.environment, host, call)? {
+            let has_own_hook = is_installed(&Store::open(&run.environment)?, caller);
+            return if has_own_hook {
+                Ok(false)
+            } else {
+                Err(hook_caller::not_archived(caller, host))
+            };
+        }
 
         let warnings = Arc::new(Warnings::default());
         let cap = integration.context_cap(self.host.is_some());

@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::Source;
 use crate::conversation::Event;
-use crate::error::Error;
+use crate::error::{Error, Result};
 
 const LARGEST_SIDE_FILE_MIB: u64 = 256;
 
@@ -42,6 +42,27 @@ impl Found {
         }
         found.logs.sort();
         found
+    }
+
+    pub(super) fn add(&mut self, more: Self) {
+        self.logs.extend(more.logs);
+        self.unreadable.extend(more.unreadable);
+    }
+
+    /// Puts the sessions of each database in its place.
+    pub(super) fn with_sessions(mut self, of: impl Fn(&Path) -> Result<Vec<Source>>) -> Self {
+        for database in std::mem::take(&mut self.logs) {
+            match of(&database.path) {
+                Ok(sessions) => self.logs.extend(sessions),
+                Err(fault) => self.unreadable.push(fault),
+            }
+        }
+        self
+    }
+
+    /// Fails only if there is none, and something could not be read.
+    pub(super) fn first(mut self) -> Result<Option<Source>> {
+        self.logs.into_iter().next().map(Ok).or(self.unreadable.pop().map(Err)).transpose()
     }
 
     pub(super) fn paths(self) -> impl Iterator<Item = PathBuf> {

@@ -31,24 +31,31 @@ pub fn guess(environment: &Environment, payload: &Value) -> &'static dyn Host {
         .unwrap_or(&claude_code::ClaudeCode)
 }
 
-/// Fails if the hook names a log that `host` did not write.
-pub fn check(environment: &Environment, host: &dyn Host, call: &HookCall) -> Result<()> {
+/// The agent that ran the hook of `host`, if its log shows that to be another. Fails on a log that
+/// is not understood.
+pub fn other(
+    environment: &Environment,
+    host: &dyn Host,
+    call: &HookCall,
+) -> Result<Option<&'static dyn Host>> {
     let Some(log) = call.log.as_ref().map(|log| environment.directory().join(log)) else {
-        return Ok(());
+        return Ok(None);
     };
     // A log that is absent or empty has nothing to be mistaken.
     if keeps(environment, host, &log) || !log.metadata().is_ok_and(|file| file.len() > 0) {
-        return Ok(());
+        return Ok(None);
     }
-    let (name, path) = (host.name(), log.display());
-    match detect(&log).map(Host::name) {
-        Ok(writer) if writer == name => Ok(()),
-        Ok(writer) => Err(Error::input(format!(
-            "{writer} ran the hook of {name}, so {path} was not archived"
-        ))
-        .with_hint(format!("run `git chapters install {writer}`"))),
-        Err(cause) => Err(cause.about(format!("the hook of {name} was given another agent's log"))),
-    }
+    let about = format!("the hook of {} was given another agent's log", host.name());
+    let writer = detect(&log).map_err(|cause| cause.about(about))?;
+    Ok((writer.name() != host.name()).then_some(writer))
+}
+
+/// For a `caller` that ran the hook of `host` and has none of its own.
+pub fn not_archived(caller: &dyn Host, host: &dyn Host) -> Error {
+    let (name, hook) = (caller.name(), host.name());
+    let remedy = caller.integration().map_or("archive --all".into(), |_| format!("install {name}"));
+    Error::input(format!("{name} ran the hook of {hook}, so its session was not archived"))
+        .with_hint(format!("run `git chapters {remedy}`"))
 }
 
 /// Where the host is unknown, a warning still gets through to most.

@@ -2,26 +2,37 @@
 //!
 //! Nothing outside this module matches on a host's name.
 
+mod assembled;
 mod blocks;
 mod claude_code;
+mod cline;
 mod codex;
+mod copilot;
+mod cursor;
 mod dsh;
+mod editor;
 mod files;
 mod format;
 mod gemini;
 pub mod hook_caller;
 mod ids;
 pub mod integration;
+mod kilo;
 mod markup;
 mod messages;
 mod opencode;
+mod pi;
+mod qwen;
 mod reader;
 mod records;
 mod sink;
+mod sqlite;
 #[cfg(test)]
 mod testing;
 mod time;
 pub mod tools;
+mod tree;
+mod vscode;
 
 use std::path::Path;
 
@@ -42,6 +53,13 @@ pub static ALL: &[&dyn Host] = &[
     &codex::Codex,
     &gemini::Gemini,
     &opencode::Opencode,
+    &pi::Pi,
+    &copilot::Copilot,
+    &qwen::Qwen,
+    &kilo::Kilo,
+    &cursor::Cursor,
+    &vscode::VsCode,
+    &cline::Cline,
     &messages::Messages,
 ];
 
@@ -50,6 +68,11 @@ pub trait Host: tools::Tools + Sync {
 
     /// Whether a file that opens with these records is this host's log.
     fn recognises(&self, opening: &[Value]) -> bool;
+
+    /// A host whose format this one's is a special case of. A file that both claim is this one's.
+    fn resembles(&self) -> Option<&'static dyn Host> {
+        None
+    }
 
     /// The sessions in a file that is not JSON but this host's database. `None` for any other.
     fn sessions_in(&self, _path: &Path) -> Option<Result<Vec<Source>>> {
@@ -150,8 +173,11 @@ pub fn agents() -> impl Iterator<Item = &'static dyn Host> {
 pub fn integration_of(host: &'static dyn Host) -> Result<&'static dyn Integration> {
     host.integration().ok_or_else(|| {
         let agents: Vec<_> = agents().map(Host::name).collect();
-        Error::usage(format!("{} is a log format, not an agent", host.name()))
-            .with_hint(format!("name one of {}", agents.join(", ")))
+        Error::usage(format!(
+            "{} is only read: nothing can be installed in it or started from here",
+            host.name()
+        ))
+        .with_hint(format!("name one of {}", agents.join(", ")))
     })
 }
 
@@ -192,6 +218,8 @@ fn sole_claim<T>(
     path: &Path,
     mut claims: Vec<(&'static dyn Host, T)>,
 ) -> Result<Option<(&'static dyn Host, T)>> {
+    let general: Vec<_> = claims.iter().filter_map(|(host, _)| host.resembles()).collect();
+    claims.retain(|(host, _)| general.iter().all(|general| general.name() != host.name()));
     if let [(first, _), (second, _), ..] = claims[..] {
         let (path, first, second) = (path.display(), first.name(), second.name());
         return Err(Error::input(format!("{path} could be a log of {first} or of {second}"))

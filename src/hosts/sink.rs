@@ -40,6 +40,9 @@ pub struct Tracker {
     stage: Stage,
     /// Whether a person has spoken in the open turn. A rewind counts only such turns.
     prompted: bool,
+    /// Whether it has been said that the open turn's results are not logged.
+    #[serde(default)]
+    lacks_results: bool,
     /// The anchors of the latest prompted turns that still stand, oldest first.
     turns: VecDeque<Option<u64>>,
     subagents: VecDeque<u32>,
@@ -253,6 +256,14 @@ impl<'a> Sink<'a> {
         }
     }
 
+    /// Says, once in a turn, that a call's result was not logged.
+    pub fn lacks_results(&mut self) {
+        if !std::mem::replace(&mut self.tracker.lacks_results, true) {
+            let text = "The agent's log lacks the results of calls in this turn.";
+            self.entry(Entry::remark("no-results", text));
+        }
+    }
+
     /// Ends the turn, if anything has been said in it.
     pub fn end_turn(&mut self, outcome: Outcome) {
         if self.stage() != Stage::BetweenTurns {
@@ -263,6 +274,7 @@ impl<'a> Sink<'a> {
     /// For a host that logs the end of each turn once, even of one that failed before a word.
     pub fn host_ends_turn(&mut self, outcome: Outcome) {
         (self.tracker.prompted, self.tracker.stage) = (false, Stage::BetweenTurns);
+        self.tracker.lacks_results = false;
         self.events.push(Event::TurnEnd(outcome));
     }
 

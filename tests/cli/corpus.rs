@@ -105,9 +105,27 @@ fn every_dsh_log_is_archived_whole_and_once() {
 
 #[test]
 #[ignore = "needs CHAPTERS_CORPUS"]
+fn every_pi_and_copilot_log_is_archived_whole_and_once() {
+    logs(&["more-hosts/pi", "more-hosts/copilot-cli"])
+        .iter()
+        .for_each(|log| assert_archived_whole(log));
+}
+
+#[test]
+#[ignore = "needs CHAPTERS_CORPUS"]
 fn real_logs_archived_as_they_grow_lose_and_double_nothing() {
+    assert_they_may_grow(&["real/claude-code", "real/codex", "real/dsh-snapshots"]);
+}
+
+#[test]
+#[ignore = "needs CHAPTERS_CORPUS"]
+fn pi_and_copilot_logs_archived_as_they_grow_lose_and_double_nothing() {
+    assert_they_may_grow(&["more-hosts/pi", "more-hosts/copilot-cli"]);
+}
+
+fn assert_they_may_grow(folders: &[&str]) {
     const STEPS: usize = 7;
-    for log in logs(&["real/claude-code", "real/codex", "real/dsh-snapshots"]) {
+    for log in logs(folders) {
         let bytes = fs::read(&log).unwrap();
         let header = bytes.iter().position(|byte| *byte == b'\n').unwrap_or(0);
         let [whole, grown] = [1, STEPS].map(|steps| {

@@ -175,7 +175,7 @@ fn another_agents_payload_or_log_is_named_and_never_archived() {
         run.json()["systemMessage"].to_string()
     };
     let events = [
-        json!({"type": "session.start", "id": "1", "data": {"sessionId": "c1"}}),
+        json!({"type": "chat.opened", "id": "1", "data": {"sessionId": "c1"}}),
         json!({"type": "user.message", "id": "2", "parentId": "1", "data": {"content": "Hello"}}),
     ];
     let unknown =
@@ -194,6 +194,20 @@ fn another_agents_payload_or_log_is_named_and_never_archived() {
     assert!(warning(&["hook", "claude-code"], end(codex)).contains("install codex"));
     assert_eq!(sandbox.json(&["log"]).to_string().matches("c1").count(), 0);
     assert_eq!(status(&sandbox)["chapters"], 0);
+}
+
+#[test]
+fn copilot_running_the_hook_of_claude_code_is_a_failure_until_it_has_its_own() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["install", "claude-code"]);
+    let start = json!({"type": "session.start", "data": {"sessionId": "c1"}});
+    let log = sandbox.write("../events.jsonl", format!("{start}\n"));
+    let stop = json!({"hook_event_name": "Stop", "session_id": "c1", "transcript_path": log});
+    let hook = || sandbox.run_with_input(&["hook", "claude-code"], &stop.to_string()).exits(0);
+    hook().says("install copilot");
+    assert!(sandbox.run(&["doctor"]).exits(1).stdout.contains("copilot ran the hook"));
+    sandbox.ok(&["install", "copilot"]);
+    assert_eq!(hook().stdout, "");
 }
 
 #[cfg(unix)]

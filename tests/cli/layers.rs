@@ -72,7 +72,8 @@ fn imports_point_down() {
 
 #[test]
 fn gix_the_environment_and_host_names_stay_where_they_belong() {
-    let homes: [(&[&str], &[&str]); 3] = [
+    let homes: [(&[&str], &[&str]); 4] = [
+        (&["\"pi\"", "\"copilot\"", "\"qwen\"", "\"kilo\"", "\"vscode\"", "\"cline\""], &["hosts"]),
         (&["gix::"], &["store"]),
         (&["env::var", "println!", "stdout()", "stderr()"], LAYERS[0]),
         (&["\"claude-code\"", "\"codex\"", "\"dsh\"", "\"gemini\"", "\"opencode\""], &["hosts"]),

@@ -1,6 +1,7 @@
 //! Pieces of messages that many formats write alike.
 
 mod list;
+mod message;
 mod numbers;
 
 use base64::Engine;
@@ -8,6 +9,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde_json::Value;
 
 pub use self::list::Blocks;
+pub use self::message::{parts, reply};
 pub use self::numbers::respell;
 use super::records;
 use crate::conversation::{Entry, Part};

@@ -86,7 +86,7 @@ impl Integration for Gemini {
         Compaction::Follow
     }
 
-    fn last_compaction(&self, call: &HookCall) -> Option<u64> {
+    fn last_compaction(&self, _environment: &Environment, call: &HookCall) -> Option<u64> {
         // The messages that a compaction keeps are written again after it. If a checkpoint is
         // among them, then so is everything that came later.
         let tail = LogTail::read(call.log.as_ref()?, 8 << 20).ok()?;

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
+pub(super) use self::content::{part, result};
 use self::read::Chat;
 use super::{Found, Host, Integration, Mark, Reader, Source, Window, files, format, records, time};
 use crate::Environment;

@@ -69,9 +69,9 @@ pub trait Integration: Sync {
         true
     }
 
-    /// For a host that runs no hook after a compaction: where its log shows the latest one,
+    /// For a host that runs no hook after a compaction: a number that stands for the latest one,
     /// unless the model has a checkpoint.
-    fn last_compaction(&self, _call: &HookCall) -> Option<u64> {
+    fn last_compaction(&self, _environment: &Environment, _call: &HookCall) -> Option<u64> {
         None
     }
 

@@ -4,13 +4,11 @@
 //! session is what the old tables hold of it, and then what only the new ones do.
 
 use std::collections::{HashSet, VecDeque};
-use std::fs::File;
 use std::hash::BuildHasher;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rusqlite::{Connection, OpenFlags, Params, Row};
+use rusqlite::Row;
 use rustc_hash::FxBuildHasher;
 use serde_json::{Value, json};
 
@@ -19,44 +17,29 @@ use super::read::{self, Conversation};
 use super::tools::TASKS;
 use crate::conversation::{Entry, Event};
 use crate::error::{Error, Result};
-use crate::hosts::{Mark, Place, Reader, Revision, format, records, tools};
-
-const MAGIC: &[u8; 16] = b"SQLite format 3\0";
+use crate::hosts::sqlite::{self, Sqlite, is_sqlite};
+use crate::hosts::{Mark, Place, Reader, Revision, format, tools};
 
 /// One that cannot be read is claimed, so that the cause is told.
 pub fn is_ours(path: &Path) -> bool {
     let has_tables = |database: Database| {
-        let has = |table| database.has(table);
+        let has = |table| database.0.has(table);
         has("message") && has("part") || has("session_v2") && has("session_message")
     };
     is_sqlite(path) && Database::open(path).map_or(true, has_tables)
 }
 
-fn is_sqlite(path: &Path) -> bool {
-    let mut opening = [0; MAGIC.len()];
-    path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut opening)).is_ok()
-        && opening == *MAGIC
-}
-
-pub struct Database {
-    path: PathBuf,
-    connection: Connection,
-}
+pub struct Database(Sqlite);
 
 impl Database {
-    /// Everything is read in one transaction, so a running host cannot change it midway.
     pub fn open(path: &Path) -> Result<Self> {
-        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
-            .and_then(|connection| connection.execute_batch("BEGIN").map(|()| connection))
-            .map_err(|cause| unreadable(path, cause))?;
-        Ok(Self { path: path.to_owned(), connection })
+        Sqlite::open(path).map(Self)
     }
 
     /// Oldest first, so that parents come before their children.
     pub fn sessions(&self, only: Option<&str>) -> Result<Vec<Session>> {
         const COLUMNS: &str = "SELECT id, parent_id, directory, title, time_created FROM";
-        let tables = match (self.has("session"), self.has("session_v2")) {
+        let tables = match (self.0.has("session"), self.0.has("session_v2")) {
             (_, false) => format!("{COLUMNS} session"),
             (false, true) => format!("{COLUMNS} session_v2"),
             (true, true) => format!(
@@ -66,7 +49,7 @@ impl Database {
         };
         let condition = if only.is_some() { "id = ?" } else { "? IS NULL" };
         let query = format!("SELECT * FROM ({tables}) WHERE {condition} ORDER BY time_created, id");
-        self.rows(&query, [only], |row| {
+        self.0.rows(&query, [only], |row| {
             Ok(Session {
                 id: row.get(0)?,
                 parent: row.get(1)?,
@@ -81,7 +64,7 @@ impl Database {
 
     pub fn session(&self, id: &str) -> Result<Session> {
         let session = self.sessions(Some(id))?.pop().ok_or_else(|| {
-            Error::not_found(format!("{} holds no session {id:?}", self.path.display()))
+            Error::not_found(format!("{} holds no session {id:?}", self.0.path.display()))
         })?;
         let opened = |table: &str, order: &str| -> Result<Option<i64>> {
             let query = format!(
@@ -96,8 +79,8 @@ impl Database {
 
     /// Takes the parts by their sizes and times, since their text is nearly all of the database.
     pub fn revision(&self, id: &str) -> Result<Revision> {
-        let has_times = self.connection.column_exists(None, "part", "time_updated");
-        let updated = if has_times == Ok(true) { "part.time_updated" } else { "NULL" };
+        let has_times = self.0.has_column("part", "time_updated");
+        let updated = if has_times { "part.time_updated" } else { "NULL" };
         let query = format!(
             "SELECT message.id, CAST(message.data AS BLOB), part.id, octet_length(part.data),
                     coalesce({updated}, message.time_created)
@@ -134,7 +117,7 @@ impl Database {
         let copied: HashSet<_> = old.iter().map(|(_, time)| *time).collect();
         new.retain(|(_, time)| !copied.contains(time));
         Ok(Box::new(Rows {
-            session: format::Session::new(&self.path, Conversation::of(&session)),
+            session: format::Session::new(&self.0.path, Conversation::of(&session)),
             title: read::title(session),
             old: old.into_iter().map(|(id, _)| id).collect(),
             new: new.into_iter().map(|(id, _)| id).collect(),
@@ -151,9 +134,13 @@ impl Database {
     }
 
     fn old_message(&self, id: &str) -> Result<String> {
-        let info = self.rows("SELECT data FROM message WHERE id = ?", [id], data)?.concat();
-        let mut parts =
-            self.rows("SELECT data FROM part WHERE message_id = ? ORDER BY id", [id], data)?;
+        let info =
+            self.0.rows("SELECT data FROM message WHERE id = ?", [id], sqlite::json)?.concat();
+        let mut parts = self.0.rows(
+            "SELECT data FROM part WHERE message_id = ? ORDER BY id",
+            [id],
+            sqlite::json,
+        )?;
         // As a string, a damaged part is kept raw without taking the others with it.
         for part in &mut parts {
             if serde_json::from_str::<serde::de::IgnoredAny>(part).is_err() {
@@ -166,19 +153,14 @@ impl Database {
     fn new_message(&self, id: &str) -> Result<String> {
         let query = "SELECT iif(json_valid(data), json_set(data, '$.type', type), data)
                      FROM session_message WHERE id = ?";
-        let message = self.rows(query, [id], data)?.concat();
+        let message = self.0.rows(query, [id], sqlite::json)?.concat();
         // While a reply is being written, its content is kept apart.
         let query = "SELECT data FROM session_part WHERE message_id = ? ORDER BY ordinal";
-        let parts = self.rows_of("session_part", query, id, data)?;
+        let parts = self.rows_of("session_part", query, id, sqlite::json)?;
         Ok(match message.strip_suffix('}').filter(|_| !parts.is_empty()) {
             Some(fields) => format!(r#"{fields},"content":[{}]}}"#, parts.join(",")),
             None => message,
         })
-    }
-
-    /// A fault is left for the query to name.
-    fn has(&self, table: &str) -> bool {
-        self.connection.table_exists(None, table) != Ok(false)
     }
 
     /// No rows, if this version has no such table.
@@ -189,32 +171,8 @@ impl Database {
         id: &str,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        if self.has(table) { self.rows(query, [id], read) } else { Ok(Vec::new()) }
+        if self.0.has(table) { self.0.rows(query, [id], read) } else { Ok(Vec::new()) }
     }
-
-    fn rows<T>(
-        &self,
-        query: &str,
-        parameters: impl Params,
-        read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>> {
-        (self.connection.prepare_cached(query))
-            .and_then(|mut statement| statement.query_map(parameters, read)?.collect())
-            .map_err(|cause| unreadable(&self.path, cause))
-    }
-}
-
-fn data(row: &Row) -> rusqlite::Result<String> {
-    let mut json = row.get_ref(0)?.as_bytes().unwrap_or(b"null").to_owned();
-    records::mend_surrogates(&mut json);
-    Ok(String::from_utf8_lossy(&json).into_owned())
-}
-
-fn unreadable(path: &Path, cause: rusqlite::Error) -> Error {
-    let cause = cause.to_string();
-    let cause = cause.split(" in SELECT ").next().unwrap_or_default();
-    Error::input(format!("{} cannot be read as an opencode database: {cause}", path.display()))
-        .with_hint("if it is one, save the session with `opencode export` and archive that")
 }
 
 struct Rows {

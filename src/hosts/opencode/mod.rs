@@ -125,26 +125,11 @@ impl Host for Opencode {
     }
 
     fn find_logs(&self, environment: &Environment) -> Found {
-        let mut found = databases(environment);
-        for database in std::mem::take(&mut found.logs) {
-            match sources(&database.path, None) {
-                Ok(sessions) => found.logs.extend(sessions),
-                Err(fault) => found.unreadable.push(fault),
-            }
-        }
-        found
+        databases(environment).with_sessions(|path| sources(path, None))
     }
 
     fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
-        let mut outcome = Ok(None);
-        for path in databases(environment).paths() {
-            match sources(&path, Some(id)).map(|mut sources| sources.pop()) {
-                Ok(None) => {}
-                Ok(found) => return Ok(found),
-                fault => outcome = fault,
-            }
-        }
-        outcome
+        databases(environment).with_sessions(|path| sources(path, Some(id))).first()
     }
 
     fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {
@@ -183,7 +168,7 @@ fn databases(environment: &Environment) -> Found {
     found
 }
 
-fn sources(path: &Path, only: Option<&str>) -> Result<Vec<Source>> {
+pub(super) fn sources(path: &Path, only: Option<&str>) -> Result<Vec<Source>> {
     let sessions = Database::open(path)?.sessions(only)?.into_iter();
     Ok(sessions.map(|session| Source { path: path.to_owned(), part: Some(session.id) }).collect())
 }

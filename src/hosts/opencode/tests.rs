@@ -129,7 +129,7 @@ fn the_database_gives_what_its_export_does() {
 
     database.execute_batch("DROP TABLE session").unwrap();
     let error = crate::hosts::sessions(&path).err().unwrap().to_string();
-    assert!(error.ends_with("opencode database: no such table: session"), "{error}");
+    assert!(error.ends_with("database: no such table: session"), "{error}");
 }
 
 fn version_2() -> Vec<Value> {

@@ -15,7 +15,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use self::lines::{ByteOffset, Lines};
-pub use self::opening::{first, first_from, opening};
+pub use self::opening::{first, first_from, header, opening};
 pub use self::surrogates::mend as mend_surrogates;
 use crate::conversation::Event;
 use crate::error::{Error, Result};

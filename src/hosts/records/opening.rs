@@ -63,6 +63,14 @@ pub fn first<T>(log: &Path, parse: impl Fn(&str) -> Option<T>) -> Result<Option<
     first_from(log, Position::default(), parse)
 }
 
+/// The first record that `is_header` accepts, which a log of `host` must have.
+pub fn header(log: &Path, host: &str, is_header: impl Fn(&Value) -> bool) -> Result<Value> {
+    first(log, |record| serde_json::from_str(record).ok().filter(&is_header))?.ok_or_else(|| {
+        Error::input(format!("{} does not open as a log of {host} does", log.display()))
+            .with_hint("archive a whole copy of the log")
+    })
+}
+
 pub fn first_from<T>(
     log: &Path,
     start: Position,

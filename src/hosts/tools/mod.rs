@@ -103,7 +103,7 @@ pub trait Tools {
 
 /// A chat file or an export may hold the calls of any agent.
 fn vocabularies(host: &str) -> impl Iterator<Item = &'static dyn Host> {
-    let is_agent = super::agents().any(|agent| agent.name() == host);
+    let is_agent = host != super::messages::Messages.name() && super::named(host).is_ok();
     ALL.iter().copied().filter(move |other| !is_agent || other.name() == host)
 }
 

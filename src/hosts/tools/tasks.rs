@@ -29,8 +29,8 @@ impl From<&str> for Status {
     /// A status that is not known, such as `blocked`, leaves the task open.
     fn from(word: &str) -> Self {
         match word {
-            "in_progress" => Self::InProgress,
-            "completed" => Self::Done,
+            "in_progress" | "in-progress" => Self::InProgress,
+            "completed" | "done" => Self::Done,
             "cancelled" | "deleted" => Self::Dropped,
             _ => Self::Pending,
         }

@@ -40,7 +40,9 @@ pub fn after_summary(cx: &Context, hook: &Hook) -> Result<String> {
 /// For a compaction of which only the log tells. The first hook to see it takes it, though the
 /// hooks of parallel calls run side by side.
 pub fn if_due(cx: &Context, hook: &Hook) -> Result<Option<String>> {
-    let Some(place) = hook.integration.last_compaction(hook.call) else { return Ok(None) };
+    let Some(place) = hook.integration.last_compaction(&cx.environment, hook.call) else {
+        return Ok(None);
+    };
     let folder = cx.store.local_path("checkpoints-given");
     let given = folder.join(format!("{}-{place}", hook.session().digest()));
     if given.exists() {

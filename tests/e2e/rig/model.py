@@ -14,7 +14,7 @@ from .wire import DIALECTS, Json, Reply
 
 SUMMARY = "A summary that forgets everything."
 
-# How Claude Code, Codex, dsh, Gemini CLI and opencode ask for a summary.
+# How the agents ask for a summary.
 SUMMARY_REQUESTS = (
     "summary of the conversation so far",
     "CHECKPOINT COMPACTION",
@@ -22,6 +22,8 @@ SUMMARY_REQUESTS = (
     "<state_snapshot>.",
     "FINAL, improved <state_snapshot>",
     "Do not mention the summary process",
+    "<state_snapshot> XML",
+    "structured context checkpoint",
 )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 PLATFORM = "linux-arm64" if platform.machine() == "aarch64" else "linux-x64"
 
-TOOLS = "bash bwrap cat env git ip ls node seq sh tmux tr true uname unshare".split()  # noqa: SIM905
+TOOLS = "bash bwrap cat env git ip ls seq sh tmux tr true uname unshare".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,19 @@ AGENTS = [
     Agent("codex", "0.177.3", "@openai/codex", "node_modules/.bin/codex"),
     Agent("gemini", "0.72.0", "@google/gemini-cli", "node_modules/.bin/gemini"),
     Agent("opencode", "1.19.5", "opencode-ai", f"node_modules/opencode-{PLATFORM}/bin/opencode"),
+    Agent("pi", "1.11.0", "@earendil-works/pi-coding-agent", "node_modules/.bin/pi"),
+    Agent(
+        "copilot", "1.0.102", "@github/copilot", f"node_modules/@github/copilot-{PLATFORM}/copilot"
+    ),
+    Agent("qwen", "0.24.4", "@qwen-code/qwen-code", "node_modules/.bin/qwen"),
+    Agent(
+        "kilo",
+        "7.7.9",
+        f"@kilocode/cli-{PLATFORM}",
+        f"node_modules/@kilocode/cli-{PLATFORM}/bin/kilo",
+    ),
+    # pi and Qwen Code need a newer one than distributions have.
+    Agent("node", "22.24.0", f"node-{PLATFORM}", f"node_modules/node-{PLATFORM}/bin/node"),
 ]
 
 

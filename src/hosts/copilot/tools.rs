@@ -1,0 +1,44 @@
+//! What Copilot CLI's tools do.
+
+use super::Copilot;
+use crate::conversation::Entry;
+use crate::hosts::tools::{self, Action, Arguments, Output, Tools};
+
+impl Tools for Copilot {
+    fn arguments(&self) -> Arguments {
+        Arguments {
+            paths: &["path"],
+            replacements: &[("old_str", "new_str")],
+            whole_texts: &["file_text"],
+            commands: &["command"],
+            ..Arguments::default()
+        }
+    }
+
+    fn actions(&self, tool: &str, call: &Entry, _result: &str) -> Vec<Action> {
+        if tool == "view" { tools::from_argument(call, "path", Action::Read) } else { Vec::new() }
+    }
+
+    fn answers(&self, tool: &str, result: &str) -> Vec<(String, String)> {
+        let leads = ["User responded: ", "User selected: "];
+        let answer = leads.iter().find_map(|lead| result.strip_prefix(lead));
+        Vec::from_iter(answer.filter(|_| tool == "ask_user").map(|it| ("0".into(), it.to_owned())))
+    }
+
+    fn refusal<'a>(&self, tool: &str, error: &'a str) -> Option<&'a str> {
+        let words = error.strip_prefix("The user rejected this tool call.")?;
+        // An MCP server words its own errors, and its tools are named `server-tool`.
+        Some(
+            words
+                .strip_prefix(" User feedback: ")
+                .filter(|_| !tool.contains('-'))
+                .unwrap_or_default(),
+        )
+    }
+
+    fn output<'a>(&self, result: &'a str) -> Option<Output<'a>> {
+        let (text, last) = result.strip_suffix('>')?.rsplit_once('<')?;
+        let (_, code) = last.split_once(" with exit code ")?;
+        Some(Output { text: text.trim_end(), exit_code: Some(code.parse().ok()?) })
+    }
+}

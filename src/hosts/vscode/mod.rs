@@ -1,0 +1,104 @@
+//! Copilot's chat in VS Code: `workspaceStorage/<hash>/chatSessions/<id>.jsonl`.
+
+mod document;
+mod read;
+#[cfg(test)]
+mod tests;
+mod tools;
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::blocks::{items, take, take_text};
+use super::copilot::Copilot;
+use super::{Found, Host, Mark, Reader, Source, assembled, editor, files, ids, records, time};
+use crate::Environment;
+use crate::conversation::{Event, Fact, Header, SessionKey};
+use crate::error::Result;
+
+const NAME: &str = "vscode";
+const CHATS: &str = "chatSessions";
+
+pub struct VsCode;
+
+impl Host for VsCode {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn recognises(&self, opening: &[Value]) -> bool {
+        opening.iter().any(|record| document::whole(record).is_some() || is_hook_transcript(record))
+    }
+
+    fn resembles(&self) -> Option<&'static dyn Host> {
+        Some(&Copilot)
+    }
+
+    fn header(&self, source: &Source) -> Result<Header> {
+        let (log, name) = (&source.path, files::stem(&source.path));
+        let directory = log.ancestors().skip(2).take(2).find_map(editor::project);
+        // The first record may be the whole chat, which is too much to read for every log.
+        if is_in_place(log) && ids::is_uuid(name) {
+            return Ok(Header { directory, ..Header::new(SessionKey::new(NAME, name)) });
+        }
+        let first =
+            records::header(log, NAME, |record| self.recognises(std::slice::from_ref(record)))?;
+        let Some(chat) = document::whole(&first) else {
+            return Ok(Header { directory, ..Copilot.header(source)?.under(NAME) });
+        };
+        let id = chat["sessionId"].as_str();
+        Ok(Header {
+            started: time::parse(&chat["creationDate"]),
+            directory,
+            is_named_by_file: id.is_none(),
+            ..Header::new(SessionKey::new(NAME, id.unwrap_or(name)))
+        })
+    }
+
+    fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
+        let log = &source.path;
+        let first =
+            records::header(log, NAME, |record| self.recognises(std::slice::from_ref(record)))?;
+        if is_hook_transcript(&first) {
+            return Copilot.open(source, from);
+        }
+        let mut opening = Vec::new();
+        let mut chat = document::read(log, &mut opening)?;
+        opening.extend(take_text(&mut chat, "customTitle").map(Fact::Title).map(Event::Fact));
+        let requests = items(take(&mut chat, "requests"));
+        let format = read::Requests { left: requests.len() };
+        Ok(assembled::open(log, format, opening, requests.into_iter().map(|it| Ok(it.to_string()))))
+    }
+
+    fn find_logs(&self, environment: &Environment) -> Found {
+        let users = editor::user_folders(environment, &editor::VS_CODE);
+        let workspaces =
+            users.iter().flat_map(|user| files::children(&user.join("workspaceStorage")));
+        Found::below(workspaces.map(|workspace| workspace.join(CHATS)), 1, |path| {
+            let is_document = files::name(path).ends_with(".json");
+            files::is_log_name(files::name(path)) || is_document && !self.is_side_file(path)
+        })
+    }
+
+    fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
+        let logs = self.find_logs(environment).paths();
+        Ok(files::newest(logs.filter(|log| files::stem(log) == id)).map(Source::from))
+    }
+
+    /// An old document stays beside the lines that took its place.
+    fn is_side_file(&self, path: &Path) -> bool {
+        is_in_place(path)
+            && files::name(path).ends_with(".json")
+            && path.with_extension("jsonl").exists()
+    }
+}
+
+fn is_in_place(log: &Path) -> bool {
+    log.parent().is_some_and(|folder| folder.ends_with(CHATS))
+}
+
+/// What hooks are given: Copilot CLI's events, with no results.
+fn is_hook_transcript(record: &Value) -> bool {
+    record["type"] == "session.start" && record["data"]["vscodeVersion"].is_string()
+}
