@@ -13,6 +13,10 @@ use crate::tokens;
 /// Forges refuse a file above 100 MB, and warn above 50.
 const LARGEST_FILE_BYTES: usize = 48 << 20;
 
+/// Further artifacts go into subfolders, which keep the tree that each commit rewrites small. Most
+/// sessions need none, and making folders is the slowest part of an import.
+const MOST_IN_ONE_FOLDER: usize = 256;
+
 const HEAD_LINES: usize = 3;
 
 pub struct ArtifactWriter<'a, 'b> {
@@ -108,9 +112,18 @@ impl ArtifactWriter<'_, '_> {
 
     fn path_for(&mut self, content: &[u8], extension: &str) -> Result<String> {
         let digits = names::sha256(content);
-        let short = names::artifact(self.root, &digits[..names::ARTIFACT_DIGITS], extension);
-        let clashes = self.tip.blob_at(&short)?.is_some_and(|taken| taken != Id::of_blob(content));
-        Ok(if clashes { names::artifact(self.root, &digits, extension) } else { short })
+        let (folder, short) =
+            (format!("{}/artifacts", self.root), &digits[..names::ARTIFACT_DIGITS]);
+        let flat = format!("{folder}/{short}.{extension}");
+        let nested = names::artifact(self.root, short, extension);
+        for path in [&flat, &nested] {
+            match self.tip.blob_at(path)? {
+                Some(taken) if taken == Id::of_blob(content) => return Ok(path.clone()),
+                Some(_) => return Ok(names::artifact(self.root, &digits, extension)),
+                None => {}
+            }
+        }
+        Ok(if self.tip.count_in(&folder)? < MOST_IN_ONE_FOLDER { flat } else { nested })
     }
 }
 

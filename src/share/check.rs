@@ -133,10 +133,9 @@ fn name_digits<'a>(role: Role, path: &'a str, root: Option<&str>) -> Option<&'a 
     let digits = stem.rsplit('-').next()?;
     let (folder, subfolder) = folder.split_once('/').map_or((folder, None), |(a, b)| (a, Some(b)));
     let fits = match (role, folder, subfolder) {
-        (Role::Artifact, "artifacts", Some(subfolder)) => {
-            digits == stem
-                && stem.len() >= names::ARTIFACT_DIGITS
-                && stem.get(..2) == Some(subfolder)
+        (Role::Artifact, "artifacts", subfolder) => {
+            let is_in_place = subfolder.is_none() || stem.get(..2) == subfolder;
+            digits == stem && stem.len() >= names::ARTIFACT_DIGITS && is_in_place
         }
         (Role::Chapter, "chapters", Some(subfolder)) => is_hex(subfolder) && extension == "md",
         (Role::Chapter | Role::PlanDocument, "chapters", None)

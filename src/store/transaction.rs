@@ -92,6 +92,11 @@ impl<'a> CommitBuilder<'a> {
         self.tree.get(self.store, path)
     }
 
+    /// How many files and folders `folder` has in the tree so far.
+    pub fn count_in(&mut self, folder: &str) -> Result<usize> {
+        self.tree.count(self.store, folder)
+    }
+
     /// Puts a file into the next commit. Its readable copy is the caller's to write.
     pub fn add(&mut self, path: String, content: &[u8]) -> Result<StoredFile> {
         if let Some(blob) = self.blob_at(&path)?.filter(|held| *held == Id::of_blob(content)) {

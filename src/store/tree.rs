@@ -55,6 +55,18 @@ impl Tree {
         }
     }
 
+    /// How many files and folders are directly in `folder`.
+    pub fn count(&mut self, store: &Store, folder: &str) -> Result<usize> {
+        let (name, rest) = split(folder);
+        let children = self.children(store)?;
+        let Ok(at) = find(children, name, true) else { return Ok(0) };
+        match (&mut children[at].node, rest) {
+            (Node::Folder(inner), Some(rest)) => inner.count(store, rest),
+            (Node::Folder(inner), None) => Ok(inner.children(store)?.len()),
+            (Node::File(_), _) => Ok(0),
+        }
+    }
+
     pub fn insert(&mut self, store: &Store, path: &str, blob: Id) -> Result<()> {
         let (name, rest) = split(path);
         let children = self.children(store)?;

@@ -88,3 +88,21 @@ fn a_newer_format_is_refused() {
     sandbox.write(".git/chapters/chapters-format", "3\n");
     sandbox.run(&["log"]).exits(1).says("format 3").says("upgrade git-chapters");
 }
+
+#[test]
+fn artifacts_get_subfolders_only_once_there_are_many_and_none_is_stored_twice() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("deferFloorTokens = 300\n");
+    let run = |log: Log, number| log.shell("make", &format!("step {number} passed\n").repeat(200));
+    let log = (0..260).chain([0, 259]).fold(Log::new(Host::Codex, "s1").prompt("Build"), run);
+    let chapter = sandbox.archive("s1.jsonl", log.reply("Built.")).remove(0);
+    let folder =
+        sandbox.project.join(chapter.split("/chapters/").next().unwrap()).join("artifacts");
+    let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    let depths = Vec::from_iter(files.map(|file| file.depth()));
+    assert_eq!((depths.len(), depths.iter().filter(|depth| **depth == 1).count()), (260, 256));
+    sandbox.link_new_remote();
+    sandbox.ok(&["push"]);
+    sandbox.ok(&["verify"]);
+}

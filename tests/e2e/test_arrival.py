@@ -10,7 +10,7 @@ class Arrival(Case):
         agent.install()
         _, request = agent.turn("Count", agent.shell("seq 170000"), "Counted.")
         self.assertLess(len(request.newest), 2_000)
-        [artifact] = self.machine.project.glob(".dsh-chapters/20*/artifacts/*/*")
+        [artifact] = self.machine.project.glob(".dsh-chapters/20*/artifacts/*")
         self.assertTrue(artifact.read_text() == OUTPUT, "the artifact is not the whole output")
         self.assert_holds(request.newest, artifact.stem)
         self.assert_holds(self.machine.archived(), str(artifact.relative_to(self.machine.project)))
