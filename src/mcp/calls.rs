@@ -19,6 +19,7 @@ use crate::search::{self, Filter, Request};
 const HITS: usize = 5;
 const MOST_HITS: usize = 40;
 const SESSIONS: usize = 10;
+const STATE_TOKENS: usize = 4000;
 const MOST_TOKENS: usize = 8000;
 /// Gemini CLI and Codex clip at 40,000 bytes, and opencode at 2,000 lines.
 const MOST_BYTES: usize = 36_000;
@@ -49,6 +50,13 @@ impl Call {
         let more = log.keep_newest(self.arguments.optional("limit")?.unwrap_or(SESSIONS));
         let waiting = ops::waiting::admitted(&self.cx, &filter);
         self.paged(&wording::log(&self.cx, &log, more, &waiting))
+    }
+
+    pub fn state(&self) -> Result<String> {
+        let name = self.arguments.required::<String>("session")?;
+        let tokens = self.arguments.optional("tokens")?.unwrap_or(STATE_TOKENS).min(MOST_TOKENS);
+        let session = ops::select::session(&self.cx, Some(&name))?;
+        Ok(wording::state(&self.cx, &ops::state::state(&self.cx, &session, tokens)?))
     }
 
     pub fn blame(&self) -> Result<String> {

@@ -32,7 +32,7 @@ enum Type {
 const HAND_OFF_FLAGS: &[&str] =
     &["session", "at", "unfinished", "window", "system_tokens", "no_plan", "dry_run", "ranges"];
 
-pub static TOOLS: [Tool; 9] = [
+pub static TOOLS: [Tool; 10] = [
     Tool {
         name: "chapters_search",
         about: "Search all past sessions by question, \"phrase\", path, identifier or error. \
@@ -63,6 +63,15 @@ pub static TOOLS: [Tool; 9] = [
         undeclared: &["until", "host", "file", "prompts", "limit", "from", "tokens"],
         read_only: true,
         run: Call::log,
+    },
+    Tool {
+        name: "chapters_state",
+        about: "Where a session stands: request, tasks, files.",
+        parameters: &[("session", Text)],
+        required: 1,
+        undeclared: &["tokens"],
+        read_only: true,
+        run: Call::state,
     },
     Tool {
         name: "chapters_blame",

@@ -5,8 +5,12 @@ use crate::context::Context;
 use crate::ops::blame::Blame;
 use crate::ops::files::as_seen_from_here;
 use crate::ops::log::Log;
+use crate::ops::state::State;
 use crate::search::WaitingPage;
 use crate::text::{counted, day, one_line};
+
+/// How many of the turns that are not archived are listed.
+const LATEST_TURNS: usize = 5;
 
 pub fn log(cx: &Context, log: &Log, more: usize, pages: &[WaitingPage]) -> String {
     let mut text = waiting(cx, pages);
@@ -27,7 +31,23 @@ pub fn log(cx: &Context, log: &Log, more: usize, pages: &[WaitingPage]) -> Strin
     }
 }
 
-pub fn waiting(cx: &Context, pages: &[WaitingPage]) -> String {
+pub fn state(cx: &Context, State { block, waiting: pages, unarchived }: &State) -> String {
+    let mut text = waiting(cx, pages);
+    if !unarchived.is_empty() {
+        let count = counted(unarchived.len(), "turn");
+        text += &format!("Its log ends with {count} in no chapter, the last of which began:\n");
+        let latest = &unarchived[unarchived.len().saturating_sub(LATEST_TURNS)..];
+        text.extend(latest.iter().map(|turn| format!("> {}\n", turn.request)));
+    }
+    match block.as_deref() {
+        None => text,
+        Some("") => text + "Nothing fits; raise tokens.",
+        Some(block) if text.is_empty() => block.to_owned(),
+        Some(block) => format!("{text}\nBefore those turns:\n\n{block}"),
+    }
+}
+
+fn waiting(cx: &Context, pages: &[WaitingPage]) -> String {
     let row = |WaitingPage { path, source, .. }: &WaitingPage| {
         let session = source.session.as_ref().map(|key| one_line(&key.to_string()));
         format!(

@@ -35,6 +35,7 @@ pub mod search;
 pub mod segment;
 pub mod select;
 pub mod show;
+pub mod state;
 pub mod status;
 pub mod sync;
 pub mod verify;

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
 use crate::support::logs::{HOSTS, Host, Log};
+use crate::support::{Run, Sandbox};
 
 fn edit(log: Log, path: &str, old: &str, new: &str) -> Log {
     log.call("Edit", json!({"file_path": path, "old_string": old, "new_string": new}))
@@ -267,4 +267,23 @@ fn a_range_leads_to_its_conversations_after_a_rebase_or_a_squash() {
     assert_eq!(numbers(&sandbox.json(&["log", "--commit", "HEAD"])), [4, 2]);
     sandbox.run(&["log", "--commit", "topic..main"]).exits(1).says("holds no commits");
     sandbox.run(&["log", "--commit", "none..main"]).exits(1).says("is not a range");
+}
+
+#[test]
+fn an_edit_is_not_behind_a_commit_that_repeats_its_line_or_came_before_it() {
+    const LINE: &str = "check_the_deadline();\n";
+    let sandbox = Sandbox::new();
+    let log = Log::new(Host::ClaudeCode, "s").prompt("Check the deadline");
+    sandbox.archive("../log.jsonl", edit(log, "a.rs", "x\n", LINE).reply("Done."));
+    for (content, date, code) in [
+        (LINE, "2026-03-01T00:00:00Z", 1),
+        ("", "2026-03-02T00:00:00Z", 1),
+        (LINE, "2026-03-15T00:00:00Z", 0),
+        (&LINE.repeat(2), "2026-03-16T00:00:00Z", 1),
+    ] {
+        sandbox.git(&["add", sandbox.write("a.rs", content)]);
+        let mut git = sandbox.command("git");
+        Run::of(git.args(["commit", "-qm", "Work"]).env("GIT_COMMITTER_DATE", date), "").exits(0);
+        sandbox.run(&["log", "--commit", "HEAD"]).exits(code);
+    }
 }

@@ -276,6 +276,9 @@ fn a_removal_reaches_turns_that_wait() {
         let sandbox = Sandbox::new();
         let log = log_in(&sandbox.project, "s").turn("The word is Okapi_77.", "Noted.");
         after_turn(&sandbox, &file_under(&sandbox, &sandbox.project, "s", log));
+        sandbox.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+        sandbox.git(&["worktree", "add", "-q", "linked"]);
+        assert!(sandbox.ok(&["-C", "linked", "search", "Okapi_77"]).contains("/waiting/"));
         let holders =
             || sandbox.command("grep").args(["-rl", "Okapi_77", "."]).output().unwrap().stdout;
         assert_ne!(holders(), b"");

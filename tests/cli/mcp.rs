@@ -41,7 +41,7 @@ fn the_tools_and_instructions_cost_under_1200_tokens() {
     let replies = ask(&Sandbox::new(), &[], "tools/list", json!({}));
     let (instructions, tools) =
         (&replies[0]["result"]["instructions"], &replies[1]["result"]["tools"]);
-    assert_eq!(tools.as_array().unwrap().len(), 9);
+    assert_eq!(tools.as_array().unwrap().len(), 10);
     let sent = format!("{}{tools}", instructions.as_str().unwrap());
     let cost = tiktoken_rs::o200k_base_singleton().count_ordinary(&sent);
     assert!(cost < 1200, "{cost}");
@@ -101,6 +101,29 @@ fn no_page_is_so_long_that_a_host_would_clip_it() {
         assert!(page.len() < 40_000 && (400..2000).contains(&lines), "{lines} lines");
         assert!(page.ends_with(&format!("from=\"{lines}\"]\n")), "the next page leaves a gap");
     }
+}
+
+#[test]
+fn where_a_session_stands_includes_the_turns_that_no_chapter_has() {
+    let sandbox = Sandbox::new();
+    let log = Log::in_directory(Host::ClaudeCode, "s", sandbox.project.to_str().unwrap());
+    let log = log.turn("Move the relay to port 4417", "It is moved.");
+    let path = sandbox.project.join(sandbox.write("s.jsonl", log.to_string()));
+    let hook = json!({"hook_event_name": "Stop", "session_id": "s", "transcript_path": path, "cwd": sandbox.project});
+    sandbox.run_with_input(&["hook", "claude-code"], &hook.to_string()).exits(0);
+    let state = || call(&sandbox, "chapters_state", json!({"session": "s"}));
+    for text in [call(&sandbox, "chapters_log", json!({})).unwrap(), state().unwrap()] {
+        assert!(sandbox.read(cited_paths(&text)[0]).contains("It is moved."), "{text}");
+    }
+
+    sandbox.archive("s.jsonl", &log);
+    sandbox.write("s.jsonl", log.turn("Now open the firewall", "Opened.").to_string());
+    let (refs, text) = (sandbox.refs(), state().unwrap());
+    let (later, block) = text.split_once("## Where things stand").unwrap();
+    assert!(later.contains("> Now open the firewall") && block.contains("port 4417"), "{text}");
+    assert_eq!(sandbox.refs(), refs);
+    sandbox.ok(&["forget", "s", "--yes"]);
+    assert!(state().unwrap_err().contains("forgotten"));
 }
 
 #[test]

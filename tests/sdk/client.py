@@ -47,6 +47,9 @@ async def exercise(client: Client) -> None:
     )
     await call("chapters_artifact", "## Assistant", action="toc", path=chapter)
     await call("chapters_artifact", "port 4417", action="search", path=chapter, query="listens")
+    session = await call("chapters_log", r"\S*chat\S*(?= )")
+    await call("chapters_state", "Which port", session=session)
+    await call("chapters_blame", "No archived edit", path="relay.py")
     await call("chapters_rule_propose", "does not bind", text="Never change the port.")
     await call("chapters_rules", "No rule binds", task="change the port")
     assert not uncalled, f"never called: {uncalled}"

@@ -50,7 +50,7 @@ fn explain_range(RangeOrigin { commits, chapters }: &RangeOrigin, paint: Paint) 
         for commit in &behind.commits {
             let how = match commit.matched_by {
                 Some(Evidence::Hash) => "Made",
-                Some(Evidence::Subject) => "Committed with a line of the message of",
+                Some(Evidence::Subject) => "Made, to go by its message,",
                 _ => "Wrote lines of",
             };
             text += &format!("  {how} {}\n", named(commit));

@@ -91,7 +91,10 @@ pub fn all(store: &Store) -> Vec<PathBuf> {
 }
 
 pub fn remove(store: &Store, key: &SessionKey) -> Result<()> {
-    durable::remove(&store.copy_path(&page_path(key))?)?;
+    // A search in any worktree may have left one.
+    for folder in store.project().folders() {
+        durable::remove(&folder.join(page_path(key)))?;
+    }
     durable::remove(&path(store, key))
 }
 

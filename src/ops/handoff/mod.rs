@@ -162,7 +162,6 @@ pub fn hand_off(cx: &Context, session: &Session, request: &HandOff) -> Result<Ha
 }
 
 /// `## Where things stand` at the end of a stored path, in about `tokens`. Empty if nothing fits.
-#[expect(dead_code)]
 pub fn where_things_stand(cx: &Context, path: &[Commit], tokens: usize) -> String {
     let chapters = || path.iter().rev().filter_map(|commit| commit.record.chapter());
     let last = chapters().next();

@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use serde::Serialize;
 
 use super::commands::{Committing, comparable};
-use super::edits::{self, Written};
+use super::edits::{self, Added, Written};
 use super::history::ProjectCommit;
 use crate::context::Context;
 use crate::conversation::Entry;
@@ -66,7 +66,7 @@ struct Sought<'c> {
     subjects: Vec<Option<String>>,
     /// Each line of a message, with its commit and its number.
     by_line: HashMap<String, Vec<(usize, usize)>>,
-    by_file: HashMap<&'c str, Vec<(usize, &'c HashSet<String>)>>,
+    by_file: HashMap<&'c str, Vec<(usize, &'c Added)>>,
 }
 
 impl<'c> Sought<'c> {
@@ -109,11 +109,14 @@ impl<'c> Sought<'c> {
                 let Some(changed) = self.by_file.get(edits::file_name(&edit.path)) else {
                     continue;
                 };
+                // Only a message has a time of its own.
+                let time = entries[..=entry].iter().rev().chain(entries).find_map(|it| it.time);
+                let time = time.unwrap_or(chapter.commit.time);
                 let written = Written::by(edit);
                 for &(at, added) in changed {
-                    let ahead =
-                        call.time.map(|time| time.duration_since(self.commits[at].committed));
-                    if ahead.is_none_or(|ahead| ahead <= SKEW) && written.is_in(added) {
+                    if time.duration_since(self.commits[at].committed) <= SKEW
+                        && written.is_in(added)
+                    {
                         add(at, Evidence::Edits, 0);
                     }
                 }

@@ -11,7 +11,7 @@ use crate::hosts::tools::Edit;
 const TELLING: usize = 8;
 
 /// The line without white space, which formatters change, if it says enough.
-pub fn telling(line: &str) -> Option<String> {
+fn telling(line: &str) -> Option<String> {
     let says_enough = line.chars().filter(|c| c.is_alphanumeric()).nth(TELLING - 1).is_some();
     says_enough.then(|| line.split_whitespace().collect())
 }
@@ -19,6 +19,27 @@ pub fn telling(line: &str) -> Option<String> {
 /// Folders are not compared, since the log may come from any checkout.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// The telling lines that a commit adds to one file.
+pub struct Added {
+    lines: HashSet<String>,
+    /// Those that the file did not have already. The others may be any earlier edit's.
+    new: HashSet<String>,
+}
+
+impl Added {
+    pub fn by(hunks: &str) -> Self {
+        let marked = |marks: &'static [char]| {
+            hunks.lines().filter_map(move |line| telling(line.strip_prefix(marks)?))
+        };
+        let lines = HashSet::from_iter(marked(&['+']));
+        let mut new = lines.clone();
+        for old in marked(&[' ', '-']) {
+            new.remove(&old);
+        }
+        Self { lines, new }
+    }
 }
 
 pub struct Written {
@@ -39,12 +60,15 @@ impl Written {
 
     /// Whether `added` has half of these lines or, as when a whole file is written again, these
     /// are several and half of `added`.
-    pub fn is_in(&self, added: &HashSet<String>) -> bool {
-        let is_added = |line: &&String| {
-            added.contains(*line)
-                || self.ends.contains(line) && added.iter().any(|whole| whole.contains(*line))
+    pub fn is_in(&self, added: &Added) -> bool {
+        let among = |lines: &HashSet<String>| {
+            let is_part = |end: &String| lines.iter().any(|whole| whole.contains(end));
+            let is_among =
+                |own: &&String| lines.contains(*own) || self.ends.contains(own) && is_part(own);
+            self.lines.iter().filter(is_among).count()
         };
-        let shared = self.lines.iter().filter(is_added).count();
-        shared > 0 && shared * 2 >= self.lines.len() || shared > 2 && shared * 2 >= added.len()
+        let shared = among(&added.lines);
+        (shared * 2 >= self.lines.len() || shared > 2 && shared * 2 >= added.lines.len())
+            && among(&added.new) > 0
     }
 }

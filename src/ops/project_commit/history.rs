@@ -1,10 +1,9 @@
 //! Reads commits of the project.
 
-use std::collections::HashSet;
-
 use jiff::Timestamp;
 
-use super::{commands, edits};
+use super::commands;
+use super::edits::{self, Added};
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::git::Git;
@@ -20,8 +19,8 @@ pub struct ProjectCommit {
     pub message: Vec<String>,
     pub authored: Timestamp,
     pub committed: Timestamp,
-    /// For each file, its name without the folder, and the telling lines that it gained.
-    pub added: Vec<(String, HashSet<String>)>,
+    /// For each file, its name without the folder, and what it gained.
+    pub added: Vec<(String, Added)>,
 }
 
 pub fn one(cx: &Context, revision: &str) -> Result<ProjectCommit> {
@@ -64,7 +63,8 @@ fn git(cx: &Context) -> Git {
 }
 
 fn read(cx: &Context, hashes: &str) -> Result<Vec<ProjectCommit>> {
-    let options = "-c core.quotePath=false diff-tree --stdin --always --root -p -U0 -M";
+    // The context tells which lines a file had already.
+    let options = "-c core.quotePath=false diff-tree --stdin --always --root -p -U2000 -M";
     // No line of a message or of a diff starts with a zero byte.
     let format = "--format=%x00%H %at %ct%n%B%n%x00";
     let output = git(cx).args(options.split(' ')).args([format]).run(hashes);
@@ -85,8 +85,7 @@ fn parse(about: &str, diff: &str) -> Option<ProjectCommit> {
     let file = |diff: &str| {
         let (header, hunks) = diff.split_once("\n@@")?;
         let path = header.rsplit_once("\n+++ ")?.1.trim_end_matches(['\t', '"']);
-        let added = hunks.lines().filter_map(|line| edits::telling(line.strip_prefix('+')?));
-        Some((edits::file_name(path).to_owned(), added.collect()))
+        Some((edits::file_name(path).to_owned(), Added::by(hunks)))
     };
     Some(ProjectCommit {
         hash,
