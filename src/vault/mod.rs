@@ -1,5 +1,6 @@
 //! The secrets that were taken out of committed files. Readable by the owner alone, never pushed.
 
+mod learn;
 mod reveal;
 
 use std::fs::{self, File};
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::learn::learn_all;
 pub use self::reveal::{content, entries, revealed_file};
 use crate::chapter::names;
 use crate::context::Context;
@@ -110,26 +112,6 @@ pub fn load_values(store: &Store, redactor: &Redactor) -> Result<()> {
 /// What all the projects on this machine share. A sandbox may close it, which must not stop archiving.
 fn machine_folder(store: &Store) -> Option<PathBuf> {
     Some(store.environment().folder("XDG_STATE_HOME", ".local/state")?.join("git-chapters"))
-}
-
-/// Has `redactor` learn every secret in the vault, some of which may have no fingerprint yet.
-pub fn learn_all(store: &Store, redactor: &Redactor) -> Result<()> {
-    let folder = store.local_path(FOLDER);
-    let files = match fs::read_dir(&folder) {
-        Err(cause) if cause.kind() == IoKind::NotFound => return Ok(()),
-        files => files.or_cannot("read", &folder)?,
-    };
-    for file in files {
-        let name = format!("{FOLDER}/{}", file.or_cannot("read", &folder)?.file_name().display());
-        if name.ends_with(".json") && name != REMOVED {
-            let entries: Vec<VaultEntry> = store.read_local(&name)?.unwrap_or_default();
-            let caught = entries.iter().filter(|saved| saved.target == Target::Content);
-            caught
-                .flat_map(|saved| &saved.secrets)
-                .for_each(|secret| redactor.learn(&secret.value));
-        }
-    }
-    save_learned(store, redactor)
 }
 
 /// Adds the values that `redactor` has come to know.

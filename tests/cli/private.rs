@@ -200,3 +200,22 @@ fn a_secret_that_one_project_caught_leaves_no_other_on_that_machine() {
     machine.ok(&["push"]);
     assert!(remote.objects().contains("Used [REDACTED:") && !remote.objects().contains(&value));
 }
+
+#[test]
+fn of_a_vault_without_fingerprints_only_what_is_still_a_secret_is_learned() {
+    let remote = Remote::at_path();
+    let (machine, value) = (remote.machine(), ["Vq7Zk", "2xR9mTw4"].concat());
+    machine.configure("secretPatterns = ['PASS: (?<secret>\\w+)']\n");
+    let named = format!("PASS: Utf8Decoder64 and DB_PASSWORD={value}");
+    machine.archive("a.jsonl", Log::new(Host::Dsh, "a").turn("Run it", &named));
+    machine.configure("");
+    std::fs::remove_file(machine.project.join(".git/chapters/local/vault/known.jsonl")).unwrap();
+    std::fs::remove_file(machine.home.join(".local/state/git-chapters/known-secrets.jsonl"))
+        .unwrap();
+    let bare = format!("Give {value} to Utf8Decoder64.");
+    machine.archive("b.jsonl", Log::new(Host::Dsh, "b").turn("Go on", &bare));
+    assert!(machine.objects().contains(&bare));
+
+    machine.ok(&["push"]);
+    assert!(remote.objects().contains("] to Utf8Decoder64.") && !remote.objects().contains(&value));
+}
