@@ -57,7 +57,11 @@ impl Redact {
                 format!("  {} ({})\n", display_path(&path), counted(*count, "time"))
             }));
             if !renamed.is_empty() {
-                out += &format!("It also leaves the name of {}.\n", counted(renamed.len(), "file"));
+                let (verb, files) = (
+                    if self.yes { "Renamed" } else { "Would rename" },
+                    counted(renamed.len(), "file"),
+                );
+                out += &format!("{verb} {files} whose name held it.\n");
             }
             out + &stays + &removal.closing()
         })

@@ -32,7 +32,7 @@ pub struct Push {
 
 /// Bring in what the linked remote holds
 ///
-/// It is checked before it is adopted. Where two machines extended one session, both lines are kept.
+/// It is checked before it is adopted. Where two machines extended one session, both branches are kept.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  git chapters pull")]
 pub struct Pull {}
@@ -105,11 +105,12 @@ fn summary(report: &Exchange, has_pulled: bool, has_pushed: bool) -> String {
     ];
     let diverged = diverged.iter().map(|id| {
         format!(
-            "{} has diverged. Both lines are kept, and `git chapters log` shows them.\n",
+            "{} has diverged. Both branches are kept, and `git chapters log` shows them.\n",
             one_line(id)
         )
     });
-    let lines = lines.into_iter().flatten().chain(removals.iter().map(removal));
+    let lines =
+        lines.into_iter().flatten().chain(BTreeSet::from_iter(removals.iter().map(removal)));
     lines.chain(diverged).chain(kept_back(private)).collect()
 }
 
@@ -126,7 +127,7 @@ fn removal(Applied { by, forgotten, sessions, recoverable_until }: &Applied) -> 
         false => ("SESSION", ""),
     };
     format!(
-        "{what}  What was yours, `git chapters recover {session}` gets back on this machine until {until}.{then}\n"
+        "{what}  Until {until}, `git chapters recover {session}` gets your part back on this machine.{then}\n"
     )
 }
 

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use super::extent::{line_after, line_before, quoted, skip_blanks, word};
 use super::names::{self, Promise};
+use super::randomness::is_readable;
 use super::values::{Writing, is_secret};
-use super::words::is_one_of;
+use super::words::{is_one_of, words};
 use super::{Hit, run_end};
 
 const SCHEMES: &[&str] = &["bearer", "basic", "token", "bot", "apikey", "key", "negotiate", "ntlm"];
@@ -20,7 +21,8 @@ const LINKS: &[&str] = &[
 const UNSPACED_LINKS: &[&str] = &["：", "是", "为", "為", "は", "는", "은"];
 #[rustfmt::skip]
 const PREPOSITIONS: &[&str] = &[
-    "for", "of", "on", "für", "de", "del", "do", "da", "du", "pour", "para", "per", "voor", "от", "для",
+    "for", "of", "on", "für", "de", "del", "di", "do", "da", "du", "pour", "para", "per", "voor",
+    "от", "для",
 ];
 
 /// A name that promises a secret, and the text around it.
@@ -89,12 +91,18 @@ impl<'a> Named<'a> {
             self.setting(at + 1);
         } else if after(&["==", "::", ":?", ":+", "=~"]).is_some() {
             // A comparison, a path in code, or a shell's test of a variable.
-        } else if let Some(start) = after(&[":= ", "=> ", "=>'", "?= ", "= ", "="]) {
+        } else if let Some(start) = after(&[":= ", "=> ", "=>'", "?= ", "<- ", "= ", "="]) {
             let start = start - usize::from(rest.starts_with("=>'"));
             let is_data = quoted(text, start).is_some();
             self.value(start, if is_data { Writing::Data } else { Writing::Bare });
         } else if let Some(start) = after(&[":** ", ":"]) {
             self.field(at, start);
+        } else if let Some(end) = after(&["</key>"]) {
+            // A property list.
+            let start = run_end(text, end, |byte| byte.is_ascii_whitespace());
+            if text[start..].starts_with("<string>") {
+                self.element(start + "<string>".len());
+            }
         } else if let Some(start) = after(&[">"]) {
             self.element(start);
         } else if let Some(start) = after(&[") || ", ") ?? ", ") or ", "|| ", "?? ", "("])
@@ -215,7 +223,12 @@ impl<'a> Named<'a> {
             } else if number == 0 && is_one_of(next, PREPOSITIONS) {
                 (is_linked, may_wander) = (false, true);
             } else if is_linked {
-                return Some((start, Writing::Near));
+                // In `WITH_SECRET_INLINE Hash128_t`, a macro stands before a type.
+                let is_doubtful =
+                    number == 0 && self.promise == Promise::Likely && name.contains('_');
+                let is_name =
+                    next.contains('_') && words(next).any(|it| it.len() > 3 && is_readable(it));
+                return (!(is_doubtful && is_name)).then_some((start, Writing::Near));
             } else if may_wander && !next.is_empty() && !next.ends_with(['.', ',']) {
                 is_linked = next.ends_with(':');
             } else {

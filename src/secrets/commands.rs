@@ -1,4 +1,4 @@
-//! Passwords that a command is given by a short flag, by position or on standard input.
+//! Passwords that a command is given by a short flag or on standard input.
 
 use std::ops::Range;
 
@@ -33,6 +33,7 @@ const FLAGS: &[(&[&str], Form, &[&str])] = &[
     (&["--body", "-b"], Form::Either, &["secret"]),
     (&["--user", "--proxy-user", "-u", "-U"], Form::AfterUser(':'), &["curl"]),
     (&["--auth", "-a"], Form::AfterUser(':'), &["http", "https", "xh"]),
+    (&["-u"], Form::AfterUser(','), &["lftp"]),
     (&["-U"], Form::AfterUser('%'), &["smbclient", "rpcclient"]),
     (&["-b", "-cb", "-bc", "-nb", "-Bb", "-nbB", "-Bbn"], Form::Last, &["htpasswd"]),
 ];
@@ -129,12 +130,12 @@ fn reads_secret(command: &str) -> bool {
         || !is_filter && names::first(command).is_some()
 }
 
-fn argument(text: &str, start: usize) -> Range<usize> {
+pub(super) fn argument(text: &str, start: usize) -> Range<usize> {
     quoted(text, start).unwrap_or_else(|| word(text, start, ""))
 }
 
 /// Where the argument after `argument` starts.
-fn after(text: &str, argument: &Range<usize>) -> usize {
+pub(super) fn after(text: &str, argument: &Range<usize>) -> usize {
     let closing = text[argument.end..].bytes().take(4).take_while(|byte| b"\\\"'.,".contains(byte));
     skip_blanks(text, argument.end + closing.count())
 }

@@ -20,6 +20,7 @@ mod known;
 mod marker;
 mod names;
 mod openings;
+mod positions;
 mod private_keys;
 mod providers;
 mod randomness;
@@ -41,7 +42,8 @@ pub use self::marker::{could_be, marker, markers, reveal};
 use self::openings::AnyOpening;
 use crate::error::{Error, ErrorKind, Result};
 
-static OPENINGS: AnyOpening = AnyOpening::of(&providers::OPENINGS, &names::OPENINGS);
+static OPENINGS: AnyOpening =
+    AnyOpening::of([&providers::OPENINGS, &names::OPENINGS, &positions::OPENINGS]);
 
 /// The kinds of a value that is found for having been caught, or removed, before.
 pub const KNOWN: &str = "known";
@@ -207,6 +209,7 @@ impl Redactor {
         urls::find(text, &mut hits);
         assignments::find(text, &places, &mut hits);
         commands::find(text, &mut hits);
+        positions::find(text, &places, &mut hits);
         assignments::find_in_field(name, text, &mut hits);
         for found in self.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {
             let secret = found.name("secret").or(found.get(0)).filter(|part| !part.is_empty());

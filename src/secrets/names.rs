@@ -27,14 +27,16 @@ pub(super) enum Promise {
 /// a name by itself.
 #[rustfmt::skip]
 const TELLING: &[(&str, Promise)] = &[
-    ("_pw", Likely), ("authorization", Authorization), ("auth", Token), ("bearer", Token),
+    (" pw", Likely), ("_pw", Likely), ("authorization", Authorization), ("auth", Token),
+    ("bearer", Token), ("bindpw", Password),
     ("clave", Likely), ("contraseña", Password), ("contrasena", Password), ("cookie", Cookies),
     ("credential", Perhaps), ("creds", Perhaps), ("haslo", Password), ("hasło", Password),
     ("heslo", Password), ("identified by", Password), ("jelszó", Password), ("kata sandi", Password),
     ("kennwort", Password), ("key", Token), ("lösenord", Password), ("mot de passe", Password),
     ("mật khẩu", Password), ("parola", Likely), ("password", Password), ("passwort", Password),
     ("passord", Password), ("passwd", Password), ("passphrase", Password), ("passcode", Password),
-    ("pass", Password), ("pat", Perhaps), ("pwd", Password), ("salasana", Password),
+    ("pass", Password), ("pat", Perhaps), ("psk", Likely), ("pwd", Password),
+    ("rootpw", Password), ("salasana", Password),
     ("salt", Perhaps), ("secret", Password), ("senha", Password), ("sifre", Password),
     ("sig", Perhaps), ("token", Token), ("wachtwoord", Password), ("şifre", Password),
     ("Şifre", Password), ("пароль", Password), ("Пароль", Password), ("ПАРОЛЬ", Password),
@@ -42,6 +44,8 @@ const TELLING: &[(&str, Promise)] = &[
     ("كلمة المرور", Password), ("पासवर्ड", Password), ("パスワード", Password), ("トークン", Token),
     ("キー", Perhaps), ("密码", Password), ("密碼", Password), ("密钥", Token), ("口令", Password),
     ("令牌", Token), ("秘钥", Token), ("비밀번호", Password), ("암호", Likely), ("토큰", Token),
+    ("Κωδικός πρόσβασης", Password), ("κωδικός πρόσβασης", Password), ("סיסמה", Password),
+    ("رمز عبور", Password), ("รหัสผ่าน", Password),
 ];
 
 pub(super) static OPENINGS: Openings = {
@@ -78,9 +82,9 @@ const SECRET_KEYS: &[&str] = &[
 /// A test passes and a compiler makes a pass. After these, it is a password.
 #[rustfmt::skip]
 const ACCOUNTS: &[&str] = &[
-    "admin", "auth", "database", "db", "default", "email", "ftp", "key", "ldap", "login", "mail",
-    "mongo", "mysql", "pg", "postgres", "proxy", "redis", "require", "root", "smtp", "sql", "ssh",
-    "store", "sudo", "user", "vpn", "wifi",
+    "admin", "auth", "bind", "database", "db", "default", "email", "ftp", "key", "ldap", "login",
+    "mail", "mongo", "mysql", "pg", "postgres", "proxy", "redis", "require", "root", "smtp", "sql",
+    "ssh", "store", "sudo", "user", "vpn", "wifi",
 ];
 
 /// After these, a `PAT` is a personal access token.
@@ -150,7 +154,9 @@ fn promise_of(before: &str, name: &str) -> Option<Promise> {
             "key" if is_one_of(qualifier, SECRET_KEYS) => Token,
             "key" if is_in_query || is_capitals && number > 0 && glued.is_empty() => Perhaps,
             "key" => return None,
-            "pass" | "auth" if is_one_of(qualifier, ACCOUNTS) || qualifier == "master" => promise,
+            "pass" | "pw" | "auth" if is_one_of(qualifier, ACCOUNTS) || qualifier == "master" => {
+                promise
+            }
             "pass" | "pwd" | "pat" | "auth" | "pw" | "salt" | "sig" if !glued.is_empty() => {
                 return (word == "pwd" && !is_capitals).then_some(Likely);
             }

@@ -28,10 +28,10 @@ impl Openings {
 pub(super) struct AnyOpening([bool; 1 << BITS]);
 
 impl AnyOpening {
-    pub(super) const fn of(first: &Openings, second: &Openings) -> Self {
+    pub(super) const fn of([first, second, third]: [&Openings; 3]) -> Self {
         let (mut any, mut slot) = ([false; 1 << BITS], 0);
         while slot < any.len() {
-            any[slot] = first.0[slot].1 != 0 || second.0[slot].1 != 0;
+            any[slot] = first.0[slot].1 != 0 || second.0[slot].1 != 0 || third.0[slot].1 != 0;
             slot += 1;
         }
         Self(any)

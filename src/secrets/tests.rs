@@ -216,6 +216,19 @@ fn passwords_that_people_choose_are_found() {
             "echo 'me:§' | chpasswd",
             "printf '%s' '§' | sudo -S ls",
             "gh auth login --with-token <<< §",
+            "ALTER USER app IDENTIFIED WITH caching_sha2_password BY '§';",
+            "ConvertTo-SecureString \"§\" -AsPlainText",
+            "net user admin § /add",
+            "lftp -u me,§ h",
+            "requests.get(url, auth=(\"me\", \"§\"))",
+            "DriverManager.getConnection(url(), \"root\", \"§\")",
+            "page.getByLabel('Password').fill('§')",
+            "<key>Password</key>\n  <string>§</string>",
+            "password <- \"§\"",
+            "user: admin, pw: §",
+            "rootpw §",
+            "psk=\"§\"",
+            "סיסמה: §",
         ] {
             assert_redacts(template, password, "password");
         }
@@ -224,6 +237,8 @@ fn passwords_that_people_choose_are_found() {
     for by_chance_like_code in ["[k(QWB#TudeL%R{>", "w(?=Rq{zf*j+/M-7", "Zk4&#xq***7=v(Tb"] {
         assert_redacts("DB_PASSWORD=§", by_chance_like_code, "password");
     }
+    assert_redacts("sqlplus app/§@orcl", "Maple2040k", "password");
+    assert_redacts("mysql://app:§@db/shop", "//Zq7RHW4UGkx/rg4zR7oE", "url-password");
     assert_redacts("DB_PASSWORD=§", "R4T_7WK9_ZN2B", "password");
     assert_redacts("mysql://app:§@db/shop?owner=me@h.example", "Maple/2040k", "url-password");
 }
@@ -268,6 +283,11 @@ fn code_and_stand_ins_stay() {
         "password: Uint8Array, private_key: ed25519.Ed25519PrivateKey; the password is argon2id",
         "PASS: test_sha256_x509_v2 PASS: Utf8Decoder64 PASS=12 first_pass = \"tokenise2x\"",
         "DB_PASSWORD=${PG_PW:-${PW2}} PASSWORD=<your-db-pw-here> DB_PASSWORD=%DB_PW%%DB_PW2%",
+        "smtp.login(user, password); api.login(name), \"Step2Done\"; vault login -method=oidc",
+        "cargo login --registry mirror2; net user administrator /active:yes; git://https://h/@me",
+        "const MAX_PASSWORD: u32 = 4096u32; const WRONG_PASSWORD: Status = 0xC000006A_u32 as _;",
+        "WITH_SECRET_INLINE HSH128_hash_t digest",
+        "pw = pw[:-1]; let token = raw_rs2(b\"a\", body)",
         "render_pass: shadow2d, PASSWORD_MIN_LENGTH=12chars TOKEN_URL=auth0-eu1.example",
         "docker run -p 8080:80 web; ssh -p 2222 h; mkdir -p build2024; mysql -p shop2024",
         "http://localhost:3000/users/@me https://registry.example:443/@scope/name",
@@ -349,6 +369,7 @@ proptest! {
                 "<", ">", "</", "[REDACTED:x]", "-----BEGIN PRIVATE KEY", "-----END PRIVATE KEY",
                 "-----", "curl -u ", "mysql -p", ":AA", "_2", "&", "\x1b[0m", "密码", "：", "echo ",
                 " | ", "<<<", "8Q~", ":5432:", "(", ",", " for ", "value", "htpasswd -b ",
+                "net user ", ".login(", "sqlplus ", "/", "</key>", "<string>", " pw",
             ]).prop_map(str::to_owned),
             1 => (1..70usize, any::<u64>())
                 .prop_map(|(length, seed)| random(Alphabet::Alphanumeric, length, seed)),

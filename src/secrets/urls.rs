@@ -12,7 +12,10 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
     let mut separators = occurrences!(text, "://").peekable();
     while let Some(separator) = separators.next() {
         let start = separator + "://".len();
-        let room = separators.peek().map_or(usize::MAX, |next| next - start);
+        // Right after a user's name, it is a password that opens with slashes.
+        let user = text[start..].bytes().take(64).take_while(u8::is_ascii_alphanumeric).count();
+        let next = separators.peek().filter(|next| **next != start + user);
+        let room = next.map_or(usize::MAX, |next| next - start);
         let url = line_after(text, start, room.min(LONGEST_CREDENTIALS));
         let url = &url[..run_end(url, 0, |byte| byte > b' ' && !b"\\\"'`".contains(&byte))];
         let Some(at) = before_host(url) else { continue };

@@ -104,7 +104,7 @@ fn is_noise(value: &str) -> bool {
         && in_words.sum::<usize>() * 3 < value.len()
         && !words(value).any(|word| word.len() >= 3 && is_description(word))
         && !["${", "$(", "{{"].iter().any(|opening| value.starts_with(opening))
-        && !["A-Z", "a-z", "0-9]", "://"].iter().any(|sign| value.contains(sign))
+        && !["[A-Z", "[a-z", "0-9]", "://"].iter().any(|sign| value.contains(sign))
 }
 
 /// Whether `value` is so unlikely as anything else that it is a secret wherever it stands.
@@ -188,6 +188,8 @@ fn is_template(value: &str) -> bool {
         .strip_prefix(['$', '%', '@', ':'])
         .map(|name| name.trim_start_matches('{'))
         .is_some_and(is_variable)
+        || value.starts_with("${") && value.ends_with('}')
+        || value.starts_with('%') && value.ends_with('%') && value == value.to_uppercase()
         || value.starts_with('$') && value.contains("->") && is_written(value)
         || (is_enclosed || has_opening || value.starts_with('\\')) && is_written(value)
 }
@@ -228,6 +230,20 @@ fn is_technical(value: &str) -> bool {
     (is_version && value.len() < 24 && value.bytes().skip(2).all(in_token)
         || is_term && surprise(value) < 12.0)
         || value.len() == 42 && value.starts_with("0x")
+        || is_typed_number(value)
+}
+
+/// `4096u32`, `0x8055000A_u32`, `65536UL`.
+fn is_typed_number(value: &str) -> bool {
+    const TYPES: &[&str] = &[
+        "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "f32", "f64", "ULL", "UL",
+        "U", "L",
+    ];
+    let Some(number) = TYPES.iter().find_map(|suffix| value.strip_suffix(suffix)) else {
+        return false;
+    };
+    let (digits, radix) = number.strip_prefix("0x").map_or((number, 10), |digits| (digits, 16));
+    u64::from_str_radix(&digits.replace('_', ""), radix).is_ok()
 }
 
 /// Whether `value` says where a secret is kept.
@@ -249,8 +265,9 @@ fn is_expression(value: &str, writing: Writing) -> bool {
                 || rest.contains(['(', '['])
                 || words(value).any(is_description))
     });
+    let is_short_index = value.len() < 10 && rest.starts_with('[') && rest.ends_with(']');
     let operators = ["(", "[", "<", "{", "?.", "!.", "!(", "::", "->", "|"];
     (is_member || operators.iter().any(|operator| rest.starts_with(operator)))
         && !name.starts_with(|c: char| c.is_ascii_digit())
-        && is_written(value)
+        && (is_written(value) || is_short_index || rest.starts_with('(') && rest.ends_with('"'))
 }

@@ -284,7 +284,7 @@ fn a_value_leaves_a_name_but_not_the_structure() {
     machine.archive("a.jsonl", Log::new(Host::Dsh, "one").turn("Use tangerine here", "Noted."));
     machine.run(&["redact", "abc", "--yes"]).exits(2);
     machine.run(&["redact", "Assistant", "--yes"]).exits(2).says("part of the structure");
-    assert!(machine.ok(&["redact", "tangerine", "--yes"]).contains("leaves the name of 1 file"));
+    assert!(machine.ok(&["redact", "tangerine", "--yes"]).contains("Renamed 1 file"));
     assert!(!machine.holds("tangerine"));
     assert_sound(&machine);
 }
