@@ -45,9 +45,10 @@ fn faults_in_installation(cx: &Context, host: &'static dyn Host) -> Result<Vec<E
         Error::not_found(format!("{} {fault}", path.display())).with_hint(&again)
     };
     let mut faults: Vec<_> = plan.steps.iter().map(pending).collect();
-    for folder in subfolders::started_in(cx, host)?.difference(plan.subfolders()) {
+    for folder in subfolders::started_in(cx, host, &plan)?.difference(plan.subfolders()) {
         let (name, folder) = (host.name(), folder.display());
-        let fault = format!("{name} has no hooks when started in {folder}: it reads none above");
+        let fault =
+            format!("when started in {folder}, {name} does not read all that is installed above");
         faults.push(Error::not_found(fault).with_hint(format!("{again} in that folder")));
     }
 

@@ -161,7 +161,7 @@ fn an_agent_that_reads_no_settings_above_gets_them_in_its_subfolder() {
     let status = sandbox.git(&["status", "-suall"]);
     sandbox.ok(&["install", "gemini"]);
     let report = sandbox.run(&["-C", "pages/[slug]", "doctor"]).exits(1).stdout;
-    assert!(report.contains("has no hooks when started in pages/[slug]"), "{report}");
+    assert!(report.contains("when started in pages/[slug], gemini"), "{report}");
     sandbox.ok(&["-C", "pages/[slug]", "install", "gemini"]);
     sandbox.ok(&["-C", "pages/[slug]", "doctor"]);
     assert!(sandbox.read("pages/[slug]/.gemini/settings.json").contains("hook gemini"));

@@ -4,6 +4,8 @@ import re
 
 from rig.agents import ClaudeCode, Codex, Dsh, Gemini, Opencode
 from rig.case import Case
+from rig.long_job import fill
+from rig.model import SUMMARY
 from rig.terminal import Terminal
 from rig.wire import Call
 
@@ -70,6 +72,20 @@ class Places(Case):
         machine.project = subfolder
         read = {"action": "read", "path": self.cited_chapter(session)}
         self.check_works_here(gemini, Call("mcp_chapters_chapters_artifact", read))
+
+    def test_claude_code_in_a_subfolder(self):
+        """Its hooks reach a subfolder, but the mod that replaces the summary does not."""
+        machine, claude = self.machine, ClaudeCode(self.machine)
+        machine.model.window = claude.narrow()
+        claude.install()
+        machine.project /= "packages/web"
+        machine.project.mkdir(parents=True)
+        claude.turn("Survey the services", REPLY)
+        self.assert_holds(str(machine.chapters("doctor", status=1)), "started in packages/web")
+        claude.install()
+        [request] = fill(claude, machine.latest_session(), 1)
+        self.assert_holds(request.text, "# Checkpoint: ", "../../.dsh-chapters/")
+        self.assert_lacks(request.text, SUMMARY)
 
     def test_codex_searches_in_its_sandbox_and_hands_over_outside(self):
         machine, codex = self.machine, Codex(self.machine)

@@ -46,15 +46,20 @@ impl Integration for ClaudeCode {
                 [Change::JsonServer(servers.into(), target.mcp_server())],
             ),
         ];
-        edits.extend(MOD.map(|(name, text)| {
-            let file = Change::File(target.with_program(text));
-            target.edit(&format!(".claude/skills/chapters/{name}"), [file])
-        }));
+        edits.extend(self.subfolder_edits(target)?);
         edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
             let file = command.markdown("disable-model-invocation: true\n");
             target.edit(&format!(".claude/commands/{}.md", command.name), [file])
         }));
         Ok(edits)
+    }
+
+    fn subfolder_edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        let edit = |(name, text): (&str, &str)| {
+            let file = Change::File(target.with_program(text));
+            target.edit(&format!(".claude/skills/chapters/{name}"), [file])
+        };
+        Ok(MOD.map(edit).into())
     }
 
     fn advice(&self) -> &'static [&'static str] {

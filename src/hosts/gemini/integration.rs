@@ -44,8 +44,8 @@ impl Integration for Gemini {
         Ok(edits)
     }
 
-    fn finds_settings_above(&self) -> bool {
-        false
+    fn subfolder_edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        self.edits(target)
     }
 
     fn advice(&self) -> &'static [&'static str] {

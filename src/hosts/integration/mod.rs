@@ -31,14 +31,14 @@ pub trait Integration: Sync {
     /// Everything that installing into one worktree changes.
     fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>>;
 
+    /// What a subfolder needs, because the host reads it only in the folder where it starts.
+    fn subfolder_edits(&self, _target: &InstallTarget) -> Result<Vec<Edit>> {
+        Ok(Vec::new())
+    }
+
     /// Once the edits are undone: what the host made only because of them.
     fn leftovers(&self, _worktree: &Path) -> Vec<PathBuf> {
         Vec::new()
-    }
-
-    /// False if the host, started in a subfolder, does not read the settings at the top.
-    fn finds_settings_above(&self) -> bool {
-        true
     }
 
     /// What follows an installation: the host's trust prompts, and how to use it.

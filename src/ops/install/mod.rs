@@ -85,7 +85,8 @@ pub fn install(cx: &Context, host: Option<&str>, request: Install) -> Result<Ins
     let install = |host: &'static dyn Host| {
         let mut plan = Plan::new(&cx.store, &cx.environment, host, Some(program))?;
         plan.ask_for(cx.settings.for_host(host.name()).compaction);
-        plan.subfolders().extend(subfolders::started_in(cx, host)?);
+        let started_in = subfolders::started_in(cx, host, &plan)?;
+        plan.subfolders().extend(started_in);
         plan.install(&cx.store.project().worktrees(), request.tracked)?;
         if !request.dry_run {
             plan.carry_out(true)?;

@@ -155,13 +155,15 @@ impl<'a> Plan<'a> {
     /// Each file once, with a worktree that it serves.
     fn edits(&self, worktrees: &[PathBuf]) -> Result<Vec<(PathBuf, Edit)>> {
         let mut edits: Vec<(PathBuf, Edit)> = Vec::new();
-        for worktree in worktrees {
+        for worktree in worktrees.iter().filter(|worktree| worktree.is_dir()) {
+            let mut own = self.integration.edits(&self.target(worktree))?;
             let below = self.receipt.subfolders.iter().map(|folder| worktree.join(folder));
-            for folder in below.chain([worktree.clone()]).filter(|folder| folder.is_dir()) {
-                for edit in self.integration.edits(&self.target(&folder))? {
-                    if edits.iter().all(|(_, other)| other.path != edit.path) {
-                        edits.push((worktree.clone(), edit));
-                    }
+            for folder in below.filter(|folder| folder.is_dir()) {
+                own.extend(self.integration.subfolder_edits(&self.target(&folder))?);
+            }
+            for edit in own {
+                if edits.iter().all(|(_, other)| other.path != edit.path) {
+                    edits.push((worktree.clone(), edit));
                 }
             }
         }

@@ -1,20 +1,22 @@
-//! The folders below the top of the project in which an agent starts, for one that reads its
-//! settings from there alone.
+//! The folders below the top of the project in which an agent starts, for one that reads some
+//! of its settings from there alone.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::plan::Plan;
 use crate::context::Context;
 use crate::error::Result;
 use crate::hosts::{self, Host};
 use crate::logs::find;
 
 /// The current folder, and those that the host's logs name, each from the top of its worktree.
-pub fn started_in(cx: &Context, host: &'static dyn Host) -> Result<BTreeSet<PathBuf>> {
-    if hosts::integration_of(host)?.finds_settings_above() {
+pub fn started_in(cx: &Context, host: &'static dyn Host, plan: &Plan) -> Result<BTreeSet<PathBuf>> {
+    let project = cx.store.project();
+    if hosts::integration_of(host)?.subfolder_edits(&plan.target(&project.worktree))?.is_empty() {
         return Ok(BTreeSet::new());
     }
-    let worktrees = cx.store.project().worktrees();
+    let worktrees = project.worktrees();
     let below_the_top = |folder: PathBuf| {
         let folder = dunce::canonicalize(folder).ok()?;
         let insides = worktrees.iter().filter_map(|top| folder.strip_prefix(top).ok());

@@ -11,7 +11,7 @@ use crate::hosts::integration::child::quoted;
 
 pub struct InstallTarget<'a> {
     pub environment: &'a Environment,
-    /// Or a folder in one, for a host that does not find settings above where it starts.
+    /// Or a folder in one, for the edits that a subfolder needs.
     pub worktree: &'a Path,
     /// The project's main worktree, by which hosts know all of them.
     pub root: &'a Path,
