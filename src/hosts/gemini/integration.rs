@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{Gemini, find};
 use crate::Environment;
 use crate::error::{Error, Result};
+use crate::hosts::Host;
 use crate::hosts::integration::{
     Change, Child, ChildSpec, Compaction, Edit, HANDOFF_COMMANDS, HookCall, HookEvent,
     InstallTarget, Integration, LogTail, common_hooks, hooks_switched_off, read_json,
@@ -20,6 +21,9 @@ const READABLE_FILE: &str = ".gemini/chapters.ignore";
 /// The reply that the host puts after its summary, as it stands in the log and in no quotation.
 const SUMMARY_TAKEN: &str = r#":"Got it. Thanks for the additional context!""#;
 const CHECKPOINT_GIVEN: &str = "<hook_context># Checkpoint: ";
+const PROMPT_TOKENS: &str = r#""tokens":{"input":"#;
+/// The share of the window at which the host compacts, unless its settings give another.
+const THRESHOLD: f64 = 0.5;
 
 impl Integration for Gemini {
     fn program(&self) -> &'static str {
@@ -92,6 +96,24 @@ impl Integration for Gemini {
         let tail = LogTail::read(call.log.as_ref()?, 8 << 20).ok()?;
         let summary = tail.rfind(SUMMARY_TAKEN)?;
         (tail.rfind(CHECKPOINT_GIVEN) < Some(summary)).then_some(summary)
+    }
+
+    /// It compacts after a hook and before the request, if the previous request was large enough.
+    /// So only a checkpoint that is given ahead is in the first request after the summary.
+    fn next_compaction(&self, environment: &Environment, call: &HookCall) -> Option<String> {
+        let log = call.log.as_ref()?;
+        let tokens = LogTail::read(log, 1 << 20).ok()?.number_after_last(PROMPT_TOKENS)?;
+        let files = [
+            environment.directory().join(SETTINGS),
+            find::home(environment)?.join("settings.json"),
+        ];
+        let threshold = |file: &PathBuf| read_json(file)["model"]["compressionThreshold"].as_f64();
+        let threshold = files.iter().find_map(threshold).unwrap_or(THRESHOLD);
+        if tokens < threshold * self.default_window().size as f64 {
+            return None;
+        }
+        let previous = LogTail::read(log, 8 << 20).ok()?.rfind(SUMMARY_TAKEN).unwrap_or_default();
+        Some(format!("after-{previous}"))
     }
 
     /// It runs the hook after `/clear`, but drops the context that the hook gives.

@@ -23,4 +23,9 @@ impl LogTail {
     pub fn rfind(&self, text: &str) -> Option<u64> {
         memmem::rfind(&self.bytes, text.as_bytes()).map(|at| self.start + at as u64)
     }
+
+    pub fn number_after_last(&self, text: &str) -> Option<f64> {
+        let rest = &self.bytes[memmem::rfind(&self.bytes, text.as_bytes())? + text.len()..];
+        str::from_utf8(rest.split(|byte| !byte.is_ascii_digit()).next()?).ok()?.parse().ok()
+    }
 }

@@ -75,6 +75,11 @@ pub trait Integration: Sync {
         None
     }
 
+    /// For such a host: a name for the compaction that it will make before its next request.
+    fn next_compaction(&self, _environment: &Environment, _call: &HookCall) -> Option<String> {
+        None
+    }
+
     /// Recent texts in a log, oldest first, each with the tokens that `model` counted for it.
     fn counted_texts(&self, _log: &Path, _model: &str) -> Vec<(String, usize)> {
         Vec::new()

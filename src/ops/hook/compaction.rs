@@ -40,11 +40,13 @@ pub fn after_summary(cx: &Context, hook: &Hook) -> Result<String> {
 /// For a compaction of which only the log tells. The first hook to see it takes it, though the
 /// hooks of parallel calls run side by side.
 pub fn if_due(cx: &Context, hook: &Hook) -> Result<Option<String>> {
-    let Some(place) = hook.integration.last_compaction(&cx.environment, hook.call) else {
+    let (host, environment) = (hook.integration, &cx.environment);
+    let last = || host.last_compaction(environment, hook.call).map(|place| place.to_string());
+    let Some(name) = host.next_compaction(environment, hook.call).or_else(last) else {
         return Ok(None);
     };
     let folder = cx.store.local_path("checkpoints-given");
-    let given = folder.join(format!("{}-{place}", hook.session().digest()));
+    let given = folder.join(format!("{}-{name}", hook.session().digest()));
     if given.exists() {
         return Ok(None);
     }

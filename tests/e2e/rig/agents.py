@@ -97,10 +97,11 @@ class ClaudeCode(Agent):
     def narrow(self) -> int:
         self.machine.environment |= {
             "ANTHROPIC_MODEL": "local",
-            "CLAUDE_CODE_MAX_CONTEXT_TOKENS": "64000",
+            "CLAUDE_CODE_MAX_CONTEXT_TOKENS": "48000",
+            "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "4000",
         }
-        return 64_000
+        return 48_000
 
 
 class Codex(Agent):
@@ -227,7 +228,7 @@ class Gemini(Agent):
     def narrow(self) -> int:
         """Its window is fixed, so this lowers the share at which it compacts."""
         file = self.machine.home / ".gemini/settings.json"
-        early = {"model": {"compressionThreshold": 0.03}}
+        early = {"model": {"compressionThreshold": 0.04}}
         self.machine.write(file, json.loads(file.read_text()) | early)
         return 1_048_576
 
@@ -261,5 +262,5 @@ class Opencode(Agent):
         return Call("todowrite", {"todos": [todo]})
 
     def narrow(self) -> int:
-        self._limit(context=32_000, output=2_000)
+        self._limit(context=32_000, output=4_000)
         return 32_000

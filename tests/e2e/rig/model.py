@@ -96,7 +96,8 @@ class Model(ThreadingHTTPServer):
         if self.window and request.tokens > self.window:
             return None
         if request.wants_summary:
-            return SUMMARY
+            is_xml = "<state_snapshot>" in request.newest
+            return f"<state_snapshot>{SUMMARY}</state_snapshot>" if is_xml else SUMMARY
         if request.wants_title or not self.steps:
             return "Untitled"
         self.turns.append(request)
