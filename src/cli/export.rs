@@ -20,7 +20,7 @@ pub struct Export {
     #[arg(long)]
     markdown: bool,
 
-    /// Put back the secrets that this machine took out
+    /// Put back the secrets and injected text that this machine took out
     #[arg(long)]
     reveal: bool,
 }

@@ -24,7 +24,7 @@ pub struct Show {
     #[arg(long)]
     session: Option<String>,
 
-    /// Put back the secrets that this machine took out
+    /// Put back the secrets and injected text that this machine took out
     #[arg(long)]
     reveal: bool,
 }

@@ -166,6 +166,15 @@ impl Content {
         }
     }
 
+    /// Empty if the content is elsewhere.
+    pub fn into_bytes(self) -> Vec<u8> {
+        match self {
+            Self::Text(text) => text.into_bytes(),
+            Self::Bytes(bytes) => bytes,
+            Self::Cited(_) | Self::LeftOut(_) => Vec::new(),
+        }
+    }
+
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
         String::from_utf8(bytes).map_or_else(|error| Self::Bytes(error.into_bytes()), Self::Text)
     }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::blocks;
 use super::tools::Tools;
+use super::{blocks, ids};
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::tokens;
 
@@ -50,6 +50,8 @@ pub struct Tracker {
     open_calls: VecDeque<(u32, String)>,
     /// The standing goal's objective and status.
     goal: Option<(u32, String)>,
+    /// The unknown fields of one word that were kept, each with its value.
+    flags: VecDeque<u32>,
     /// Tokens of conversation before the first request was measured.
     opening: usize,
     measured: bool,
@@ -203,12 +205,28 @@ impl<'a> Sink<'a> {
     }
 
     /// Counts the fields that are not known and hold words, and keeps them as injected text.
-    /// Hosts add ids and flags with every release, and those are passed over.
     pub fn unknown_fields(&mut self, fields: &Map<String, Value>) {
-        let are_words = |text: &str| text.contains(|c: char| c.is_whitespace() || !c.is_ascii());
         for (name, value) in fields.iter().filter(|(_, value)| blocks::holds(value, are_words)) {
             self.events.push(Event::Unknown(format!("field {name}")));
             self.inject(name, blocks::as_words(value.clone()));
+        }
+    }
+
+    /// The same, and a field of one word is kept too unless it is an id or among `flags`. Hosts add
+    /// those with every release, so it is kept once, and gives no warning.
+    pub fn fields_beyond(&mut self, flags: &[&str], fields: &Map<String, Value>) {
+        self.unknown_fields(fields);
+        for (name, value) in fields.iter().filter(|(name, _)| !flags.contains(&name.as_str())) {
+            let is_id = ["id", "Id", "ID", "ids", "Ids"].iter().any(|end| name.ends_with(end));
+            let is_word = |text: &str| !text.is_empty() && !ids::is_uuid(text);
+            if is_id || !blocks::holds(value, is_word) || blocks::holds(value, are_words) {
+                continue;
+            }
+            let seen = fingerprint(&format!("{name}{value}"));
+            if !self.tracker.flags.contains(&seen) {
+                remember(&mut self.tracker.flags, seen, MEMORY);
+                self.inject(name, blocks::as_words(value.clone()));
+            }
         }
     }
 
@@ -347,6 +365,10 @@ impl<'a> Sink<'a> {
             _ => Stage::Working,
         };
     }
+}
+
+fn are_words(text: &str) -> bool {
+    text.contains(|c: char| c.is_whitespace() || !c.is_ascii())
 }
 
 /// Stands in for an id or a text where only a few hundred are ever compared.

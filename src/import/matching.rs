@@ -160,7 +160,15 @@ fn is_required(step: &Step) -> bool {
 /// of format 1, the second of these must not be taken for the first.
 fn is_same_step(stored: &Entry, step: &Step) -> bool {
     let shape = |entry: &Entry| (entry.label.is_some(), entry.call.is_some());
-    (!step.newly_read || shape(stored) == shape(&step.entry)) && same(stored, &step.entry)
+    let fresh = &step.entry;
+    // What a script's call adds depends on what the script went on to print.
+    let is_its_result = (stored.kind, fresh.kind) == (Kind::Result, Kind::Result)
+        && stored.call.is_some()
+        && stored.call == fresh.call;
+    match step.newly_read {
+        true => shape(stored) == shape(fresh) && (is_its_result || same(stored, fresh)),
+        false => same(stored, fresh),
+    }
 }
 
 fn same(stored: &Entry, fresh: &Entry) -> bool {

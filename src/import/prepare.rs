@@ -13,34 +13,46 @@ use crate::store::record::StoredFile;
 use crate::stub;
 use crate::vault::{self, VaultEntry};
 
-/// Returns the secrets that were taken out.
-pub fn prepare(cx: &Context, steps: &mut [Step]) -> Result<Vec<VaultEntry>> {
-    for entry in steps.iter_mut().map(|step| &mut step.entry) {
+/// What stays on this machine.
+pub struct TakenOut {
+    pub secrets: Vec<VaultEntry>,
+    /// Each after the number of its entry.
+    pub injected: Vec<(usize, Part)>,
+}
+
+pub fn prepare(cx: &Context, steps: &mut [Step]) -> Result<TakenOut> {
+    let mut injected = Vec::new();
+    for (number, entry) in steps.iter_mut().map(|step| &mut step.entry).enumerate() {
         // A time on every call and result would cost a reader more than it tells.
         entry.time = entry
             .time
             .filter(|_| matches!(entry.kind, Kind::Human | Kind::Assistant | Kind::Report))
             .map(to_the_second);
         match entry.kind {
-            Kind::Injected => leave_out(&cx.store, entry)?,
+            Kind::Injected => {
+                injected.extend(leave_out(&cx.store, entry)?.into_iter().map(|part| (number, part)))
+            }
             Kind::Result => add_stubbed_original(cx, entry)?,
             _ => {}
         }
     }
-    Ok(if cx.settings.redact_secrets { redact(&cx.redactor, steps) } else { Vec::new() })
+    let secrets = if cx.settings.redact_secrets { redact(&cx.redactor, steps) } else { Vec::new() };
+    Ok(TakenOut { secrets, injected })
 }
 
-fn leave_out(store: &Store, entry: &mut Entry) -> Result<()> {
+/// Gives the parts that the archive would otherwise lack.
+fn leave_out(store: &Store, entry: &mut Entry) -> Result<Vec<Part>> {
     let size = Part { slot: Slot::Text, content: Content::LeftOut(entry.bytes()) };
     let text = std::mem::replace(&mut entry.parts, vec![size]);
+    let id = entry.label.as_deref().and_then(|label| label.strip_prefix(NOTICE_LABEL));
+    let Some(id) = id.filter(|id| id.bytes().all(|byte| byte.is_ascii_digit())) else {
+        return Ok(text);
+    };
     // A notice that this store lacks may hold the only copy of its handoff note.
-    if let Some(id) = entry.label.as_deref().and_then(|label| label.strip_prefix(NOTICE_LABEL))
-        && id.bytes().all(|byte| byte.is_ascii_digit())
-        && store.notice(id)?.is_none()
-    {
+    if store.notice(id)?.is_none() {
         entry.parts.extend(text.into_iter().map(|part| Part { slot: Slot::Original, ..part }));
     }
-    Ok(())
+    Ok(Vec::new())
 }
 
 fn add_stubbed_original(cx: &Context, entry: &mut Entry) -> Result<()> {

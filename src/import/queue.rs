@@ -76,7 +76,14 @@ impl Queue {
             absent.remove(name);
             if !self.known.contains(&source) {
                 match Log::of(log.host, source.clone()) {
-                    Ok(child) => self.push(child),
+                    Ok(mut child) => {
+                        let Header { key, parent, .. } = &mut child.header;
+                        // It has its parent's id, so it needs the same tag.
+                        for key in parent.iter_mut().chain([key]) {
+                            key.tag.clone_from(&log.header.key.tag);
+                        }
+                        self.push(child);
+                    }
                     Err(error) => failures.push(error),
                 }
                 self.known.insert(source);

@@ -6,7 +6,7 @@ use super::Range;
 use super::artifacts::ArtifactWriter;
 use super::job::Job;
 use super::point::{AttachPoint, RecentTitles};
-use super::prepare::{prepare, to_the_second};
+use super::prepare::{TakenOut, prepare, to_the_second};
 use super::report::ArchivedChapter;
 use super::titles::Titles;
 use super::turns::OpenTurn;
@@ -143,7 +143,7 @@ impl<'a> ChapterWriter<'a> {
         let spoken = steps.iter().filter(|step| step.entry.kind.is_spoken());
         let times = spoken.filter_map(|step| step.entry.time).map(to_the_second);
         let (started, ended) = (times.clone().min(), times.max());
-        let secrets = prepare(cx, &mut steps)?;
+        let TakenOut { secrets, injected } = prepare(cx, &mut steps)?;
         let mut entries: Vec<_> = steps.iter_mut().map(|step| step.entry.take()).collect();
         let (first, last) = (&steps[0], &steps[steps.len() - 1]);
 
@@ -184,6 +184,7 @@ impl<'a> ChapterWriter<'a> {
         let (markdown, lines) = chapter::render(&chapter);
         let path = names::chapter(&self.root, self.depth.chapters, &title, &markdown);
         vault::save(cx, &path, &secrets)?;
+        vault::injected::save(cx, &header.key, &path, injected)?;
         let file = self.tip.add_with_copy(path, &markdown)?;
         self.warn_of_long_messages(&steps, &file.path, &lines);
 

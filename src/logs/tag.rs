@@ -11,7 +11,7 @@ const DIGITS: usize = 6;
 
 /// Gives `log` the key that its conversation has in the store, or else a new one.
 pub(super) fn tagged(store: &Store, mut log: Log) -> Result<Log> {
-    if log.host.integration().is_some() {
+    if log.host.integration().is_some() && !log.header.is_named_by_file {
         return Ok(log);
     }
     let (opening, plain) = (opening(&log)?, &log.header.key);
@@ -30,15 +30,20 @@ pub(super) fn tagged(store: &Store, mut log: Log) -> Result<Log> {
     Ok(log)
 }
 
-/// The first two things that were said.
+/// The first two things that were said, as the readers of format 1 saw them.
 fn opening(log: &Log) -> Result<Vec<Entry>> {
     let (mut reader, mut events, mut entries) =
         (log.host.open(&log.source, None)?, Vec::new(), Vec::new());
     while entries.len() < 2 && reader.read(&mut events)? {
-        entries.extend(events.drain(..).filter_map(|event| match event {
-            Event::Entry(entry) if entry.kind.is_spoken() => Some(entry),
-            _ => None,
-        }));
+        for event in events.drain(..) {
+            match event {
+                Event::Entry(entry) | Event::Repeat(entry) if entry.kind.is_spoken() => {
+                    entries.push(entry)
+                }
+                Event::NewlyRead => drop(entries.pop()),
+                _ => {}
+            }
+        }
     }
     entries.truncate(2);
     Ok(entries)

@@ -34,6 +34,13 @@ pub fn show(
     let (name, lines) = what.map(files::split_lines).unzip();
     let shown = |file: StoredFile, content: Vec<u8>| -> Result<Shown> {
         let (line, content) = match lines.flatten() {
+            // A citation counts the lines as they are committed.
+            Some(lines) if reveal => {
+                let committed = cx.store.blob(file.blob)?;
+                let moved = |line| vault::revealed_line(&committed, &content, line);
+                let from = artifact::Cursor { line: moved(lines.from.line), ..lines.from };
+                (lines.from.line, cut(&content, Lines { from, to: lines.to.map(moved) })?)
+            }
             Some(lines) => (lines.from.line, cut(&content, lines)?),
             None => (1, content),
         };

@@ -52,6 +52,7 @@ pub fn finish(store: &Store, lock: &Lock) -> Result<Vec<String>> {
             vault::write(store, path, &[])?;
         }
     }
+    vault::injected::prune(store, replaced.iter().filter(|file| removals.replaces(&file.path)))?;
     remove(&store.cache_path(""))?;
     drop_unreachable_objects(store, lock)?;
 

@@ -69,6 +69,10 @@ impl Redaction {
             let vaulted = vault::read(store, path)?.into_iter().flat_map(|saved| saved.secrets);
             plan.vaulted += vaulted.filter(|secret| holds_any(&secret.value, &values)).count();
         }
+        vault::injected::edit_each(store, |text| {
+            plan.vaulted += if automatic { 0 } else { search.occurrences(text).len() };
+            false
+        })?;
         let (mut chapters, mut renamed) = (Vec::new(), BTreeSet::new());
         store.each_commit(|commit| {
             plan.commits += usize::from(
@@ -108,6 +112,13 @@ impl Redaction {
     /// Takes the values out of the vault, and gives the tombstone that does the rest.
     pub fn begin(&self, store: &Store) -> Result<Vec<TombstoneRecord>> {
         vault::remember_removed(store, &self.values)?;
+        let search = Search::new(&self.values, Default::default());
+        vault::injected::edit_each(store, |text| {
+            let found = search.occurrences(text);
+            let marker = secrets::marker(secrets::REMOVED);
+            found.iter().rev().for_each(|range| text.replace_range(range.clone(), &marker));
+            !found.is_empty()
+        })?;
         for file in if self.vaulted > 0 { store.stored_files()? } else { Vec::new() } {
             let before = vault::read(store, &file.path)?;
             let mut after = before.clone();

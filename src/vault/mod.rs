@@ -1,5 +1,6 @@
 //! The secrets that were taken out of committed files. Readable by the owner alone, never pushed.
 
+pub mod injected;
 mod learn;
 mod reveal;
 
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use self::learn::learn_all;
-pub use self::reveal::{content, entries, revealed_file};
+pub use self::reveal::{content, entries, revealed_file, revealed_line};
 use crate::chapter::names;
 use crate::context::Context;
 use crate::error::{IoContext, Result};

@@ -1,10 +1,10 @@
-//! Puts back the secrets that this machine's vault holds.
+//! Puts back the secrets and the injected text that this machine holds.
 
-use super::{Target, VaultEntry, read};
+use super::{Target, VaultEntry, injected, read};
 use crate::chapter;
 use crate::chapter::names::display_path;
 use crate::context::Context;
-use crate::conversation::{Content, Entry, Slot};
+use crate::conversation::{Content, Entry, Kind, Slot};
 use crate::error::Result;
 use crate::secrets::{self, Secret};
 use crate::store::Store;
@@ -27,12 +27,16 @@ pub fn content(cx: &Context, file: &StoredFile, revealed: bool) -> Result<Vec<u8
     let text = uncut(&cx.store, &record.file)?;
     let (mut chapter, _) = chapter::parse(&String::from_utf8_lossy(&text))?;
     for (entry, whole) in chapter.entries.iter_mut().zip(entries(cx, &record)?) {
+        if entry.kind == Kind::Injected && entry.parts.len() == 1 {
+            *entry = whole;
+            continue;
+        }
         entry.label = whole.label;
         for (part, revealed) in entry.parts.iter_mut().zip(whole.parts) {
             part.slot = revealed.slot;
             match &part.content {
                 Content::Cited(citation) if citation.paths == [file.path.as_str()] => {
-                    return Ok(into_bytes(revealed.content));
+                    return Ok(revealed.content.into_bytes());
                 }
                 Content::Cited(_) => {}
                 _ => part.content = revealed.content,
@@ -51,7 +55,7 @@ pub fn revealed_file(store: &Store, file: &StoredFile) -> Result<Vec<u8>> {
     with_secrets(store, &file.path, uncut(store, file)?, Target::Content)
 }
 
-/// A chapter's entries, with their artifacts and secrets in place.
+/// A chapter's entries, with their artifacts, secrets and injected text in place.
 pub fn entries(cx: &Context, record: &ChapterRecord) -> Result<Vec<Entry>> {
     let mut entries = transcript::expanded_from(record, |file| uncut(&cx.store, file))?;
     let saved = read(&cx.store, &record.file.path)?;
@@ -76,6 +80,7 @@ pub fn entries(cx: &Context, record: &ChapterRecord) -> Result<Vec<Entry>> {
             _ => {}
         }
     }
+    injected::reveal(&cx.store, record, &mut entries)?;
     Ok(entries)
 }
 
@@ -89,17 +94,17 @@ fn with_secrets(store: &Store, path: &str, content: Vec<u8>, target: Target) -> 
     for saved in read(store, path)?.iter().filter(|saved| saved.target == target) {
         reveal_in(&mut content, &saved.secrets);
     }
-    Ok(into_bytes(content))
+    Ok(content.into_bytes())
 }
 
 fn reveal_in(content: &mut Content, secrets: &[Secret]) {
     content.edit_as_text(|text| *text = secrets::reveal(text, secrets));
 }
 
-fn into_bytes(content: Content) -> Vec<u8> {
-    match content {
-        Content::Text(text) => text.into_bytes(),
-        Content::Bytes(bytes) => bytes,
-        Content::Cited(_) | Content::LeftOut(_) => Vec::new(),
-    }
+/// Where a line of a committed file stands once that is revealed.
+pub fn revealed_line(committed: &[u8], revealed: &[u8], line: usize) -> usize {
+    let starts =
+        |text| chapter::parse(&String::from_utf8_lossy(text)).map_or(Vec::new(), |it| it.1);
+    let mut entries = starts(committed).into_iter().zip(starts(revealed));
+    entries.rfind(|(old, _)| *old <= line).map_or(line, |(old, new)| new.saturating_add(line - old))
 }

@@ -9,7 +9,7 @@ use super::{NAME, find};
 use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::Result;
 use crate::hosts::records::{Position, Records};
-use crate::hosts::{Source, files, ids};
+use crate::hosts::{Revision, Source, files, ids};
 
 /// Also gives the conversation that a subagent opens with a copy of.
 pub fn read(source: &Source) -> Result<(Header, Option<Original>)> {
@@ -42,6 +42,10 @@ pub fn read(source: &Source) -> Result<(Header, Option<Original>)> {
     }
     header.is_named_by_file =
         recorded_id.is_none() && !ids::is_uuid(files::stem(&source.path)) && is_stream;
+    // A stream holds no times, and is written as its session runs.
+    if is_stream && header.started.is_none() {
+        header.started = Revision::of_file(&source.path)?.written;
+    }
     header.key.id = session_id(&source.path, recorded_id);
     if agent.is_none() {
         header.copied = opening.map_or(Copied::No, |opening| Copied::Unmarked { opening });

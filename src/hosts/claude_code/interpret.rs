@@ -46,16 +46,13 @@ impl Interpreter<'_, '_> {
         let record = self.record;
         self.facts();
         if let Some(message) = &message {
-            self.sink.unknown_fields(&record.unknown);
             let known = |block: &&Block| {
                 matches!(block.kind.as_str(), "text" | "thinking" | "tool_use" | "tool_result")
             };
-            message
-                .content
-                .0
-                .iter()
-                .filter(known)
-                .for_each(|block| self.sink.unknown_fields(&block.unknown));
+            let blocks = message.content.0.iter().filter(known).map(|block| &block.unknown);
+            for fields in [&record.unknown, &message.unknown].into_iter().chain(blocks) {
+                self.sink.fields_beyond(record::FLAGS, fields);
+            }
         }
         match record.kind.as_str() {
             "relocated" => {

@@ -10,6 +10,38 @@ use crate::conversation::Part;
 use crate::hosts::blocks::{self, Blocks};
 use crate::hosts::{ids, time};
 
+/// Fields of a record, its message or a block that only tell how the host was set up or acted.
+pub const FLAGS: &[&str] = &[
+    "apiErrorType",
+    "attributionAgent",
+    "attributionMcpServer",
+    "attributionMcpTool",
+    "attributionSkill",
+    "brief",
+    "caller",
+    "diagnostics",
+    "effort",
+    "madeBy",
+    "namesPlanFile",
+    "perTurnEffort",
+    "permissionDecision",
+    "promptCacheRequested",
+    "requestedModel",
+    "role",
+    "slug",
+    "thinkingDisplay",
+    "thinkingMetadata",
+    "toolCallEnded",
+    "toolDenialKind",
+    "toolLimits",
+    "toolResultRemedy",
+    "toolResultWriteKind",
+    "turnOrigin",
+    "type",
+    "userType",
+    "version",
+];
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Record<'a> {
@@ -138,6 +170,8 @@ pub struct Message<'a> {
     /// Parsed apart, so that an odd count does not cost the message.
     #[serde(borrow)]
     pub usage: Option<&'a RawValue>,
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
 }
 
 #[derive(Deserialize)]

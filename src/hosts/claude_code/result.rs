@@ -1,9 +1,10 @@
 //! A tool's result, with the side file that the host spilled it to.
 
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::find;
-use super::record::Block;
+use super::record::{Block, parse};
 use crate::conversation::{Content, Entry, Part};
 use crate::hosts::files;
 use crate::hosts::sink::Sink;
@@ -23,9 +24,20 @@ pub fn read(block: Block, details: Option<&RawValue>, sink: &mut Sink) -> (Entry
     entry.cut_by_host = spilled.is_some() || entry.texts().any(was_truncated);
     if let Some(path) = spilled {
         let bytes = files::side_file(&path, sink.events).filter(|bytes| !bytes.is_empty());
-        entry.parts.extend(bytes.map(Part::original));
+        entry.parts.extend(bytes.or_else(|| logged_output(details, sink)).map(Part::original));
     }
     (entry, reminder)
+}
+
+/// Where the side file is gone, the structured copy may hold the whole output, or more than the result.
+fn logged_output(details: Option<&RawValue>, sink: &mut Sink) -> Option<Vec<u8>> {
+    let details: Value = parse(details)?;
+    let output = details["stdout"].as_str().or(details["content"].as_str())?;
+    if details["persistedOutputSize"].as_u64().is_some_and(|size| size > output.len() as u64) {
+        sink.inject("command-output", output);
+        return None;
+    }
+    (!output.is_empty()).then(|| output.into())
 }
 
 /// A tool may print a reminder of its own, from a file or a log. Then the structured copy has it too.

@@ -56,6 +56,7 @@ fn a_prompt_typed_while_the_model_works_is_one_message_in_place() {
     let expected = [
         "Human go",
         "Call (Bash) #c {}",
+        "Injected (queued) and the docs",
         "Result #c",
         "Human and the docs",
         "Assistant ok",
@@ -341,4 +342,75 @@ fn a_time_that_another_tool_rewrote_is_read() {
     let prompt = with(user("hi"), json!({"timestamp": "1970-01-02 00:00:00"}));
     let entries = crate::hosts::testing::entries(&events_as_it_grows(&ClaudeCode, &[prompt]));
     assert_eq!(entries[0].time.unwrap().as_second(), 86_400);
+}
+
+#[test]
+fn an_unknown_field_is_kept_and_a_flag_only_once() {
+    let fields =
+        json!({"mood": "calm", "aside": "two words", "traceId": "t1", "userType": "external"});
+    assert_eq!(
+        read(&[with(user("a"), fields), with(user("b"), json!({"mood": "calm"}))]),
+        [
+            r#"Unknown("field aside")"#,
+            "Injected (aside) two words",
+            "Injected (mood) calm",
+            "Human a",
+            "Human b"
+        ]
+    );
+}
+
+#[test]
+fn a_record_is_known_again_however_long_ago_it_came() {
+    let prompt = |number: u32| {
+        with(
+            user(number.to_string()),
+            json!({"uuid": format!("u{number}"), "timestamp": number + 1}),
+        )
+    };
+    let log = Vec::from_iter((0..52).chain([0, 51, 52]).map(prompt));
+    let folder = tempfile::tempdir().unwrap();
+    let mut said = outline(&events(&ClaudeCode, write(folder.path(), "log.jsonl", lines(&log))));
+    said.retain(|line| !line.starts_with("Repeat"));
+    assert_eq!(said, Vec::from_iter((0..=52).map(|number| format!("Human {number}"))));
+}
+
+#[test]
+fn what_only_the_hosts_own_notes_hold_is_kept() {
+    let stub = "<persisted-output>\nFull output saved to: gone.txt";
+    let cut = |size| {
+        with(
+            result(stub, false),
+            json!({"toolUseResult": {"stdout": "output", "persistedOutputSize": size}}),
+        )
+    };
+    let unsent =
+        json!({"type": "queue-operation", "operation": "enqueue", "content": "never mind"});
+    assert_eq!(
+        read(&[cut(6), cut(99), unsent]),
+        [
+            &format!("Result #c cut {stub} output"),
+            "Injected (command-output) output",
+            &format!("Result #c cut {stub}"),
+            "Injected (queued) never mind"
+        ]
+    );
+}
+
+#[test]
+fn a_prompt_passes_a_slash_command_in_the_queue() {
+    let queue = |operation| json!({"type": "queue-operation", "operation": operation});
+    let enqueue = |text| with(queue("enqueue"), json!({"content": text}));
+    let (remove, reply) = (queue("remove"), assistant(text("ok")));
+    let mut said = read(&[
+        user("go"),
+        enqueue("/exit"),
+        enqueue("a"),
+        remove.clone(),
+        reply,
+        enqueue("b"),
+        remove,
+    ]);
+    said.retain(|line| line.starts_with("Human") || line.starts_with("Assistant"));
+    assert_eq!(said, ["Human go", "Human /exit", "Human a", "Assistant ok", "Human b"]);
 }

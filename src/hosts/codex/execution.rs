@@ -156,6 +156,11 @@ impl OpenCalls {
         self.executions.drain(..).for_each(|execution| execution.emit_alone(sink));
     }
 
+    /// The log ends here for now, so only what will keep its place once it grows is given.
+    pub fn release_scripts(&mut self, sink: &mut Sink) {
+        self.executions.extract_if(.., |it| it.is_in_script()).for_each(|it| it.emit(sink));
+    }
+
     /// No result will come.
     pub fn close(&mut self, sink: &mut Sink) {
         self.ids.clear();

@@ -52,10 +52,12 @@ impl Interpreter<'_, '_> {
     fn compacted(&mut self, summary: String) {
         let reply = self.memory.reply.take_if(|_| !summary.is_empty());
         self.release_reply();
-        self.sink.say(
-            Kind::Summary,
-            reply.map_or_else(|| vec![Part::text(summary)], |reply| reply.parts),
-        );
+        let Some(reply) = reply else {
+            return self.sink.say(Kind::Summary, vec![Part::text(summary)]);
+        };
+        let preface = summary.replacen(&reply.texts().collect::<String>(), "", 1);
+        self.sink.say(Kind::Summary, reply.parts);
+        self.sink.inject("summary-preface", preface);
     }
 
     /// What was said aloud in voice mode.
@@ -175,6 +177,7 @@ impl Interpreter<'_, '_> {
     }
 
     fn start_turn(&mut self, event: &Value) {
+        self.memory.calls.close(self.sink);
         self.end_unclosed_turn();
         self.memory.in_task = true;
         self.window(event["model_context_window"].as_u64().map(|tokens| tokens as usize));

@@ -11,6 +11,9 @@ use crate::hosts::blocks;
 /// How older versions answer, in a subagent's log, the copied call that started it.
 pub const WELCOME: &str = "You are the newly spawned agent.";
 
+/// Fields of an item or a block that say nothing of their own.
+const FLAGS: [&str; 6] = ["detail", "execution", "phase", "recipient", "status", "type"];
+
 impl Interpreter<'_, '_> {
     pub fn item(&mut self, record: &Record) -> serde_json::Result<()> {
         match record.payload_kind() {
@@ -28,7 +31,7 @@ impl Interpreter<'_, '_> {
                 let unknown = std::mem::take(&mut item.unknown);
                 self.conversation_item(item);
                 if self.sink.is_understood {
-                    self.sink.unknown_fields(&unknown);
+                    self.sink.fields_beyond(&FLAGS, &unknown);
                 }
             }
         }
@@ -40,7 +43,7 @@ impl Interpreter<'_, '_> {
             .0
             .iter()
             .chain(&item.output.0)
-            .for_each(|block| self.sink.unknown_fields(&block.unknown));
+            .for_each(|block| self.sink.fields_beyond(&FLAGS, &block.unknown));
         match (item.kind.as_str(), item.role.as_deref()) {
             ("message", Some("user")) => return self.user_message(item),
             ("message", Some("developer" | "system")) => return self.developer_message(item),
@@ -141,6 +144,7 @@ impl Interpreter<'_, '_> {
             && header.starts_with("Message Type: ")
             && (parts.len() > 1 || !payload.is_empty())
         {
+            self.sink.inject("message-header", &opening[..opening.len() - payload.len()]);
             parts[0] = Part::text(payload);
             parts.retain(|part| part.as_text() != Some(""));
         }

@@ -123,7 +123,8 @@ impl Format for Log {
     }
 
     fn finish(&mut self, sink: &mut Sink) {
-        self.interpreter(sink).release();
+        self.interpreter(sink).release_reply();
+        self.memory.calls.release_scripts(sink);
     }
 
     fn state(&self) -> Option<Value> {

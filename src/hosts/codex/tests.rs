@@ -67,7 +67,7 @@ fn rollout(home: &Path, name: &str, first: u64, header: Value, turns: &[Vec<Valu
 
 fn story(source: &Source) -> Vec<String> {
     let mut seen = outline(&events(&Codex, source.clone()));
-    seen.retain(|line| line != DONE && line != "Assistant ok");
+    seen.retain(|line| line != DONE && line != "Assistant ok" && !line.starts_with("Injected"));
     seen
 }
 
@@ -144,7 +144,10 @@ fn only_a_summary_is_taken_for_one() {
         let log = [message("assistant", "so far"), event(json!({"type": between})), compacted];
         outline(&events(&Codex, write(folder.path(), "log.jsonl", lines(&log))))
     };
-    assert_eq!(before_compaction("token_count", "Summary: so far"), ["Summary so far"]);
+    assert_eq!(
+        before_compaction("token_count", "Summary: so far"),
+        ["Summary so far", "Injected (summary-preface) Summary: "]
+    );
     assert_eq!(before_compaction("token_count", ""), ["Assistant so far"]);
     assert_eq!(before_compaction("task_complete", "S"), ["Assistant so far", DONE, "Summary S"]);
 }
@@ -280,4 +283,16 @@ fn a_stray_line_or_a_rewritten_time_does_not_cost_the_header() {
     let header = Codex.header(&log.into()).unwrap();
     assert_eq!((&*header.key.id, header.directory), (THREAD, Some("/app".into())));
     assert_eq!(header.started.unwrap().as_second(), 86_400);
+}
+
+#[test]
+fn a_cut_result_is_completed_from_the_event_before_it() {
+    let log = [
+        item(json!({"type": "function_call", "name": "sh", "call_id": "c"})),
+        event(json!({"type": "exec_command_end", "call_id": "c", "aggregated_output": "a b c"})),
+        item(
+            json!({"type": "function_call_output", "call_id": "c", "output": "a …1 tokens truncated…"}),
+        ),
+    ];
+    assert_eq!(read(&log), ["Call (sh) #c {}", "Result #c cut a …1 tokens truncated… a b c"]);
 }

@@ -46,7 +46,7 @@ fn entry(kind: Kind, blocks: Vec<Block>, sink: &mut Sink) -> Option<Entry> {
 fn parts(blocks: Vec<Block>, sink: &mut Sink) -> Vec<Part> {
     let mut found = Vec::new();
     for block in blocks {
-        sink.unknown_fields(&block.unknown);
+        sink.fields_beyond(&[], &block.unknown);
         match (block.text, block.attachment) {
             (Some(text), _) if text.is_empty() => {}
             (Some(text), _) => found.push(Part::text(text)),

@@ -23,7 +23,6 @@ const NEWEST_VERSION: u64 = 4;
 
 /// Event types, or what comes before their first slash, that repeat or merely surround the talk.
 const BOOKKEEPING: &[&str] = &[
-    "agent/inbox/spliced",
     "agent-preset",
     "approval",
     "assistant/chunk",
@@ -73,6 +72,8 @@ pub struct Log {
     is_subagent: bool,
     /// The task list as the last call gave it.
     tasks: Option<u32>,
+    /// The texts in the inbox that the model has not been given.
+    queued: Vec<String>,
     prompt_tokens: usize,
     tool_tokens: Option<usize>,
 }
@@ -98,7 +99,8 @@ impl Format for Log {
     }
 
     fn state(&self) -> Option<Value> {
-        serde_json::to_value(self).ok()
+        let is_small = self.queued.iter().map(String::len).sum::<usize>() < 16 * 1024;
+        is_small.then(|| serde_json::to_value(self).ok())?
     }
 }
 
@@ -111,7 +113,13 @@ impl Log {
     fn event(&mut self, record: &Record, sink: &mut Sink) -> serde_json::Result<()> {
         let data = || record.data::<Value>();
         match &*record.r#type {
-            "user/message" => content::user(record.message()?, record.replaces(), sink)?,
+            "agent/inbox/spliced" => self.spliced(&data()?, sink),
+            "user/message" => {
+                let message = record.message()?;
+                let blocks = || message.content.iter().flat_map(|blocks| &blocks.0);
+                self.queued.retain(|text| !blocks().any(|block| block.text.as_ref() == Some(text)));
+                content::user(message, record.replaces(), sink)?
+            }
             "assistant/message" | "tool/result" if record.replaces() => {}
             "assistant/message" => {
                 let message = record.message()?;
@@ -128,7 +136,13 @@ impl Log {
             "command/run" => {
                 content::typed_command(&data()?).into_iter().for_each(|typed| sink.entry(typed))
             }
-            "turn/end" => sink.host_ends_turn(outcome(&data()?["reason"])),
+            "turn/end" => {
+                let outcome = outcome(&data()?["reason"]);
+                if outcome != Outcome::Completed {
+                    self.keep_unsent(sink);
+                }
+                sink.host_ends_turn(outcome);
+            }
             "subagent/catalog" | "tool-workflow/agent-start" => {
                 self.child(data()?["childId"].as_str(), sink)
             }
@@ -181,6 +195,20 @@ impl Log {
         Ok(())
     }
 
+    /// A message that leaves the inbox unsent is logged nowhere else.
+    fn keep_unsent(&mut self, sink: &mut Sink) {
+        self.queued.drain(..).for_each(|text| sink.inject("unsent", text));
+    }
+
+    fn spliced(&mut self, change: &Value, sink: &mut Sink) {
+        if change["outcome"] == "canceled" {
+            self.keep_unsent(sink);
+        }
+        let messages = change["inserted"].as_array().into_iter().flatten();
+        let blocks = messages.filter_map(|message| message["content"].as_array()).flatten();
+        self.queued.extend(blocks.filter_map(|block| block["text"].as_str()).map(str::to_owned));
+    }
+
     fn model_entry(&mut self, entry: Entry, sink: &mut Sink) {
         // Outside plan mode the host refuses the call, and nobody is asked.
         let plan = plan::proposed(&entry).filter(|_| sink.is_planning()).map(str::to_owned);
@@ -216,6 +244,11 @@ impl Log {
         sink.is_newly_read |= name != plan::TOOL;
         if name != plan::TOOL && name != super::tools::QUESTION {
             if !record.r#type.ends_with("-start") {
+                // The script may have computed them.
+                let arguments = record.data::<Value>()?["arguments"].take();
+                if blocks::holds(&arguments, |text| !text.is_empty()) {
+                    sink.inject("arguments", arguments.to_string());
+                }
                 let result = content::result(
                     Message { tool_call_id: sub_call_id, ..record.message()? },
                     sink,

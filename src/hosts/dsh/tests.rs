@@ -264,3 +264,13 @@ fn logs_are_found_by_their_highest_version() {
     assert_eq!(Dsh.find_subagent(&new.clone().into(), "c"), Some(other.into()));
     assert!(Dsh.is_side_file(&old) && !Dsh.is_side_file(&new));
 }
+
+#[test]
+fn a_message_that_is_never_sent_is_kept() {
+    let events = read(&[
+        ("agent/inbox/spliced", json!({"inserted": [prompt("sent").1, prompt("withdrawn").1]})),
+        prompt("sent"),
+        ("agent/inbox/spliced", json!({"outcome": "canceled"})),
+    ]);
+    assert_eq!(outline(&events), ["Human sent", "Injected (unsent) withdrawn"]);
+}

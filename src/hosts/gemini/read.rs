@@ -7,6 +7,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -61,6 +62,8 @@ pub struct Chat {
     stopped: Option<Outcome>,
     /// After its summary, a compaction logs the turns that it keeps again, with new ids and times.
     is_compacting: bool,
+    /// It writes them all at once, which tells them from a prompt that is typed again.
+    summarised: Option<Timestamp>,
     /// The number of the latest message that said each thing.
     said: HashMap<u64, u64>,
     is_subagent: bool,
@@ -133,8 +136,10 @@ impl Chat {
         let next = self.numbers.len() as u64;
         let number = *self.numbers.entry(message.id.clone()).or_insert(next);
         (sink.anchor, sink.is_from_parent) = (Some(number), self.is_subagent);
-        sink.unknown_fields(&message.unknown);
+        sink.fields_beyond(&[], &message.unknown);
         sink.time = time::parse(&message.timestamp);
+        let since = sink.time.zip(self.summarised).map(|(now, then)| now.duration_since(then));
+        self.is_compacting &= since.is_none_or(|since| since < SignedDuration::from_secs(2));
         for entry in entries {
             let is_tool = matches!(entry.kind, Kind::Call | Kind::Result | Kind::Subagent);
             let texts: Vec<_> = entry.texts().collect();
@@ -159,6 +164,8 @@ impl Chat {
                     self.said.insert(words, number);
                     self.is_compacting = entry.kind == Kind::Summary
                         || self.is_compacting && entry.kind != Kind::Human;
+                    self.summarised =
+                        if entry.kind == Kind::Summary { sink.time } else { self.summarised };
                     self.follow(&entry, sink);
                     sink.entry(entry);
                 }

@@ -138,3 +138,40 @@ fn a_projects_logs_and_subagents_are_found() {
     assert!(Gemini.is_side_file(&old) && Gemini.is_side_file(&marker));
     assert!(!Gemini.is_side_file(&parent.path));
 }
+
+#[test]
+fn a_prompt_that_is_typed_again_after_a_summary_is_no_repeat() {
+    let at = |second: u32, text: &str| json!({"id": second.to_string(), "type": "user", "content": text, "timestamp": second});
+    let summary = "<state_snapshot>so far</state_snapshot>";
+    let said = entries(&read(&[at(1, "go on"), at(10, summary), at(11, "go on"), at(60, "go on")]));
+    let times = said.iter().map(|entry| entry.time.unwrap().as_second());
+    assert_eq!(Vec::from_iter(times), [1, 10, 60]);
+}
+
+#[test]
+fn a_second_file_with_one_id_is_a_session_under_the_first() {
+    let project = tempfile::tempdir().unwrap();
+    let [first, resumed, subagent] =
+        [(1, "main"), (2, "main"), (3, "subagent")].map(|(time, kind)| {
+            let name = format!("chats/session-{time}-s.jsonl");
+            Gemini
+                .header(&write(project.path(), &name, lines(&[header("s", kind)])).into())
+                .unwrap()
+        });
+    assert_eq!((resumed.key.name(), resumed.parent), ("s/session-2-s".into(), Some(first.key)));
+    assert_eq!((subagent.subagent, subagent.parent), (true, Some(resumed.key)));
+}
+
+#[test]
+fn a_result_whose_last_line_names_its_file_is_completed() {
+    let project = tempfile::tempdir().unwrap();
+    write(project.path(), "tool-outputs/c.txt", "whole");
+    for remark in [
+        "... [Tool output truncated to conserve memory. For full output see: /x/tool-outputs/c.txt]",
+        "Full output saved to: /x/tool-outputs/c.txt",
+    ] {
+        let log = lines(&[header("s", "main"), calls(answer(&format!("head\n{remark}")))]);
+        let result = entries(&events(&Gemini, write(project.path(), "chats/s.jsonl", log))).pop();
+        assert_eq!(result.unwrap().parts[1..], [Part::original("whole".into())]);
+    }
+}

@@ -52,7 +52,7 @@ pub fn entries(speaker: Kind, info: &Value, parts: Vec<Value>, sink: &mut Sink) 
                 !["url", "filename", "source", "metadata", "description", "command"]
                     .contains(&name.as_str())
             });
-            sink.unknown_fields(fields);
+            sink.fields_beyond(&["mime", "type", "agent", "model"], fields);
         }
         let prompt = entries.iter_mut().find(|earlier| earlier.kind == Kind::Human);
         match prompt.filter(|_| entry.kind == Kind::Human) {

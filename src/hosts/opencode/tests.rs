@@ -234,3 +234,17 @@ fn a_commands_whole_output_comes_only_from_the_hosts_folder() {
         assert_eq!((result.cut_by_host, result.parts.len()), (true, 1 + originals));
     }
 }
+
+#[test]
+fn an_export_may_follow_a_status_line_and_a_fork_opens_like_its_parent() {
+    let folder = tempfile::tempdir().unwrap();
+    let first = json!({"info": {"role": "user", "time": {"created": 5}}, "parts": [text("Go")]});
+    for gap in ["", "\n"] {
+        let saved =
+            format!("Exporting session: ses{gap}{:#}", export(std::slice::from_ref(&first)));
+        let log = Source::from(write(folder.path(), "ses.json", saved));
+        let copied = Opencode.header(&log).unwrap().copied;
+        assert_eq!(copied, Copied::Unmarked { opening: "opencode-5".into() });
+        assert!(outline(&events(&Opencode, log)).contains(&"Human Go".to_owned()));
+    }
+}

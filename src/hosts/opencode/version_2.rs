@@ -52,11 +52,18 @@ pub fn read(mut message: Value, sink: &mut Sink) {
         rest.retain(|name, _| {
             !["description", "error", "name", "retry", "snapshot"].contains(&name.as_str())
         });
-        sink.unknown_fields(&rest);
+        sink.fields_beyond(
+            &["agent", "finish", "model", "providerState", "rawFinish", "skill"],
+            &rest,
+        );
     }
 }
 
-fn prompt(text: String, message: &mut Value, sink: &mut Sink) {
+fn prompt(mut text: String, message: &mut Value, sink: &mut Sink) {
+    const PREAMBLE: &str = "You are a subagent spawned by another session.\n";
+    if sink.is_from_parent && text.starts_with(PREAMBLE) {
+        sink.inject("subagent", String::from_iter(text.drain(..PREAMBLE.len())));
+    }
     let files = sink.parts(items(take(message, "files")), part);
     sink.say(Kind::Human, [Part::text(text)].into_iter().chain(files).collect());
     for mut skill in items(take(message, "skills")) {

@@ -3,6 +3,7 @@
 //! Each host says what its own tools do in its `tools.rs`. Everything here works on entries as a
 //! chapter holds them, so a text that was moved to an artifact is seen only by its opening.
 
+mod change;
 mod edits;
 mod exchanges;
 mod patch;
@@ -13,7 +14,8 @@ mod tasks;
 mod tests;
 mod typed_words;
 
-pub use self::edits::{Change, Edit, edits, path};
+pub use self::change::{Change, Edit};
+pub use self::edits::{edits, path};
 pub use self::exchanges::{exchanges, successful_calls};
 pub use self::shell::{commands, commit_subjects};
 pub use self::tasks::{Status, TaskChange, task_list, todos};

@@ -1,6 +1,6 @@
 //! The `*** Begin Patch` format of the `apply_patch` tool.
 
-use super::{Change, Edit};
+use super::change::{Change, Edit};
 
 const BEGIN: &str = "*** Begin Patch";
 const MOVE: &str = "*** Move to: ";
