@@ -52,10 +52,13 @@ pub fn in_stores(
         hit.chapter = hit.chapter.as_deref().map(display_path);
         // A reader must not take a mere proposal for an order.
         let holds = |store: &&Store| store.project().worktree.display().to_string() == hit.project;
-        if let Some(store) = stores.iter().filter(|_| hit.kind == Kind::Rule).find(holds)
-            && let Some(rule) = rules(&open(store)?, None)?.iter().find(|it| it.path == hit.path)
-        {
-            hit.title = format!("{:?} {:?} rule", rule.status, rule.scope).to_lowercase();
+        if let Some(store) = stores.iter().filter(|_| hit.kind == Kind::Rule).find(holds) {
+            let known = open(store).and_then(|cx| rules(&cx, None));
+            let known = known.inspect_err(|cause| warn(&cause.in_full())).unwrap_or_default();
+            hit.title = match known.iter().find(|rule| rule.path == hit.path) {
+                Some(rule) => format!("{:?} {:?} rule", rule.status, rule.scope).to_lowercase(),
+                None => "a rule that may not bind".to_owned(),
+            };
         }
     }
     Ok(found)

@@ -5,7 +5,8 @@ use crate::chapter::names::stem;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::import::waiting::page::pages;
-use crate::search::{Filter, WaitingPage};
+use crate::search::{Filter, Source, WaitingPage};
+use crate::text::one_line;
 
 /// The newest first.
 pub fn admitted(cx: &Context, filter: &Filter) -> Vec<WaitingPage> {
@@ -13,6 +14,18 @@ pub fn admitted(cx: &Context, filter: &Filter) -> Vec<WaitingPage> {
     pages.retain(|page| filter.admits(&page.source));
     pages.sort_by_key(|page| std::cmp::Reverse(page.source.time));
     pages
+}
+
+/// For a command that reads only chapters: names the waiting turns that might change its answer.
+pub fn warn_of(cx: &Context, matter: impl Fn(&Source) -> bool) {
+    let sources = pages(cx).into_iter().map(|page| page.source).filter(|source| matter(source));
+    for session in sources.filter_map(|source| source.session) {
+        let name = one_line(&session.name());
+        cx.observer.warn(&format!(
+            "the newest turns of {name} are in no chapter yet, and were left out; \
+             `git chapters archive {name}` commits them"
+        ));
+    }
 }
 
 /// `None` if `name` is no such path.

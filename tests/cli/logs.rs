@@ -257,6 +257,27 @@ fn turns_that_wait_are_found_and_opened_until_a_chapter_takes_them() {
 }
 
 #[test]
+fn commands_that_read_only_chapters_name_the_waiting_turns_that_matter() {
+    let sandbox = Sandbox::new();
+    let write = json!({"file_path": "a.rs", "content": "feed_the_okapi();\n"});
+    let log = log_in(&sandbox.project, "s").prompt("Feed it").call("Write", write);
+    let log = log.result("ok", false).reply("Fed.");
+    after_turn(&sandbox, &file_under(&sandbox, &sandbox.project, "s", log));
+    sandbox.git(&["add", sandbox.write("a.rs", "feed_the_okapi();\n")]);
+    sandbox.git(&["commit", "-qm", "Feed"]);
+    assert_eq!(sandbox.run(&["blame", "b.rs"]).stderr, "");
+    let commands =
+        [&["blame", "a.rs"][..], &["log", "--commit", "HEAD"], &["export", "s", "--markdown"]];
+    for command in commands {
+        sandbox.run(command).says("`git chapters archive s` commits them");
+    }
+    sandbox.ok(&["archive", "s"]);
+    for command in commands {
+        assert!(sandbox.ok(command).contains("Feed it"));
+    }
+}
+
+#[test]
 fn a_waiting_turn_that_the_host_takes_back_is_kept_beside_what_replaced_it() {
     let sandbox = Sandbox::new();
     let start = log_in(&sandbox.project, "s").turn("One.", "Two.");

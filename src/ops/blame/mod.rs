@@ -15,6 +15,7 @@ use self::path::{Sameness, Target};
 use super::files::{self, Lines};
 use super::log::family_tree;
 use super::mention::{self, Located, Mention};
+use super::waiting;
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
 use crate::hosts::tools;
@@ -116,6 +117,7 @@ pub fn blame(cx: &Context, place: &str) -> Result<Blame> {
     }
     let sought = span.map(|(first, last)| Sought::new(&content, first - 1..last));
 
+    waiting::warn_of(cx, |source| source.changed.iter().any(|file| target.shares_name(file)));
     let tree = family_tree(cx)?;
     let candidates: Vec<_> = Located::all(&tree)
         .filter(|chapter| chapter.record.files.iter().any(|file| target.shares_name(file)))

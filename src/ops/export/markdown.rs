@@ -54,6 +54,7 @@ impl Dialogue {
                         }
                     }
                 }
+                Kind::Goal => texts().for_each(|text| self.say("Goal", entry, text)),
                 Kind::Reasoning => self.thoughts += 1,
                 Kind::Human | Kind::Result | Kind::Injected => {}
                 _ => self.others += 1,

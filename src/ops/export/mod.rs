@@ -4,6 +4,7 @@ mod markdown;
 
 use self::markdown::Dialogue;
 use super::select::{self, Session};
+use super::waiting;
 use crate::context::Context;
 use crate::conversation::Entry;
 use crate::error::Result;
@@ -17,13 +18,13 @@ pub fn export(
     session: &Session,
     reveal: bool,
 ) -> Result<impl Iterator<Item = Result<Vec<Entry>>>> {
-    let slices = transcript::slices(&cx.store, &select::tip_of(cx, session)?)?;
+    let slices = slices(cx, session)?;
     Ok(slices.into_iter().map(move |slice| entries(cx, &slice, reveal)))
 }
 
 /// What the user and the agent said to each other, with the plans that were proposed.
 pub fn markdown(cx: &Context, session: &Session, reveal: bool) -> Result<String> {
-    let slices = transcript::slices(&cx.store, &select::tip_of(cx, session)?)?;
+    let slices = slices(cx, session)?;
     let named = slices.last().and_then(|last| last.chapter().facts.title.as_ref());
     let title = named.or(slices.first().map(|first| &first.chapter().title));
     let mut dialogue = Dialogue::new(&session.key, title.map_or("", String::as_str));
@@ -38,6 +39,11 @@ pub fn markdown(cx: &Context, session: &Session, reveal: bool) -> Result<String>
         dialogue.add(&entries(cx, slice, reveal)?, &plans);
     }
     Ok(dialogue.finish())
+}
+
+fn slices(cx: &Context, session: &Session) -> Result<Vec<ChapterSlice>> {
+    waiting::warn_of(cx, |source| source.session.as_ref() == Some(&session.key));
+    transcript::slices(&cx.store, &select::tip_of(cx, session)?)
 }
 
 fn entries(cx: &Context, slice: &ChapterSlice, reveal: bool) -> Result<Vec<Entry>> {

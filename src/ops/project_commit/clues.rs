@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::family::Member;
 use crate::hosts::tools;
 use crate::ops::mention::{self, Located};
+use crate::ops::waiting;
 use crate::transcript;
 
 /// How far a log's clock may be ahead of a commit's.
@@ -52,6 +53,8 @@ pub fn clues<'a>(
     let mut chapters = Vec::from_iter(Located::all(tree).filter(|at| !at.record.forgotten));
     chapters.sort_by_key(|chapter| chapter.commit.time);
     let sought = Sought::new(commits);
+    let is_sought = |path: &String| sought.by_file.contains_key(edits::file_name(path));
+    waiting::warn_of(cx, |source| source.changed.iter().any(is_sought));
     let found = cx.in_parallel(&chapters, |cx, chapter| {
         let entries =
             cx.past_damage().unless_damaged(transcript::expanded(&cx.store, chapter.record));
