@@ -32,7 +32,7 @@ class MoreAgents(Case):
             return agent.read(re.findall(r"\.dsh-chapters/\S+/chapters/\S+?\.md", request.text)[0])
 
         claude.turn("Survey the services", "The relay is on port 48151.")
-        steps = open_chapter, agent.search("relay"), agent.shell("seq 170000")
+        steps = open_chapter, agent.tool("search", query="relay"), agent.shell("seq 170000")
         _, opened, found, counted, _ = start(
             agent.name, *steps, agent.write("tabs.py", "TABS = 8\n"), "Counted."
         )
@@ -87,6 +87,11 @@ class MoreAgents(Case):
         prompts = "".join(str(it["content"]) for it in messages if it["role"] == "user")
         self.assertEqual(prompts.count("Go through the notes"), 1)
         self.assert_lacks(prompts, CHECKPOINT)
+        fork = agent.tool("fork", title="Try a trie", note="A side task.")
+        _, forked = agent.turn("Fork it", fork, "Forked.", session=session)
+        self.assert_holds(forked.newest, "Try a trie")
+        self.assert_holds(str(machine.chapters("log")), "Try a trie")
+        return session
 
     def in_a_terminal(self, agent):
         """`--to` starts the agent itself, from a parent that is planning."""
@@ -96,10 +101,18 @@ class MoreAgents(Case):
         agent.install()
         return Terminal(machine, "git", "chapters", "continue", "--to", agent.name, "--title", "Lex")
 
+    def check_command(self, terminal):
+        [request] = self.machine.scripted(
+            lambda: terminal.enter("/chapters-continue Tests are next"), "Handing over."
+        )
+        self.assert_holds(request.newest, "Write a short handoff note", "Tests are next")
+        terminal.expect("Handing over.")
+
     def check_starts_planning(self, agent):
         with self.in_a_terminal(agent) as terminal:
             [request] = self.machine.scripted(lambda: None, "Carrying on.")
             terminal.expect("Carrying on.")
+            self.check_command(terminal)
         self.assert_holds(request.text, "Continuation: Lex", agent.plan_mode_words)
 
     def test_pi_hands_over(self):
@@ -117,6 +130,7 @@ class MoreAgents(Case):
         with self.in_a_terminal(Pi(machine)) as terminal:
             machine.scripted(lambda: None, "Carrying on.")
             terminal.expect("Carrying on.")
+            self.check_command(terminal)
             notice = machine.chapters("continue", "--note", "Write the tests.")["notice"].strip()
             terminal.enter("/new")
             terminal.expect_gone("Carrying on.")
@@ -127,7 +141,11 @@ class MoreAgents(Case):
         self.check_hands_over(Copilot(self.machine))
 
     def test_copilot_follows_its_summary(self):
-        self.check_checkpoints(Copilot(self.machine), replaces=False, late=1)
+        copilot = Copilot(self.machine)
+        session = self.check_checkpoints(copilot, replaces=False, late=1)
+        copilot.turn("/compact", session=session)
+        [request] = copilot.turn("Go on", "Going on.", session=session)
+        self.assert_holds(request.newest, CHECKPOINT, TASK)
 
     def test_copilot_starts_planning(self):
         self.check_starts_planning(Copilot(self.machine))

@@ -1,6 +1,6 @@
 //! Living inside Copilot CLI, whose hooks speak as Claude Code's do if their names are capitalised.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
@@ -9,9 +9,9 @@ use crate::Environment;
 use crate::error::Result;
 use crate::hosts::integration::{
     Change, Child, ChildSpec, Compaction, Edit, HANDOFF_COMMANDS, HookCall, HookReply,
-    InstallTarget, Integration, ToolResult, common_hooks,
+    InstallTarget, Integration, LogTail, ToolResult, common_hooks,
 };
-use crate::hosts::{Revision, files};
+use crate::hosts::{Revision, files, time};
 
 const HOOKS: &str = include_str!("../../../hooks/copilot/hooks.json");
 
@@ -60,6 +60,16 @@ impl Integration for Copilot {
     /// No hook can keep it from writing its summary.
     fn compaction(&self, _asked: Option<Compaction>) -> Compaction {
         Compaction::Follow
+    }
+
+    /// It logs the start of each hook, a moment late.
+    fn is_flushed(&self, call: &HookCall, log: &Path) -> bool {
+        let last_time = || {
+            let tail = LogTail::read(log, 1 << 10).ok()?.bytes;
+            let tail = String::from_utf8_lossy(&tail);
+            time::parse(&tail.rsplit_once(r#""timestamp":""#)?.1.split_once('"')?.0.into())
+        };
+        last_time() >= time::parse(&call.payload["timestamp"])
     }
 
     /// The log is written late, but each summary is at once saved in a file of its own.

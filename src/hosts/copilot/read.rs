@@ -37,6 +37,9 @@ const BOOKKEEPING: &[&str] = &[
     "tool_search.",
 ];
 
+/// How the host adds our hook's reply to a result.
+const CHECKPOINT_GIVEN: &str = "Additional guidance from postToolUse hooks:\n# Checkpoint: ";
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Log {
     session: String,
@@ -201,7 +204,10 @@ impl Log {
             return sink.lacks_results();
         }
         let (mut result, mut fault) = (take(&mut data, "result"), take(&mut data, "error"));
-        let mut parts = blocks::parts(take(&mut result, "content"));
+        let mut text = take_text(&mut result, "content").unwrap_or_default();
+        let added = text.find(CHECKPOINT_GIVEN).and_then(|at| text[..at].rfind("\n\nTool \""));
+        let checkpoint = added.map(|at| text.split_off(at)).unwrap_or_default();
+        let mut parts = blocks::parts(text.into());
         parts.extend(blocks::parts(take(&mut fault, "message")));
         parts.extend(
             items(take(&mut result, "binaryResultsForLlm")).into_iter().map(|it| self.file(it)),
@@ -213,6 +219,7 @@ impl Log {
         result.parts.extend(whole.flatten().map(Part::original));
         let tasks = self.todos.answered(&result, sink.events);
         sink.entry(result);
+        sink.inject("checkpoint", checkpoint);
         tasks.into_iter().for_each(|tasks| sink.entry(tasks));
         if data["isUserRequested"] == true && !self.has_call {
             sink.end_turn(Outcome::Completed);

@@ -1,6 +1,6 @@
 //! Living inside Qwen Code, whose hooks are laid out as Claude Code's.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -59,6 +59,15 @@ impl Integration for Qwen {
             call.event = HookEvent::Compacted;
         }
         Ok(call)
+    }
+
+    /// A turn's last reply is logged a moment after the hook starts.
+    fn is_flushed(&self, call: &HookCall, log: &Path) -> bool {
+        let ends_in_reply = |tail: LogTail| {
+            let last = |kind| tail.rfind(&format!(r#""type":"{kind}""#));
+            last("assistant") > last("user").max(last("tool_result"))
+        };
+        call.event != HookEvent::TurnEnded || LogTail::read(log, 1 << 20).is_ok_and(ends_in_reply)
     }
 
     /// No hook can keep it from writing its summary.

@@ -2,20 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::ErrorKind as IoKind;
-use std::thread;
 use std::time::Duration;
 
-use super::{Hook, cite, own_log};
+use super::{Hook, cite, is_flushed_within, own_log};
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
 use crate::hosts::integration::Compaction;
 use crate::logs::Log;
 use crate::ops::handoff::{self, HandOff};
 use crate::stub;
-
-/// A host writes its log in batches, a fraction of a second apart.
-const FLUSH_PAUSE: Duration = Duration::from_millis(50);
-const FLUSH_PAUSES: usize = 200;
 
 /// Nothing, if the settings want the host's summary.
 pub fn in_place_of_summary(cx: &Context, hook: &Hook) -> Result<Option<String>> {
@@ -67,12 +62,9 @@ fn checkpoint(cx: &Context, hook: &Hook, cap: Option<usize>) -> Result<String> {
 
 fn flushed_log(cx: &Context, hook: &Hook) -> Result<Log> {
     let log = own_log(cx, hook)?.ok_or_else(|| hook.has_no_log())?;
-    for _ in 0..FLUSH_PAUSES {
-        if hook.integration.is_flushed(hook.call, &log.source.path) {
-            // Read again, because the log may have grown.
-            return Ok(own_log(cx, hook)?.unwrap_or(log));
-        }
-        thread::sleep(FLUSH_PAUSE);
+    if is_flushed_within(hook, &log.source.path, Duration::from_secs(10)) {
+        // Read again, because the log may have grown.
+        return Ok(own_log(cx, hook)?.unwrap_or(log));
     }
     Err(Error::input(format!("{} lacks the latest message", log.source.path.display()))
         .with_hint("check that the agent can write its log"))

@@ -4,6 +4,10 @@ mod clear;
 mod compaction;
 pub mod failures;
 
+use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant};
+
 use jiff::{SignedDuration, Timestamp};
 
 use super::files;
@@ -76,6 +80,10 @@ pub fn answer(cx: &Context, hook: &Hook, reply: &mut HookReply) -> Result<()> {
 
 /// False if the log has not grown enough to be worth reading.
 fn archive_own_log(cx: &Context, hook: &Hook, reach: Reach) -> Result<bool> {
+    if let Some(log) = hook.call.log.as_ref().filter(|_| hook.call.event == HookEvent::TurnEnded) {
+        // What is still missing after that is archived by the next hook.
+        is_flushed_within(hook, &cx.locate(log), Duration::from_secs(2));
+    }
     match own_log(cx, hook)? {
         Some(log) => archive_quickly(cx, vec![log], reach),
         // Hosts write no log before the first prompt, and a session can end without one.
@@ -88,6 +96,18 @@ fn archive_own_log(cx: &Context, hook: &Hook, reach: Reach) -> Result<bool> {
         }
         None => Err(hook.has_no_log()),
     }
+}
+
+/// A host writes its log in batches, a fraction of a second apart.
+fn is_flushed_within(hook: &Hook, log: &Path, patience: Duration) -> bool {
+    let start = Instant::now();
+    while !hook.integration.is_flushed(hook.call, log) {
+        if start.elapsed() > patience {
+            return false;
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+    true
 }
 
 pub fn archive_quickly(cx: &Context, logs: Vec<Log>, reach: Reach) -> Result<bool> {

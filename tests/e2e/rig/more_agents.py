@@ -36,8 +36,8 @@ class Pi(Agent):
     def narrow(self) -> int:
         return 32_000
 
-    def search(self, query: str) -> Call:
-        return Call("mcp__chapters__chapters_search", {"query": query})
+    def tool(self, name: str, **arguments: str) -> Call:
+        return Call(f"mcp__chapters__chapters_{name}", arguments)
 
 
 class Copilot(Agent):
@@ -73,8 +73,8 @@ class Copilot(Agent):
         self.machine.environment["COPILOT_PROVIDER_MAX_PROMPT_TOKENS"] = "40000"
         return 64_000
 
-    def search(self, query: str) -> Call:
-        return Call("chapters-chapters_search", {"query": query})
+    def tool(self, name: str, **arguments: str) -> Call:
+        return Call(f"chapters-chapters_{name}", arguments)
 
 
 class Qwen(Agent):
@@ -116,15 +116,15 @@ class Qwen(Agent):
         super().install()
         self.machine.run("qwen", "mcp", "approve", "chapters")
 
-    def search(self, query: str) -> Call:
-        return Call("tool_call", {"name": "mcp__chapters__chapters_search", "arguments": {"query": query}})
+    def tool(self, name: str, **arguments: str) -> Call:
+        return Call("tool_call", {"name": f"mcp__chapters__chapters_{name}", "arguments": arguments})
 
 
 class Kilo(Agent):
     name = "kilo"
     shell_tool = "bash"
     path_key = "filePath"
-    plan_mode_words = "Plan mode"
+    plan_mode_words = "Use the chosen plan path"
 
     def configure(self) -> None:
         machine = self.machine
@@ -153,5 +153,5 @@ class Kilo(Agent):
     def narrow(self) -> int:
         return 48_000
 
-    def search(self, query: str) -> Call:
-        return Call("chapters_chapters_search", {"query": query})
+    def tool(self, name: str, **arguments: str) -> Call:
+        return Call(f"chapters_chapters_{name}", arguments)
