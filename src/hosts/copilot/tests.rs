@@ -2,7 +2,8 @@ use serde_json::{Value, json};
 
 use super::Copilot;
 use crate::conversation::Event;
-use crate::hosts::testing::{events, events_as_it_grows, lines, outline, write};
+use crate::hosts::testing::{entries, events, events_as_it_grows, lines, outline, write};
+use crate::hosts::tools::{Action, actions};
 use crate::hosts::{Host, Source};
 
 fn event(kind: &str, data: Value) -> Value {
@@ -123,4 +124,20 @@ fn sql_that_could_do_more_is_reported_and_not_run() {
             "{value}"
         );
     }
+}
+
+#[test]
+fn an_answer_is_the_users_and_names_its_question() {
+    let asked = exchange(
+        "ask_user",
+        json!({"question": "Tabs?"}),
+        json!({"content": "User responded: No"}),
+    );
+    let events = events_as_it_grows(&Copilot, &log(asked));
+    assert_eq!(outline(&events)[2], "Human #c No");
+    let entries = entries(&events);
+    assert_eq!(
+        actions("copilot", &entries[0], Some(&entries[1])),
+        [Action::Answered(vec![("Tabs?".into(), "No".into())])]
+    );
 }

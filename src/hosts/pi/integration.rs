@@ -30,7 +30,10 @@ impl Integration for Pi {
         let extension = Change::File(target.with_program(EXTENSION));
         let mut edits = vec![target.edit(".pi/extensions/chapters.js", [extension])];
         edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
-            target.edit(&format!(".pi/prompts/{}.md", command.name), [command.markdown("")])
+            target.edit(
+                &format!(".pi/prompts/{}.md", command.name),
+                [command.markdown_ending("$ARGUMENTS")],
+            )
         }));
         Ok(edits)
     }

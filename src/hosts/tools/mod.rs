@@ -154,7 +154,7 @@ fn question(call: &Entry, key: String) -> String {
     let mut questions = (0..).map_while(|index| Some((index, field(index, "question")?)));
     let named = questions
         .find(|(index, _)| field(*index, "id").map_or(index.to_string() == key, |id| id == key));
-    named.map_or(key, |(_, text)| text.to_owned())
+    named.map(|(_, text)| text).or(call.argument("question")).map_or(key, str::to_owned)
 }
 
 fn opening(result: &Entry) -> &str {

@@ -28,6 +28,14 @@ impl HandoffCommand {
         Change::File(format!("---\n# {MARK}\n{fields}description: {description}\n---\n{prompt}"))
     }
 
+    /// For a host that gives what was typed after the command only where `placeholder` stands.
+    pub fn markdown_ending(&self, placeholder: &str) -> Change {
+        let Self { description, prompt, .. } = self;
+        Change::File(format!(
+            "---\n# {MARK}\ndescription: {description}\n---\n{prompt}\n{placeholder}\n"
+        ))
+    }
+
     pub fn toml(&self) -> Change {
         let Self { description, prompt, .. } = self;
         Change::File(format!(
