@@ -26,8 +26,8 @@ struct Assembled<F, I> {
 
 impl<F: Format, I: Iterator<Item = Result<String>>> Reader for Assembled<F, I> {
     fn read(&mut self, events: &mut Vec<Event>) -> Result<bool> {
-        let Some(message) = self.messages.next() else { return Ok(self.session.finish(events)) };
         events.append(&mut self.opening);
+        let Some(message) = self.messages.next() else { return Ok(self.session.finish(events)) };
         self.count += 1;
         self.session.read(&message?, events);
         Ok(true)

@@ -101,7 +101,9 @@ class MoreAgents(Case):
         planning = [*ClaudeCode(machine).command("Plan it", None), "--permission-mode", "plan"]
         machine.scripted(lambda: machine.run(*planning), "Still thinking.")
         agent.install()
-        return Terminal(machine, "git", "chapters", "continue", "--to", agent.name, "--title", "Lex")
+        return Terminal(
+            machine, "git", "chapters", "continue", "--to", agent.name, "--title", "Lex"
+        )
 
     def check_command(self, terminal):
         [request] = self.machine.scripted(

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::integration::read_json;
 use super::messages::Messages;
 use super::tools::{Action, Arguments, Tools};
-use super::{Found, Host, Mark, Reader, Source, editor, files, format, records, time};
+use super::{Found, Host, Mark, Reader, Source, Window, editor, files, format, records, time};
 use crate::Environment;
 use crate::conversation::{Entry, Header, SessionKey};
 use crate::error::Result;
@@ -95,6 +95,10 @@ impl Host for Cline {
         let logs = self.find_logs(environment).paths();
         Ok(files::newest(logs.filter(|log| names.iter().any(|it| log.ends_with(it))))
             .map(Source::from))
+    }
+
+    fn default_window(&self) -> Window {
+        Window { size: 128_000, system: 15_000 }
     }
 
     fn is_side_file(&self, path: &Path) -> bool {

@@ -117,7 +117,9 @@ class Qwen(Agent):
         self.machine.run("qwen", "mcp", "approve", "chapters")
 
     def tool(self, name: str, **arguments: str) -> Call:
-        return Call("tool_call", {"name": f"mcp__chapters__chapters_{name}", "arguments": arguments})
+        return Call(
+            "tool_call", {"name": f"mcp__chapters__chapters_{name}", "arguments": arguments}
+        )
 
 
 class Kilo(Agent):
