@@ -38,9 +38,14 @@ impl Integration for Pi {
         Ok(edits)
     }
 
+    fn subfolder_edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        self.edits(target)
+    }
+
     fn advice(&self) -> &'static [&'static str] {
         &[
             "pi asks once whether you trust this folder. Until you do, it skips the extension.",
+            "It reads settings only in the folder where it starts. Before you start it in another, run `git chapters install pi` there.",
             "Restart it, then hand over with /chapters-continue or /chapters-fork.",
         ]
     }

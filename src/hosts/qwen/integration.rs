@@ -35,9 +35,14 @@ impl Integration for Qwen {
         Ok(edits)
     }
 
+    fn subfolder_edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        self.edits(target)
+    }
+
     fn advice(&self) -> &'static [&'static str] {
         &[
             "Qwen Code asks once whether to start the chapters server. `qwen mcp approve chapters` says yes.",
+            "It reads settings only in the folder where it starts. Before you start it in another, run `git chapters install qwen` there.",
             "Restart it, then hand over with /chapters-continue or /chapters-fork.",
         ]
     }
