@@ -47,9 +47,9 @@ class MoreAgents(Case):
         self.assert_holds(first.text, "Counted.", "tabs.py")
         hosts = re.findall(r"^host: \W?([\w-]+)", machine.archived(), re.MULTILINE)
         self.assertEqual(hosts, ["claude-code", agent.name, "claude-code"])
-        artifacts = machine.project.glob(".dsh-chapters/20*/artifacts/*/*")
-        # On a busy machine, Qwen Code itself may lose the end of a command's output.
-        whole = OUTPUT if stubs else OUTPUT[:200_000]
+        artifacts = machine.project.glob(".dsh-chapters/20*/artifacts/**/*.txt")
+        # Qwen Code's own file has only as much as its terminal keeps.
+        whole = OUTPUT if stubs else next(machine.home.glob(".qwen/tmp/*/*.output")).read_text()
         self.assertTrue(any(whole in artifact.read_text() for artifact in artifacts))
         self.assert_holds(str(machine.chapters("blame", "tabs.py")), agent.name)
         machine.chapters("doctor")
