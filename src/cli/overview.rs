@@ -12,7 +12,7 @@ pub fn run(ui: &Ui) -> Result<()> {
     if ui.json {
         return ui.present(&overview.status, String::new);
     }
-    let (paint, mut text) = (Pager::new(ui)?.paint(), wording::contains_fn(&overview.status));
+    let (paint, mut text) = (Pager::new(ui)?.paint(), wording::totals(&overview.status));
     match &overview.latest {
         Some(latest) => {
             let (id, title) = (paint.name(&latest.short_id), paint.strong(&latest.title()));

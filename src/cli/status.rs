@@ -25,7 +25,7 @@ fn report(status: &status::Status) -> String {
             .map(|session| format!("{} {}: {}", session.host, one_line(&session.id), session.left))
     };
     [
-        wording::contains_fn(status),
+        wording::totals(status),
         wording::changed_copies(&status.modified, &status.missing),
         section(
             "Not archived yet (`git chapters archive --all` takes the finished turns)",

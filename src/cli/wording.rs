@@ -24,7 +24,7 @@ pub fn section(heading: &str, rows: impl Iterator<Item = String>) -> String {
     if rows.is_empty() { rows } else { format!("\n{heading}:\n{rows}") }
 }
 
-pub fn contains_fn(Status { sessions, chapters, .. }: &Status) -> String {
+pub fn totals(Status { sessions, chapters, .. }: &Status) -> String {
     if *sessions == 0 {
         return "Nothing is archived yet.\n".to_owned();
     }

@@ -116,16 +116,27 @@ fn when_released(change: impl Fn() -> io::Result<()>) -> io::Result<()> {
     }
 }
 
-/// Syncs a file that git has written. git makes it read-only, and Windows syncs only what it may write.
+/// Syncs a file that git has written.
 pub(super) fn sync_file(path: &Path) -> io::Result<()> {
-    #[cfg(windows)]
-    {
-        let mut permissions = fs::metadata(path)?.permissions();
-        #[expect(clippy::permissions_set_readonly_false, reason = "it is harmful only on Unix")]
-        permissions.set_readonly(false);
-        fs::set_permissions(path, permissions)?;
-    }
+    allow_writing(path);
     File::options().read(true).write(cfg!(windows)).open(path)?.sync_all()
+}
+
+/// git makes its packs read-only, and Windows then neither syncs nor always removes them. If this
+/// fails, so does that, with the cause.
+fn allow_writing(below: &Path) {
+    if cfg!(windows) {
+        for entry in WalkDir::new(below).follow_root_links(false).into_iter().flatten() {
+            let found = entry.metadata().ok().filter(|found| found.is_file());
+            if let Some(mut rights) =
+                found.map(|file| file.permissions()).filter(|it| it.readonly())
+            {
+                #[expect(clippy::permissions_set_readonly_false, reason = "harmful only on Unix")]
+                rights.set_readonly(false);
+                fs::set_permissions(entry.path(), rights).ok();
+            }
+        }
+    }
 }
 
 /// Puts what `make` makes, such as a link, in the place of `path`. Not synced.
@@ -191,6 +202,7 @@ pub fn sync_folder(path: &Path) -> Result<()> {
 
 /// Removes a file or a whole folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
+    allow_writing(path);
     let remove = || if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
     match when_released(remove) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),

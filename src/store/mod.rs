@@ -15,6 +15,7 @@ mod id;
 mod journal;
 mod local;
 mod lock;
+mod objects;
 mod pack;
 pub mod packs;
 mod project;
@@ -31,7 +32,7 @@ mod tree;
 pub mod worktree;
 mod zlib;
 
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::Cell;
 use std::fs;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -47,6 +48,7 @@ pub use self::id::Id;
 pub use self::journal::Journal;
 pub use self::local::replace_unsynced;
 pub use self::lock::Lock;
+use self::objects::Objects;
 pub use self::project::Project;
 pub use self::quarantine::Quarantine;
 pub use self::replay::{Reviser, Revision};
@@ -62,7 +64,7 @@ pub struct Store {
     project: Arc<Project>,
     environment: Arc<Environment>,
     git_config: Arc<OnceLock<git_config::Values>>,
-    objects: RefCell<Option<gix::odb::Handle>>,
+    objects: Objects,
     refs: gix::refs::file::Store,
     /// Of the `packed-refs` that `refs` has read.
     packed_stamp: Cell<Option<durable::Stamp>>,
@@ -143,10 +145,10 @@ impl Store {
     fn of(project: Project, environment: Arc<Environment>) -> Self {
         Self {
             refs: gix::refs::file::Store::at(project.store_dir.clone(), gix::hash::Kind::Sha1),
+            objects: Objects::new(&project.store_dir),
             project: Arc::new(project),
             environment,
             git_config: Arc::default(),
-            objects: RefCell::default(),
             packed_stamp: Cell::new(None),
             on_damage: None,
             on_remark: Arc::new(drop),
@@ -155,7 +157,7 @@ impl Store {
 
     /// The same store, with no memory of which packs it had.
     pub fn reopened(&self) -> Self {
-        Self { objects: RefCell::default(), ..self.clone() }
+        Self { objects: self.objects.in_other(self.git_dir()), ..self.clone() }
     }
 
     /// The same store, whose walks of the whole archive leave out what is damaged. Never decide by
@@ -211,45 +213,18 @@ impl Store {
 
     /// An object that hashes to `id`, or what is wrong with it.
     fn any_object(&self, id: Id) -> Result<(Kind, Vec<u8>), String> {
-        let read = |objects: Result<Ref<'_, gix::odb::Handle>>| {
-            let mut buffer = Vec::new();
-            let objects = objects.map_err(|cause| format!("is out of reach: {cause}"))?;
-            match objects.try_find(&id.0, &mut buffer) {
-                Ok(Some(object)) if Id::of(object.kind, object.data) == id => {
-                    Ok((object.kind, object.data.to_vec()))
-                }
-                Ok(Some(_)) => Err("is corrupt: it does not match its id".to_owned()),
-                Ok(None) => Err("is missing from the store".to_owned()),
-                Err(cause) => Err(format!("is corrupt: {cause}")),
+        let find = |objects: &gix::odb::Handle| match objects.try_find(&id.0, &mut Vec::new()) {
+            Ok(Some(object)) if Id::of(object.kind, object.data) == id => {
+                Ok((object.kind, object.data.to_vec()))
             }
+            Ok(Some(_)) => Err("is corrupt: it does not match its id".to_owned()),
+            Ok(None) => Err("is missing from the store".to_owned()),
+            Err(cause) => Err(format!("is corrupt: {cause}")),
+        };
+        let read = |objects: &Objects| {
+            objects.read(find).map_err(|cause| format!("is out of reach: {cause}"))?
         };
         // Readers take no lock, so the pack may have been replaced since it was listed.
-        read(self.objects()).or_else(|fault| read(self.reopened().objects()).map_err(|_| fault))
-    }
-
-    fn objects(&self) -> Result<Ref<'_, gix::odb::Handle>> {
-        if self.objects.borrow().is_none() {
-            self.objects.replace(Some(self.open_objects(self.git_dir())?));
-        }
-        Ok(Ref::map(self.objects.borrow(), |objects| objects.as_ref().expect("just opened")))
-    }
-
-    /// Windows removes no file that is mapped.
-    fn close_packs(&self) {
-        self.objects.take();
-    }
-
-    fn open_objects(&self, git_dir: &Path) -> Result<gix::odb::Handle> {
-        let path = git_dir.join("objects");
-        let options = gix::odb::store::init::Options {
-            current_dir: Some(self.project.worktree.clone()),
-            ..Default::default()
-        };
-        let mut objects = gix::odb::at_opts(&path, gix::hash::Kind::Sha1, None, options)
-            .or_cannot("open", &path)?;
-        objects.set_pack_cache(|| {
-            Box::new(gix::odb::pack::cache::lru::StaticLinkedList::<64>::new(16 << 20))
-        });
-        Ok(objects)
+        read(&self.objects).or_else(|fault| read(&self.reopened().objects).map_err(|_| fault))
     }
 }

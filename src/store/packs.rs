@@ -38,7 +38,7 @@ pub(super) fn loose_id(path: &Path) -> Option<Id> {
 
 /// Moves the packs in `made` into the store for good, and only then removes `old`.
 pub(super) fn swap(store: &Store, lock: &Lock, made: &Path, old: &[PathBuf]) -> Result<()> {
-    store.close_packs();
+    store.objects.close_all();
     let mut new = Vec::new();
     for made in files_below(made)?.iter().filter(|file| has_extension(file, "pack")) {
         let pack = folder(store).join(made.file_name().unwrap_or_default());
@@ -59,7 +59,7 @@ pub(super) fn remove(store: &Store, _lock: &Lock, old: &[PathBuf], new: &[PathBu
     if old.is_empty() {
         return Ok(());
     }
-    store.close_packs();
+    store.objects.close_all();
     for name in DERIVED {
         durable::remove(&store.git_dir().join("objects").join(name))?;
     }

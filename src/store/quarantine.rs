@@ -1,11 +1,10 @@
 //! A scratch repository for what is fetched, so that nothing unchecked is ever in the store.
 
-use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Id, Project, Store, durable, format};
+use super::{Id, Project, Store, durable, format, objects};
 use crate::error::{IoContext, Result};
 
 const NAME: &str = "incoming";
@@ -54,15 +53,14 @@ impl Store {
 
     /// This store, reading its objects from `quarantine`.
     pub fn seen_through(&self, quarantine: &Quarantine) -> Result<Self> {
-        Ok(Self {
-            objects: RefCell::new(Some(self.open_objects(&quarantine.git_dir)?)),
-            ..self.clone()
-        })
+        let objects = self.objects.in_other(&quarantine.git_dir);
+        objects.read(|_| ())?;
+        Ok(Self { objects, ..self.clone() })
     }
 
     /// Tells which objects the store holds now, whether or not a ref leads to them.
     pub fn contains_fn(&self) -> Result<impl Fn(Id) -> bool + use<>> {
-        let mut objects = self.open_objects(self.git_dir())?;
+        let mut objects = objects::open(self.git_dir())?;
         // Otherwise each miss would list the folder of packs again.
         objects.refresh_never();
         objects.packed_object_count().ok();
@@ -91,6 +89,6 @@ impl Quarantine {
 
 impl Drop for Quarantine {
     fn drop(&mut self) {
-        fs::remove_dir_all(&self.git_dir).ok();
+        durable::remove(&self.git_dir).ok();
     }
 }

@@ -77,7 +77,7 @@ impl Store {
 
     /// Refuses an object that is too large to read, before reading it.
     pub fn check_size(&self, id: Id) -> Result<()> {
-        match self.objects()?.try_header(&id.0) {
+        match self.objects.read(|objects| objects.try_header(&id.0))? {
             Ok(Some(header)) if header.size > LARGEST_OBJECT => {
                 Err(Error::input(format!("object {id} is larger than 100 MiB")))
             }

@@ -37,7 +37,7 @@ impl Drop for AutoGc {
 
 /// For a front end, which holds it while it works. `program` is the `git-chapters` that is running.
 pub fn guard(cx: &Context, program: Option<PathBuf>) -> AutoGc {
-    AutoGc { cx: cx.reopened(), generation: cx.store.generation(), program }
+    AutoGc { cx: cx.clone(), generation: cx.store.generation(), program }
 }
 
 /// If upkeep is due, starts this program's `gc --auto` and leaves it to run.

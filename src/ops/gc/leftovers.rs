@@ -44,8 +44,8 @@ pub fn remove_leftovers(cx: &Context, lock: &Lock) -> Result<Leftovers> {
                 leftovers.kept += copies.files.len();
                 cx.observer.warn(&format!(
                     "kept {} that an interrupted run left in {}: no log was found, so this \
-                     may be all that is left of that text. It is outside the cx, where no \
-                     removal reaches; cx its log or pull again, or move it away \
+                     may be all that is left of that text. It is outside the archive, where no \
+                     removal reaches; archive its log or pull again, or move it away \
                      (`git chapters verify` lists it)",
                     counted(copies.files.len(), "file"),
                     family.display()

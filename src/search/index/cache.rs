@@ -56,7 +56,9 @@ fn in_cache(store: &Store, need: Need, anew: bool, path: &Path) -> IndexResult<O
     {
         return Ok(Opened { index, _held: Box::new(lock) });
     }
-    lock.unlock()?;
+    // Closing releases the lock on every system. Under Wine, `unlock` fails.
+    drop(lock);
+    let lock = File::open(&lock_path)?;
     lock.lock()?;
     let index = updated(store, need, path, !anew && is_untouched(path))?;
     fs::write(path.with_extension("stamp"), stamp(path)?)?;
