@@ -8,6 +8,7 @@ use super::install::{is_installed, subfolders};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::hosts::{self, Host};
+use crate::store::git;
 
 pub struct Checkup {
     pub host: &'static str,
@@ -18,6 +19,9 @@ pub struct Checkup {
 }
 
 pub fn doctor(cx: &Context) -> Result<Vec<Checkup>> {
+    if let Err(old) = git::refuse_if_old(&cx.environment) {
+        cx.observer.warn(&old.in_full());
+    }
     let failures = failures::hook_failures(&cx.store)?;
     let check = |host: &'static dyn Host| {
         let installed = is_installed(&cx.store, host);

@@ -135,7 +135,9 @@ pub fn refuse_if_old(environment: &Environment) -> Result<()> {
         return Ok(());
     }
     let needed = format!("{}.{}", OLDEST.0, OLDEST.1);
-    Err(Error::new(ErrorKind::Io, format!("this needs git {needed} or later, not {major}.{minor}"))
+    let message =
+        format!("sharing, removals and gc need git {needed} or later, not {major}.{minor}");
+    Err(Error::new(ErrorKind::Io, message)
         .with_hint("upgrade git; until then you can archive, search and continue"))
 }
 

@@ -23,7 +23,7 @@ fn log(session: &str, rounds: usize) -> String {
 fn sixteen_processes_lose_and_double_nothing_while_gc_runs() {
     let sandbox = &Sandbox::new();
     sandbox.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
-    sandbox.git(&["worktree", "add", "-q", "../linked"]);
+    sandbox.git(&["worktree", "add", "-q", "--force", "../linked", "main"]);
     sandbox.archive("shared.jsonl", log("shared", 1));
     let has_ended = &AtomicBool::new(false);
     let work = move |worker: usize| {

@@ -152,7 +152,7 @@ fn a_git_that_is_too_old_is_refused_where_it_is_needed() {
         Run::of(sandbox.command("sh").args(["-c", &line]), "")
     };
     run("archive ../s1.jsonl").exits(0);
-    for command in ["gc", "push", "pull", "forget s1 --yes"] {
-        run(command).exits(1).says("needs git 2.32 or later, not 2.31");
+    for command in ["gc", "push", "pull", "forget s1 --yes", "doctor"] {
+        run(command).exits(1).says("need git 2.32 or later, not 2.31");
     }
 }

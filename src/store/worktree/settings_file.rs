@@ -175,13 +175,25 @@ fn is_made_here(folder: &Path, environment: &Environment) -> bool {
     let listing = listing.flatten().unwrap_or_default().to_lowercase();
     let is_tracked =
         listing.split('\0').any(|path| [FOLDER, &format!("{FOLDER}/{NAME}")].contains(&path));
-    !is_tracked && !was_unpacked(&file)
+    !is_tracked && !was_unpacked(&file) && !was_unpacked_on_macos(&file)
 }
 
 /// tar and unzip date a file from before it came to be, which no editor does.
 fn was_unpacked(file: &Path) -> bool {
     let times = fs::metadata(file).and_then(|file| Ok((file.created()?, file.modified()?)));
     times.is_ok_and(|(created, modified)| created > modified + Duration::from_secs(2))
+}
+
+/// macOS moves a file's birth back with its date, so there the last change to its inode tells.
+fn was_unpacked_on_macos(file: &Path) -> bool {
+    #[cfg(unix)]
+    let is_dated_back = |file: fs::Metadata| {
+        use std::os::unix::fs::MetadataExt;
+        file.ctime() > file.mtime() + 2
+    };
+    #[cfg(not(unix))]
+    let is_dated_back = |_| false;
+    cfg!(target_os = "macos") && fs::metadata(file).is_ok_and(is_dated_back)
 }
 
 /// Windows allows symbolic links only to some users.
