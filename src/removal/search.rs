@@ -6,6 +6,7 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 
 use super::renames;
+use crate::chapter::label;
 use crate::chapter::names::{self, FOLDER};
 use crate::secrets;
 use crate::text::one_line;
@@ -98,7 +99,10 @@ fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
 fn spellings(value: &str) -> impl Iterator<Item = String> {
     let lines = value.lines().map(str::trim).filter(|line| line.len() > SHORTEST_FRAGMENT);
     let quoted = serde_json::Value::from(value).to_string();
-    [value.to_owned(), one_line(value), quoted[1..quoted.len() - 1].to_owned()]
+    let plain = Some(label::without_markup(value)).filter(|plain| plain.len() >= SHORTEST_FRAGMENT);
+    let titled = one_line(plain.as_deref().unwrap_or(value));
+    let (flat, quoted) = (one_line(value), quoted[1..quoted.len() - 1].to_owned());
+    [value.to_owned(), flat, label::capitalised(&titled), titled, quoted]
         .into_iter()
         .chain(lines.map(str::to_owned))
 }

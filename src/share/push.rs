@@ -1,6 +1,6 @@
 //! Sends updates to the remote, unless they hold a secret.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::batches::{self, Step};
 use super::remote::{Refusal, Remote};
@@ -94,14 +94,18 @@ fn send(
 
 /// Names what was refused, and gives the remote's own words.
 pub fn refused(store: &Store, refusals: &[Refusal]) -> Error {
-    let describe = |Refusal { update, status, words }: &Refusal| {
+    let describe = |Refusal { update, status, .. }: &Refusal| {
         let commit = update.to.and_then(|to| store.commit(to).ok());
         let session = commit.and_then(|commit| Some(commit.record.session()?.to_string()));
-        format!("{}: {status} {words}", one_line(session.as_ref().unwrap_or(&update.name)))
+        format!("{}: {status}", one_line(session.as_ref().unwrap_or(&update.name)))
     };
-    let refusals = listed(refusals, REFUSALS_BEFORE_GIVING_UP, describe);
-    failed("push", format!("the remote turned down{refusals}")).with_hint(
-        "what it accepted is there, and the next push goes on from that; \
+    let words = Vec::from_iter(BTreeSet::from_iter(refusals.iter().map(|refusal| &refusal.words)));
+    let (refusals, words) = (
+        listed(refusals, REFUSALS_BEFORE_GIVING_UP, describe),
+        listed(&words, REFUSALS_BEFORE_GIVING_UP, |words| words.to_string()),
+    );
+    failed("push", format!("the remote turned down{refusals}\nIt said:{words}")).with_hint(
+        "`git chapters status` counts what is unpushed, and the next push goes on from there; \
          `git chapters private SESSION` leaves a session out",
     )
 }

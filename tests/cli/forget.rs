@@ -288,3 +288,16 @@ fn a_value_leaves_a_name_but_not_the_structure() {
     assert!(!machine.holds("tangerine"));
     assert_sound(&machine);
 }
+
+#[test]
+fn a_value_goes_however_a_title_spelt_it() {
+    for value in ["tangerine", "tange**rine"] {
+        let machine = Sandbox::new();
+        let log = Log::new(Host::Dsh, "one").turn(&format!("{value} opens the staging box"), "Ok.");
+        machine.archive("one.jsonl", log);
+        machine.ok(&["continue", "one"]);
+        assert!(machine.holds("Tangerine opens"));
+        machine.ok(&["redact", value, "--yes"]);
+        assert!(!machine.holds("angerine"), "{value}");
+    }
+}

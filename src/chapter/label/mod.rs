@@ -19,6 +19,7 @@ use self::candidates::Candidate;
 use self::files::file_list;
 pub use self::files::files_changed;
 use self::fit::fit;
+pub use self::phrase::{capitalised, without_markup};
 use self::words::Weights;
 use crate::conversation::{Entry, Kind};
 use crate::tokens;

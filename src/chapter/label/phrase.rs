@@ -53,7 +53,7 @@ pub fn plain(line: &str) -> String {
     line.split(' ').skip_while(is_marker).map(brief).collect::<Vec<_>>().join(" ")
 }
 
-fn without_markup(line: &str) -> String {
+pub fn without_markup(line: &str) -> String {
     let mut line = without_markers(line);
     for (mark, plain) in [("`", ""), ("**", ""), ("’", "'")] {
         if line.contains(mark) {
