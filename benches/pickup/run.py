@@ -52,7 +52,9 @@ class Cut:
         offered = set(pairwise(words(text)))
 
         def quoted(passages: list[str]) -> dict[tuple[int, str], bool]:
-            pairs = ((it, set(pairwise(words(it[1])[:WORDS_COMPARED]))) for it in enumerate(passages))
+            pairs = (
+                (it, set(pairwise(words(it[1])[:WORDS_COMPARED]))) for it in enumerate(passages)
+            )
             return {it: len(own & offered) >= SHARE_OF_PAIRS * len(own) for it, own in pairs if own}
 
         def named(wanted: set[str]) -> dict[tuple[int, str], bool]:
@@ -108,7 +110,9 @@ def notices(binary: Path, name: str, lines: list[bytes]) -> dict[str, str]:
 
         def run(*command: str | Path) -> str:
             environment = {"HOME": home, "PATH": os.defpath}
-            done = subprocess.run(command, cwd=project, env=environment, capture_output=True, check=False)
+            done = subprocess.run(
+                command, cwd=project, env=environment, capture_output=True, check=False
+            )
             return done.stdout.decode()
 
         log, project = Path(home, name), Path(home, "project")
@@ -116,7 +120,9 @@ def notices(binary: Path, name: str, lines: list[bytes]) -> dict[str, str]:
         project.mkdir()
         run("git", "init")
         return {
-            f"notice, {window}": run(binary, "continue", log, "--window", window, "--system-tokens", system)
+            f"notice, {window}": run(
+                binary, "continue", log, "--window", window, "--system-tokens", system
+            )
             for window, system in WINDOWS.items()
         }
 

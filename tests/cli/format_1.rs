@@ -50,6 +50,9 @@ fn its_rules_plans_pins_and_removals_still_hold_and_it_can_grow() {
         "- Keep the CLI stable.",
         "park failed webhooks\" — APPROVED",
         "retries\" — REJECTED",
+        "> Does this chart look right?",
+        "> We can never drop a payment event.",
+        "Wrote `src/backoff.rs`",
     ] {
         assert!(notice.contains(words), "{words} is not in:\n{notice}");
     }

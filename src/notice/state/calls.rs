@@ -4,9 +4,11 @@ use std::borrow::Cow;
 
 use super::digest::Event;
 use super::excerpt::Keep;
-use super::files::{Names, printed};
+use super::files::Names;
 use super::item::{Item, Place, span};
+use super::shell::{printed, with_writes};
 use super::source::Source;
+use super::wording;
 use crate::conversation::{Entry, Slot};
 use crate::hosts::tools::{self, Action};
 
@@ -36,11 +38,14 @@ pub fn line(
     let mut ending = result.as_ref().map_or("no result".to_owned(), |it| source.ending(it));
     let mut output = result.as_ref().map(|result| source.output(result)).unwrap_or_default();
     let (mut subjects, mut written, mut sort) = (Vec::new(), Vec::new(), Sort::Other);
-    for action in tools::actions(source.host(), &call, result.as_deref()) {
+    for action in with_writes(tools::actions(source.host(), &call, result.as_deref())) {
         match action {
             Action::Tasks(_) if tools::commands(&call).is_empty() => return None,
             Action::Edit(edit) => {
-                subjects.push(span(names.relative(&edit.path), 60));
+                let path = names.relative(&edit.path);
+                if !subjects.iter().any(|named: &String| named.contains(path)) {
+                    subjects.push(span(path, 60));
+                }
                 written.push(edit.new.trim_end().to_owned());
                 sort = Sort::Edit;
             }
@@ -51,10 +56,14 @@ pub fn line(
                 }
             }
             Action::Read(_) => sort = Sort::Read,
+            // The words in an MCP server's refusal may be the user's, but are quoted as its own.
+            Action::Refused(None) => ending = "refused".into(),
             Action::Refused(_) => (ending, output) = ("refused by the user".into(), String::new()),
             Action::Answered(_) => (ending, output) = ("answered".into(), String::new()),
             Action::Started { .. } => ending = "left running".to_owned(),
-            Action::Ended(id) => subjects.extend(job(events, &id).map(|what| span(what, size))),
+            Action::Ended(id) => subjects.extend(
+                job(events, &id).filter(|what| !what.is_empty()).map(|what| span(what, size)),
+            ),
             _ => {}
         }
     }
@@ -78,12 +87,24 @@ pub fn line(
     let item = Item::citing(format!("Call {} → {ending}", subjects.join(" ")), source.places[at]);
     let (what, at, text, keep) = match (sort, answered_at.unwrap_or(at)) {
         (Sort::Edit, _) => ("new text", at, written.join("\n[…]\n"), Keep::Code),
-        (Sort::Read, at) => ("output", at, output, Keep::Code),
+        // Code ends in closing brackets, where other output ends in its result.
+        (Sort::Other, at) if wording::definitions(output.lines(), 1).is_empty() => {
+            ("output", at, output, Keep::BothEnds)
+        }
+        (Sort::Read | Sort::Other, at) => ("output", at, output, Keep::Code),
         (Sort::Failure, at) => ("output", at, output, Keep::Errors),
-        (Sort::Other, at) => ("output", at, output, Keep::BothEnds),
     };
     let item = Item { source: Some((what, source.places[at])), ..item.quoting(text, keep) };
     Some((item.counted_as("recent call"), sort))
+}
+
+/// The lines of a command that its call's line has no room for.
+pub fn script(source: &Source<'_>, at: usize) -> Option<Item> {
+    let mut commands = tools::commands(&*source.whole(at).ok()?).into_iter();
+    let script = commands.find(|command| command.trim().contains('\n'))?;
+    Some(
+        Item::citing("The command of the next call", source.places[at]).quoting(script, Keep::Code),
+    )
 }
 
 /// The command or task that runs as the job `id`.

@@ -6,6 +6,9 @@ use super::item::{Item, Place, Priority, span};
 use super::source::{Source, reply_at};
 use super::turns::Turn;
 
+/// Older replies are only counted.
+const MOST: usize = 100;
+
 /// `shown` are the replies that stand under the request.
 pub fn items(
     turns: &[Turn<'_>],
@@ -17,15 +20,22 @@ pub fn items(
     // The newest stands under the last steps.
     worked.next();
     let closed = worked.filter(|(turn, _)| turn.closing.is_some()).enumerate();
+    let first = turns.iter().find(|turn| !turn.asks_nothing()).map(|turn| turn.place);
     let item = |(age, (turn, place)): (usize, (&Turn<'_>, Place))| {
+        if age >= MOST && first != Some(turn.place) {
+            return Item::citing("", place).counted_as("earlier reply");
+        }
         let item = Item::citing(format!("Agent, in reply to {}", span(turn.text, 12)), place);
         let item = item.counted_as("earlier reply");
-        let Some(text) = reply_at(recent, place) else { return item };
-        let item = item.quoting(text, Keep::BothEnds);
+        let text = reply_at(recent, place).or(turn.closing.map(str::to_owned));
+        let item = item.quoting(text.unwrap_or_default(), Keep::Reasons);
+        // The first reply often lays out all the work.
+        let item =
+            if first == Some(turn.place) { item.claim(Priority::High, 8, 300) } else { item };
         match age {
-            0 => (item.claim(Priority::LastSteps, 5, 150).claim(Priority::High, 4, 350)).claim(
+            0 => (item.claim(Priority::LastSteps, 5, 150).claim(Priority::High, 10, 350)).claim(
                 Priority::Medium,
-                2,
+                12,
                 900,
             ),
             1..4 => {

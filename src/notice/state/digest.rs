@@ -2,14 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::excerpt::{CUT, Keep, excerpt};
+use super::excerpt::{CUT, Keep, excerpt, sentences};
 use super::item::{Place, span};
+use super::shell::with_writes;
 use super::source::Source;
 use super::wording;
 use crate::conversation::{Content, Entry, Kind, Part, Slot};
 use crate::error::Result;
 use crate::hosts::tools::{self, Action, Change, Edit, TaskChange};
 use crate::notice::id;
+use crate::text::unfenced_lines;
+use crate::tokens::estimate;
 
 /// No excerpt of a prompt is longer than this many tokens.
 pub const LONGEST_PROMPT: usize = 3000;
@@ -26,13 +29,14 @@ pub enum Event {
     Prompt {
         speaker: String,
         text: String,
+        instructions: Instructions,
     },
     /// The user's words in answer to a question or a call.
     Answer {
         speaker: String,
         text: String,
     },
-    /// The agent's last step before the next prompt. If that is a reply, how it ends.
+    /// The agent's last step before the next prompt. If that is a reply, an excerpt of it.
     Worked {
         closing: Option<String>,
     },
@@ -69,6 +73,28 @@ pub enum Event {
     },
     PullRequest(String),
     Summary,
+}
+
+/// What a prompt forbids or corrects.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Instructions {
+    /// The greatest [`wording::force`] of a sentence.
+    pub force: u8,
+    /// The size of the sentences that forbid or correct.
+    pub tokens: usize,
+}
+
+impl Instructions {
+    pub fn of(prompt: &str) -> Self {
+        let mut found = Self { force: 0, tokens: 0 };
+        for sentence in unfenced_lines(prompt).flat_map(|line| sentences(line).map(|it| &line[it]))
+        {
+            let force = wording::force(sentence);
+            found.force = found.force.max(force);
+            found.tokens += if force >= 2 { estimate(sentence) } else { 0 };
+        }
+        found
+    }
 }
 
 pub fn digest(source: &Source<'_>) -> Result<Digest> {
@@ -125,6 +151,7 @@ impl Builder<'_> {
                 self.last_step = Some(at);
                 self.actions(at, result)?;
             }
+            Kind::Human => self.answer(at)?,
             Kind::Tasks | Kind::Goal => self.actions(at, None)?,
             Kind::Report => self.events.push((place, Event::Ended(label.to_owned()))),
             // Where a checkpoint replaces the summary, the host logs it as one.
@@ -140,11 +167,26 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// Words typed at a call, unless its result has told them already, with their question.
+    fn answer(&mut self, at: usize) -> Result<()> {
+        let typed = self.source.whole(at)?.texts().collect::<Vec<_>>().join("\n");
+        let is_told =
+            |event: &Event| matches!(event, Event::Answer { text, .. } if typed.contains(text));
+        if !self.events.iter().any(|(_, event)| is_told(event)) {
+            let (speaker, text) = (
+                "User, in answer to a call".to_owned(),
+                excerpt(&typed, LONGEST_PROMPT, Keep::Instructions),
+            );
+            self.events.push((self.source.places[at], Event::Answer { speaker, text }));
+        }
+        Ok(())
+    }
+
     fn end_work(&mut self) {
         let Some(at) = self.last_step.take() else { return };
         let entry = &self.source.entries[at];
         let text = entry.texts().last().filter(|_| entry.kind == Kind::Assistant);
-        let closing = text.map(|text| excerpt(text, 90, Keep::End));
+        let closing = text.map(|text| excerpt(text, 200, Keep::Reasons));
         self.events.push((self.source.places[at], Event::Worked { closing }));
     }
 
@@ -170,13 +212,16 @@ impl Builder<'_> {
         let result = answered_at.map(read).transpose()?;
         let (place, result_place) = (source.places[at], source.places[answered_at.unwrap_or(at)]);
         let tool = span(call.label.as_deref().unwrap_or_default(), 20);
-        for action in tools::actions(source.host(), &call, result.as_deref()) {
+        for action in with_writes(tools::actions(source.host(), &call, result.as_deref())) {
             let event = match action {
                 Action::Edit(edit) => changed(&edit),
                 Action::Tasks(change) => Event::Tasks(change),
                 Action::Goal(goal) => Event::Goal(goal),
                 Action::Refused(Some(text)) => {
-                    let speaker = format!("User, refusing a call of {tool}");
+                    let subject = tools::commands(&call).pop();
+                    let subject = subject.as_deref().or(tools::path(&call)).map(|it| span(it, 30));
+                    let words = ["User, refusing a call of".to_owned(), tool.clone()];
+                    let speaker = Vec::from_iter(words.into_iter().chain(subject)).join(" ");
                     self.events.push((result_place, Event::Answer { speaker, text }));
                     continue;
                 }
@@ -272,16 +317,11 @@ fn prompt(source: &Source<'_>, entry: &Entry) -> Event {
     if let Some(notice) = id::extent(&text) {
         text.replace_range(notice, CUT);
     }
-    Event::Prompt { speaker, text: excerpt(&text, LONGEST_PROMPT, Keep::Instructions) }
+    let text = excerpt(&text, LONGEST_PROMPT, Keep::Instructions);
+    Event::Prompt { speaker, instructions: Instructions::of(&text), text }
 }
 
 fn changed(edit: &Edit) -> Event {
-    const MOST: usize = 12;
-    let mut definitions = Vec::new();
-    for name in edit.new.lines().chain(edit.old.lines()).filter_map(wording::definition) {
-        if definitions.len() < MOST && !definitions.iter().any(|known| known == name) {
-            definitions.push(name.to_owned());
-        }
-    }
+    let definitions = wording::definitions(edit.new.lines().chain(edit.old.lines()), 12);
     Event::Changed { path: edit.path.clone(), change: edit.change, definitions }
 }

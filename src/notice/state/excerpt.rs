@@ -19,9 +19,11 @@ pub enum Keep {
     BothEnds,
     /// Both ends, and what tells the agent what to do or not to do.
     Instructions,
+    /// Both ends, the headings, and what says why.
+    Reasons,
     /// Mostly the end, and the lines that say what went wrong.
     Errors,
-    /// Both ends, and the lines that open definitions.
+    /// Mostly the opening, and the lines that open definitions.
     Code,
 }
 
@@ -39,8 +41,9 @@ pub fn excerpt(text: &str, size: usize, keep: Keep) -> String {
         Keep::Instructions => {
             (telling(text, size.saturating_sub(70).max(size / 3), wording::force), 7)
         }
+        Keep::Reasons => (telling(text, size / 2, wording::reason), 6),
         Keep::Code => {
-            (telling(text, size / 2, |line| wording::definition(line).is_some().into()), 6)
+            (telling(text, size * 7 / 10, |line| wording::definition(line).is_some().into()), 8)
         }
         Keep::Errors => (telling(text, size * 6 / 10, wording::alarm), 3),
     };
@@ -95,15 +98,16 @@ pub fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// Where an opening of `size` tokens ends: after a line or a word, if one ends near.
+/// Where an opening of `size` tokens ends: after a line, a sentence or a word, if one ends near.
 fn opening_end(text: &str, size: usize) -> usize {
     let head = tokens::head(text, size);
     if head.len() == text.len() {
         return head.len();
     }
     let line = head.rfind('\n').filter(|end| *end > head.len() * 3 / 4);
+    let sentence = || head.rfind(". ").map(|stop| stop + 1).filter(|end| *end > head.len() * 2 / 3);
     let word = || head.rfind(char::is_whitespace).filter(|end| *end > head.len() / 2);
-    let end = line.or_else(word).unwrap_or(head.len());
+    let end = line.or_else(sentence).or_else(word).unwrap_or(head.len());
     head[..marker_around(text, end).map_or(end, |marker| marker.start)].trim_end().len()
 }
 
@@ -112,8 +116,10 @@ fn end_start(text: &str, size: usize) -> usize {
     let length = tokens::head(&reversed, size).len();
     let tail = &text[text.len() - length..];
     let line = tail.find('\n').filter(|start| *start < length / 3);
+    let sentence = || tail.find(". ").map(|stop| stop + 1).filter(|start| *start < length / 3);
     let word = || tail.find(' ').filter(|start| *start < length / 2);
-    let start = text.len() - length + line.or_else(word).map_or(0, |space| space + 1);
+    let start =
+        text.len() - length + line.or_else(sentence).or_else(word).map_or(0, |space| space + 1);
     marker_around(text, start).map_or(start, |marker| marker.end)
 }
 
@@ -135,6 +141,14 @@ mod tests {
         let cut = excerpt(&text, 100, Keep::Instructions);
         assert!(cut.starts_with("Look at this.\n") && cut.ends_with("\nWhat is wrong?"), "{cut}");
         assert!(cut.contains("\n[…]\nNever touch the schema.\n[…]\n") && cut.len() < 400, "{cut}");
+    }
+
+    #[test]
+    fn a_long_reply_keeps_its_reason() {
+        let detail = "Another detail of the change. ".repeat(60);
+        let why = "It lives in strategy because agent would import itself.";
+        let cut = excerpt(&format!("Done. {detail}{why} {detail}Shall I push?"), 80, Keep::Reasons);
+        assert!(cut.contains(&format!("change. […] {why} […] ")), "{cut}");
     }
 
     #[test]

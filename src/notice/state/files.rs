@@ -1,15 +1,16 @@
 //! Every file that was changed, newest first, and then those last read.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::digest::Event;
 use super::item::{Item, Place, Priority, span};
+use super::shell::printed;
 use super::source::{OnPath, Source};
-use crate::conversation::Kind;
+use super::wording;
 use crate::hosts::tools::{self, Action, Change};
 
 const MOST_READ: usize = 20;
-const MOST_DEFINITIONS: usize = 16;
+const MOST_DEFINITIONS: usize = 24;
 
 /// Names files from the directories that the path's sessions ran in.
 pub struct Names(Vec<String>);
@@ -33,73 +34,122 @@ impl Names {
     }
 }
 
-pub fn items(events: &[(Place, Event)], recent: &[Source<'_>], names: &Names) -> Vec<Item> {
-    let (mut files, mut known) = (Vec::<(&str, Place, &str, Vec<&str>)>::new(), HashMap::new());
-    for (place, event) in events.iter().rev() {
-        let Event::Changed { path, change, definitions } = event else { continue };
-        let path = names.relative(path);
-        let at = *known.entry(path).or_insert(files.len());
-        if at == files.len() {
-            files.push((path, *place, "Changed", Vec::new()));
+/// A file, with the definitions that were touched in it or that came into view.
+struct File {
+    path: String,
+    verb: &'static str,
+    /// Where it was last changed.
+    place: Option<Place>,
+    definitions: Vec<String>,
+}
+
+/// Files in the order in which they are first named.
+#[derive(Default)]
+struct Files {
+    list: Vec<File>,
+    index: HashMap<String, usize>,
+}
+
+impl Files {
+    fn entry(&mut self, path: &str, verb: &'static str, place: Option<Place>) -> &mut File {
+        let at = *self.index.entry(path.to_owned()).or_insert(self.list.len());
+        if at == self.list.len() {
+            self.list.push(File { path: path.to_owned(), verb, place, definitions: Vec::new() });
         }
-        let (_, last, verb, touched) = &mut files[at];
-        match change {
-            Change::Deleted if last == place && *verb == "Changed" => *verb = "Deleted",
-            Change::Added if *verb != "Deleted" => *verb = "Wrote",
-            _ => {}
-        }
-        for name in definitions {
-            if touched.len() < MOST_DEFINITIONS && !touched.contains(&name.as_str()) {
-                touched.push(name);
+        &mut self.list[at]
+    }
+
+    fn get(&self, path: &str) -> Option<&File> {
+        self.index.get(path).map(|at| &self.list[*at])
+    }
+}
+
+impl File {
+    fn add(&mut self, names: impl IntoIterator<Item = String>) {
+        for name in names {
+            if self.definitions.len() < MOST_DEFINITIONS && !self.definitions.contains(&name) {
+                self.definitions.push(name);
             }
         }
     }
-    let changed = files.into_iter().enumerate().map(|(age, (path, place, verb, touched))| {
-        let item = Item { place: Some(place), ..Item::new(format!("{verb} {}", span(path, 80))) };
-        let detail =
-            if touched.is_empty() { String::new() } else { format!("({})", touched.join(", ")) };
-        let item = Item { detail, ..item.counted_as("changed file") };
-        let priority = if age < 8 { Priority::High } else { Priority::Medium };
-        item.claim(Priority::Files, age, 0).claim(priority, age, 1)
-    });
-    let mut seen: HashSet<String> = known.keys().map(|path| (*path).to_owned()).collect();
-    let read = read(recent).into_iter().rev().map(|path| names.relative(&path).to_owned());
-    let read = read.filter(|path| seen.insert(path.clone())).take(MOST_READ).enumerate();
-    let read = read.map(|(age, path)| {
-        let priority = if age < 8 { Priority::High } else { Priority::Medium };
-        Item::new(format!("Read {}", span(&path, 80))).claim(priority, age, 0)
-    });
-    changed.chain(read).collect()
+
+    fn item(&self) -> Item {
+        let detail = match self.definitions.join(", ") {
+            names if names.is_empty() => names,
+            names => format!("({names})"),
+        };
+        let label = format!("{} {}", self.verb, span(&self.path, 80));
+        Item { detail, place: self.place, ..Item::new(label) }
+    }
 }
 
-fn read(recent: &[Source<'_>]) -> Vec<String> {
-    let mut paths = Vec::new();
-    for source in recent {
-        for (entry, result) in source.entries.iter().zip(source.results()) {
-            let result = result.map(|at| &source.entries[at]);
-            if entry.kind != Kind::Call || entry.rewound || result.is_some_and(|it| it.error) {
+pub fn items(events: &[(Place, Event)], recent: &[Source<'_>], names: &Names) -> Vec<Item> {
+    let changed = changed(events, names);
+    let priority = |age| if age < MOST_READ { Priority::High } else { Priority::Medium };
+    let changes = changed.list.iter().enumerate().map(|(age, file)| {
+        let item = file.item().counted_as("changed file");
+        item.claim(Priority::Files, age, 0).claim(priority(age), age, 1)
+    });
+    let mut read = read(recent, names, &changed).list;
+    read.retain(|file| !file.definitions.is_empty() || changed.get(&file.path).is_none());
+    let reads = read.iter().enumerate().map(|(age, file)| {
+        let item = file.item().claim(priority(age), 6 + age, 1);
+        if changed.get(&file.path).is_some() {
+            item
+        } else {
+            item.claim(Priority::High, age / 2, 0)
+        }
+    });
+    changes.chain(reads).collect()
+}
+
+fn changed(events: &[(Place, Event)], names: &Names) -> Files {
+    let mut files = Files::default();
+    for (place, event) in events.iter().rev() {
+        let Event::Changed { path, change, definitions } = event else { continue };
+        let file = files.entry(names.relative(path), "Changed", Some(*place));
+        file.verb = match change {
+            Change::Deleted if file.place == Some(*place) && file.verb == "Changed" => "Deleted",
+            Change::Added if file.verb != "Deleted" => "Wrote",
+            _ => file.verb,
+        };
+        file.add(definitions.iter().cloned());
+    }
+    files
+}
+
+/// The files last read, without the definitions that are given as `changed`.
+fn read(recent: &[Source<'_>], names: &Names, changed: &Files) -> Files {
+    let mut files = Files::default();
+    for source in recent.iter().rev() {
+        for (call, at) in tools::exchanges(&source.entries).into_iter().rev() {
+            let (call, result) = (&source.entries[call], at.map(|at| &source.entries[at]));
+            if call.rewound || result.is_some_and(|it| it.error) {
                 continue;
             }
-            for action in tools::actions(source.host(), entry, result) {
+            let mut paths = Vec::new();
+            for action in tools::actions(source.host(), call, result) {
                 match action {
                     Action::Read(path) => paths.push(path),
                     Action::Shell(command) => paths.extend(printed(&command).map(str::to_owned)),
                     _ => {}
                 }
             }
+            paths.dedup();
+            // What several files printed cannot be told apart.
+            let whole = at.filter(|_| paths.len() == 1).and_then(|at| source.whole(at).ok());
+            let output = whole.map(|result| source.output(&result)).unwrap_or_default();
+            for path in paths.iter().rev().map(|path| names.relative(path)) {
+                let touched = changed.get(path).map_or(&[][..], |file| &file.definitions);
+                let seen = wording::definitions(output.lines(), 2 * MOST_DEFINITIONS);
+                files
+                    .entry(path, "Read", None)
+                    .add(seen.into_iter().filter(|it| !touched.contains(it)));
+            }
+            if files.list.len() >= MOST_READ {
+                return files;
+            }
         }
     }
-    paths
-}
-
-/// The files that a shell command only prints, for agents that have no tool to read with.
-pub fn printed(command: &str) -> impl Iterator<Item = &str> {
-    let commands = command.lines().take(1).flat_map(|line| line.split([';', '&', '|']));
-    commands.filter_map(|simple| {
-        let (program, arguments) = simple.trim().split_once(' ')?;
-        let prints = matches!(program, "cat" | "nl" | "head" | "tail") || simple.contains("sed -n");
-        let file = arguments.rsplit(' ').next()?.trim_matches(['"', '\'']);
-        let is_file = file.contains('.') && !file.contains(['*', '$', ',']);
-        (prints && is_file && !arguments.contains(['>', '<'])).then_some(file)
-    })
+    files
 }

@@ -76,6 +76,16 @@ impl Item {
         Self { text: text.into(), keep, ..self }
     }
 
+    /// Whether it quotes a reply, which several parts may do.
+    pub fn is_reply(&self) -> bool {
+        matches!(self.keep, Keep::Reasons | Keep::End)
+    }
+
+    /// About `size` tokens of its text.
+    pub fn excerpt(&self, size: usize) -> String {
+        if size == 0 { String::new() } else { excerpt(&self.text, size, self.keep) }
+    }
+
     pub fn counted_as(self, noun: &'static str) -> Self {
         Self { noun: Some(noun), ..self }
     }

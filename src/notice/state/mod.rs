@@ -15,6 +15,7 @@ mod removal;
 mod repository;
 mod request;
 mod said;
+mod shell;
 mod source;
 mod steps;
 mod tasks;
@@ -123,7 +124,7 @@ impl<'a> History<'a> {
             ("What the user said before", said::items(&turns, &shown)),
             ("The last steps", steps),
             (
-                "Files, newest first, with the definitions touched",
+                "Files, newest first, with the definitions touched or read",
                 files::items(&self.events, &recent, &names),
             ),
             ("The repository", repository::items(&around.checkouts, &self.events)),

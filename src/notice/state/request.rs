@@ -123,11 +123,8 @@ pub fn items(
 fn reply(turns: &[Turn<'_>], at: usize, recent: &[Source<'_>], rank: usize) -> Option<Item> {
     let (place, end) = turns[at].last_step.zip(turns[at].closing)?;
     let text = reply_at(recent, place).unwrap_or(end.to_owned());
-    let item = Item::citing("Agent", place).quoting(text, Keep::BothEnds).claim(
-        Priority::Request,
-        rank,
-        0,
-    );
+    let item =
+        Item::citing("Agent", place).quoting(text, Keep::Reasons).claim(Priority::Request, rank, 0);
     let age = turns[at + 1..].iter().filter(|turn| turn.last_step.is_some()).count();
     Some(match age {
         ..=1 => item.claim(Priority::Request, 200, 200).claim(Priority::High, 2, 500).claim(

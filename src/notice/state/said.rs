@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::excerpt::{Keep, sentences};
+use super::digest::Instructions;
+use super::excerpt::Keep;
 use super::item::{Item, Priority};
 use super::turns::Turn;
 use super::wording;
-use crate::text::unfenced_lines;
 use crate::tokens::estimate;
 
 /// The tokens of a prompt's opening and end.
@@ -23,9 +23,13 @@ pub fn items(turns: &[Turn<'_>], shown: &[usize]) -> Vec<Item> {
         }
         let item = Item::citing(turn.speaker, turn.place).counted_as("prompt");
         let mut item = item.quoting(turn.text, Keep::Instructions);
-        let (force, instructions) = instructions(turn.text);
+        let Instructions { force, tokens: instructions } = turn.instructions;
         let is_slight = is_repeat || turn.asks_nothing() && !turn.is_answer;
-        let priority = if is_slight { Priority::High } else { Priority::Prompts };
+        let priority = match is_slight {
+            true if turn.is_for_the_host() => Priority::Low,
+            true => Priority::High,
+            false => Priority::Prompts,
+        };
         item = item.claim(priority, age, ENDS);
         if Some(at) == first {
             item = item.claim(Priority::Instructions, 0, ENDS + instructions.min(300));
@@ -36,22 +40,15 @@ pub fn items(turns: &[Turn<'_>], shown: &[usize]) -> Vec<Item> {
             item = item.claim(Priority::Instructions, rank, ENDS + instructions.min(60));
         }
         let rank = if Some(at) == first { 0 } else { age };
-        items.push(item.claim(Priority::High, 4 + rank, 250).claim(Priority::Low, rank, 1000));
+        items.push(item.claim(priority.max(Priority::High), 4 + rank, 250).claim(
+            Priority::Low,
+            rank,
+            1000,
+        ));
         items.extend(replied_to(turns, at).map(|it| it.claim(Priority::Medium, 10 + age, 50)));
     }
     items.reverse();
     items
-}
-
-/// The greatest force of a sentence in `prompt`, and the tokens of those that correct or forbid.
-fn instructions(prompt: &str) -> (u8, usize) {
-    let said = unfenced_lines(prompt).flat_map(|line| sentences(line).map(|range| &line[range]));
-    said.map(|sentence| (wording::force(sentence), sentence)).fold(
-        (0, 0),
-        |(most, tokens), (force, sentence)| {
-            (most.max(force), tokens + if force >= 2 { estimate(sentence) } else { 0 })
-        },
-    )
 }
 
 /// How the reply before a `yes` ended, which is what was agreed to.

@@ -2,15 +2,22 @@
 
 use super::calls::{self, Sort};
 use super::digest::Event;
-use super::excerpt::Keep;
+use super::excerpt::{Keep, sentences};
 use super::files::Names;
+use super::item::Priority::{High, LastSteps, Low, Medium};
 use super::item::{Item, Place, Priority, span};
 use super::source::Source;
 use super::wording;
-use crate::conversation::Kind;
+use crate::conversation::{Entry, Kind};
 
 /// How many calls back the steps go.
 const CALLS: usize = 40;
+
+/// This many calls come before all but the request, the tasks and the user's instructions.
+const NEWEST: usize = 6;
+
+/// How many older replies are given for the reason that they hold.
+const MOST_REASONS: usize = 10;
 
 const MOST_JOBS: usize = 6;
 
@@ -24,59 +31,72 @@ pub fn items(
     is_open: bool,
 ) -> Vec<Item> {
     let check = events.iter().rfind(|(_, event)| matches!(event, Event::Check { .. }));
-    let (mut items, mut calls, mut replies) = (Vec::new(), 0, 0);
-    let mut sorts = Vec::new();
+    let (mut items, mut sorts, mut replies, mut reasons) = (Vec::new(), Vec::new(), 0, 0);
     for (newer, source) in recent.iter().rev().enumerate() {
         let results = source.results();
         for (at, entry) in source.entries.iter().enumerate().rev() {
-            let place = source.places[at];
-            if calls == CALLS {
-                break;
-            }
-            let said = |speaker: String| {
+            let (place, age) = (source.places[at], sorts.len());
+            let said = |speaker: &str| {
                 let text = entry.texts().collect::<Vec<_>>().join("\n");
-                Item::citing(speaker, place).quoting(text, Keep::BothEnds)
+                Item::citing(speaker, place).quoting(text, Keep::Reasons)
             };
-            items.push(match entry.kind {
-                _ if entry.rewound || conclusions.contains(&place) => continue,
-                _ if entry.is_request() => {
-                    Item::citing("A new prompt", place).claim(by_age(calls), calls, 0)
+            match entry.kind {
+                _ if entry.rewound || conclusions.contains(&place) => {}
+                // In a long turn, these are the only record of what was decided.
+                Kind::Assistant
+                    if age >= NEWEST && reasons < MOST_REASONS && gives_a_reason(entry) =>
+                {
+                    reasons += 1;
+                    let item = said("Agent").claim(High, 8 + 2 * reasons, 100);
+                    items.push(item.claim(Medium, 10 + 2 * reasons, 300));
                 }
+                _ if age >= CALLS => {}
+                _ if entry.is_request() => {
+                    items.push(Item::citing("A new prompt", place).claim(by_age(age / 2), 0, 0));
+                }
+                Kind::Assistant if age >= 3 && replies > 0 && only_announces(entry) => {}
                 Kind::Assistant => {
                     replies += 1;
-                    let item = said("Agent".to_owned()).claim(by_age(calls), calls, 90);
-                    match replies {
-                        1 => (item.claim(Priority::LastSteps, 0, 150))
-                            .claim(Priority::LastSteps, 4, 450)
-                            .claim(Priority::High, 0, 1200),
-                        2 | 3 => {
-                            item.claim(Priority::LastSteps, 3, 90).claim(Priority::High, 4, 400)
-                        }
-                        _ => item.claim(Priority::Medium, calls, 400),
-                    }
+                    let item = said("Agent").claim(by_age(age), age, 90);
+                    items.push(match replies {
+                        1 => item
+                            .claim(LastSteps, 0, 150)
+                            .claim(LastSteps, 4, 450)
+                            .claim(High, 0, 1200),
+                        2 | 3 if age < 20 => item.claim(LastSteps, 3, 90).claim(High, 4, 400),
+                        _ => item.claim(Medium, age, 400),
+                    });
                 }
                 Kind::Report => {
                     let name = span(entry.label.as_deref().unwrap_or("subagent"), 20);
-                    let item = said(format!("Report of another agent, {name}"));
-                    item.claim(by_age(calls), calls, 100).claim(Priority::Medium, calls, 500)
+                    let item = said(&format!("Report of another agent, {name}"));
+                    items.push(item.claim(by_age(age), age, 100).claim(Medium, age, 500));
                 }
                 // Its result opens the next chapter, which shows both.
-                Kind::Call if results[at].is_none() && newer > 0 => continue,
+                Kind::Call if results[at].is_none() && newer > 0 => {}
                 Kind::Call => {
-                    let is_quoted = check.is_some_and(|(check, _)| {
-                        results[at].is_some_and(|result| source.places[result] == *check)
-                    });
-                    let size = if calls < 6 { 90 } else { 45 };
+                    let size = if age < NEWEST { 90 } else { 45 };
                     let line = calls::line(source, (at, results[at]), names, events, size);
                     let Some((item, sort)) = line else { continue };
-                    let item = item.claim(by_age(calls), calls, 0);
-                    let alike = sorts.iter().filter(|earlier| **earlier == sort).count();
+                    // A file that was read is named under Files.
+                    let is_named = sort == Sort::Read && age >= NEWEST;
+                    let item = item.claim(if is_named { Low } else { by_age(age) }, age, 0);
+                    let alike = sorts.iter().filter(|later| **later == sort).count();
                     sorts.push(sort);
-                    calls += 1;
-                    if is_quoted { item } else { with_text(item, sort, calls - 1, alike, is_open) }
+                    let result = results[at].map(|result| source.places[result]);
+                    let is_check = check.is_some_and(|(check, _)| result == Some(*check));
+                    items.push(if is_check {
+                        item
+                    } else {
+                        with_text(item, sort, age, alike, is_open)
+                    });
+                    if is_open && age < 4 && sort != Sort::Edit {
+                        let script = calls::script(source, at);
+                        items.extend(script.map(|script| script.claim(High, 5 + 2 * age, 250)));
+                    }
                 }
-                _ => continue,
-            });
+                _ => {}
+            }
         }
     }
     while items.pop_if(|item| item.text.is_empty() && item.noun.is_none()).is_some() {}
@@ -86,24 +106,37 @@ pub fn items(
     items
 }
 
+fn gives_a_reason(reply: &Entry) -> bool {
+    reply.texts().any(|text| sentences(text).any(|range| wording::reason(&text[range]) == 2))
+}
+
+/// `Now the tests:`, which the call after it says too.
+fn only_announces(reply: &Entry) -> bool {
+    reply.texts().all(|text| sentences(text).count() == 1 && text.len() < 160)
+}
+
 fn by_age(calls: usize) -> Priority {
     match calls {
-        ..6 => Priority::LastSteps,
-        6..20 => Priority::High,
-        _ => Priority::Medium,
+        ..NEWEST => LastSteps,
+        NEWEST..30 => High,
+        _ => Medium,
     }
 }
 
 /// Claims space for what a call wrote or printed. `age` calls follow it, `alike` of them of its sort.
-fn with_text(item: Item, sort: Sort, age: usize, alike: usize, is_open: bool) -> Item {
-    use Priority::{High, LastSteps, Low, Medium};
+fn with_text(mut item: Item, sort: Sort, age: usize, alike: usize, is_open: bool) -> Item {
+    if is_open && age < 3 {
+        item = item.claim(High, 6 + 2 * age, if sort == Sort::Edit { 900 } else { 600 });
+    }
     match (sort, is_open) {
-        (Sort::Failure, _) if age < 6 => item.claim(LastSteps, 2 + age, 120).claim(High, 3, 300),
+        (Sort::Failure, _) if age < NEWEST => {
+            item.claim(LastSteps, 2 + age, 120).claim(High, 3, 300)
+        }
         (Sort::Failure, _) => item.claim(Medium, age, 80),
         (Sort::Edit, true) if alike < 3 => {
-            item.claim(High, 3 + 2 * alike, 250).claim(Medium, alike, 600)
+            item.claim(High, 3 + 2 * alike, 250).claim(High, 8 + 2 * alike, 800)
         }
-        (Sort::Edit, true) => item.claim(High, 10 + alike, 100).claim(Medium, 5 + alike, 300),
+        (Sort::Edit, true) => item.claim(High, 10 + alike, 70).claim(Medium, 5 + alike, 300),
         (Sort::Edit, false) => item.claim(Medium, 5 + 2 * alike, 120),
         (Sort::Read, true) if alike < 3 && age < 8 => {
             item.claim(High, 4 + 3 * alike, 300).claim(Medium, 3 + alike, 600)
@@ -113,7 +146,8 @@ fn with_text(item: Item, sort: Sort, age: usize, alike: usize, is_open: bool) ->
         (Sort::Other, true) if age < 8 => {
             item.claim(High, 4 + age, 120).claim(Medium, 2 * age, 300)
         }
-        (Sort::Other, _) => item.claim(Medium, 8 + age, 80),
+        (Sort::Other, true) => item.claim(High, age, 70),
+        (Sort::Other, false) => item.claim(Medium, 8 + age, 80),
     }
 }
 
@@ -124,7 +158,7 @@ fn last_check(place: Place, check: &Event, events: &[(Place, Event)]) -> Option<
     let label = format!("The last test, build or lint, {when}: {} → {ending}", span(command, 60));
     let item = Item { source: Some(("output", place)), ..Item::citing(label, *called) };
     let item = item.quoting(output, Keep::Errors).counted_as("test result");
-    Some(item.claim(Priority::LastSteps, 1, 100).claim(Priority::High, 1, 300))
+    Some(item.claim(LastSteps, 1, 100).claim(High, 1, 300))
 }
 
 /// What the last session started, and was not seen to end.
@@ -142,8 +176,7 @@ fn jobs(events: &[(Place, Event)]) -> Vec<Item> {
                 let label =
                     format!("Started, and not seen to end: {} as {}", span(what, 40), span(id, 30));
                 let item = Item::citing(label, *place).counted_as("background job");
-                let priority =
-                    if items.len() < MOST_JOBS { Priority::LastSteps } else { Priority::Low };
+                let priority = if items.len() < MOST_JOBS { LastSteps } else { Low };
                 items.push(item.claim(priority, 2 + items.len(), 0));
             }
             _ => {}
@@ -159,5 +192,5 @@ pub fn plot(recent: &[Source<'_>], plot: &str) -> Item {
     let mut replies = entries.filter(|(entry, _)| entry.kind == Kind::Assistant);
     let place = replies.rfind(|(entry, _)| entry.texts().any(|text| text.contains(plot)));
     let item = place.map_or(Item::new("Agent"), |(_, place)| Item::citing("Agent", *place));
-    item.quoting(plot, Keep::BothEnds).claim(Priority::LastSteps, 0, 200)
+    item.quoting(plot, Keep::End).claim(LastSteps, 0, 200)
 }

@@ -1,6 +1,6 @@
 //! Each thing that the user said, with what came of it.
 
-use super::digest::Event;
+use super::digest::{Event, Instructions};
 use super::item::Place;
 use super::wording;
 
@@ -8,11 +8,12 @@ pub struct Turn<'a> {
     pub place: Place,
     pub speaker: &'a str,
     pub text: &'a str,
+    pub instructions: Instructions,
     /// It answers a question or refuses a call, within the turn before it.
     pub is_answer: bool,
     /// The agent's last step, if it took any.
     pub last_step: Option<Place>,
-    /// The end of that step, if it is a reply.
+    /// An excerpt of that step, if it is a reply.
     pub closing: Option<&'a str>,
     pub changed_files: bool,
     pub stopped: Option<(Place, &'a str)>,
@@ -22,11 +23,15 @@ pub fn turns(events: &[(Place, Event)]) -> Vec<Turn<'_>> {
     let mut turns = Vec::<Turn<'_>>::new();
     for (place, event) in events {
         match (event, turns.last_mut()) {
-            (Event::Prompt { speaker, text } | Event::Answer { speaker, text }, _) => {
+            (Event::Prompt { speaker, text, .. } | Event::Answer { speaker, text }, _) => {
                 turns.push(Turn {
                     place: *place,
                     speaker,
                     text,
+                    instructions: match event {
+                        Event::Prompt { instructions, .. } => *instructions,
+                        _ => Instructions::of(text),
+                    },
                     is_answer: matches!(event, Event::Answer { .. }),
                     last_step: None,
                     closing: None,

@@ -36,8 +36,29 @@ pub fn force(sentence: &str) -> u8 {
         () if forbids || holds(&spaced, RULES) => 3,
         () if spaced.contains(" leave ") && holds(&spaced, " alone | as is | as it ") => 3,
         () if spaced.starts_with(" no ") || holds(&spaced, CORRECTIONS) => 2,
-        () => u8::from(holds(&spaced, PREFERENCES)),
+        () => u8::from(holds(&spaced, PREFERENCES) || is_heading(sentence)),
     }
+}
+
+/// 2 for a sentence of a reply that gives a cause, a choice or what is left, 1 for a heading.
+pub fn reason(sentence: &str) -> u8 {
+    const CAUSES: &str = " because | so that | root cause | the cause | caused by | the reason |\
+         the problem | the issue is | the bug is | the fix | simplest fix | turns out | which means |\
+         that's why | can't | cannot ";
+    const CHOICES: &str = " instead | rather than | decided | decision | chose | i recommend |\
+         deliberate| intentional| on purpose | trade off | tradeoff ";
+    const LEFT: &str = " still need| still fail| still to | remaining | not yet | haven't |\
+         i didn't | i did not | i left | next step| follow up | caveat ";
+    let spaced = format!(" {} ", words(crate::tokens::head(sentence, 120)).join(" "));
+    match [CAUSES, CHOICES, LEFT].iter().any(|phrases| holds(&spaced, phrases)) {
+        true => 2,
+        false => is_heading(sentence).into(),
+    }
+}
+
+/// A Markdown heading, or the bold words that open an item.
+pub fn is_heading(line: &str) -> bool {
+    line.starts_with("##") || line.trim_start_matches(['-', ' ']).starts_with("**")
 }
 
 fn last_word(text: &str) -> &str {
@@ -126,13 +147,24 @@ pub fn is_check(command: &str) -> bool {
     })
 }
 
+/// The first `most` names that `code` defines, each once.
+pub fn definitions<'a>(code: impl Iterator<Item = &'a str>, most: usize) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    let names = code.filter_map(definition).filter(|name| seen.insert(*name));
+    names.take(most).map(str::to_owned).collect()
+}
+
 /// The name that a line of code defines, if it opens a function, a type or a constant.
 pub fn definition(line: &str) -> Option<&str> {
     const MODIFIERS: &str =
         "pub pub(crate) pub(super) export default async static public private protected abstract";
     const KEYWORDS: &str = "fn func def function class struct enum trait interface type fun";
-    // Tools that read a file number its lines.
-    let code = line.trim_start_matches(|c: char| !c.is_alphabetic() && !"/#*\"'".contains(c));
+    // Tools that read a file number its lines, and a search puts the path before the number.
+    let is_numbered = |rest: &&str| rest.starts_with(|c: char| c.is_ascii_digit());
+    let found =
+        line.split_once(':').filter(|(path, rest)| !path.contains(' ') && is_numbered(rest));
+    let code = found.map_or(line, |(_, rest)| rest);
+    let code = code.trim_start_matches(|c: char| !c.is_alphabetic() && !"/#*\"'".contains(c));
     let (mut word, mut rest) = code.split_once(' ')?;
     while MODIFIERS.split(' ').any(|modifier| modifier == word) {
         (word, rest) = rest.split_once(' ')?;
@@ -170,7 +202,8 @@ mod tests {
 
     #[test]
     fn definitions_are_named() {
-        let lines = ["func (s *Store) Save(x int) {", "  pub async fn load<T>(", "type the name"];
-        assert_eq!(lines.map(definition), [Some("Save"), Some("load"), None]);
+        let code = "func (s *Store) Save(x int) {\n  pub async fn load<T>(\ntype the name\n\
+            src/a.py:12:def parse(text):\n    13→def parse(text):";
+        assert_eq!(definitions(code.lines(), 9), ["Save", "load", "parse"]);
     }
 }
