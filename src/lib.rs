@@ -50,6 +50,7 @@ pub mod fuzz;
 mod hook;
 mod hosts;
 mod import;
+mod input;
 mod logs;
 mod mcp;
 mod notice;

@@ -14,7 +14,7 @@ use crate::secrets::Redactor;
 use crate::store::worktree::settings_file::SettingsFile;
 use crate::text::one_line;
 use crate::tokens::Tokenizer;
-use crate::{hosts, text};
+use crate::{hosts, input};
 
 /// The keys by which less is redacted, and less stops a push.
 const WEAKENING: [&str; 2] = ["redactSecrets", "secretAllowList"];
@@ -112,7 +112,8 @@ impl Settings {
     pub fn load(files: &[SettingsFile], warn: impl Fn(&str)) -> Result<Self> {
         let mut merged = Table::new();
         for SettingsFile { path, is_made_here } in files.iter().filter(|file| file.path.exists()) {
-            let text = text::read_file(path).map_err(|cause| cause.of_kind(ErrorKind::Settings))?;
+            let text =
+                input::read_file(path).map_err(|cause| cause.of_kind(ErrorKind::Settings))?;
             // Each file is checked alone, so that an error can name its line.
             toml::from_str::<Self>(&text).map_err(|cause| explain(path, &text, &cause))?;
             let mut table: Table = text.parse().map_err(|cause| explain(path, &text, &cause))?;
@@ -175,7 +176,7 @@ fn bad_pattern_in(path: &Path) -> Option<Error> {
         secret_patterns: Vec<Spanned<String>>,
         secret_allow_list: Vec<Spanned<String>>,
     }
-    let text = text::read_file(path).ok()?;
+    let text = input::read_file(path).ok()?;
     let Patterns { secret_patterns, secret_allow_list } = toml::from_str(&text).ok()?;
     secret_patterns.iter().chain(&secret_allow_list).find_map(|pattern| {
         let cause = Redactor::new(std::slice::from_ref(pattern.get_ref()), &[]).err()?;

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Ui;
 use crate::context::Observer;
 use crate::error::{Error, IoContext, Result};
-use crate::text;
+use crate::input;
 
 const STDIN: &str = "standard input";
 
@@ -14,16 +14,16 @@ impl Ui {
     /// A small file that the user named, where `-` is standard input.
     pub fn read_text(&self, path: &Path) -> Result<String> {
         if path == "-" {
-            text::read(io::stdin(), Path::new(STDIN))
+            input::read(io::stdin(), Path::new(STDIN))
         } else {
-            text::read_file(&self.environment()?.directory().join(path))
+            input::read_file(&self.environment()?.directory().join(path))
         }
     }
 
     /// What was piped in cannot be had again, so a stray byte must not cost the rest.
     pub fn read_piped(&self) -> Result<String> {
         let mut bytes = Vec::new();
-        text::decoder(io::stdin()).read_to_end(&mut bytes).or_cannot("read", Path::new(STDIN))?;
+        input::decoder(io::stdin()).read_to_end(&mut bytes).or_cannot("read", Path::new(STDIN))?;
         let text = String::from_utf8_lossy(&bytes);
         if text.as_bytes() != bytes {
             self.console.warn("bytes that are not UTF-8 were stored as \u{fffd}");

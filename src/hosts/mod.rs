@@ -25,6 +25,7 @@ mod pi;
 mod qwen;
 mod reader;
 mod records;
+mod reply;
 mod sink;
 mod sqlite;
 #[cfg(test)]

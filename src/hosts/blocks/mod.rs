@@ -9,7 +9,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde_json::Value;
 
 pub use self::list::Blocks;
-pub use self::message::{parts, reply};
+pub use self::message::{part, parts};
 pub use self::numbers::respell;
 use super::records;
 use crate::conversation::{Entry, Part};

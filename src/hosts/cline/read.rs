@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::hosts::blocks::{self, items, take, take_text};
 use crate::hosts::format::Format;
+use crate::hosts::reply;
 use crate::hosts::sink::{Nested, Sink};
 use crate::hosts::tools::Tools;
 use crate::hosts::{Place, markup, time};
@@ -70,7 +71,7 @@ impl Format for Chat {
                 sink.model(record.model_info["id"].as_str().unwrap_or_default());
                 let completes =
                     blocks::holds(&record.content, |text| text.contains("<attempt_completion>"));
-                if !blocks::reply(record.content, sink) && self.is_document || completes {
+                if !reply::read(record.content, sink) && self.is_document || completes {
                     sink.end_turn(Outcome::Completed);
                 }
             }

@@ -7,13 +7,13 @@ use sha2::{Digest, Sha256};
 
 use crate::error::Error;
 use crate::hosts::integration::{InstallTarget, read_json};
-use crate::text;
+use crate::input;
 use crate::text::hex;
 
 /// `settings` is the user's `config.toml`, where Codex records what they have accepted.
 /// `file` holds the hooks.
 pub fn diagnose(settings: &Path, file: &Path, target: &InstallTarget) -> Vec<Error> {
-    let settings = text::read_file(settings).ok().and_then(|text| toml::from_str(&text).ok());
+    let settings = input::read_file(settings).ok().and_then(|text| toml::from_str(&text).ok());
     let settings: Value = settings.unwrap_or_default();
     let mut problems = Vec::new();
 

@@ -6,6 +6,7 @@ use crate::conversation::{Entry, Event, Kind, Outcome, Part};
 use crate::hosts::blocks::{self, items, take, take_text};
 use crate::hosts::format::Format;
 use crate::hosts::markup;
+use crate::hosts::reply;
 use crate::hosts::sink::{Sink, Stage};
 use crate::hosts::tools::Tools;
 
@@ -43,7 +44,7 @@ impl Format for Chat {
             "system" => sink.inject("system-prompt", blocks::as_words(content)),
             "user" => prompt(blocks::parts(content), is_transcript, sink),
             "assistant" => {
-                if blocks::reply(content, sink) && is_transcript {
+                if reply::read(content, sink) && is_transcript {
                     sink.lacks_results();
                 }
             }

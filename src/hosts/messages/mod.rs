@@ -36,6 +36,10 @@ const MARKED: [(Kind, &str, &str); 8] = [
 pub struct Messages;
 
 impl Tools for Messages {
+    fn holds_any_agents_calls(&self) -> bool {
+        true
+    }
+
     /// Names that other agents and the reference MCP file server use.
     fn arguments(&self) -> Arguments {
         Arguments {

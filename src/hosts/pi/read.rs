@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::hosts::blocks::{self, take, take_text};
 use crate::hosts::format::Format;
+use crate::hosts::reply;
 use crate::hosts::sink::{Sink, Stage};
 use crate::hosts::tools::Tools;
 use crate::hosts::tree::{self, Tree};
@@ -111,7 +112,7 @@ fn reply(mut message: Value, sink: &mut Sink) {
     let counts = ["input", "cacheRead", "cacheWrite"].map(|key| message["usage"][key].as_u64());
     sink.request_size(counts.into_iter().flatten().fold(0, u64::saturating_add) as usize);
     sink.model(message["model"].as_str().unwrap_or_default());
-    let has_call = blocks::reply(take(&mut message, "content"), sink);
+    let has_call = reply::read(take(&mut message, "content"), sink);
     let error = take_text(&mut message, "errorMessage");
     match message["stopReason"].as_str().unwrap_or_default() {
         "aborted" => sink.end_turn(Outcome::Interrupted),

@@ -77,7 +77,7 @@ impl Lines {
             starts = Starts::default();
         }
         starts.borrow_mut().push_front((offset, 0));
-        let text = crate::text::decoder(io::Cursor::new(opening).chain(bytes));
+        let text = crate::input::decoder(io::Cursor::new(opening).chain(bytes));
         let input = BufReader::with_capacity(1 << 15, Box::new(text) as Box<dyn Read>);
         let is_plain = !is_compressed && !is_transcoded;
         Ok(Self { path: path.to_owned(), input, file, is_plain, starts, decoded: 0, is_torn })

@@ -101,11 +101,15 @@ pub trait Tools {
     fn typed<'a>(&self, _prompt: &'a str) -> Option<&'a str> {
         None
     }
+
+    /// A chat file or an export may hold the calls of any agent.
+    fn holds_any_agents_calls(&self) -> bool {
+        false
+    }
 }
 
-/// A chat file or an export may hold the calls of any agent.
 fn vocabularies(host: &str) -> impl Iterator<Item = &'static dyn Host> {
-    let is_agent = host != super::messages::Messages.name() && super::named(host).is_ok();
+    let is_agent = super::named(host).is_ok_and(|host| !host.holds_any_agents_calls());
     ALL.iter().copied().filter(move |other| !is_agent || other.name() == host)
 }
 

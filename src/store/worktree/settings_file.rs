@@ -18,7 +18,7 @@ use crate::error::{IoContext, Result};
 use crate::store::git::Git;
 use crate::store::project::Project;
 use crate::store::{durable, format};
-use crate::{Environment, text};
+use crate::{Environment, input};
 
 /// Every key, commented out.
 pub const TEMPLATE: &str = include_str!("../../../.dsh-chapters.example/config.toml");
@@ -207,5 +207,5 @@ fn link(real: &Path, folder: &Path) -> io::Result<()> {
 }
 
 fn read(path: &Path) -> Result<Option<String>> {
-    path.exists().then(|| text::read_file(path)).transpose()
+    path.exists().then(|| input::read_file(path)).transpose()
 }

@@ -7,11 +7,11 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use super::{Outcome, SERVER, runs_this_program, server_name_taken};
-use crate::text;
+use crate::input;
 
 /// A host's settings. A file that is absent or unreadable sets nothing.
 pub fn read(path: &Path) -> Value {
-    let root = text::read_file(path).ok().and_then(|text| parse(&text).ok());
+    let root = input::read_file(path).ok().and_then(|text| parse(&text).ok());
     root.and_then(|root| root.to_serde_value()).unwrap_or_default()
 }
 
