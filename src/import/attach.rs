@@ -79,7 +79,10 @@ fn resumed<'a>(
     let holds = change == Change::None || change == Change::Appended && last.resume_point.is_some();
     let (name, tip) = last.branch.filter(|_| holds)?;
     let base = cx.store.commit(cx.store.resolve(&name).ok()?.filter(|now| *now == tip)?).ok()?;
-    let mut reader = StepReader::open(cx, log, last.resume_point).ok()?;
+    let mut reader = match last.end.filter(|_| change == Change::None) {
+        Some(end) => StepReader::at_end(cx, log, end).ok()?,
+        None => StepReader::open(cx, log, last.resume_point).ok()?,
+    };
     reader.skip_to(last.position).ok()?;
     let (base, branch, recent_titles) = (Some(base), Some((name, tip)), last.recent_titles);
     Some((reader, AttachPoint { base, branch, recent_titles, ..AttachPoint::default() }))

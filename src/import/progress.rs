@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::point::RecentTitles;
-use super::steps::{ResumePoint, StepReader};
+use super::steps::{End, ResumePoint, StepReader};
 use super::waiting;
 use crate::context::Context;
 use crate::conversation::Step;
@@ -28,6 +28,8 @@ pub struct Progress {
     pub resume_point: Option<ResumePoint>,
     /// Nothing that was read is left to archive.
     pub is_complete: bool,
+    /// Spares reading a complete log again, if it could only be read from its start.
+    pub end: Option<End>,
     pub pending: Pending,
     /// Of the file that keeps the pending steps, if one does.
     pub waiting_length: Option<u64>,

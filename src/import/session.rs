@@ -71,6 +71,7 @@ pub fn archive_session(cx: &Context, job: &Job<'_>) -> Result<SessionResult> {
         recent_titles: written.recent_titles,
         resume_point: reader.resume_point_at(written.position).cloned(),
         is_complete: rest.is_empty(),
+        end: reader.end().filter(|_| rest.is_empty()),
         pending: Pending::after(&mut reader, &rest, 0),
         waiting_length: None,
     });

@@ -34,6 +34,10 @@ impl ResumePoint {
     }
 }
 
+/// What is known at the end of a log that has no resume points.
+#[derive(Serialize, Deserialize)]
+pub struct End(State);
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct State {
     /// How many steps have been made.
@@ -90,6 +94,16 @@ impl<'a> StepReader<'a> {
             unknown: Vec::new(),
             warnings: Vec::new(),
         })
+    }
+
+    /// For a log that has not changed since it was read to `end`.
+    pub fn at_end(cx: &'a Context, log: &Log, End(state): End) -> Result<Self> {
+        Ok(Self { state, at_end: true, ..Self::open(cx, log, None)? })
+    }
+
+    pub fn end(&self) -> Option<End> {
+        let is_over = self.at_end && self.ready.is_empty();
+        (is_over && self.resume_points.is_empty()).then(|| End(self.state.clone()))
     }
 
     pub fn next(&mut self) -> Result<Option<Step>> {

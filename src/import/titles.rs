@@ -1,13 +1,12 @@
 //! Labels a path's chapters, so that none repeats the title of one shortly before it.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use super::Range;
 use super::point::{AttachPoint, RecentTitles};
 use crate::chapter::label::{self, Label, Subject};
 use crate::context::Context;
-use crate::conversation::{Entry, Step};
+use crate::conversation::{Entry, Header, Step};
 use crate::error::Result;
 use crate::store::Commit;
 use crate::text::one_line;
@@ -18,7 +17,7 @@ const TITLES_RECALLED: usize = 48;
 pub struct Titles<'a> {
     /// A clone, so that labelling can have a thread of its own.
     cx: Context,
-    directory: Option<&'a Path>,
+    header: &'a Header,
     base: Option<Commit>,
     /// `None` until there is a chapter to label, unless the cache knew.
     pub recent: Option<RecentTitles>,
@@ -26,10 +25,9 @@ pub struct Titles<'a> {
 }
 
 impl<'a> Titles<'a> {
-    /// `directory` is where the agent ran.
-    pub fn after(cx: &Context, place: &AttachPoint, directory: Option<&'a Path>) -> Self {
+    pub fn after(cx: &Context, place: &AttachPoint, header: &'a Header) -> Self {
         let (base, recent) = (place.base.clone(), place.recent_titles.clone());
-        Self { cx: cx.clone(), directory, base, recent, taken: HashSet::new() }
+        Self { cx: cx.clone(), header, base, recent, taken: HashSet::new() }
     }
 
     /// The label of the next chapter. What `range` gives wins over what would be extracted.
@@ -40,10 +38,10 @@ impl<'a> Titles<'a> {
         open_request: Option<&Entry>,
         range: Option<&Range>,
     ) -> Result<Label> {
-        let Self { cx, directory, base, recent, taken } = self;
+        let Self { cx, header, base, recent, taken } = self;
         let recent = match recent {
             Some(recent) => recent,
-            None => recent.insert(recall(cx, base.as_ref())?),
+            None => recent.insert(recall(cx, base.as_ref(), header)?),
         };
         if taken.is_empty() {
             taken.extend(recent.iter().flatten().cloned());
@@ -53,7 +51,7 @@ impl<'a> Titles<'a> {
             entries,
             plan: plan.map(|plan| cx.redacted(plan)).as_deref(),
             open_request,
-            directory: *directory,
+            directory: header.directory.as_deref(),
             titles_taken: taken,
         });
         let choose = |given: Option<&String>, extracted: String| {
@@ -70,8 +68,11 @@ impl<'a> Titles<'a> {
     }
 }
 
-fn recall(cx: &Context, base: Option<&Commit>) -> Result<RecentTitles> {
+/// A subagent looks only at its own, or each of thousands would read its parent's again.
+fn recall(cx: &Context, base: Option<&Commit>, header: &Header) -> Result<RecentTitles> {
+    let counts = |commit: &Commit| !header.subagent || commit.record.session() == Some(&header.key);
     let commits = base.into_iter().flat_map(|base| cx.store.back_from(base));
+    let commits = commits.take_while(|commit| commit.as_ref().map_or(true, counts));
     let title = |commit: Commit| Some(commit.record.chapter()?.title.clone());
     commits.take(TITLES_RECALLED).map(|commit| commit.map(title)).collect()
 }

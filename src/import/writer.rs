@@ -97,7 +97,7 @@ impl<'a> ChapterWriter<'a> {
             origin: point.origin.clone(),
             awaits: own_base.map_or(&point.awaits, |base| &base.awaits).clone(),
             turn: OpenTurn::after(previous.as_deref()),
-            titles: Titles::after(cx, point, header.directory.as_deref()),
+            titles: Titles::after(cx, point, header),
             rules: Vec::new(),
             old_tip: point.branch.as_ref().map(|(_, tip)| *tip),
             written: NewChapters {
