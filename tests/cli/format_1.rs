@@ -1,44 +1,16 @@
 //! An archive as the first release wrote it. Every later version must open it whole, so the
 //! fixture is never regenerated.
 
-use std::path::Path;
-
-use serde_json::{Map, Value};
-
 use crate::support::logs::{Host, Log};
-use crate::support::{Run, Sandbox, cited_paths};
-
-const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
+use crate::support::{Sandbox, cited_paths, fixtures};
 
 fn opened() -> Sandbox {
-    let sandbox = Sandbox::new();
-    Run::of(
-        sandbox.command("cp").arg("-R").arg(Path::new(FIXTURE).join("store")).arg(".git/chapters"),
-        "",
-    )
-    .exits(0);
-    sandbox
+    fixtures::opened("format-1")
 }
 
 #[test]
 fn every_session_has_its_chapters_and_every_word() {
-    let sandbox = opened();
-    sandbox.ok(&["verify"]);
-    sandbox.assert_fsck_is_clean();
-    let sessions: Map<String, Value> =
-        serde_json::from_str(include_str!("../fixtures/format-1/sessions.json")).unwrap();
-    assert_eq!(sessions.len(), 9);
-    for (name, expected) in sessions {
-        let listed = sandbox.json(&["show", &name]);
-        let paths =
-            listed["chapters"].as_array().unwrap().iter().map(|chapter| chapter["path"].clone());
-        assert_eq!(Value::from_iter(paths), expected["chapters"], "{name}");
-        assert_eq!(
-            sandbox.json(&["export", &name, "--reveal"])["messages"],
-            expected["messages"],
-            "{name}"
-        );
-    }
+    assert_eq!(fixtures::whole_sessions("format-1"), 9);
 }
 
 #[test]

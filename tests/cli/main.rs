@@ -18,6 +18,7 @@ mod first_steps;
 mod forges;
 mod forget;
 mod format_1;
+mod format_2;
 mod git_settings;
 mod hook;
 mod hostile_text;

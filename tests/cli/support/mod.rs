@@ -1,5 +1,6 @@
 //! A scratch project to run the program in, and small logs to give it.
 
+pub mod fixtures;
 pub mod logs;
 pub mod remotes;
 pub mod wait;
