@@ -88,9 +88,9 @@ impl Archived {
     }
 
     /// The first piece that it lacks, once JSON, a `data:` address or tags are taken off `text`.
-    fn lacks(&self, text: &str, phrases: &[String]) -> Option<String> {
+    fn lacks(&self, field: &str, text: &str, list: &Bookkeeping) -> Option<String> {
         if self.has(text)
-            || phrases.iter().any(|phrase| text.ends_with(phrase) && !text.contains('\n'))
+            || list.phrases.iter().any(|phrase| text.ends_with(phrase) && !text.contains('\n'))
         {
             return None;
         }
@@ -99,7 +99,11 @@ impl Archived {
         {
             vec![data.to_owned()]
         } else if let Ok(json @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(text) {
-            strings(&json).into_iter().map(str::to_owned).collect()
+            let mut pieces = Vec::new();
+            walk(&json, field, &mut |field, text| {
+                pieces.extend((!list.covers(field, text)).then(|| text.to_owned()));
+            });
+            pieces
         } else if let Some((tag, rest)) = text.strip_prefix('<').and_then(|it| it.split_once('>'))
             && let Some((inside, after)) = rest.split_once(&format!("</{tag}>"))
         {
@@ -109,7 +113,7 @@ impl Archived {
         } else {
             return Some(text.to_owned());
         };
-        pieces.iter().find_map(|piece| self.lacks(piece.trim(), phrases))
+        pieces.iter().find_map(|piece| self.lacks(field, piece.trim(), list))
     }
 }
 
@@ -122,6 +126,7 @@ fn records(log: &Path) -> Vec<Value> {
 
 fn assert_every_string_is_accounted_for(folder: &str) {
     let (list, mut missing, mut found) = (Bookkeeping::read(), BTreeMap::new(), 0);
+    // No reader takes the logs of Droid.
     let is_log = |path: &str| {
         path.contains(".jsonl") && !["session_index", "droid"].iter().any(|it| path.contains(it))
             || path.ends_with(".json")
@@ -142,7 +147,7 @@ fn assert_every_string_is_accounted_for(folder: &str) {
                 {
                     return;
                 }
-                match archived.lacks(text.trim(), &list.phrases) {
+                match archived.lacks(field, text.trim(), &list) {
                     Some(piece) => drop(missing.insert(field.to_owned(), (log.clone(), piece))),
                     None => found += 1,
                 }

@@ -7,15 +7,17 @@ mod read;
 mod tests;
 mod write;
 
+use std::hash::BuildHasher;
 use std::path::Path;
 
+use rustc_hash::FxBuildHasher;
 use serde_json::Value;
 
 use self::read::{Chat, Document};
 pub use self::write::messages as to_messages;
 use super::records::{Position, Records};
 use super::tools::{Arguments, Tools};
-use super::{Host, Mark, Reader, Source, files, format, records};
+use super::{Host, Mark, Reader, Revision, Source, files, format, records};
 use crate::conversation::{Header, Kind, SessionKey};
 use crate::error::Result;
 
@@ -105,6 +107,16 @@ impl Host for Messages {
             (_, Some(mark)) => format::resume::<Chat>(&source.path, mark),
             _ => format::open(&source.path, Chat::default()),
         }
+    }
+
+    /// Of its own line alone, or each of a file's conversations would cost a pass over all of them.
+    fn revision(&self, source: &Source) -> Result<Revision> {
+        let file = Revision::of_file(&source.path)?;
+        let Some((_, start)) = part(source) else { return Ok(file) };
+        let measure = |record: &str| Some((record.len() as u64, FxBuildHasher.hash_one(record)));
+        let (bytes, digest) =
+            records::first_from(&source.path, start, measure)?.unwrap_or_default();
+        Ok(Revision { bytes, digest: Some(digest), ..file })
     }
 }
 
