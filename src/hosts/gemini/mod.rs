@@ -4,6 +4,7 @@ mod content;
 mod find;
 mod integration;
 mod read;
+mod summaries;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -112,7 +113,10 @@ impl Host for Gemini {
     fn open(&self, source: &Source, _from: Option<&Mark>) -> Result<Box<dyn Reader>> {
         format::open(
             &source.path,
-            Chat::new(Opening::of(&source.path).is_ok_and(|opening| opening.is_subagent())),
+            Chat::new(
+                Opening::of(&source.path).is_ok_and(|opening| opening.is_subagent()),
+                summaries::ids(&source.path)?,
+            ),
         )
     }
 

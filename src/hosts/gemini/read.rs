@@ -12,15 +12,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::content;
+use super::summaries::FILLER;
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::hosts::blocks::{self, items, take, take_text};
 use crate::hosts::format::Format;
 use crate::hosts::sink::{Nested, Sink, Stage};
 use crate::hosts::tools::Tools;
 use crate::hosts::{Place, time};
-
-/// What the host answers to its own summary, in the model's name.
-const FILLER: &str = "Got it. Thanks for the additional context!";
 
 /// Any line: the header or a whole document, a message, or a change.
 #[derive(Default, Deserialize)]
@@ -66,6 +64,7 @@ pub struct Chat {
     summarised: Option<Timestamp>,
     /// The number of the latest message that said each thing.
     said: HashMap<u64, u64>,
+    summaries: HashSet<String>,
     is_subagent: bool,
 }
 
@@ -115,8 +114,8 @@ impl Format for Chat {
 }
 
 impl Chat {
-    pub fn new(is_subagent: bool) -> Self {
-        Self { is_subagent, ..Self::default() }
+    pub fn new(is_subagent: bool, summaries: HashSet<String>) -> Self {
+        Self { is_subagent, summaries, ..Self::default() }
     }
 
     fn message(&mut self, kind: &str, mut message: Record, sink: &mut Sink) {
@@ -125,6 +124,7 @@ impl Chat {
         let said = self.words(message.content.take(), &mut entries, sink);
         let said = match kind {
             "gemini" => Entry::new(Kind::Assistant, said),
+            "user" if self.summaries.contains(&message.id) => Entry::new(Kind::Summary, said),
             "user" => content::prompt(said, message.display_content.take(), &mut entries),
             "info" | "warning" | "error" => Entry::new(Kind::Injected, said).labelled(kind),
             _ => return sink.is_understood = false,

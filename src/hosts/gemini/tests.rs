@@ -175,3 +175,19 @@ fn a_result_whose_last_line_names_its_file_is_completed() {
         assert_eq!(result.unwrap().parts[1..], [Part::original("whole".into())]);
     }
 }
+
+#[test]
+fn a_summary_in_any_form_is_known_by_the_hosts_answer() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = [
+        header("s", "main"),
+        says("1", "user", "Go"),
+        says("2", "user", "In short, we went."),
+        json!({"$set": {"lastUpdated": "now"}}),
+        says("3", "gemini", json!([{"text": summaries::FILLER}])),
+        says("4", "user", "Go"),
+    ];
+    let said = outline(&events(&Gemini, write(folder.path(), "log.jsonl", lines(&log))));
+    assert_eq!(said[..2], ["Human Go", "Summary In short, we went."]);
+    assert!(said.len() == 4 && said[3].starts_with("Repeat"), "{said:?}");
+}
