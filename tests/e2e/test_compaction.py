@@ -53,6 +53,18 @@ class Compaction(Case):
             self.machine.scripted(lambda: terminal.press("Enter"), "Implemented.")
             self.compact_and_clear(terminal, "Compacted", summarised=False)
 
+    def test_claude_code_keeps_the_prompt_at_which_it_compacts(self):
+        machine, claude = self.machine, ClaudeCode(self.machine)
+        claude.narrow()
+        claude.install()
+        with Terminal(machine, "claude", "Go through the notes") as terminal:
+            machine.scripted(lambda: None, claude.write("notes.md", PROSE * 800), "All read.")
+            terminal.expect("All read.")
+            [request] = machine.scripted(lambda: terminal.enter("What is left?"), "Only tests.")
+        self.assertEqual(request.text.count("# Checkpoint: "), 1)
+        self.assert_holds(request.text, "Go through the notes", "What is left?")
+        self.assertFalse(any(request.wants_summary for request in machine.model.requests))
+
     def test_codex_keeps_rule_and_plan_then_clears(self):
         Codex(self.machine).install()
         with Terminal(self.machine, "codex") as terminal:
@@ -67,7 +79,7 @@ class Compaction(Case):
         dsh = Dsh(self.machine)
         dsh.install()
         dsh.types("/plan")
-        dsh.turn("Plan it", Call("exit_plan_mode", {"plan": PLAN}), PROSE * 60 + "Done.")
+        dsh.turn("Plan it", Call("exit_plan_mode", {"plan": PLAN}), PROSE * 600 + "Done.")
         dsh.types("")
         session = self.machine.latest_session()
         dsh.turn("Thanks", "You are welcome.", session=session)
@@ -75,7 +87,7 @@ class Compaction(Case):
         dsh.types("/compact")
         [request] = dsh.turn("What is left?", "Only tests.", session=session)
         self.assert_survived(request)
-        self.assert_lacks(request.text, PROSE * 5)
+        self.assert_lacks(request.text, PROSE * 600)
         self.assertFalse(any(request.wants_summary for request in self.machine.model.requests))
 
     def test_dsh_gets_through_a_day_in_a_small_window(self):

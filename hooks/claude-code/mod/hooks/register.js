@@ -11,6 +11,9 @@ const PROGRAM = "git-chapters";
 /** About a tenth of the window, in characters for each of its tokens. */
 const MOST_KEPT = 0.3;
 
+/** Enough messages to reach back past typed commands to the last reply. */
+const RECENT = 50;
+
 /** @param {On} on */
 export function register(on) {
   let replaced = false;
@@ -21,13 +24,15 @@ export function register(on) {
     if (event.agentId) return next(event);
     const { window } = (await $.session.usage()).context;
     if (event.trigger === "precompute") {
-      canReplace ||= Boolean(await checkpoint($, window));
+      canReplace ||= Boolean(await checkpoint($, window, false));
       return canReplace ? { skip: "git-chapters needs no summary" } : next(event);
     }
-    const text = event.instructions ? undefined : await checkpoint($, window);
+    const isAutomatic = event.trigger === "auto";
+    const kept = isAutomatic ? unanswered(event.messages, window * MOST_KEPT) : [];
+    const needsPrompt = isAutomatic && kept.length === 0;
+    const text = event.instructions ? undefined : await checkpoint($, window, needsPrompt);
     [replaced, canReplace] = [Boolean(text), false];
     if (!text) return next(event);
-    const kept = event.trigger === "auto" ? unanswered(event.messages, window * MOST_KEPT) : [];
     return { messages: [{ role: "user", text, toolUses: [] }, ...kept] };
   });
 
@@ -41,10 +46,14 @@ export function register(on) {
  * Nothing comes back if the settings want the summary, or if the checkpoint failed.
  * @param {Engine} $
  * @param {number} window
+ * @param {boolean} needsPrompt Whether what was typed last must be in the log first. `/compact`
+ * itself is logged only afterwards.
  */
-async function checkpoint($, window) {
+async function checkpoint($, window, needsPrompt) {
   try {
-    const [last] = await $.session.messages({ last: 1 });
+    const last = (await $.session.messages({ last: RECENT })).findLast(
+      ({ role, toolResults }) => needsPrompt || role === "assistant" || toolResults?.length,
+    );
     const stdin = JSON.stringify({
       hook_event_name: "SummaryRequest",
       session_id: await $.session.id(),
