@@ -100,6 +100,12 @@ pub fn archive_logs(cx: &Context, mut logs: Vec<Log>, options: &Options) -> Resu
         for mut done in sessions {
             archived.failures.extend(done.keep_the_rest(&cx.store).err());
             let (log, report) = (&done.log, &done.report);
+            if log.source.path.to_str().is_none() {
+                cx.observer.warn(&format!(
+                    "{} is not UTF-8, and cannot be remembered; name it again to archive more of it",
+                    log.source.path.display()
+                ));
+            }
             if done.progress.is_some() && !log.header.subagent {
                 latest.push((log.revision.written, log.host.name(), report.facts.clone()));
             }

@@ -22,7 +22,8 @@ const PATHS: &str = "paths.json";
 pub struct Registered {
     pub key: SessionKey,
     pub source: Source,
-    /// Where the session ran, or else where it was archived. `None` for a subagent.
+    /// Where the session ran, or else where it was archived. `None` for a subagent, and for a
+    /// path that is not UTF-8.
     pub directory: Option<PathBuf>,
     /// It was taken although it ran in another project.
     #[serde(default)]
@@ -59,7 +60,8 @@ pub fn add(store: &Store, _lock: &Lock, logs: &[(&Log, bool)]) -> Result<()> {
     };
     let row = |&(log, adopted): &(&Log, bool)| {
         let directory = log.header.directory.as_ref().unwrap_or(&store.project().worktree);
-        let directory = (!log.header.subagent).then(|| directory.clone());
+        let is_kept = !log.header.subagent && directory.to_str().is_some();
+        let directory = is_kept.then(|| directory.clone());
         row_of(&Registered {
             key: log.header.key.clone(),
             source: log.source.clone(),
