@@ -8,11 +8,11 @@ use crate::store::Commit;
 use crate::store::record::{ChapterRecord, StoredFile};
 use crate::text::{counted, one_line, size};
 
-/// One line of a session, or a notice that no archived session has taken up.
+/// One branch of a session, or a notice that no archived session has taken up.
 pub struct Member {
     /// `None` for such a notice.
     pub session: Option<SessionKey>,
-    /// What names it in a command: `<id>`, `<id>@<line>`, or the notice's id.
+    /// What names it in a command: `<id>`, `<id>@<branch>`, or the notice's id.
     pub id: String,
     /// A start of the id that names it too.
     pub short_id: String,
@@ -25,7 +25,7 @@ pub struct Member {
     pub follows_forgotten: bool,
     /// The notice that it began with.
     pub notice: Option<Commit>,
-    /// Oldest first, without those that it shares with the line that it diverged from.
+    /// Oldest first, without those that it shares with the branch that it diverged from.
     pub chapters: Vec<Commit>,
     pub tip: Commit,
     pub place: Place,

@@ -19,17 +19,18 @@ const SHORTEST_ID: usize = 8;
 
 /// Every member, each followed by its descendants. The family last worked in comes first.
 pub fn tree(store: &Store) -> Result<Vec<Member>> {
-    let mut lines = store.branches()?;
-    lines.sort_by_cached_key(|line| (line.session.clone(), line.tip.time));
+    let mut branches = store.branches()?;
+    branches.sort_by_cached_key(|branch| (branch.session.clone(), branch.tip.time));
     let mut graph = Graph::default();
-    for (versions, short) in lines.chunk_by(|a, b| a.session == b.session).zip(short_names(&lines))
+    for (versions, short) in
+        branches.chunk_by(|a, b| a.session == b.session).zip(short_names(&branches))
     {
-        for line in versions {
+        for branch in versions {
             let suffix = match versions {
                 [_] => String::new(),
-                _ => format!("@{}", line.short_name()),
+                _ => format!("@{}", branch.short_name()),
             };
-            store.unless_damaged(graph.add_line(store, line, &short, &suffix))?;
+            store.unless_damaged(graph.add_branch(store, branch, &short, &suffix))?;
         }
     }
     let sessions = graph.members.len();
@@ -55,17 +56,17 @@ struct Graph {
 }
 
 impl Graph {
-    fn add_line(
+    fn add_branch(
         &mut self,
         store: &Store,
-        line: &SessionBranch,
+        branch: &SessionBranch,
         short: &str,
         suffix: &str,
     ) -> Result<()> {
         let (mut own, mut base) = (Vec::new(), None);
-        for commit in store.back_from(&line.tip) {
+        for commit in store.back_from(&branch.tip) {
             let commit = commit?;
-            if commit.record.session() != Some(&line.session)
+            if commit.record.session() != Some(&branch.session)
                 || self.owners.contains_key(&commit.id)
             {
                 base = Some(commit);
@@ -85,17 +86,17 @@ impl Graph {
         }
         let is_subagent = chapters.iter().filter_map(|c| c.record.chapter()).any(|c| c.subagent);
         let relation = match base.as_ref().map(|base| &base.record) {
-            Some(record) if record.session() == Some(&line.session) => Relation::Diverged,
+            Some(record) if record.session() == Some(&branch.session) => Relation::Diverged,
             _ if is_subagent => Relation::Subagent,
             Some(record) => Relation::after(record),
             None => Relation::Root,
         };
         let mut member = Member {
-            session: Some(line.session.clone()),
-            id: line.session.unique_name() + suffix,
+            session: Some(branch.session.clone()),
+            id: branch.session.unique_name() + suffix,
             short_id: one_line(short) + suffix,
             chapters,
-            ..Member::new(line.tip.clone(), relation)
+            ..Member::new(branch.tip.clone(), relation)
         };
         let mut hangs_from = base.as_ref().map(|base| base.id);
         if let Some(notice) = base.filter(|base| matches!(base.record, Record::Notice(_))) {
@@ -193,10 +194,12 @@ impl Graph {
     }
 }
 
-/// For each session of the sorted `lines`, the shortest start of its name that no other shares.
-fn short_names(lines: &[SessionBranch]) -> Vec<String> {
-    let keys: Vec<_> =
-        lines.chunk_by(|a, b| a.session == b.session).map(|lines| &lines[0].session).collect();
+/// For each session of the sorted `branches`, the shortest start of its name that no other shares.
+fn short_names(branches: &[SessionBranch]) -> Vec<String> {
+    let keys: Vec<_> = branches
+        .chunk_by(|a, b| a.session == b.session)
+        .map(|branches| &branches[0].session)
+        .collect();
     let own_part = |key: &SessionKey| key.agent.clone().unwrap_or_else(|| key.id.clone());
     let mut sorted: Vec<_> = keys.iter().map(|key| own_part(key)).collect();
     sorted.sort();

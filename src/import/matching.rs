@@ -20,8 +20,8 @@ pub enum Likeness {
     Differs,
     /// The log is a shorter version, and has nothing to add.
     LogIsShorter,
-    /// The log holds the whole line, and perhaps more.
-    LineIsWhole,
+    /// The log holds the whole branch, and perhaps more.
+    BranchIsWhole,
 }
 
 pub struct Comparison {
@@ -45,7 +45,7 @@ pub fn compare(
     tip: &Commit,
     copy_is_marked: bool,
 ) -> Result<Comparison> {
-    let (mut matched, mut likeness) = (None, Likeness::LineIsWhole);
+    let (mut matched, mut likeness) = (None, Likeness::BranchIsWhole);
     reader.repeats = Some(VecDeque::new());
     'chapters: for commit in store.own_chapters(tip)? {
         let Some(chapter) = commit.record.chapter() else { continue };

@@ -232,7 +232,7 @@ impl<'a> ChapterWriter<'a> {
     fn commit(&mut self, record: ChapterRecord, time: Timestamp) -> Result<()> {
         self.next_entry = record.to + 1;
         let name = self.written.branch.take().map(|(name, _)| name);
-        let name = name.unwrap_or_else(|| refs::line(&record.session, &record.file.path));
+        let name = name.unwrap_or_else(|| refs::branch(&record.session, &record.file.path));
         self.written.subagents.extend(record.subagents.iter().cloned());
         let commit = self.tip.commit(Record::Chapter(Box::new(record)), time)?;
         self.written.chapters.extend(ArchivedChapter::of(&commit));

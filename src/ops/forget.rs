@@ -7,8 +7,8 @@ use crate::removal::session::Forgetting;
 
 pub fn forget(cx: &Context, session: &str, for_real: bool) -> Result<Forgetting> {
     let session = select::session(cx, Some(session))?;
-    if session.line.is_some() {
-        return Err(Error::usage("a session is forgotten with all of its lines")
+    if session.branch.is_some() {
+        return Err(Error::usage("a session is forgotten with all of its branches")
             .with_hint("name it without the @"));
     }
     let plan = || Forgetting::plan(&cx.store, &session.key);

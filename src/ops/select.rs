@@ -29,13 +29,13 @@ pub struct Session {
     pub log: Option<Log>,
     /// Why its log, which is there, cannot be read.
     pub unreadable: Option<Error>,
-    /// The line that the user named with `@`.
-    pub line: Option<String>,
+    /// The branch that the user named with `@`.
+    pub branch: Option<String>,
 }
 
 impl From<Log> for Session {
     fn from(log: Log) -> Self {
-        Self { key: log.header.key.clone(), log: Some(log), unreadable: None, line: None }
+        Self { key: log.header.key.clone(), log: Some(log), unreadable: None, branch: None }
     }
 }
 
@@ -46,7 +46,7 @@ impl Session {
             key,
             unreadable: found.as_ref().err().cloned(),
             log: found.ok().flatten(),
-            line: None,
+            branch: None,
         }
     }
 
@@ -73,13 +73,13 @@ pub fn session(cx: &Context, name: Option<&str>) -> Result<Session> {
             Err(choose_among(&cx.store, format!("{name} does not hold just one session"), &keys))
         };
     }
-    let (mut keys, mut line) = (keys_named(cx, name)?, None);
+    let (mut keys, mut branch) = (keys_named(cx, name)?, None);
     if let Some((id, suffix)) = name.rsplit_once('@').filter(|_| keys.is_empty()) {
-        (keys, line) = (keys_named(cx, id)?, Some(suffix.to_owned()));
+        (keys, branch) = (keys_named(cx, id)?, Some(suffix.to_owned()));
     }
     match &keys[..] {
-        [key] if line.is_none() => Ok(Session::of(&cx.store, key.clone())),
-        [key] => Ok(Session { key: key.clone(), log: None, unreadable: None, line }),
+        [key] if branch.is_none() => Ok(Session::of(&cx.store, key.clone())),
+        [key] => Ok(Session { key: key.clone(), log: None, unreadable: None, branch }),
         [] => Err(Error::not_found(format!("there is no session or log named {name:?}"))
             .with_hint("`git chapters log` lists the sessions")),
         _ => Err(choose_among(&cx.store, format!("{name:?} names more than one session"), &keys)),
@@ -88,38 +88,38 @@ pub fn session(cx: &Context, name: Option<&str>) -> Result<Session> {
 
 /// The commit that a session ends on in the store.
 pub fn tip_of(cx: &Context, session: &Session) -> Result<Commit> {
-    let mut lines = cx.store.branches_of(&session.key)?;
-    let all = lines.clone();
-    if let Some(name) = &session.line {
-        lines.retain(|line| line.short_name().starts_with(name));
-    } else if let Some(log) = session.log.as_ref().filter(|_| lines.len() != 1) {
-        // A log with no line of its own may still be a copy of its parent, or start from a notice.
+    let mut branches = cx.store.branches_of(&session.key)?;
+    let all = branches.clone();
+    if let Some(name) = &session.branch {
+        branches.retain(|branch| branch.short_name().starts_with(name));
+    } else if let Some(log) = session.log.as_ref().filter(|_| branches.len() != 1) {
+        // A log with no branch of its own may still be a copy of its parent, or start from a notice.
         match attach::tip_matching(cx, log)? {
             Some(tip) => return Ok(tip),
             None if all.is_empty() => {}
-            None => lines.clear(),
+            None => branches.clear(),
         }
     }
-    if let [line] = &lines[..] {
-        return Ok(line.tip.clone());
+    if let [branch] = &branches[..] {
+        return Ok(branch.tip.clone());
     }
     if all.is_empty() && cx.store.is_forgotten(&session.key)? {
         return Err(Error::not_found(format!("{} was forgotten", session.key)));
     } else if all.is_empty() {
         return Err(no_chapters(&session.key));
     }
-    let describe = |line: &SessionBranch| {
+    let describe = |branch: &SessionBranch| {
         format!(
             "\n  {}@{}  {}  {}  {}",
-            line.session.name(),
-            line.short_name(),
-            day(line.tip.time),
-            line.tip.author,
-            line.tip.record.title()
+            branch.session.name(),
+            branch.short_name(),
+            day(branch.tip.time),
+            branch.tip.author,
+            branch.tip.record.title()
         )
     };
     let choices: String = all.iter().map(describe).collect();
-    Err(Error::usage(format!("{} has diverged, and its lines end in:{choices}", session.key))
+    Err(Error::usage(format!("{} has diverged, and its branches end in:{choices}", session.key))
         .with_hint("name one of them"))
 }
 
@@ -139,7 +139,7 @@ fn keys_named(cx: &Context, name: &str) -> Result<Vec<SessionKey>> {
         return Ok(exact);
     }
 
-    let stored = cx.past_damage().branches()?.into_iter().map(|line| line.session);
+    let stored = cx.past_damage().branches()?.into_iter().map(|branch| branch.session);
     let read = registry::all(&cx.store)?.into_keys();
     let found = find::in_project(&cx.store)?;
     let logged = found.logs.iter().map(|log| log.header.key.clone());
@@ -210,8 +210,9 @@ pub fn current_session(cx: &Context) -> Result<Option<(Session, &'static str)>> 
 }
 
 fn began_with_a_notice(store: &Store, key: &SessionKey) -> bool {
-    let lines = store.branches_of(key).unwrap_or_default();
-    let mut path = lines.iter().flat_map(|line| store.back_from(&line.tip).map_while(Result::ok));
+    let branches = store.branches_of(key).unwrap_or_default();
+    let mut path =
+        branches.iter().flat_map(|branch| store.back_from(&branch.tip).map_while(Result::ok));
     path.any(|commit| matches!(commit.record, Record::Notice(_)))
 }
 
@@ -221,10 +222,13 @@ fn default_session(cx: &Context) -> Result<Session> {
         return Ok(session);
     }
 
-    let mut lines = cx.past_damage().branches()?;
-    lines.sort_by_key(|line| std::cmp::Reverse(line.tip.time));
-    let keys: Vec<_> =
-        lines.into_iter().map(|line| line.session).filter(|key| key.agent.is_none()).collect();
+    let mut branches = cx.past_damage().branches()?;
+    branches.sort_by_key(|branch| std::cmp::Reverse(branch.tip.time));
+    let keys: Vec<_> = branches
+        .into_iter()
+        .map(|branch| branch.session)
+        .filter(|key| key.agent.is_none())
+        .collect();
     if keys.is_empty() {
         return Err(Error::not_found(format!(
             "no agent session has run in {}, and the archive is empty",
@@ -244,8 +248,8 @@ fn choose_among(store: &Store, problem: String, keys: &[SessionKey]) -> Error {
         let tip = store
             .branches_of(key)
             .ok()
-            .and_then(|lines| lines.into_iter().next())
-            .map(|line| line.tip);
+            .and_then(|branches| branches.into_iter().next())
+            .map(|branch| branch.tip);
         let about = tip.map_or_else(
             || "not archived yet".to_owned(),
             |tip| format!("{}  {}", day(tip.time), shorten(tip.record.title(), 60)),

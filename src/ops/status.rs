@@ -22,7 +22,7 @@ pub struct Status {
     pub modified: Vec<String>,
     pub missing: Vec<String>,
     pub unarchived: Vec<UnarchivedSession>,
-    /// The sessions that have more than one line.
+    /// The sessions that have more than one branch.
     pub diverged: Vec<String>,
     /// `None` unless a remote is linked.
     pub link: Option<RemoteStatus>,
@@ -49,8 +49,8 @@ pub fn status(cx: &Context) -> Result<Status> {
             .map(|(file, _)| display_path(&file.path))
             .collect()
     };
-    let lines = cx.past_damage().branches()?;
-    let versions: Vec<_> = lines.chunk_by(|a, b| a.session == b.session).collect();
+    let branches = cx.past_damage().branches()?;
+    let versions: Vec<_> = branches.chunk_by(|a, b| a.session == b.session).collect();
     let mut chapters = 0;
     cx.past_damage().each_commit(|commit| {
         chapters += usize::from(commit.record.chapter().is_some_and(|own| !own.forgotten));
@@ -66,8 +66,8 @@ pub fn status(cx: &Context) -> Result<Status> {
         hook_failures: failures::hook_failures(&cx.store)?,
         diverged: versions
             .iter()
-            .filter(|lines| lines.len() > 1)
-            .map(|lines| lines[0].session.name())
+            .filter(|branches| branches.len() > 1)
+            .map(|branches| branches[0].session.name())
             .collect(),
     })
 }

@@ -51,8 +51,8 @@ pub fn pulled(input: &str) {
     assert_eq!(pull(), pull());
 
     let local = local.reopened();
-    for line in local.branches().expect("adopted lines can be read") {
-        local.path_to(&line.tip).expect("adopted paths are whole");
+    for branch in local.branches().expect("adopted branches can be read") {
+        local.path_to(&branch.tip).expect("adopted paths are whole");
     }
     for file in local.stored_files().expect("adopted commits can be read") {
         local.blob(file.blob).expect("adopted files are there");

@@ -93,7 +93,7 @@ fn other_names(store: &Store, tip: Id, others: &[Branch]) -> Result<Vec<String>>
         |record: &&Record| !others.iter().any(|branch| branch.content.contains(&item(record)));
     let own =
         chapters.iter().map(|commit| &commit.record).filter(is_own).filter_map(Record::chapter);
-    Ok(own.map(|chapter| refs::line(&chapter.session, &chapter.file.path)).collect())
+    Ok(own.map(|chapter| refs::branch(&chapter.session, &chapter.file.path)).collect())
 }
 
 fn content(store: &Store, tip: Id) -> Result<Content> {

@@ -16,7 +16,7 @@ pub struct SessionBranch {
 }
 
 impl SessionBranch {
-    /// What follows `@` to name this line.
+    /// What follows `@` to name this branch.
     pub fn short_name(&self) -> &str {
         self.name.rsplit('/').next().unwrap_or_default()
     }
@@ -32,16 +32,16 @@ impl Store {
     }
 
     fn branches_under(&self, prefix: &str) -> Result<Vec<SessionBranch>> {
-        let mut lines = Vec::new();
+        let mut branches = Vec::new();
         for (name, id) in self.refs(prefix)? {
             let Some(tip) = self.unless_damaged(self.commit(id))? else { continue };
-            lines.extend(tip.record.session().cloned().map(|session| SessionBranch {
+            branches.extend(tip.record.session().cloned().map(|session| SessionBranch {
                 name,
                 session,
                 tip,
             }));
         }
-        Ok(lines)
+        Ok(branches)
     }
 
     /// Whether a tombstone names `session`, which is then never archived again.

@@ -27,13 +27,13 @@ pub const PINNED: &str = "refs/chapters-local/files/";
 /// git holds a ref's lock for milliseconds, so one this old was left by a process that died.
 const STALE_AFTER: Duration = Duration::from_secs(3);
 
-/// The prefix of a session's lines.
+/// The prefix of a session's branches.
 pub fn session(key: &SessionKey) -> String {
     format!("{SESSIONS}{}/", key.digest())
 }
 
-/// A line is named after the first chapter that is its own, so that machines agree on the name.
-pub fn line(key: &SessionKey, first_chapter: &str) -> String {
+/// A branch is named after the first chapter that is its own, so that machines agree on the name.
+pub fn branch(key: &SessionKey, first_chapter: &str) -> String {
     format!("{}{}", session(key), &names::sha256(first_chapter)[..8])
 }
 

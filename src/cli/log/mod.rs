@@ -20,7 +20,7 @@ const IN_OVERVIEW: usize = 3;
 /// Draw the family tree of sessions
 ///
 /// The family that was last worked in comes first. A continuation stands under its parent; forks,
-/// subagents and diverged lines branch off. Every id that is shown names its session in other commands.
+/// subagents and diverged versions branch off. Every id that is shown names its session in other commands.
 /// A filter lists the sessions that have such a chapter, and --prompts what was typed in those.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  git chapters log --since monday --prompts\n  \

@@ -89,13 +89,13 @@ fn uncommitted_in(
 fn sessions_accounted_for(cx: &Context) -> Result<AccountedFor> {
     let mut whole = Vec::from_iter(Removals::of(&cx.store)?.sessions().cloned());
     whole.extend(find::in_project(&cx.store)?.logs.into_iter().map(|log| log.header.key));
-    Ok(AccountedFor { whole, lines: cx.store.branches()? })
+    Ok(AccountedFor { whole, branches: cx.store.branches()? })
 }
 
 struct AccountedFor {
     /// The sessions that have a log on this machine, or were forgotten.
     whole: Vec<SessionKey>,
-    lines: Vec<SessionBranch>,
+    branches: Vec<SessionBranch>,
 }
 
 impl AccountedFor {
@@ -113,10 +113,10 @@ impl AccountedFor {
     /// A later run may have archived the same turns under another cut.
     fn cover_chapter(&self, chapter: &FrontMatter) -> bool {
         let is_its = |key: &SessionKey| key.host == chapter.host && key.name() == chapter.session;
-        let is_past = |line: &SessionBranch| {
-            chapter.ended.is_some_and(|ended| ended.as_second() <= line.tip.time.as_second())
+        let is_past = |branch: &SessionBranch| {
+            chapter.ended.is_some_and(|ended| ended.as_second() <= branch.tip.time.as_second())
         };
         self.whole.iter().any(is_its)
-            || self.lines.iter().any(|line| is_its(&line.session) && is_past(line))
+            || self.branches.iter().any(|branch| is_its(&branch.session) && is_past(branch))
     }
 }

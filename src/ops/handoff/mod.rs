@@ -113,7 +113,7 @@ pub fn session_or_notice(
     request.no_plan |= notice.retires_plans;
     request.fold |= !notice.volumes.is_empty();
     request.notice = Some(notice.id);
-    Ok(Session { key: notice.parent, log: None, unreadable: None, line: None })
+    Ok(Session { key: notice.parent, log: None, unreadable: None, branch: None })
 }
 
 pub fn hand_off(cx: &Context, session: &Session, request: &HandOff) -> Result<HandedOff> {

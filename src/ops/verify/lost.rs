@@ -36,7 +36,7 @@ pub fn by_copies(strays: &BTreeSet<&StoredFile>, refs: &Refs, objects: &ObjectSc
                 let parent = commit.parents.first().filter(is_own);
                 parent
                     .and_then(|parent| names.remove(parent))
-                    .unwrap_or_else(|| refs::line(&chapter.session, &chapter.file.path))
+                    .unwrap_or_else(|| refs::branch(&chapter.session, &chapter.file.path))
             }
             Record::Notice(notice) => refs::notice(&notice.id),
             Record::Rule(rule) => format!("{}{}", refs::RULES, rule.id),
