@@ -1,6 +1,7 @@
 //! `## Where things stand`, and what else a handoff tells the next agent.
 
 mod handoffs;
+mod hosts;
 mod property;
 
 use serde_json::json;
