@@ -73,7 +73,7 @@ fn state(sandbox: &Sandbox) -> Vec<String> {
 /// must hold once it has been run again.
 fn survives(sandbox: &Sandbox, target: Target, arguments: &[&str], is_done: impl Fn() -> bool) {
     let shell = |script: &str| Run::of(sandbox.command("sh").args(["-c", script]), "").exits(0);
-    shell("cp -a . ../saved");
+    shell("mkdir ../saved && cp -a ../project ../home ../saved");
     let old = state(sandbox);
     let (run, trace) = traced(sandbox, target, "", arguments);
     run.exits(0);
@@ -85,7 +85,7 @@ fn survives(sandbox: &Sandbox, target: Target, arguments: &[&str], is_done: impl
             continue;
         }
         for fault in FAULTS {
-            shell("cd .. && rm -rf project && cp -a saved project");
+            shell("cd .. && rm -rf project home && cp -a saved/project saved/home .");
             let inject = format!("-e inject={call}:{fault}:when={count}");
             let (run, trace) = traced(sandbox, target, &inject, arguments);
             println!("{fault} at {call}({rest}\n{run:?}");
