@@ -6,13 +6,13 @@ use std::path::Path;
 use crate::context::Context;
 use crate::conversation::SessionKey;
 use crate::error::{Error, Result};
-use crate::hosts;
 use crate::import::attach;
 use crate::logs::{Log, find, named, registry};
 use crate::removal::Removals;
 use crate::store::record::Record;
 use crate::store::{Commit, SessionBranch, Store};
 use crate::text::{day, listed, one_line, shorten};
+use crate::{family, hosts};
 
 /// Every commit from the root to the end of `session`.
 pub fn path_of(cx: &Context, session: &Session) -> Result<Vec<Commit>> {
@@ -252,7 +252,11 @@ fn choose_among(store: &Store, problem: String, keys: &[SessionKey]) -> Error {
             .map(|branch| branch.tip);
         let about = tip.map_or_else(
             || "not archived yet".to_owned(),
-            |tip| format!("{}  {}", day(tip.time), shorten(tip.record.title(), 60)),
+            |tip| {
+                let own = store.own_chapters(&tip).unwrap_or_default();
+                let chapters = Vec::from_iter(own.iter().filter_map(|own| own.record.chapter()));
+                format!("{}  {}", day(tip.time), shorten(&family::title(&chapters), 60))
+            },
         );
         format!("{}:{}  {about}", key.host, one_line(&key.unique_name()))
     };
