@@ -1,14 +1,15 @@
 //! A manifest's list of files to publish overrides every ignore file, so one with a wildcard that
-//! reaches the copies needs an exception of its own.
+//! reaches the copies needs an exception of its own. Yarn 1 and Poetry allow none, so for them the
+//! wildcard itself is narrowed.
 
 use std::fs;
 use std::path::Path;
 
 use jsonc_parser::cst::CstRootNode;
-use toml_edit::{Array, DocumentMut, Item, Table};
+use toml_edit::{Array, DocumentMut, Item, Table, Value};
 
 use crate::chapter::names::{self, FOLDER};
-use crate::error::{Error, IoContext, Result};
+use crate::error::{IoContext, Result};
 
 /// A table, its list of files, its list of exceptions, and the exception.
 const TOML_LISTS: [(&str, &str, &str, &str); 7] = [
@@ -20,6 +21,8 @@ const TOML_LISTS: [(&str, &str, &str, &str); 7] = [
     (HATCH[1], "artifacts", "artifacts", "!/.dsh-chapters/**"),
     (HATCH[2], "artifacts", "artifacts", "!/.dsh-chapters/**"),
 ];
+
+const NPM_EXCEPTIONS: [&str; 2] = ["!.dsh-chapters/**", "!.git/**"];
 
 const HATCH: [&str; 3] =
     ["tool.hatch.build", "tool.hatch.build.targets.sdist", "tool.hatch.build.targets.wheel"];
@@ -33,57 +36,67 @@ pub fn update(top: &Path, name: &str) -> Result<Option<String>> {
     if !may_reach || path.is_symlink() {
         return Ok(None);
     }
-    let edited = if name.ends_with(".json") { in_json(top, &text)? } else { in_toml(&text)? };
-    let Some((text, added)) = edited.filter(|(_, added)| !added.is_empty()) else {
+    let edited = if name.ends_with(".json") { in_json(top, &text) } else { in_toml(&text) };
+    let Some((text, changes)) = edited.filter(|(_, changes)| !changes.is_empty()) else {
         return Ok(None);
     };
     fs::write(&path, text).or_cannot("write", &path)?;
-    Ok(Some(format!("added `{}` to {name}", added.join("`, `"))))
+    Ok(Some(format!("in {name}, {}", changes.join(", "))))
 }
 
-/// The new text, and what it gained.
-type Edited = Option<(String, Vec<&'static str>)>;
+/// The new text, and what was done to it.
+type Edited = Option<(String, Vec<String>)>;
 
-fn in_json(top: &Path, text: &str) -> Result<Edited> {
-    let package: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
-    let files = package["files"].as_array().into_iter().flatten();
-    let patterns = Vec::from_iter(files.filter_map(|pattern| pattern.as_str()));
-    let is_yarn_1 = || {
-        fs::read_to_string(top.join("yarn.lock"))
-            .is_ok_and(|lock| lock.contains("yarn lockfile v1"))
-    };
-    if let Some(wide) = patterns.iter().find(|pattern| reaches_copies(pattern) && is_yarn_1()) {
-        return Err(no_exception("Yarn 1", wide, "package.json"));
+fn in_json(top: &Path, text: &str) -> Edited {
+    let root = CstRootNode::parse(text, &Default::default()).ok()?;
+    let (files, mut changes) = (root.object_value()?.array_value("files")?, Vec::new());
+    let items = Vec::from_iter(files.elements().into_iter().filter_map(|item| {
+        let pattern = item.as_string_lit()?.decoded_value().ok()?;
+        Some((item, pattern))
+    }));
+    let patterns = Vec::from_iter(items.iter().map(|(_, pattern)| &**pattern));
+    let lock = fs::read_to_string(top.join("yarn.lock")).unwrap_or_default();
+    if lock.contains("yarn lockfile v1") {
+        for (item, pattern) in items {
+            if reaches_copies(&pattern) {
+                // With no folder, it matches at any depth.
+                let depth = if pattern.contains('/') || pattern == "**" { "" } else { "**/" };
+                let narrow = narrowed(&format!("{depth}{pattern}"), "/");
+                changes.push(narrowing(&pattern, &narrow));
+                for narrow in narrow {
+                    files.append(narrow.into());
+                }
+                item.remove();
+            } else if NPM_EXCEPTIONS.contains(&&*pattern) {
+                // Yarn 1 takes this for "everything else".
+                changes.push(format!("removed `{pattern}`"));
+                item.remove();
+            }
+        }
+        return Some((root.to_string(), changes));
     }
-    let mut added = Vec::from_iter(is_open(&patterns).then_some("!.dsh-chapters/**"));
     // By such a pattern, pnpm takes the git dir too.
     let takes_all = |pattern: &&str| reaches_copies(pattern) && pattern.ends_with('*');
-    if patterns.iter().any(takes_all) && !patterns.contains(&"!.git/**") {
-        added.push("!.git/**");
-    }
-    Ok(CstRootNode::parse(text, &Default::default()).ok().and_then(|root| {
-        let files = root.object_value()?.array_value("files")?;
-        for exception in &added {
-            files.append((*exception).into());
+    let takes_git = patterns.iter().any(takes_all) && !patterns.contains(&NPM_EXCEPTIONS[1]);
+    for (exception, is_needed) in NPM_EXCEPTIONS.into_iter().zip([is_open(&patterns), takes_git]) {
+        if is_needed {
+            files.append(exception.into());
+            changes.push(format!("added `{exception}`"));
         }
-        Some((root.to_string(), added))
-    }))
+    }
+    Some((root.to_string(), changes))
 }
 
-fn in_toml(text: &str) -> Result<Edited> {
-    let Ok(mut manifest) = text.parse::<DocumentMut>() else { return Ok(None) };
-    let poetry = table(&mut manifest, "tool.poetry").map(|table| patterns(table, &["include"]));
-    if let Some(wide) =
-        poetry.iter().flatten().find(|pattern| pattern.starts_with("**") && reaches_copies(pattern))
-    {
-        return Err(no_exception("Poetry", wide, "pyproject.toml"));
-    }
-    let mut added = Vec::new();
+fn in_toml(text: &str) -> Edited {
+    let mut manifest = text.parse::<DocumentMut>().ok()?;
+    let poetry = table(&mut manifest, "tool.poetry").and_then(|table| table.get_mut("include"));
+    let mut changes =
+        poetry.and_then(Item::as_array_mut).map(narrow_for_poetry).unwrap_or_default();
     for (name, list, exceptions, exception) in TOML_LISTS {
         let table = table(&mut manifest, name).filter(|table| {
             is_open(&patterns(table, &[list])) && is_open(&patterns(table, &[list, exceptions]))
         });
-        added.extend(table.and_then(|table| add(table, exceptions, exception)));
+        changes.extend(table.and_then(|table| add(table, exceptions, exception)));
     }
     // hatch can be told to read no ignore file, and a target's exceptions replace the general ones.
     let is_set = |table: &mut Table| table.get("ignore-vcs").and_then(Item::as_bool) == Some(true);
@@ -93,27 +106,72 @@ fn in_toml(text: &str) -> Result<Edited> {
                 (name == HATCH[0] || table.contains_key("exclude"))
                     && !patterns(table, &["exclude"]).iter().any(|line| line.contains(FOLDER))
             });
-            added.extend(table.and_then(|table| add(table, "exclude", "/.dsh-chapters")));
+            changes.extend(table.and_then(|table| add(table, "exclude", "/.dsh-chapters")));
         }
     }
-    Ok(Some((manifest.to_string(), added)))
+    Some((manifest.to_string(), changes))
 }
 
-fn add(table: &mut Table, list: &str, pattern: &'static str) -> Option<&'static str> {
+fn narrow_for_poetry(list: &mut Array) -> Vec<String> {
+    let mut changes = Vec::new();
+    for at in (0..list.len()).rev() {
+        let is_wide = |pattern: &&str| {
+            reaches_copies(pattern)
+                && matches!(from_top(pattern).split('/').next(), Some("*" | "**"))
+        };
+        let Some(wide) = list.get(at).and_then(pattern_of).filter(is_wide) else { continue };
+        let narrow = narrowed(wide, "");
+        changes.push(narrowing(wide, &narrow));
+        let item = list.remove(at);
+        for pattern in narrow.into_iter().rev() {
+            let mut copy = item.clone();
+            match copy.as_inline_table_mut() {
+                Some(table) => drop(table.insert("path", pattern.into())),
+                None => copy = pattern.into(),
+            }
+            *copy.decor_mut() = item.decor().clone();
+            list.insert_formatted(at, copy);
+        }
+    }
+    changes
+}
+
+/// Patterns, each after `lead`, for all that `wide` matches but the hidden names at the top.
+fn narrowed(wide: &str, lead: &str) -> Vec<String> {
+    let wide = if from_top(wide) == "**" { "**/*" } else { from_top(wide) };
+    let unhidden =
+        |it: &str| format!("{lead}{}{it}", if it.starts_with('*') { "[!.]" } else { "" });
+    match wide.strip_prefix("**/") {
+        Some(rest) => vec![unhidden(rest), unhidden(&format!("*/{wide}"))],
+        None => vec![unhidden(wide)],
+    }
+}
+
+fn narrowing(wide: &str, narrow: &[String]) -> String {
+    format!("narrowed `{wide}` to `{}`, which leaves out hidden folders", narrow.join("` and `"))
+}
+
+fn add(table: &mut Table, list: &str, pattern: &str) -> Option<String> {
     table.entry(list).or_insert(Item::from(Array::new())).as_array_mut()?.push(pattern);
-    Some(pattern)
+    Some(format!("added `{pattern}`"))
 }
 
 fn table<'a>(manifest: &'a mut Table, name: &str) -> Option<&'a mut Table> {
     name.split('.').try_fold(manifest, |table, key| table.get_mut(key)?.as_table_mut())
 }
 
-/// Each is a string, or a table with a `path`.
 fn patterns<'a>(table: &'a Table, lists: &[&str]) -> Vec<&'a str> {
     let items = lists.iter().filter_map(|list| table.get(list)?.as_array()).flatten();
-    items
-        .filter_map(|item| item.as_str().or_else(|| item.as_inline_table()?.get("path")?.as_str()))
-        .collect()
+    items.filter_map(pattern_of).collect()
+}
+
+/// An item is a string, or a table with a `path`.
+fn pattern_of(item: &Value) -> Option<&str> {
+    item.as_str().or_else(|| item.as_inline_table()?.get("path")?.as_str())
+}
+
+fn from_top(pattern: &str) -> &str {
+    pattern.trim_start_matches("./").trim_start_matches('/')
 }
 
 fn is_open(patterns: &[&str]) -> bool {
@@ -122,17 +180,10 @@ fn is_open(patterns: &[&str]) -> bool {
 }
 
 fn reaches_copies(pattern: &str) -> bool {
-    let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
+    let pattern = from_top(pattern);
     let is_ours = |ending: &&str| pattern.ends_with(*ending);
     pattern.starts_with('*')
         && (["*", "*.md", "*.txt"].iter().any(is_ours) || names::is_media(pattern))
-}
-
-fn no_exception(tool: &str, pattern: &str, manifest: &str) -> Error {
-    Error::input(format!(
-        "{tool} would publish it by `{pattern}` in {manifest}, and allows no exception"
-    ))
-    .with_hint("start that pattern with the folder that you mean")
 }
 
 #[cfg(test)]
@@ -158,6 +209,11 @@ mod tests {
                 "[tool.pdm.build]\nincludes = ['**']\n",
                 Some(r#"excludes = [".dsh-chapters"]"#),
             ),
+            (
+                "pyproject.toml",
+                "[tool.poetry]\ninclude = ['*.md', { path = '**/*.md', format = 'sdist' }]",
+                Some(r#"{ path = "[!.]*/**/*.md", format = 'sdist' }]"#),
+            ),
             ("package.json", r#"{"files": ["**"]}"#, Some(r#""!.git/**""#)),
             (
                 "pyproject.toml",
@@ -175,8 +231,14 @@ mod tests {
     }
 
     #[test]
-    fn a_list_that_allows_no_exception_is_named() {
-        let error = in_toml("[tool.poetry]\ninclude = [{ path = '**/*.md' }]").unwrap_err();
-        assert!(error.to_string().starts_with("Poetry would publish it by `**/*.md`"), "{error}");
+    fn for_yarn_1_a_wildcard_is_narrowed_and_no_exception_is_left() {
+        let top = tempfile::tempdir().unwrap();
+        let path = top.path().join("package.json");
+        fs::write(top.path().join("yarn.lock"), "# yarn lockfile v1\n").unwrap();
+        fs::write(&path, r#"{"files": ["lib", "*.md", "!.dsh-chapters/**"]}"#).unwrap();
+        let changes = [(); 2].map(|()| update(top.path(), "package.json").unwrap().is_some());
+        assert_eq!(changes, [true, false]);
+        let package: serde_json::Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+        assert_eq!(package["files"], serde_json::json!(["lib", "/[!.]*.md", "/[!.]*/**/*.md"]));
     }
 }
