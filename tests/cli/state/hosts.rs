@@ -73,6 +73,7 @@ fn vscode(path: &str) -> String {
             .push(record("tool.execution_complete", json!({"toolCallId": name, "success": true})));
     }
     records.push(record("assistant.message", json!({"content": "Written."})));
+    records.push(record("assistant.turn_end", json!({})));
     lines(&records)
 }
 
