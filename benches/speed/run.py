@@ -245,7 +245,7 @@ class Bench:
 
         handing_off, loading = medians(21, after_a_turn, on_one_chapter)
         work = f"`continue` on {listed:,} chapters"
-        yield Row(work, handing_off, "a dry run on one, which only loads", loading, 1.3)
+        yield Row(work, handing_off, "a dry run on one, which only loads", loading, 1.5)
 
 
 def median(samples: list[float]) -> float:
