@@ -54,7 +54,7 @@ fn git_finds_the_man_page_of_a_program_that_cargo_installed() {
     assert!(run("git", &["chapters", "--help"]).exits(0).stdout.contains("git-chapters-blame(1)"));
     let page = run("man", &["git-chapters-blame"]).exits(0).stdout;
     assert!(
-        page.contains("EXAMPLES") && page.contains("git chapters blame src/retry.rs:42"),
+        page.contains("EXAMPLES") && page.contains("git chapters blame src/retry.rs:46"),
         "{page}"
     );
 }
