@@ -29,6 +29,7 @@ impl Interpreter<'_, '_> {
             _ => {
                 let mut item: Item = record.payload()?;
                 let unknown = std::mem::take(&mut item.unknown);
+                self.memory.is_final = unknown.get("phase").is_some_and(|it| it == "final_answer");
                 self.conversation_item(item);
                 if self.sink.is_understood {
                     self.sink.fields_beyond(&FLAGS, &unknown);

@@ -123,8 +123,13 @@ impl Format for Log {
     }
 
     fn finish(&mut self, sink: &mut Sink) {
+        // A log that is read or copied at a turn's end does not record that end yet.
+        let is_answered = self.memory.is_final && self.memory.reply.is_some();
         self.interpreter(sink).release_reply();
         self.memory.calls.release_scripts(sink);
+        if is_answered {
+            sink.end_unclosed_turn();
+        }
     }
 
     fn state(&self) -> Option<Value> {

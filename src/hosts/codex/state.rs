@@ -21,6 +21,8 @@ pub struct Memory {
     pub folder: Option<String>,
     /// The last reply, until the next records show whether it was the summary of a compaction.
     pub reply: Option<Entry>,
+    /// The model called that reply its final answer.
+    pub is_final: bool,
     pub calls: OpenCalls,
     /// The model is setting a goal itself.
     pub sets_goal: bool,

@@ -296,3 +296,13 @@ fn a_cut_result_is_completed_from_the_event_before_it() {
     ];
     assert_eq!(read(&log), ["Call (sh) #c {}", "Result #c cut a …1 tokens truncated… a b c"]);
 }
+
+#[test]
+fn a_log_that_stops_at_a_final_answer_has_ended_its_turn() {
+    for (phase, last) in [("final_answer", DONE), ("commentary", "Assistant ok")] {
+        let mut records = turn("Go");
+        *records.last_mut().unwrap() = event(json!({"type": "token_count"}));
+        records[4]["payload"]["phase"] = phase.into();
+        assert_eq!(read(&records).last().unwrap(), last);
+    }
+}
