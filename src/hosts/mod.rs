@@ -65,7 +65,11 @@ pub static ALL: &[&dyn Host] = &[
 ];
 
 pub trait Host: tools::Tools + Sync {
-    fn name(&self) -> &'static str;
+    fn profile(&self) -> Profile;
+
+    fn name(&self) -> &'static str {
+        self.profile().name
+    }
 
     /// Whether a file that opens with these records is this host's log.
     fn recognises(&self, opening: &[Value]) -> bool;
@@ -116,8 +120,8 @@ pub trait Host: tools::Tools + Sync {
     }
 
     /// The id of the session whose shell started this process, where the host tells.
-    fn calling_session(&self, _environment: &Environment) -> Option<String> {
-        None
+    fn calling_session(&self, environment: &Environment) -> Option<String> {
+        environment.text(self.profile().session_variable?).map(str::to_owned)
     }
 
     /// What the `_meta` of an MCP call says of the session that made it, if this host sent it.
@@ -130,14 +134,30 @@ pub trait Host: tools::Tools + Sync {
         false
     }
 
-    /// What to assume when neither the user nor a log says.
     fn default_window(&self) -> Window {
-        Window::UNKNOWN
+        self.profile().window
     }
 
-    /// The way into the running agent. A mere log format has none.
-    fn integration(&self) -> Option<&dyn Integration> {
-        None
+    fn integration(&self) -> Option<&'static dyn Integration> {
+        self.profile().integration
+    }
+}
+
+/// What never changes about a host.
+pub struct Profile {
+    name: &'static str,
+    /// What to assume when neither the user nor a log says.
+    window: Window,
+    /// The variable that holds a session's id in the shells that it starts.
+    session_variable: Option<&'static str>,
+    /// The way into the running agent.
+    integration: Option<&'static dyn Integration>,
+}
+
+impl Profile {
+    /// Of a host whose logs are read, and no more.
+    fn read_only(name: &'static str, window: Window) -> Self {
+        Self { name, window, session_variable: None, integration: None }
     }
 }
 

@@ -23,7 +23,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::{Caller, Found, Host, Integration, Mark, Reader, Source, Window, format};
+use super::{Caller, Found, Host, Mark, Profile, Reader, Source, Window, format};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -33,8 +33,13 @@ const NAME: &str = "claude-code";
 pub struct ClaudeCode;
 
 impl Host for ClaudeCode {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile {
+            name: NAME,
+            window: Window { size: 200_000, system: 25_000 },
+            session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+            integration: Some(&Self),
+        }
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
@@ -85,10 +90,6 @@ impl Host for ClaudeCode {
         find::subagent(&parent.path, name.rsplit_once('/')?.1)
     }
 
-    fn calling_session(&self, environment: &Environment) -> Option<String> {
-        environment.text("CLAUDE_CODE_SESSION_ID").map(str::to_owned)
-    }
-
     /// The server's environment names only the session that started it, and `/clear` ends that.
     fn mcp_caller(&self, meta: &Map<String, Value>) -> Option<Caller> {
         Some(Caller::ToolCall(meta.get("claudecode/toolUseId")?.as_str()?.to_owned()))
@@ -96,13 +97,5 @@ impl Host for ClaudeCode {
 
     fn is_side_file(&self, path: &Path) -> bool {
         find::is_side_file(path)
-    }
-
-    fn default_window(&self) -> Window {
-        Window { size: 200_000, system: 25_000 }
-    }
-
-    fn integration(&self) -> Option<&dyn Integration> {
-        Some(self)
     }
 }

@@ -11,7 +11,9 @@ use serde_json::Value;
 use super::integration::read_json;
 use super::messages::Messages;
 use super::tools::{Action, Arguments, Tools};
-use super::{Found, Host, Mark, Reader, Source, Window, editor, files, format, records, time};
+use super::{
+    Found, Host, Mark, Profile, Reader, Source, Window, editor, files, format, records, time,
+};
 use crate::Environment;
 use crate::conversation::{Entry, Header, SessionKey};
 use crate::error::Result;
@@ -22,8 +24,8 @@ const TASK_LOG: &str = "api_conversation_history.json";
 pub struct Cline;
 
 impl Host for Cline {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile::read_only(NAME, Window { size: 128_000, system: 15_000 })
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
@@ -95,10 +97,6 @@ impl Host for Cline {
         let logs = self.find_logs(environment).paths();
         Ok(files::newest(logs.filter(|log| names.iter().any(|it| log.ends_with(it))))
             .map(Source::from))
-    }
-
-    fn default_window(&self) -> Window {
-        Window { size: 128_000, system: 15_000 }
     }
 
     fn is_side_file(&self, path: &Path) -> bool {

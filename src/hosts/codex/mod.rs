@@ -23,7 +23,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use self::find::Home;
-use super::{Caller, Found, Host, Integration, Mark, Reader, Source, Window};
+use super::{Caller, Found, Host, Mark, Profile, Reader, Source, Window};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -33,8 +33,13 @@ const NAME: &str = "codex";
 pub struct Codex;
 
 impl Host for Codex {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile {
+            name: NAME,
+            window: Window { size: 258_400, system: 15_000 },
+            session_variable: Some("CODEX_THREAD_ID"),
+            integration: Some(&Self),
+        }
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
@@ -71,23 +76,11 @@ impl Host for Codex {
         Home::of_log(&parent.path).segments(name).pop().map(Source::from)
     }
 
-    fn calling_session(&self, environment: &Environment) -> Option<String> {
-        environment.text("CODEX_THREAD_ID").map(str::to_owned)
-    }
-
     fn mcp_caller(&self, meta: &Map<String, Value>) -> Option<Caller> {
         Some(Caller::Session(meta.get("threadId")?.as_str()?.to_owned()))
     }
 
     fn is_side_file(&self, path: &Path) -> bool {
         find::is_side_file(path)
-    }
-
-    fn default_window(&self) -> Window {
-        Window { size: 258_400, system: 15_000 }
-    }
-
-    fn integration(&self) -> Option<&dyn Integration> {
-        Some(self)
     }
 }

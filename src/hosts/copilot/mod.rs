@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Found, Host, Integration, Mark, Reader, Source, Window, format, ids, records, time};
+use super::{Found, Host, Mark, Profile, Reader, Source, Window, format, ids, records, time};
 use crate::Environment;
 use crate::conversation::{Checkout, Copied, Header, SessionKey};
 use crate::error::Result;
@@ -23,8 +23,13 @@ const LOG: &str = "events.jsonl";
 pub struct Copilot;
 
 impl Host for Copilot {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile {
+            name: NAME,
+            window: Window { size: 128_000, system: 12_000 },
+            session_variable: Some("COPILOT_AGENT_SESSION_ID"),
+            integration: Some(&Self),
+        }
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
@@ -80,20 +85,8 @@ impl Host for Copilot {
         Some(Source { path: parent.path.clone(), part: Some(name.split_once('/')?.1.to_owned()) })
     }
 
-    fn calling_session(&self, environment: &Environment) -> Option<String> {
-        environment.text("COPILOT_AGENT_SESSION_ID").map(str::to_owned)
-    }
-
     fn is_side_file(&self, path: &Path) -> bool {
         !path.ends_with(LOG) && path.ancestors().skip(2).take(3).any(|it| it.ends_with(SESSIONS))
-    }
-
-    fn default_window(&self) -> Window {
-        Window { size: 128_000, system: 12_000 }
-    }
-
-    fn integration(&self) -> Option<&dyn Integration> {
-        Some(self)
     }
 }
 

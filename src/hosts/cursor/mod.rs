@@ -17,7 +17,7 @@ use serde_json::Value;
 use self::cli_store::CliStore;
 use self::composer::Composers;
 use super::sqlite::is_sqlite;
-use super::{Found, Host, Mark, Reader, Revision, Source, Window, editor, files, format};
+use super::{Found, Host, Mark, Profile, Reader, Revision, Source, Window, editor, files, format};
 use crate::Environment;
 use crate::conversation::{Header, SessionKey};
 use crate::error::Result;
@@ -28,8 +28,8 @@ const TRANSCRIPTS: &str = "agent-transcripts";
 pub struct Cursor;
 
 impl Host for Cursor {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile::read_only(NAME, Window { size: 128_000, system: 15_000 })
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
@@ -114,10 +114,6 @@ impl Host for Cursor {
         };
         // A fault in one of its stores is told by the list of logs, and must not hide another host's session.
         Ok(self.find_logs(environment).logs.into_iter().find(is_it))
-    }
-
-    fn default_window(&self) -> Window {
-        Window { size: 128_000, system: 15_000 }
     }
 
     fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {

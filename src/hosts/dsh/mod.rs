@@ -19,7 +19,7 @@ use serde_json::Value;
 
 use self::header::Opening;
 use self::read::Log;
-use super::{Found, Host, Integration, Mark, Reader, Source, Window, format};
+use super::{Found, Host, Mark, Profile, Reader, Source, Window, format};
 use crate::Environment;
 use crate::conversation::Header;
 use crate::error::Result;
@@ -29,8 +29,13 @@ const NAME: &str = "dsh";
 pub struct Dsh;
 
 impl Host for Dsh {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile {
+            name: NAME,
+            window: Window { size: 1_000_000, system: 6_000 },
+            session_variable: Some("DSH_SESSION_ID"),
+            integration: Some(&Self),
+        }
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
@@ -64,21 +69,9 @@ impl Host for Dsh {
         find::subagent(&parent.path, name)
     }
 
-    fn calling_session(&self, environment: &Environment) -> Option<String> {
-        environment.text("DSH_SESSION_ID").map(str::to_owned)
-    }
-
     fn is_side_file(&self, path: &Path) -> bool {
         path.ends_with("session.lock")
             || side_files::is_attachment(path)
             || find::is_superseded(path)
-    }
-
-    fn default_window(&self) -> Window {
-        Window { size: 1_000_000, system: 6_000 }
-    }
-
-    fn integration(&self) -> Option<&dyn Integration> {
-        Some(self)
     }
 }

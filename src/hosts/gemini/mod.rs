@@ -16,7 +16,7 @@ use serde_json::Value;
 
 pub(super) use self::content::{part, result};
 use self::read::Chat;
-use super::{Found, Host, Integration, Mark, Reader, Source, Window, files, format, records, time};
+use super::{Found, Host, Mark, Profile, Reader, Source, Window, files, format, records, time};
 use crate::Environment;
 use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::{Error, Result};
@@ -70,8 +70,13 @@ impl Opening {
 }
 
 impl Host for Gemini {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile {
+            name: NAME,
+            window: Window { size: 1_048_576, system: 13_000 },
+            session_variable: Some("GEMINI_SESSION_ID"),
+            integration: Some(&Self),
+        }
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
@@ -136,20 +141,8 @@ impl Host for Gemini {
         self.newest_named(name, find::logs(find::project_folder(&parent.path)?).paths())
     }
 
-    fn calling_session(&self, environment: &Environment) -> Option<String> {
-        environment.text("GEMINI_SESSION_ID").map(str::to_owned)
-    }
-
     fn is_side_file(&self, path: &Path) -> bool {
         find::is_side_file(path)
-    }
-
-    fn default_window(&self) -> Window {
-        Window { size: 1_048_576, system: 13_000 }
-    }
-
-    fn integration(&self) -> Option<&dyn Integration> {
-        Some(self)
     }
 }
 

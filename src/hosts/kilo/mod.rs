@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::opencode::{self, Opencode};
 use super::sqlite::Sqlite;
 use super::tools::{Action, Tools};
-use super::{Found, Host, Integration, Mark, Reader, Revision, Source, Window, files};
+use super::{Found, Host, Mark, Profile, Reader, Revision, Source, Window, files};
 use crate::Environment;
 use crate::conversation::{Entry, Header};
 use crate::error::Result;
@@ -21,8 +21,14 @@ const NAME: &str = "kilo";
 pub struct Kilo;
 
 impl Host for Kilo {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile {
+            name: NAME,
+            window: Window { size: 128_000, system: 15_000 },
+            // Our plugin sets this.
+            session_variable: Some("KILO_SESSION_ID"),
+            integration: Some(&Self),
+        }
     }
 
     /// Only the version tells the exports apart: Kilo's began at 7.
@@ -65,19 +71,6 @@ impl Host for Kilo {
 
     fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {
         Opencode.find_subagent(parent, name)
-    }
-
-    /// Our plugin sets this.
-    fn calling_session(&self, environment: &Environment) -> Option<String> {
-        environment.text("KILO_SESSION_ID").map(str::to_owned)
-    }
-
-    fn default_window(&self) -> Window {
-        Window { size: 128_000, system: 15_000 }
-    }
-
-    fn integration(&self) -> Option<&dyn Integration> {
-        Some(self)
     }
 }
 

@@ -17,7 +17,7 @@ use self::read::{Chat, Document};
 pub use self::write::messages as to_messages;
 use super::records::{Position, Records};
 use super::tools::{Arguments, Tools};
-use super::{Host, Mark, Reader, Revision, Source, files, format, records};
+use super::{Host, Mark, Profile, Reader, Revision, Source, Window, files, format, records};
 use crate::conversation::{Header, Kind, SessionKey};
 use crate::error::Result;
 
@@ -53,8 +53,8 @@ impl Tools for Messages {
 }
 
 impl Host for Messages {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile::read_only(NAME, Window::UNKNOWN)
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {

@@ -17,9 +17,7 @@ use serde_json::Value;
 
 use self::database::Database;
 use self::read::Conversation;
-use super::{
-    Found, Host, Integration, Mark, Reader, Revision, Source, Window, format, records, time,
-};
+use super::{Found, Host, Mark, Profile, Reader, Revision, Source, Window, format, records, time};
 use crate::Environment;
 use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::{Error, Result};
@@ -64,8 +62,14 @@ impl From<Session> for Header {
 }
 
 impl Host for Opencode {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile {
+            name: NAME,
+            window: Window { size: 128_000, system: 10_000 },
+            // Our plugin sets this.
+            session_variable: Some("OPENCODE_SESSION_ID"),
+            integration: Some(&Self),
+        }
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
@@ -136,22 +140,9 @@ impl Host for Opencode {
         parent.part.as_ref().and_then(|_| sources(&parent.path, Some(name)).ok()?.pop())
     }
 
-    /// Our plugin sets this.
-    fn calling_session(&self, environment: &Environment) -> Option<String> {
-        environment.text("OPENCODE_SESSION_ID").map(str::to_owned)
-    }
-
     fn is_side_file(&self, path: &Path) -> bool {
         let extension = path.extension().unwrap_or_default();
         spills::is_spill(path) || extension == "db-wal" || extension == "db-shm"
-    }
-
-    fn default_window(&self) -> Window {
-        Window { size: 128_000, system: 10_000 }
-    }
-
-    fn integration(&self) -> Option<&dyn Integration> {
-        Some(self)
     }
 }
 

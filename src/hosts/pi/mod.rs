@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::integration::read_json;
-use super::{Found, Host, Integration, Mark, Reader, Source, Window, files, format, records, time};
+use super::{Found, Host, Mark, Profile, Reader, Source, Window, files, format, records, time};
 use crate::Environment;
 use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::Result;
@@ -21,8 +21,13 @@ const NAME: &str = "pi";
 pub struct Pi;
 
 impl Host for Pi {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile {
+            name: NAME,
+            window: Window { size: 200_000, system: 4_000 },
+            session_variable: Some("PI_SESSION_ID"),
+            integration: Some(&Self),
+        }
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
@@ -56,18 +61,6 @@ impl Host for Pi {
         let logs = self.find_logs(environment).paths();
         Ok(files::newest(logs.filter(|log| id_in_name(files::name(log)) == Some(id)))
             .map(Source::from))
-    }
-
-    fn calling_session(&self, environment: &Environment) -> Option<String> {
-        environment.text("PI_SESSION_ID").map(str::to_owned)
-    }
-
-    fn default_window(&self) -> Window {
-        Window { size: 200_000, system: 4_000 }
-    }
-
-    fn integration(&self) -> Option<&dyn Integration> {
-        Some(self)
     }
 }
 

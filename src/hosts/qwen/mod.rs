@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Found, Host, Integration, Mark, Reader, Source, Window, files, format, records, time};
+use super::{Found, Host, Mark, Profile, Reader, Source, Window, files, format, records, time};
 use crate::Environment;
 use crate::conversation::{Checkout, Copied, Header, SessionKey};
 use crate::error::Result;
@@ -21,8 +21,13 @@ const NAME: &str = "qwen";
 pub struct Qwen;
 
 impl Host for Qwen {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile {
+            name: NAME,
+            window: Window { size: 200_000, system: 20_000 },
+            session_variable: Some("QWEN_CODE_SESSION_ID"),
+            integration: Some(&Self),
+        }
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
@@ -73,20 +78,8 @@ impl Host for Qwen {
         named(&folder, &format!("agent-{agent}.jsonl")).map(Source::from)
     }
 
-    fn calling_session(&self, environment: &Environment) -> Option<String> {
-        environment.text("QWEN_CODE_SESSION_ID").map(str::to_owned)
-    }
-
     fn is_side_file(&self, path: &Path) -> bool {
         project_folder(path).is_some() && !is_log(path)
-    }
-
-    fn default_window(&self) -> Window {
-        Window { size: 200_000, system: 20_000 }
-    }
-
-    fn integration(&self) -> Option<&dyn Integration> {
-        Some(self)
     }
 }
 

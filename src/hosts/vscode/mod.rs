@@ -13,7 +13,8 @@ use serde_json::Value;
 use super::blocks::{items, take, take_text};
 use super::copilot::Copilot;
 use super::{
-    Found, Host, Mark, Reader, Source, Window, assembled, editor, files, ids, records, time,
+    Found, Host, Mark, Profile, Reader, Source, Window, assembled, editor, files, ids, records,
+    time,
 };
 use crate::Environment;
 use crate::conversation::{Event, Fact, Header, SessionKey};
@@ -25,8 +26,8 @@ const CHATS: &str = "chatSessions";
 pub struct VsCode;
 
 impl Host for VsCode {
-    fn name(&self) -> &'static str {
-        NAME
+    fn profile(&self) -> Profile {
+        Profile::read_only(NAME, Window { size: 128_000, system: 15_000 })
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
@@ -86,10 +87,6 @@ impl Host for VsCode {
     fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
         let logs = self.find_logs(environment).paths();
         Ok(files::newest(logs.filter(|log| files::stem(log) == id)).map(Source::from))
-    }
-
-    fn default_window(&self) -> Window {
-        Window { size: 128_000, system: 15_000 }
     }
 
     /// An old document stays beside the lines that took its place.
