@@ -34,7 +34,7 @@ impl<F: Format, I: Iterator<Item = Result<String>>> Reader for Assembled<F, I> {
     }
 
     fn place(&self) -> Place {
-        Place { unit: "message", number: self.count.max(1) }
+        self.session.format.place().unwrap_or(Place { unit: "message", number: self.count.max(1) })
     }
 
     fn mark(&self) -> Option<Mark> {

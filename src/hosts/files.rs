@@ -65,6 +65,11 @@ impl Found {
         self.logs.into_iter().next().map(Ok).or(self.unreadable.pop().map(Err)).transpose()
     }
 
+    /// The `wanted` log that was written last.
+    pub(super) fn newest(self, wanted: impl Fn(&Path) -> bool) -> Option<Source> {
+        newest(self.paths().filter(|log| wanted(log))).map(Source::from)
+    }
+
     pub(super) fn paths(self) -> impl Iterator<Item = PathBuf> {
         self.logs.into_iter().map(|log| log.path)
     }

@@ -3,16 +3,16 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
 use super::records::{Position, Records};
 use super::sink::{Nested, Sink, Tracker};
 use super::tools::Tools;
 use super::{Mark, Place, Reader};
 use crate::conversation::Event;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// All that a host remembers from one record to the next.
 pub trait Format: 'static {
@@ -31,9 +31,9 @@ pub trait Format: 'static {
         None
     }
 
-    /// Itself as JSON, for a [`Mark`], unless that would not be small.
-    fn state(&self) -> Option<Value> {
-        None
+    /// Itself, for a [`Mark`], unless that would not be small.
+    fn state(&self) -> Option<impl Serialize> {
+        None::<()>
     }
 }
 
@@ -54,11 +54,15 @@ impl<F: Format> Session<F> {
         Self { format, tracker, log, line: 0, is_recovered: false, was_understood: true }
     }
 
-    pub fn resume(log: &Path, mark: &Mark) -> Result<Self>
+    /// As it was at a mark, or `fresh` if there is none.
+    pub fn at(log: &Path, mark: Option<&Mark>, fresh: impl FnOnce() -> Result<F>) -> Result<Self>
     where
         F: DeserializeOwned,
     {
-        let (format, tracker) = mark.state()?;
+        let Some(mark) = mark else { return Ok(Self::new(log, fresh()?)) };
+        let (format, tracker) = serde_json::from_str(&mark.state).map_err(|cause| {
+            Error::input(format!("a saved place in a log is unusable: {cause}"))
+        })?;
         Ok(Self { tracker, ..Self::new(log, format) })
     }
 
@@ -150,9 +154,9 @@ impl<F: Format> Reader for FileReader<F> {
     }
 
     fn mark(&self) -> Option<Mark> {
-        let state =
-            json!([self.can_resume.then(|| self.session.format.state())??, self.session.tracker]);
-        Some(Mark { position: self.records.position(), state: state.to_string() })
+        let format = self.session.format.state().filter(|_| self.can_resume)?;
+        let state = serde_json::to_string(&(format, &self.session.tracker)).ok()?;
+        Some(Mark { position: self.records.position(), state })
     }
 }
 
@@ -167,6 +171,12 @@ pub fn open_one(log: &Path, position: Position, format: impl Format) -> Result<B
     Ok(Box::new(FileReader { records_left: Some(1), can_resume: false, ..reader }))
 }
 
-pub fn resume<F: Format + DeserializeOwned>(log: &Path, mark: &Mark) -> Result<Box<dyn Reader>> {
-    Ok(Box::new(FileReader::new(Session::<F>::resume(log, mark)?, log, mark.position)?))
+/// Reads a log from a mark, or with a `fresh` format from its start.
+pub fn open_at<F: Format + DeserializeOwned>(
+    log: &Path,
+    mark: Option<&Mark>,
+    fresh: impl FnOnce() -> Result<F>,
+) -> Result<Box<dyn Reader>> {
+    let position = mark.map(|mark| mark.position).unwrap_or_default();
+    Ok(Box::new(FileReader::new(Session::at(log, mark, fresh)?, log, position)?))
 }

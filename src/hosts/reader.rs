@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::records::Position;
 use crate::conversation::Event;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{IoContext, Result};
 
 /// Where one session's conversation is kept.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -70,11 +69,4 @@ pub struct Mark {
     pub position: Position,
     /// The reader's own state, as JSON. Small, however long the log.
     pub state: String,
-}
-
-impl Mark {
-    pub(super) fn state<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_str(&self.state)
-            .map_err(|cause| Error::input(format!("a saved place in a log is unusable: {cause}")))
-    }
 }

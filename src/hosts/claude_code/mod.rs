@@ -68,10 +68,7 @@ impl Host for ClaudeCode {
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
-        match from {
-            Some(mark) => format::resume::<read::Log>(&source.path, mark),
-            None => format::open(&source.path, read::Log::new(source)?),
-        }
+        format::open_at(&source.path, from, || read::Log::new(source))
     }
 
     fn find_logs(&self, environment: &Environment) -> Found {

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::copy::{self, Original};
 use super::header;
@@ -97,9 +96,7 @@ impl Format for Log {
         Ok(())
     }
 
-    fn state(&self) -> Option<Value> {
-        serde_json::to_value(self)
-            .ok()
-            .filter(|_| self.copied.is_none() && self.memory.queue.is_small())
+    fn state(&self) -> Option<impl Serialize> {
+        (self.copied.is_none() && self.memory.queue.is_small()).then_some(self)
     }
 }

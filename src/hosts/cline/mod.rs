@@ -94,9 +94,7 @@ impl Host for Cline {
     fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
         let names =
             [format!("{id}.messages.json"), TASK_LOG.into()].map(|it| Path::new(id).join(it));
-        let logs = self.find_logs(environment).paths();
-        Ok(files::newest(logs.filter(|log| names.iter().any(|it| log.ends_with(it))))
-            .map(Source::from))
+        Ok(self.find_logs(environment).newest(|log| names.iter().any(|it| log.ends_with(it))))
     }
 
     fn is_side_file(&self, path: &Path) -> bool {

@@ -53,10 +53,7 @@ impl Thread {
     pub fn open(log: &Path, from: Option<&Mark>) -> Result<Self> {
         let home = Home::of_log(log);
         let mut files = history::files(log, &home)?;
-        let mut session = from.map_or_else(
-            || Ok(Session::new(log, Log::default())),
-            |mark| Session::resume(log, mark),
-        )?;
+        let mut session = Session::at(log, from, || Ok(Log::default()))?;
         session.format.title = files.last().and_then(|file| home.title(&file.meta.id));
         if from.is_some() {
             let current =
@@ -132,8 +129,8 @@ impl Format for Log {
         }
     }
 
-    fn state(&self) -> Option<Value> {
-        (!self.memory.is_holding()).then(|| serde_json::to_value(self).ok())?
+    fn state(&self) -> Option<impl Serialize> {
+        (!self.memory.is_holding()).then_some(self)
     }
 }
 

@@ -63,10 +63,7 @@ impl Host for Copilot {
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
-        match from {
-            Some(mark) => format::resume::<read::Log>(&source.path, mark),
-            None => format::open(&source.path, read::Log::of(source.part.clone())),
-        }
+        format::open_at(&source.path, from, || Ok(read::Log::of(source.part.clone())))
     }
 
     fn find_logs(&self, environment: &Environment) -> Found {

@@ -83,8 +83,8 @@ impl Format for Log {
         Ok(())
     }
 
-    fn state(&self) -> Option<Value> {
-        serde_json::to_value(self).ok().filter(|_| self.assets.is_empty())
+    fn state(&self) -> Option<impl Serialize> {
+        self.assets.is_empty().then_some(self)
     }
 }
 

@@ -51,10 +51,7 @@ impl Host for Dsh {
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
-        match from {
-            Some(mark) => format::resume::<Log>(&source.path, mark),
-            None => format::open(&source.path, Log::new(&source.path)?),
-        }
+        format::open_at(&source.path, from, || Log::new(&source.path))
     }
 
     fn find_logs(&self, environment: &Environment) -> Found {

@@ -98,9 +98,8 @@ impl Format for Log {
         self.seq.map(|number| Place { unit: "seq", number })
     }
 
-    fn state(&self) -> Option<Value> {
-        let is_small = self.queued.iter().map(String::len).sum::<usize>() < 16 * 1024;
-        is_small.then(|| serde_json::to_value(self).ok())?
+    fn state(&self) -> Option<impl Serialize> {
+        (self.queued.iter().map(String::len).sum::<usize>() < 16 * 1024).then_some(self)
     }
 }
 

@@ -102,10 +102,9 @@ impl Host for Messages {
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
-        match (part(source), from) {
-            (Some((_, start)), _) => format::open_one(&source.path, start, Chat::default()),
-            (_, Some(mark)) => format::resume::<Chat>(&source.path, mark),
-            _ => format::open(&source.path, Chat::default()),
+        match part(source) {
+            Some((_, start)) => format::open_one(&source.path, start, Chat::default()),
+            None => format::open_at(&source.path, from, || Ok(Chat::default())),
         }
     }
 

@@ -73,8 +73,8 @@ impl Format for Chat {
         Some(Place { unit: "message", number: self.messages.max(1) })
     }
 
-    fn state(&self) -> Option<Value> {
-        serde_json::to_value(self).ok()
+    fn state(&self) -> Option<impl Serialize> {
+        Some(self)
     }
 }
 

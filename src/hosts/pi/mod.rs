@@ -47,10 +47,7 @@ impl Host for Pi {
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
-        match from {
-            Some(mark) => format::resume::<read::Log>(&source.path, mark),
-            None => format::open(&source.path, read::Log::default()),
-        }
+        format::open_at(&source.path, from, || Ok(read::Log::default()))
     }
 
     fn find_logs(&self, environment: &Environment) -> Found {
@@ -58,9 +55,7 @@ impl Host for Pi {
     }
 
     fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
-        let logs = self.find_logs(environment).paths();
-        Ok(files::newest(logs.filter(|log| id_in_name(files::name(log)) == Some(id)))
-            .map(Source::from))
+        Ok(self.find_logs(environment).newest(|log| id_in_name(files::name(log)) == Some(id)))
     }
 }
 

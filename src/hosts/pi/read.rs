@@ -60,8 +60,8 @@ impl Format for Log {
         Ok(())
     }
 
-    fn state(&self) -> Option<Value> {
-        serde_json::to_value(self).ok()
+    fn state(&self) -> Option<impl Serialize> {
+        Some(self)
     }
 }
 

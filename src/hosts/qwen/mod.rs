@@ -53,10 +53,7 @@ impl Host for Qwen {
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
-        match from {
-            Some(mark) => format::resume::<read::Log>(&source.path, mark),
-            None => format::open(&source.path, read::Log::default()),
-        }
+        format::open_at(&source.path, from, || Ok(read::Log::default()))
     }
 
     fn find_logs(&self, environment: &Environment) -> Found {
@@ -65,8 +62,7 @@ impl Host for Qwen {
     }
 
     fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
-        let logs = self.find_logs(environment).paths();
-        Ok(files::newest(logs.filter(|log| files::stem(log) == id)).map(Source::from))
+        Ok(self.find_logs(environment).newest(|log| files::stem(log) == id))
     }
 
     fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {

@@ -100,8 +100,8 @@ impl Format for Log {
         }
     }
 
-    fn state(&self) -> Option<Value> {
-        serde_json::to_value(self).ok()
+    fn state(&self) -> Option<impl Serialize> {
+        Some(self)
     }
 }
 

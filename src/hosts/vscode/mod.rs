@@ -85,8 +85,7 @@ impl Host for VsCode {
     }
 
     fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
-        let logs = self.find_logs(environment).paths();
-        Ok(files::newest(logs.filter(|log| files::stem(log) == id)).map(Source::from))
+        Ok(self.find_logs(environment).newest(|log| files::stem(log) == id))
     }
 
     /// An old document stays beside the lines that took its place.
