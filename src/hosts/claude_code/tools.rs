@@ -3,13 +3,15 @@
 use super::ClaudeCode;
 use crate::conversation::Entry;
 use crate::hosts::markup;
-use crate::hosts::tools::{self, Action, Arguments, Output, Status, TaskChange, Tools};
+use crate::hosts::tools::{self, Action, Names, Output, Status, TaskChange, Tools};
 
 const REFUSED: &str = "The user doesn't want to proceed with this tool use.";
 
 impl Tools for ClaudeCode {
-    fn arguments(&self) -> Arguments {
-        Arguments {
+    fn names(&self) -> Names {
+        Names {
+            reads: &["Read"],
+            task_list: Some(["TodoWrite", "todos", "content"]),
             paths: &["file_path", "notebook_path"],
             replacements: &[("old_string", "new_string")],
             whole_texts: &["content"],
@@ -23,8 +25,6 @@ impl Tools for ClaudeCode {
         let job =
             || ["task_id", "shell_id", "bash_id"].into_iter().find_map(text).map(Action::Ended);
         let action = match tool {
-            "Read" => text("file_path").map(Action::Read),
-            "TodoWrite" => Some(Action::Tasks(tools::task_list(call, "todos", "content"))),
             "TaskCreate" => (tools::word_after(result, "Task #").zip(text("subject")))
                 .map(|(id, text)| Action::Tasks(TaskChange::Add { id: id.to_owned(), text })),
             "TaskUpdate" => call.scalar("taskId").map(|id| {

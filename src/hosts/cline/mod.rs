@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::integration::read_json;
 use super::messages::Messages;
-use super::tools::{Action, Arguments, Tools};
+use super::tools::{Action, Names, Tools};
 use super::{
     Found, Host, Mark, Profile, Reader, Source, Window, editor, files, format, records, time,
 };
@@ -104,12 +104,8 @@ impl Host for Cline {
 }
 
 impl Tools for Cline {
-    fn arguments(&self) -> Arguments {
-        Arguments {
-            paths: &["path"],
-            replacements: &[("old_text", "new_text")],
-            ..Arguments::default()
-        }
+    fn names(&self) -> Names {
+        Names { paths: &["path"], replacements: &[("old_text", "new_text")], ..Names::default() }
     }
 
     fn actions(&self, tool: &str, call: &Entry, _result: &str) -> Vec<Action> {

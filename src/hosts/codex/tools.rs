@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Codex;
 use crate::conversation::Entry;
-use crate::hosts::tools::{self, Action, Arguments, Output, Tools};
+use crate::hosts::tools::{self, Action, Names, Output, Tools};
 
 /// How the host's lines above a tool's output may begin.
 const PREFACES: [&str; 7] = [
@@ -18,16 +18,20 @@ const PREFACES: [&str; 7] = [
 ];
 
 impl Tools for Codex {
-    fn arguments(&self) -> Arguments {
-        Arguments { paths: &["path"], commands: &["cmd", "command"], ..Arguments::default() }
+    fn names(&self) -> Names {
+        Names {
+            reads: &["view_image"],
+            task_list: Some(["update_plan", "plan", "step"]),
+            paths: &["path"],
+            commands: &["cmd", "command"],
+            ..Names::default()
+        }
     }
 
     fn actions(&self, tool: &str, call: &Entry, result: &str) -> Vec<Action> {
         let preface = preface(result).unwrap_or_default();
         let ended = |name| call.scalar(name).map(|id| Action::Ended(id.to_owned()));
         match tool {
-            "view_image" => tools::from_argument(call, "path", Action::Read),
-            "update_plan" => vec![Action::Tasks(tools::task_list(call, "plan", "step"))],
             "exec_command" => tools::started(call, preface, "Process running with session ID "),
             "exec" => tools::started(call, preface, "Script running with cell ID "),
             "write_stdin" if preface.contains("Process exited") => {

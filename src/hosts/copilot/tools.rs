@@ -1,22 +1,18 @@
 //! What Copilot CLI's tools do.
 
 use super::Copilot;
-use crate::conversation::Entry;
-use crate::hosts::tools::{self, Action, Arguments, Output, Tools};
+use crate::hosts::tools::{Names, Output, Tools};
 
 impl Tools for Copilot {
-    fn arguments(&self) -> Arguments {
-        Arguments {
+    fn names(&self) -> Names {
+        Names {
+            reads: &["view"],
             paths: &["path"],
             replacements: &[("old_str", "new_str")],
             whole_texts: &["file_text"],
             commands: &["command"],
-            ..Arguments::default()
+            ..Names::default()
         }
-    }
-
-    fn actions(&self, tool: &str, call: &Entry, _result: &str) -> Vec<Action> {
-        if tool == "view" { tools::from_argument(call, "path", Action::Read) } else { Vec::new() }
     }
 
     fn answers(&self, tool: &str, result: &str) -> Vec<(String, String)> {

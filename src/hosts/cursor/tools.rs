@@ -2,24 +2,23 @@
 
 use super::Cursor;
 use crate::conversation::Entry;
-use crate::hosts::tools::{self, Action, Arguments, Status, TaskChange, Tools};
+use crate::hosts::tools::{Action, Names, Status, TaskChange, Tools};
 
 impl Tools for Cursor {
-    fn arguments(&self) -> Arguments {
-        Arguments {
+    fn names(&self) -> Names {
+        Names {
+            reads: &["Read", "ReadFile", "read_file", "read_file_v2"],
             paths: &["path", "file_path", "target_file", "relativeWorkspacePath"],
             replacements: &[("old_string", "new_string")],
             whole_texts: &["contents"],
             insertions: &["code_edit"],
             commands: &["command"],
+            ..Names::default()
         }
     }
 
     fn actions(&self, tool: &str, call: &Entry, _result: &str) -> Vec<Action> {
         match tool {
-            "Read" | "ReadFile" | "read_file" | "read_file_v2" => {
-                Vec::from_iter(tools::path(call).map(|path| Action::Read(path.to_owned())))
-            }
             "TodoWrite" | "todo_write" => {
                 task_changes(call).into_iter().map(Action::Tasks).collect()
             }

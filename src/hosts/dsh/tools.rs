@@ -4,14 +4,16 @@ use serde_json::Value;
 
 use super::{Dsh, plan};
 use crate::conversation::Entry;
-use crate::hosts::tools::{self, Action, Arguments, Output, Tools};
+use crate::hosts::tools::{self, Action, Names, Output, Tools};
 
 pub const QUESTION: &str = "ask_user_question";
 pub const TASKS: &str = "todo_write";
 
 impl Tools for Dsh {
-    fn arguments(&self) -> Arguments {
-        Arguments {
+    fn names(&self) -> Names {
+        Names {
+            reads: &["read", "read_image"],
+            task_list: Some([TASKS, "todos", "content"]),
             paths: &["file_path", "path"],
             replacements: &[("old_string", "new_string"), ("old_str", "new_str")],
             whole_texts: &["content", "file_text"],
@@ -22,8 +24,6 @@ impl Tools for Dsh {
 
     fn actions(&self, tool: &str, call: &Entry, result: &str) -> Vec<Action> {
         match tool {
-            "read" | "read_image" => tools::from_argument(call, "file_path", Action::Read),
-            TASKS => vec![Action::Tasks(tools::task_list(call, "todos", "content"))],
             "create_goal" => {
                 tools::from_argument(call, "objective", |goal| Action::Goal(Some(goal)))
             }

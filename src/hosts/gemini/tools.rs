@@ -4,26 +4,23 @@ use serde_json::Value;
 
 use super::Gemini;
 use crate::conversation::Entry;
-use crate::hosts::tools::{self, Action, Arguments, Output, Tools};
+use crate::hosts::tools::{self, Action, Names, Output, Tools};
 
 impl Tools for Gemini {
-    fn arguments(&self) -> Arguments {
-        Arguments {
+    fn names(&self) -> Names {
+        Names {
+            reads: &["read_file"],
+            task_list: Some(["write_todos", "todos", "description"]),
             paths: &["file_path", "absolute_path"],
             replacements: &[("old_string", "new_string")],
             whole_texts: &["content"],
             commands: &["command"],
-            ..Arguments::default()
+            ..Names::default()
         }
     }
 
     fn actions(&self, tool: &str, call: &Entry, result: &str) -> Vec<Action> {
         match tool {
-            "read_file" => {
-                let names = ["file_path", "absolute_path"].iter();
-                names.flat_map(|name| tools::from_argument(call, name, Action::Read)).collect()
-            }
-            "write_todos" => vec![Action::Tasks(tools::task_list(call, "todos", "description"))],
             "run_shell_command" if result.starts_with("Command ") => {
                 tools::started(call, result.lines().next().unwrap_or_default(), "PID: ")
             }

@@ -10,10 +10,10 @@ use serde_json::Value;
 
 use super::opencode::{self, Opencode};
 use super::sqlite::Sqlite;
-use super::tools::{Action, Tools};
+use super::tools::{Names, Tools};
 use super::{Found, Host, Mark, Profile, Reader, Revision, Source, Window, files};
 use crate::Environment;
-use crate::conversation::{Entry, Header};
+use crate::conversation::Header;
 use crate::error::Result;
 
 const NAME: &str = "kilo";
@@ -75,8 +75,8 @@ impl Host for Kilo {
 }
 
 impl Tools for Kilo {
-    fn actions(&self, tool: &str, call: &Entry, result: &str) -> Vec<Action> {
-        Opencode.actions(tool, call, result)
+    fn names(&self) -> Names {
+        Opencode.names()
     }
 
     fn answers(&self, tool: &str, result: &str) -> Vec<(String, String)> {

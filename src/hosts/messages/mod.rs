@@ -16,7 +16,7 @@ use serde_json::Value;
 use self::read::{Chat, Document};
 pub use self::write::messages as to_messages;
 use super::records::{Position, Records};
-use super::tools::{Arguments, Tools};
+use super::tools::{Names, Tools};
 use super::{Host, Mark, Profile, Reader, Revision, Source, Window, files, format, records};
 use crate::conversation::{Header, Kind, SessionKey};
 use crate::error::Result;
@@ -43,11 +43,11 @@ impl Tools for Messages {
     }
 
     /// Names that other agents and the reference MCP file server use.
-    fn arguments(&self) -> Arguments {
-        Arguments {
+    fn names(&self) -> Names {
+        Names {
             paths: &["target_file"],
             replacements: &[("oldText", "newText")],
-            ..Arguments::default()
+            ..Names::default()
         }
     }
 }

@@ -1,28 +1,21 @@
 //! What opencode's tools do.
 
 use super::Opencode;
-use crate::conversation::Entry;
-use crate::hosts::tools::{self, Action, Arguments, Tools};
+use crate::hosts::tools::{self, Names, Tools};
 
 pub const TASKS: &str = "todowrite";
 const REFUSED: &str = "The user rejected permission to use this specific tool call";
 
 impl Tools for Opencode {
-    fn arguments(&self) -> Arguments {
-        Arguments {
+    fn names(&self) -> Names {
+        Names {
+            reads: &["read"],
+            task_list: Some([TASKS, "todos", "content"]),
             paths: &["filePath", "path"],
             replacements: &[("oldString", "newString")],
             whole_texts: &["content"],
             commands: &["command"],
-            ..Arguments::default()
-        }
-    }
-
-    fn actions(&self, tool: &str, call: &Entry, _result: &str) -> Vec<Action> {
-        match tool {
-            "read" => Vec::from_iter(tools::path(call).map(|path| Action::Read(path.to_owned()))),
-            TASKS => vec![Action::Tasks(tools::task_list(call, "todos", "content"))],
-            _ => Vec::new(),
+            ..Names::default()
         }
     }
 

@@ -1,24 +1,14 @@
 //! What Qwen Code's tools do. Most are Gemini CLI's.
 
 use super::Qwen;
-use crate::conversation::Entry;
 use crate::hosts::gemini::Gemini;
-use crate::hosts::tools::{self, Action, Arguments, Output, Tools};
+use crate::hosts::tools::{self, Names, Output, Tools};
 
 impl Tools for Qwen {
-    fn arguments(&self) -> Arguments {
-        Gemini.arguments()
+    fn names(&self) -> Names {
+        Names { task_list: Some(["todo_write", "todos", "content"]), ..Gemini.names() }
     }
 
-    fn actions(&self, tool: &str, call: &Entry, result: &str) -> Vec<Action> {
-        match tool {
-            "todo_write" => vec![Action::Tasks(tools::task_list(call, "todos", "content"))],
-            "read_file" => Gemini.actions(tool, call, result),
-            _ => Vec::new(),
-        }
-    }
-
-    /// Each answer opens with its question's header, in bold.
     fn answers(&self, tool: &str, result: &str) -> Vec<(String, String)> {
         let list = result.strip_prefix("User has provided the following answers:\n");
         let answers =

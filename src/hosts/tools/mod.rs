@@ -49,9 +49,13 @@ pub struct Output<'a> {
     pub exit_code: Option<i64>,
 }
 
-/// The names of the arguments by which edits and commands are known, whatever the tool is called.
+/// A host's names for tools and arguments. Edits and commands are known by their arguments alone.
 #[derive(Default)]
-pub struct Arguments {
+pub struct Names {
+    /// The tools that read the file which they name.
+    pub reads: &'static [&'static str],
+    /// The tool that gives the whole task list, its argument, and the field with a task's words.
+    pub task_list: Option<[&'static str; 3]>,
     pub paths: &'static [&'static str],
     /// The old text and the new.
     pub replacements: &'static [(&'static str, &'static str)],
@@ -61,17 +65,15 @@ pub struct Arguments {
 }
 
 /// Every host's names of one kind, since MCP servers name their arguments as any host does.
-fn names<T: Copy + 'static>(kind: fn(Arguments) -> &'static [T]) -> impl Iterator<Item = T> {
-    ALL.iter().flat_map(move |host| kind(host.arguments())).copied()
+fn names<T: Copy + 'static>(kind: fn(Names) -> &'static [T]) -> impl Iterator<Item = T> {
+    ALL.iter().flat_map(move |host| kind(host.names())).copied()
 }
 
 /// A host's tool vocabulary.
 pub trait Tools {
-    fn arguments(&self) -> Arguments {
-        Arguments::default()
-    }
+    fn names(&self) -> Names;
 
-    /// What a call does, beyond the edits and commands that show in its arguments.
+    /// What a call does, beyond what shows from its [`Names`].
     fn actions(&self, _tool: &str, _call: &Entry, _result: &str) -> Vec<Action> {
         Vec::new()
     }
@@ -136,20 +138,29 @@ fn call_actions(host: &str, call: &Entry, result: Option<&Entry>) -> Vec<Action>
     if let Some(words) = is_error.then(refusal).flatten() {
         return vec![Action::Refused((!words.is_empty()).then(|| words.to_owned()))];
     }
-    let mut own = vocabularies(host).map(|host| {
-        let answers = host.answers(tool, text).into_iter();
-        let answers: Vec<_> = answers.map(|(key, answer)| (question(call, key), answer)).collect();
-        if answers.is_empty() {
-            host.actions(tool, call, text)
-        } else {
-            vec![Action::Answered(answers)]
-        }
-    });
+    let mut own = vocabularies(host).map(|host| own_actions(host, tool, call, text));
     let own = own.find(|actions| !actions.is_empty()).unwrap_or_default();
     let asked = edits(call).into_iter().map(Action::Edit).chain(shell).chain(own);
     asked
         .filter(|action| !is_error || matches!(action, Action::Shell(_) | Action::Ended(_)))
         .collect()
+}
+
+/// What a call does, if `tool` is one of `host`'s.
+fn own_actions(host: &dyn Host, tool: &str, call: &Entry, result: &str) -> Vec<Action> {
+    let answers = host.answers(tool, result);
+    if !answers.is_empty() {
+        let answers = answers.into_iter().map(|(key, answer)| (question(call, key), answer));
+        return vec![Action::Answered(answers.collect())];
+    }
+    let Names { reads, task_list: lists, .. } = host.names();
+    match lists {
+        Some([name, list, text]) if name == tool => {
+            vec![Action::Tasks(task_list(call, list, text))]
+        }
+        _ if reads.contains(&tool) => Vec::from_iter(path(call).map(|it| Action::Read(it.into()))),
+        _ => host.actions(tool, call, result),
+    }
 }
 
 /// The text of the question that an answer names by its id or number.

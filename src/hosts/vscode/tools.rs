@@ -2,22 +2,23 @@
 
 use super::VsCode;
 use crate::conversation::Entry;
-use crate::hosts::tools::{self, Action, Arguments, Edit, Tools};
+use crate::hosts::tools::{self, Action, Edit, Names, Tools};
 
 impl Tools for VsCode {
-    fn arguments(&self) -> Arguments {
-        Arguments {
+    fn names(&self) -> Names {
+        Names {
+            reads: &["read_file"],
             paths: &["filePath"],
             replacements: &[("oldString", "newString")],
             whole_texts: &["content"],
             insertions: &["code"],
             commands: &["command"],
+            ..Names::default()
         }
     }
 
     fn actions(&self, tool: &str, call: &Entry, _result: &str) -> Vec<Action> {
         match tool {
-            "read_file" => tools::from_argument(call, "filePath", Action::Read),
             "manage_todo_list" if call.argument("operation") != Some("read") => {
                 vec![Action::Tasks(tools::task_list(call, "todoList", "title"))]
             }
