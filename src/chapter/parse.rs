@@ -1,16 +1,18 @@
 //! Reads back exactly what `render` wrote.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
 
 use super::Chapter;
 use super::names::FOLDER;
 use super::syntax::{self, OpenCalls, SEPARATOR, split_word};
 use crate::conversation::{Citation, Content, Entry, Kind, Part, Slot};
 use crate::error::{Error, Result};
+use crate::fields;
 
 /// The chapter, and the line on which each of its entries begins.
 pub fn parse(markdown: &str) -> Result<(Chapter, Vec<usize>)> {
-    let mut parser = Parser { rest: markdown, line: 0 };
+    let mut parser = Parser { rest: markdown, next: first_line(markdown), line: 0 };
     parser
         .chapter()
         .ok_or_else(|| Error::damaged(format!("a chapter is malformed at line {}", parser.line)))
@@ -18,6 +20,8 @@ pub fn parse(markdown: &str) -> Result<(Chapter, Vec<usize>)> {
 
 struct Parser<'a> {
     rest: &'a str,
+    /// The first line of `rest`.
+    next: &'a str,
     /// The number of the line last taken.
     line: usize,
 }
@@ -25,12 +29,8 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn chapter(&mut self) -> Option<(Chapter, Vec<usize>)> {
         (self.take_line()? == "---").then_some(())?;
-        let front = serde_json::from_value(
-            crate::fields::read::<serde_json::Value>(self.take_until(|line| line == "---"))?
-                .into_iter()
-                .collect(),
-        )
-        .ok()?;
+        let fields = fields::read::<Value>(self.take_until(|line| line == "---"))?;
+        let front = serde_json::from_value(Value::from_iter(fields)).ok()?;
         self.take_line()?;
         let (mut entries, mut lines, mut open_calls) =
             (Vec::new(), Vec::new(), OpenCalls::default());
@@ -108,13 +108,13 @@ impl<'a> Parser<'a> {
     }
 
     fn peek_line(&self) -> Option<&'a str> {
-        (!self.rest.is_empty())
-            .then(|| self.rest.split_once('\n').map_or(self.rest, |(line, _)| line))
+        (!self.rest.is_empty()).then_some(self.next)
     }
 
     fn take_line(&mut self) -> Option<&'a str> {
         let line = self.peek_line()?;
         self.rest = self.rest.get(line.len() + 1..).unwrap_or_default();
+        self.next = first_line(self.rest);
         self.line += 1;
         Some(line)
     }
@@ -132,6 +132,10 @@ impl<'a> Parser<'a> {
         self.take_until(|line| !line.is_empty());
         self.peek_line()
     }
+}
+
+fn first_line(text: &str) -> &str {
+    &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())]
 }
 
 fn heading(line: &str, open_calls: &OpenCalls) -> Option<Entry> {

@@ -12,6 +12,8 @@ use crate::fields;
 /// The Markdown, and the line on which each entry begins.
 pub fn render(chapter: &Chapter) -> (String, Vec<usize>) {
     let mut out = front_matter(&chapter.front);
+    const HEADING_BYTES: usize = 128;
+    out.reserve(chapter.entries.iter().map(|entry| HEADING_BYTES + entry.bytes()).sum());
     let (mut lines, mut counted, mut line) = (Vec::new(), 0, 1);
     let mut open_calls = OpenCalls::default();
     for entry in &chapter.entries {

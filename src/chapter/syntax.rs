@@ -40,6 +40,9 @@ pub const BASE64: &str = "base64";
 
 /// The kind that a heading line opens, and the rest of that line.
 pub fn heading(line: &str) -> Option<(Kind, &str)> {
+    if !line.starts_with("##") {
+        return None;
+    }
     HEADINGS.iter().find_map(|(kind, heading)| {
         let rest = line.strip_prefix(heading)?;
         (rest.is_empty() || rest.starts_with(' ')).then_some((*kind, rest))
@@ -67,7 +70,8 @@ pub fn is_prose(kind: Kind) -> bool {
 }
 
 fn is_word_character(character: char) -> bool {
-    character.is_alphanumeric() || "_-./@$[]+".contains(character)
+    matches!(character, '_' | '-' | '.' | '/' | '@' | '$' | '[' | ']' | '+')
+        || character.is_alphanumeric()
 }
 
 /// A name as it stands when that is unambiguous, else as a JSON string.
@@ -115,8 +119,7 @@ impl OpenCalls {
 /// structure, by the parser or by a reader, and nothing in it spills over what follows on a forge.
 pub fn is_safe_bare(text: &str) -> bool {
     let trimmed = !text.is_empty() && text.trim() == text;
-    let plain = !text.contains(|c: char| c.is_control() && c != '\n' && c != '\t');
-    if !trimmed || !plain || text.starts_with('>') || text.starts_with("```") {
+    if !trimmed || has_control_character(text) || text.starts_with('>') || text.starts_with("```") {
         return false;
     }
     let mut fence_indent = None;
@@ -136,12 +139,20 @@ pub fn is_safe_bare(text: &str) -> bool {
     fence_indent.is_none()
 }
 
+/// Other than a newline or a tab.
+fn has_control_character(text: &str) -> bool {
+    // With no early exit, this is tested many bytes at a time. U+0080 to U+009F begin with 0xc2.
+    let may_begin_one = |byte| matches!(byte, ..b'\t' | 0x0b..b' ' | 0x7f | 0xc2);
+    text.bytes().fold(false, |found, byte| found | may_begin_one(byte))
+        && text.contains(|c: char| c.is_control() && c != '\n' && c != '\t')
+}
+
 fn resembles_heading(line: &str) -> bool {
     let words = line.trim_start_matches(|c: char| !c.is_alphabetic());
     let has_hashes = line[..line.len() - words.len()].contains('#');
     HEADINGS
         .iter()
-        .filter_map(|(_, heading)| words.strip_prefix(heading.trim_start_matches(['#', ' '])))
+        .filter_map(|(_, heading)| words.strip_prefix(heading["## ".len()..].trim_ascii_start()))
         .any(|rest| {
             let ends_there = rest.trim().is_empty() || rest.starts_with(SEPARATOR);
             ends_there || has_hashes && !rest.starts_with(char::is_alphanumeric)
@@ -152,5 +163,9 @@ fn resembles_heading(line: &str) -> bool {
 fn holds_markup(line: &str) -> bool {
     let opens_tag =
         |after: &str| after.starts_with(|c: char| c.is_ascii_alphabetic() || "/!?".contains(c));
-    line.split('`').step_by(2).any(|outside_code| outside_code.split('<').skip(1).any(opens_tag))
+    line.contains('<')
+        && line
+            .split('`')
+            .step_by(2)
+            .any(|outside_code| outside_code.split('<').skip(1).any(opens_tag))
 }
