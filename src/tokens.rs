@@ -15,6 +15,10 @@ pub fn estimate(text: &str) -> usize {
 
 /// The longest start of `text` that is estimated at no more than `limit` tokens.
 pub fn head(text: &str, limit: usize) -> &str {
+    // No token is estimated at under two bytes.
+    if text.len() / 2 < limit {
+        return text;
+    }
     let if_ascii = text.len().min(limit.saturating_mul(7) / 2);
     if text.as_bytes()[..if_ascii].is_ascii() {
         return &text[..if_ascii];

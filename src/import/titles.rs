@@ -64,7 +64,8 @@ impl<'a> Titles<'a> {
         taken.insert(title.clone());
         recent.push_front(Some(title.clone()));
         recent.truncate(TITLES_RECALLED);
-        Ok(Label { title, summary: choose(range.map(|range| &range.summary), extracted.summary) })
+        let summary = choose(range.map(|range| &range.summary), extracted.summary);
+        Ok(Label { title, summary, files: extracted.files })
     }
 }
 

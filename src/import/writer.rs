@@ -10,7 +10,7 @@ use super::prepare::{TakenOut, prepare, to_the_second};
 use super::report::ArchivedChapter;
 use super::titles::Titles;
 use super::turns::OpenTurn;
-use crate::chapter::label::{self, Label};
+use crate::chapter::label::Label;
 use crate::chapter::names::{self, display_path};
 use crate::chapter::{self, Chapter, FrontMatter};
 use crate::context::Context;
@@ -147,7 +147,6 @@ impl<'a> ChapterWriter<'a> {
         let mut entries: Vec<_> = steps.iter_mut().map(|step| step.entry.take()).collect();
         let (first, last) = (&steps[0], &steps[steps.len() - 1]);
 
-        let files = label::files_changed(&entries, header.directory.as_deref());
         if !header.subagent {
             self.rules.extend(entries.iter().flat_map(rules::typed_in).map(str::to_owned));
         }
@@ -158,7 +157,7 @@ impl<'a> ChapterWriter<'a> {
             || artifact_writer.store_large_parts(&entries),
             || self.titles.next(&entries, &steps, self.turn.request.as_ref(), range),
         );
-        let Label { title, summary } = label?;
+        let Label { title, summary, files } = label?;
         deferred?.cite_in(&mut entries);
         let artifacts = std::mem::take(&mut artifact_writer.stored);
         let plans = artifact_writer.store_plans(&steps, &header.key, &mut self.depth)?;

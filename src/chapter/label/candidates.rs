@@ -1,7 +1,8 @@
 //! The phrases of a chapter that could stand for it, and how much each source promises.
 
 use super::fit::fit;
-use super::{Subject, phrase, words};
+use super::words::{self, Stem};
+use super::{Subject, phrase};
 use crate::conversation::{Entry, Kind};
 use crate::hosts::tools;
 use crate::text::counted;
@@ -9,6 +10,7 @@ use crate::tokens;
 
 pub struct Candidate {
     pub text: String,
+    pub stems: Vec<Stem>,
     source: Source,
     /// Less than one for a phrase that is deep in its message, or a sentence that leans on another.
     prominence: f32,
@@ -104,7 +106,8 @@ impl Candidates {
         let fluency = phrase::fluency(tokens::head(&text, super::SUMMARY));
         let prominence = prominence * fluency * if is_aside { 0.8 } else { 1.0 };
         if !text.is_empty() {
-            self.0.push(Candidate { text: phrase::capitalised(&text), source, prominence });
+            let text = phrase::capitalised(&text);
+            self.0.push(Candidate { stems: words::stems(&text), text, source, prominence });
         }
     }
 
@@ -114,7 +117,7 @@ impl Candidates {
         let sentences = entry.texts().map(typed).flat_map(phrase::sentences);
         let telling = sentences.filter(|sentence| words::has_any(sentence));
         for (depth, sentence) in telling.take(MOST).enumerate() {
-            let ask = phrase::ask_in(&sentence).filter(|_| entry.kind == Kind::Human);
+            let ask = (entry.kind == Kind::Human).then(|| phrase::ask_in(&sentence)).flatten();
             let (gist, intends) = phrase::gist(ask.unwrap_or(&sentence));
             let source = match source {
                 Source::Finding | Source::Answer if intends => Source::Intent,
@@ -165,6 +168,7 @@ impl Candidates {
 
 /// The item that a call which rewrites the to-do list marks as the current one.
 fn task_in_progress(call: &Entry) -> Option<&str> {
+    call.parts.iter().find(|part| part.as_text() == Some("in_progress"))?;
     [("todos", "content"), ("plan", "step")].into_iter().find_map(|(list, text)| {
         let field = |index: usize, name: &str| call.argument(&format!("{list}[{index}].{name}"));
         let mut states = (0..).map_while(|index| field(index, "status"));
@@ -182,7 +186,7 @@ pub fn last_resort(entries: &[Entry], room: usize) -> String {
     let calls = entries.iter().filter(|entry| entry.kind == Kind::Call).count();
     let reply = entries.iter().rfind(|entry| entry.kind == Kind::Assistant);
     match reply.and_then(|reply| reply.texts().flat_map(phrase::sentences).next()) {
-        Some(sentence) => fit(sentence.trim_end_matches(':'), room),
+        Some(sentence) => fit(sentence.trim_end_matches(':'), room).into_owned(),
         None if calls > 0 => counted(calls, "tool call"),
         None => "No reply".to_owned(),
     }

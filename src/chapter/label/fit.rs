@@ -1,26 +1,23 @@
 //! Makes a phrase short by giving up its least telling parts first.
 
+use std::borrow::Cow;
+
 use super::{phrase, words};
 use crate::text::shorten;
 use crate::tokens;
 
 /// `text` within `room` estimated tokens. It ends in `…` only if it had to be cut mid-clause.
-pub fn fit(text: &str, room: usize) -> String {
-    let fits = |text: &str| tokens::head(text, room).len() == text.len();
-    let mut text = text.to_owned();
-    for lighten in [without_asides, main_clause] {
-        if !fits(&text) {
-            text = lighten(&text);
-        }
+pub fn fit(text: &str, room: usize) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(text);
+    let mut lighteners = [without_asides, main_clause].into_iter();
+    while tokens::estimate(&text) > room {
+        let Some(lighten) = lighteners.next() else { return cut(&text, room).into() };
+        text = lighten(&text).map_or(text, Cow::Owned);
     }
-    if fits(&text) {
-        return text;
-    }
-    let head = tokens::head(&text, room);
-    leading_clauses(&text, head.len()).map_or_else(|| cut(&text, head.chars().count()), Into::into)
+    text
 }
 
-fn without_asides(text: &str) -> String {
+fn without_asides(text: &str) -> Option<String> {
     let (mut kept, mut rest) = (String::new(), text);
     while rest.contains('(')
         && let Some((before, aside)) = rest.split_once(" (")
@@ -29,16 +26,14 @@ fn without_asides(text: &str) -> String {
         kept.push_str(before);
         rest = after;
     }
-    kept + rest
+    (rest.len() < text.len()).then(|| kept + rest)
 }
 
 /// Drops an opening such as `While this follows the pattern,`.
-fn main_clause(text: &str) -> String {
-    let main = is_subordinate(text).then(|| text.split_once(", ")).flatten();
-    match main.map(|(_, main)| phrase::gist(main).0).filter(|main| words::count(main) >= 3) {
-        Some(main) => phrase::capitalised(main),
-        None => text.to_owned(),
-    }
+fn main_clause(text: &str) -> Option<String> {
+    let (_, main) = is_subordinate(text).then(|| text.split_once(", "))??;
+    let (main, _) = phrase::gist(main);
+    (words::count(main) >= 3).then(|| phrase::capitalised(main))
 }
 
 fn is_subordinate(text: &str) -> bool {
@@ -66,20 +61,25 @@ fn leading_clauses(text: &str, limit: usize) -> Option<&str> {
         " to confirm ",
         " to make sure ",
     ];
-    let mut ends =
-        (0..text.len().min(limit + 1)).rev().filter(|&end| b" ,;".contains(&text.as_bytes()[end]));
+    let ends = (limit / 2..text.len().min(limit + 1)).rev();
+    let mut ends = ends.filter(|&end| matches!(text.as_bytes()[end], b' ' | b',' | b';'));
     let end = ends.find(|&end| JOINTS.iter().any(|joint| text[end..].starts_with(joint)))?;
     let clauses = text[..end].trim_end_matches([',', ' ']);
     let is_whole = clauses.matches('(').count() == clauses.matches(')').count();
     (clauses.len() > limit / 2 && is_whole && !is_subordinate(clauses)).then_some(clauses)
 }
 
-fn cut(text: &str, characters: usize) -> String {
-    let cut = shorten(text, characters);
+/// After a clause if one will do, else after a word that says something.
+fn cut(text: &str, room: usize) -> String {
+    let head = tokens::head(text, room);
+    if let Some(clauses) = leading_clauses(text, head.len()) {
+        return clauses.to_owned();
+    }
+    let cut = shorten(text, head.chars().count());
     let mut kept = cut.trim_end_matches('…');
     let dangles = |word: &str| words::is_empty(word) || !word.chars().any(char::is_alphanumeric);
     while let Some((rest, _)) = kept.rsplit_once(' ').filter(|(_, last)| dangles(last)) {
         kept = rest;
     }
-    format!("{}…", kept.trim_end_matches([',', ':', ';']))
+    [kept.trim_end_matches([',', ':', ';']), "…"].concat()
 }

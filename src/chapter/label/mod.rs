@@ -12,11 +12,11 @@ mod phrase;
 mod tests;
 mod words;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
 use self::candidates::Candidate;
-use self::files::file_list;
 pub use self::files::files_changed;
 use self::fit::fit;
 pub use self::phrase::{capitalised, without_markup};
@@ -34,6 +34,8 @@ const UNTITLED: &str = "A short exchange";
 pub struct Label {
     pub title: String,
     pub summary: String,
+    /// As [`files_changed`] gives them.
+    pub files: Vec<String>,
 }
 
 /// What a label is chosen from.
@@ -51,36 +53,40 @@ pub struct Subject<'a> {
 
 pub fn label(chapter: &Subject<'_>) -> Label {
     let mut candidates = candidates::gather(chapter);
-    let mut weights = Weights::of(candidates.iter().map(|c| c.text.as_str()), chapter.titles_taken);
+    let mut weights = Weights::of(candidates.iter().map(|c| &c.stems[..]), chapter.titles_taken);
     let titles = rank(&candidates, &weights, TITLE, Candidate::as_title);
     let title = unused(chapter, titles);
 
     weights.spend(&title);
     candidates.retain(|candidate| !candidate.text.starts_with(title.trim_end_matches('…')));
-    let files = file_list(chapter);
+    let changed = files::amounts_changed(chapter.entries);
+    let files = files::file_list(chapter, &changed);
     let room = SUMMARY - tokens::estimate(&files).min(FILES + 3);
     let outcome = rank(&candidates, &weights, room, Candidate::as_summary).into_iter().next();
     let summary = match (outcome, files.is_empty()) {
-        (Some(outcome), true) => outcome,
+        (Some(outcome), true) => outcome.into_owned(),
         (Some(outcome), false) => format!("{outcome} · {files}"),
         (None, false) => files,
         (None, true) => candidates::last_resort(chapter.entries, SUMMARY),
     };
-    Label { title, summary }
+    Label { title, summary, files: files::paths(&changed, chapter.directory) }
 }
 
 /// The candidates that say something, each cut to `room`, best first.
-fn rank(
-    candidates: &[Candidate],
+fn rank<'a>(
+    candidates: &'a [Candidate],
     weights: &Weights,
     room: usize,
     promise: fn(&Candidate) -> f32,
-) -> Vec<String> {
-    let shown: Vec<_> = candidates.iter().map(|c| fit(&c.text, room)).collect();
-    let worths: Vec<_> = shown.iter().map(|text| weights.worth(text)).collect();
-    let most = worths.iter().map(|worth| worth.weight).fold(f32::MIN_POSITIVE, f32::max);
+) -> Vec<Cow<'a, str>> {
+    let show = |candidate: &'a Candidate| match fit(&candidate.text, room) {
+        whole @ Cow::Borrowed(_) => (weights.worth(&candidate.stems), whole),
+        cut => (weights.worth(&words::stems(&cut)), cut),
+    };
+    let shown: Vec<_> = candidates.iter().map(show).collect();
+    let most = shown.iter().map(|(worth, _)| worth.weight).fold(f32::MIN_POSITIVE, f32::max);
     let mut scored = Vec::new();
-    for ((candidate, text), worth) in candidates.iter().zip(shown).zip(worths) {
+    for (candidate, (worth, text)) in candidates.iter().zip(shown) {
         let substance = [0.0, 0.2, 0.65, 0.9].get(worth.words).unwrap_or(&1.0);
         let wholeness = if text.ends_with('…') { 0.8 } else { 1.0 };
         let score = promise(candidate) * substance * wholeness * (0.4 + 0.6 * worth.weight / most);
@@ -93,17 +99,16 @@ fn rank(
 }
 
 /// The first title that the path does not have yet. A number is the last resort.
-fn unused(chapter: &Subject<'_>, ranked: Vec<String>) -> String {
+fn unused(chapter: &Subject<'_>, ranked: Vec<Cow<'_, str>>) -> String {
     let plan = chapter.plan.map(plan_title).filter(|title| words::count(title) > 0);
     let plan = plan.map(|title| match title.to_lowercase().contains("plan") {
-        true => fit(&title, TITLE),
-        false => fit(&format!("Plan: {title}"), TITLE),
+        true => title,
+        false => format!("Plan: {title}"),
     });
-    let mut titles: Vec<_> = plan.into_iter().chain(ranked).collect();
-    let best = titles.first().cloned().unwrap_or_else(|| UNTITLED.to_owned());
-    titles.push(best.clone());
+    let titles = Vec::from_iter(plan.iter().map(|plan| fit(plan, TITLE)).chain(ranked));
+    let best = titles.first().map_or(UNTITLED, |best| best);
     let numbered = (2..).map(|number| format!("{best} ({number})"));
-    let mut titles = titles.into_iter().chain(numbered);
+    let mut titles = titles.iter().map(Cow::to_string).chain([best.to_owned()]).chain(numbered);
     titles.find(|title| !chapter.titles_taken.contains(title)).expect("numbers do not run out")
 }
 
@@ -117,7 +122,7 @@ pub fn plan_title(plan: &str) -> String {
     const LONGEST: usize = 23;
     let lines = || plan.lines().filter(|line| !phrase::plain(line).is_empty());
     let line = lines().find(|line| line.trim_start().starts_with('#')).or_else(|| lines().next());
-    fit(&phrase::plain(line.unwrap_or("Untitled plan")), LONGEST)
+    fit(&phrase::plain(line.unwrap_or("Untitled plan")), LONGEST).into_owned()
 }
 
 /// Whether a prompt stands on its own, where most lean on the reply before them.

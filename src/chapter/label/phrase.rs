@@ -47,15 +47,17 @@ pub fn plain(line: &str) -> String {
             word.strip_suffix(['.', ')']).is_some_and(|n| n.parse::<u8>().is_ok());
         numbers_an_item || !word.chars().any(char::is_alphanumeric)
     };
-    if !line.contains('/') && !line.split(' ').next().as_ref().is_some_and(is_marker) {
+    if !line.contains('/') && !line.split_ascii_whitespace().next().as_ref().is_some_and(is_marker)
+    {
         return line;
     }
-    line.split(' ').skip_while(is_marker).map(brief).collect::<Vec<_>>().join(" ")
+    line.split_ascii_whitespace().skip_while(is_marker).map(brief).collect::<Vec<_>>().join(" ")
 }
 
 pub fn without_markup(line: &str) -> String {
     let mut line = without_markers(line);
-    for (mark, plain) in [("`", ""), ("**", ""), ("’", "'")] {
+    line.retain(|character| character != '`');
+    for (mark, plain) in [("**", ""), ("’", "'")] {
         if line.contains(mark) {
             line = line.replace(mark, plain);
         }
@@ -150,9 +152,9 @@ pub fn after_any<'a>(text: &'a str, openings: &str) -> Option<&'a str> {
     let initial = text.bytes().next().filter(u8::is_ascii)?.to_ascii_lowercase();
     let starts = memchr::memchr_iter(initial, openings.as_bytes());
     starts.filter(|&at| at == 0 || openings[..at].ends_with('|')).find_map(|at| {
-        let opening = openings[at..].split('|').next()?;
+        let opening = openings.as_bytes()[at..].split(|&byte| byte == b'|').next()?;
         let (start, rest) = text.split_at_checked(opening.len())?;
-        let matches = start.eq_ignore_ascii_case(opening) && rest.starts_with(GAP);
+        let matches = start.as_bytes().eq_ignore_ascii_case(opening) && rest.starts_with(GAP);
         matches.then(|| rest.trim_start_matches(GAP).trim_start_matches("- "))
     })
 }
@@ -175,7 +177,7 @@ pub fn capitalised(text: &str) -> String {
     let mut characters = text.chars();
     match characters.next() {
         Some(first) if word.chars().all(char::is_lowercase) => {
-            first.to_uppercase().chain(characters).collect()
+            first.to_uppercase().to_string() + characters.as_str()
         }
         _ => text.to_owned(),
     }
@@ -187,11 +189,11 @@ pub fn fluency(text: &str) -> f32 {
         word.contains(['=', '|', '[', '{', '\\', '$', '^', '<'])
             || word.starts_with("--")
             || word.starts_with("./")
-            || word.matches(':').count() > 1
+            || word.bytes().filter(|&byte| byte == b':').count() > 1
             || word.bytes().filter(u8::is_ascii_digit).count() > 8
     };
     let is_plain = |word: &&str| word.bytes().all(|byte| byte.is_ascii_alphabetic());
-    text.split(' ')
+    text.split_ascii_whitespace()
         .filter(|word| !is_plain(word) && is_odd(word))
         .fold(1.0, |fluency, _| fluency * 0.55)
 }

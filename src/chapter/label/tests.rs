@@ -36,7 +36,7 @@ fn a_clear_request_is_the_title_and_the_outcome_is_the_summary() {
         write("/p/retry.rs", "longer"),
         assistant("Done. Backoff now doubles up to a minute."),
     ];
-    let Label { title, summary } = label_after(&[], None, &entries);
+    let Label { title, summary, .. } = label_after(&[], None, &entries);
     assert_eq!(title, "Fix the retry loop in the uploader");
     assert_eq!(summary, "Backoff now doubles up to a minute · edits retry.rs, clock.rs");
 }
@@ -181,7 +181,7 @@ proptest! {
         text in r#"(ok |let me |git commit -m |\]\(|\[REDACTED|[\[\]()/"'`#.?é語İ<>\\\n\r ]|[a-z0-9]{1,30}){0,40}"#
     ) {
         let entries = [human(&text), call(json!({"cmd": text})), write(&text, "x"), assistant(&text)];
-        let Label { title, summary } = label_after(&[], Some(&text), &entries);
+        let Label { title, summary, .. } = label_after(&[], Some(&text), &entries);
         prop_assert!(!title.is_empty());
         for line in [title, summary] {
             prop_assert!(!line.contains(['\n', '\r']) && crate::tokens::estimate(&line) <= 32, "{line}");

@@ -29,11 +29,12 @@ const ROUTINE: &str = "add build change check clean code commit confirm diff err
 const LONGEST_PATH_COMPARED: usize = 200;
 
 /// A stem is only ever compared, so its hash stands for it.
-type Stem = u64;
+pub type Stem = u64;
 
 static EMPTY_WORDS: LazyLock<FxHashSet<&str>> =
     LazyLock::new(|| SMALL_TALK.split(' ').chain(english::STOP_WORDS.split(' ')).collect());
-static ROUTINE_STEMS: LazyLock<Vec<Stem>> = LazyLock::new(|| stems(ROUTINE));
+static ROUTINE_STEMS: LazyLock<FxHashSet<Stem>> =
+    LazyLock::new(|| FxHashSet::from_iter(stems(ROUTINE)));
 
 /// How much each word of a chapter says about it.
 pub struct Weights(FxHashMap<Stem, f32>);
@@ -46,17 +47,17 @@ pub struct Worth {
 
 impl Weights {
     /// A word gains from each phrase that uses it, and loses from each earlier title that does.
-    pub fn of<'a>(phrases: impl Iterator<Item = &'a str>, titles: &HashSet<String>) -> Self {
-        let uses = tally(phrases);
+    pub fn of<'a>(phrases: impl Iterator<Item = &'a [Stem]>, titles: &HashSet<String>) -> Self {
+        let mut weights = tally(phrases.flatten().copied());
         let compared = titles.iter().filter(|_| titles.len() <= LONGEST_PATH_COMPARED);
-        let earlier = tally(compared.map(String::as_str));
-        let weigh = |(stem, uses): (Stem, f32)| {
-            let routine = if ROUTINE_STEMS.contains(&stem) { 0.25 } else { 1.0 };
-            let worn = 1.0 + 0.4 * earlier.get(&stem).unwrap_or(&0.0);
+        let earlier = tally(compared.flat_map(|title| stems(title)));
+        for (stem, uses) in &mut weights {
+            let routine = if ROUTINE_STEMS.contains(stem) { 0.25 } else { 1.0 };
+            let worn = 1.0 + 0.4 * earlier.get(stem).unwrap_or(&0.0);
             // A square root is exact on every machine, where a logarithm is not.
-            (stem, uses.min(9.0).sqrt() * routine / worn)
-        };
-        Self(uses.into_iter().map(weigh).collect())
+            *uses = uses.min(9.0).sqrt() * routine / worn;
+        }
+        Self(weights)
     }
 
     /// The words of `said` have been said, and add nothing from now on.
@@ -66,20 +67,24 @@ impl Weights {
         }
     }
 
-    pub fn worth(&self, phrase: &str) -> Worth {
-        const COUNTED: usize = 5;
-        let mut weights: Vec<f32> =
-            stems(phrase).iter().filter_map(|s| self.0.get(s)).copied().collect();
-        weights.sort_by(|a, b| b.total_cmp(a));
+    pub fn worth(&self, phrase: &[Stem]) -> Worth {
+        let (mut words, mut routine, mut greatest) = (0, 0, [0.0_f32; 5]);
+        for mut weight in phrase.iter().filter_map(|stem| self.0.get(stem).copied()) {
+            words += 1;
+            routine += usize::from(weight < 0.3);
+            // Each place keeps the greater, and passes the lesser on.
+            for place in &mut greatest {
+                (*place, weight) = (place.max(weight), place.min(weight));
+            }
+        }
         // Two routine words say as much as one other.
-        let routine = weights.iter().filter(|&&weight| weight < 0.3).count();
-        Worth { words: weights.len() - routine / 2, weight: weights.iter().take(COUNTED).sum() }
+        Worth { words: words - routine / 2, weight: greatest.iter().sum() }
     }
 }
 
-fn tally<'a>(phrases: impl Iterator<Item = &'a str>) -> FxHashMap<Stem, f32> {
-    let mut uses = FxHashMap::default();
-    phrases.flat_map(stems).for_each(|stem| *uses.entry(stem).or_default() += 1.0);
+fn tally(stems: impl Iterator<Item = Stem>) -> FxHashMap<Stem, f32> {
+    let mut uses = FxHashMap::with_capacity_and_hasher(256, FxBuildHasher);
+    stems.for_each(|stem| *uses.entry(stem).or_default() += 1.0);
     uses
 }
 
@@ -90,14 +95,15 @@ pub fn count(text: &str) -> usize {
 
 /// Whether any does.
 pub fn has_any(text: &str) -> bool {
-    text.split(' ').any(|word| count(word) > 0)
+    text.split_ascii_whitespace().any(|word| count(word) > 0)
 }
 
 pub fn is_empty(word: &str) -> bool {
     EMPTY_WORDS.contains(word.to_lowercase().as_str())
 }
 
-fn stems(text: &str) -> Vec<Stem> {
+/// Those of the words that say something, each once.
+pub fn stems(text: &str) -> Vec<Stem> {
     let mut stems = Vec::with_capacity(16);
     for word in text.to_lowercase().split(|c: char| !c.is_alphanumeric() && c != '_') {
         if !word.is_ascii() && word.chars().any(is_unspaced) {
