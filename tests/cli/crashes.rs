@@ -1,11 +1,11 @@
 //! Every write, sync, rename and removal is failed in turn, and the program killed at each.
-//! strace does both, so these tests run on Linux only.
+//! strace does both, so these tests run on Linux only, and fail if it is not installed.
 #![cfg(target_os = "linux")]
 
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::SystemTime;
 
 use crate::support::logs::{Host, Log, filler};
@@ -14,15 +14,6 @@ use crate::support::{PROGRAM, Run, Sandbox};
 
 const CHANGES: &str = "trace=/^(write|f(data)?sync|(rename|link|unlink)(at2?)?)$";
 const FAULTS: [&str; 2] = ["error=ENOSPC", "signal=KILL"];
-
-fn has_strace() -> bool {
-    let found = Command::new("strace").arg("-V").output().is_ok();
-    assert!(found || std::env::var_os("CI").is_none(), "CI must install strace");
-    if !found {
-        eprintln!("skipped: strace is not installed");
-    }
-    found
-}
 
 fn session(id: &str) -> Log {
     Log::new(Host::ClaudeCode, id).turn(&format!("Why does {id} spin?"), "It never sleeps.")
@@ -41,6 +32,7 @@ enum Target {
 
 /// Runs the program with strace's `options`, and returns the calls that change files as well.
 fn traced(sandbox: &Sandbox, target: Target, options: &str, arguments: &[&str]) -> (Run, String) {
+    sandbox.command("strace").arg("-V").output().expect("these tests need strace");
     let trace = sandbox.root.join("trace");
     let strace = format!("strace -y -o '{}' -e '{CHANGES}' {options}", trace.display());
     let script = match target {
@@ -109,75 +101,65 @@ fn survives(sandbox: &Sandbox, target: Target, arguments: &[&str], is_done: impl
 
 #[test]
 fn the_first_archive_survives_every_fault() {
-    if has_strace() {
-        let sandbox = Sandbox::new();
-        let log = sandbox.write("s1.jsonl", session("s1").to_string());
-        survives(&sandbox, Target::Program, &["archive", log], || {
-            sandbox.git(&["status", "--porcelain"]) == "?? s1.jsonl\n"
-        });
-    }
+    let sandbox = Sandbox::new();
+    let log = sandbox.write("s1.jsonl", session("s1").to_string());
+    survives(&sandbox, Target::Program, &["archive", log], || {
+        sandbox.git(&["status", "--porcelain"]) == "?? s1.jsonl\n"
+    });
 }
 
 #[test]
 fn a_later_archive_survives_every_fault() {
-    if has_strace() {
-        let sandbox = Sandbox::new();
-        sandbox.archive("s1.jsonl", session("s1"));
-        let log = sandbox.write("s1.jsonl", longer("s1").to_string());
-        survives(&sandbox, Target::Program, &["archive", log], || {
-            sandbox.objects().contains(&filler("s1", 600))
-        });
-    }
+    let sandbox = Sandbox::new();
+    sandbox.archive("s1.jsonl", session("s1"));
+    let log = sandbox.write("s1.jsonl", longer("s1").to_string());
+    survives(&sandbox, Target::Program, &["archive", log], || {
+        sandbox.objects().contains(&filler("s1", 600))
+    });
 }
 
 #[test]
 fn continue_survives_every_fault() {
-    if has_strace() {
-        let sandbox = Sandbox::new();
-        sandbox.archive("s1.jsonl", session("s1"));
-        // It loads in half the time.
-        sandbox.configure("tokenizer = \"cl100k_base\"");
-        survives(&sandbox, Target::Program, &["continue", "s1"], || {
-            sandbox.refs().contains("refs/chapters/notices/")
-        });
-    }
+    let sandbox = Sandbox::new();
+    sandbox.archive("s1.jsonl", session("s1"));
+    // It loads in half the time.
+    sandbox.configure("tokenizer = \"cl100k_base\"");
+    survives(&sandbox, Target::Program, &["continue", "s1"], || {
+        sandbox.refs().contains("refs/chapters/notices/")
+    });
 }
 
 #[test]
 fn pull_survives_every_fault() {
-    if has_strace() {
-        let (here, there) = (Sandbox::new(), Sandbox::new());
-        there.archive("s1.jsonl", session("s1"));
-        let remote = there.link_new_remote();
-        there.ok(&["push"]);
-        here.ok(&["link", &remote, "--project", "shared"]);
-        here.ok(&["pull"]);
-        there.archive("s1.jsonl", longer("s1"));
-        let chapters = there.archive("s2.jsonl", session("s2"));
-        there.ok(&["push"]);
-        survives(&here, Target::Program, &["pull"], || {
-            here.read(&chapters[0]) == there.read(&chapters[0])
-        });
-    }
+    let (here, there) = (Sandbox::new(), Sandbox::new());
+    there.archive("s1.jsonl", session("s1"));
+    let remote = there.link_new_remote();
+    there.ok(&["push"]);
+    here.ok(&["link", &remote, "--project", "shared"]);
+    here.ok(&["pull"]);
+    there.archive("s1.jsonl", longer("s1"));
+    let chapters = there.archive("s2.jsonl", session("s2"));
+    there.ok(&["push"]);
+    survives(&here, Target::Program, &["pull"], || {
+        here.read(&chapters[0]) == there.read(&chapters[0])
+    });
 }
 
 #[test]
 fn forget_survives_every_fault() {
-    if has_strace() {
-        let sandbox = Sandbox::new();
-        sandbox.archive("s1.jsonl", longer("s1"));
-        sandbox.archive("s2.jsonl", session("s2"));
-        survives(&sandbox, Target::Program, &["forget", "s1", "--yes"], || {
-            let mut grep = sandbox.command("grep");
-            let found = Run::of(grep.args(["-r", "s1 line", ".git", ".dsh-chapters"]), "");
-            found.stdout.is_empty() && !sandbox.objects().contains("s1 line")
-        });
-    }
+    let sandbox = Sandbox::new();
+    sandbox.archive("s1.jsonl", longer("s1"));
+    sandbox.archive("s2.jsonl", session("s2"));
+    survives(&sandbox, Target::Program, &["forget", "s1", "--yes"], || {
+        let mut grep = sandbox.command("grep");
+        let found = Run::of(grep.args(["-r", "s1 line", ".git", ".dsh-chapters"]), "");
+        found.stdout.is_empty() && !sandbox.objects().contains("s1 line")
+    });
 }
 
 #[test]
 fn gc_survives_every_fault_of_its_own_and_of_git() {
-    for target in [Target::Program, Target::PackObjects].into_iter().filter(|_| has_strace()) {
+    for target in [Target::Program, Target::PackObjects] {
         let sandbox = Sandbox::new();
         sandbox.archive("s1.jsonl", session("s1"));
         sandbox.archive("s1.jsonl", longer("s1"));
@@ -210,9 +192,6 @@ fn steps(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
 /// A kill does not test a power cut, after which only what was synced is there.
 #[test]
 fn data_is_synced_before_anything_points_at_it_or_its_old_copy_goes() {
-    if !has_strace() {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.archive("s1.jsonl", session("s1"));
     let log = sandbox.write("s1.jsonl", longer("s1").to_string());
@@ -232,9 +211,6 @@ fn data_is_synced_before_anything_points_at_it_or_its_old_copy_goes() {
 
 #[test]
 fn a_disk_that_stays_full_or_read_only_gives_a_clear_error() {
-    if !has_strace() {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.archive("s1.jsonl", session("s1"));
     let (log, before) = (sandbox.write("s1.jsonl", longer("s1").to_string()), sandbox.refs());
@@ -273,9 +249,6 @@ fn crash_while_archiving(sandbox: &Sandbox) -> [String; 2] {
 
 #[test]
 fn what_a_crash_left_stays_while_it_may_be_the_only_copy() {
-    if !has_strace() {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.archive("s1.jsonl", session("s1"));
     let leftovers = crash_while_archiving(&sandbox);
@@ -292,9 +265,6 @@ fn what_a_crash_left_stays_while_it_may_be_the_only_copy() {
 
 #[test]
 fn a_pulled_removal_takes_what_a_crash_left_of_its_session() {
-    if !has_strace() {
-        return;
-    }
     let (here, there) = (Sandbox::new(), Sandbox::new());
     here.ok(&["link", &there.link_new_remote(), "--project", "shared"]);
     here.archive("s1.jsonl", session("s1"));
@@ -308,9 +278,6 @@ fn a_pulled_removal_takes_what_a_crash_left_of_its_session() {
 
 #[test]
 fn gc_removes_what_a_crash_left_but_no_edit_and_no_file_of_the_users() {
-    if !has_strace() {
-        return;
-    }
     let sandbox = Sandbox::new();
     let kept = sandbox.archive("s1.jsonl", session("s1")).remove(0);
     let [artifact, edited] = &crash_while_archiving(&sandbox);
@@ -330,9 +297,6 @@ fn gc_removes_what_a_crash_left_but_no_edit_and_no_file_of_the_users() {
 
 #[test]
 fn gc_keeps_a_crashs_pack_that_is_written_again_while_it_runs() {
-    if !has_strace() {
-        return;
-    }
     let sandbox = Sandbox::new();
     sandbox.archive("s1.jsonl", session("s1"));
     crash_while_archiving(&sandbox);
