@@ -1,6 +1,6 @@
 //! The command line. One file a command: parse the request, call one operation, present the result.
 //!
-//! They share `usage`, `values` and `input` for what comes in, and `context`, `console`, `pager`,
+//! They share `usage`, `values` and `input` for what comes in, and `ui`, `console`, `pager`,
 //! `paint`, `wording` and `removal` for what goes out.
 
 mod archive;
@@ -47,10 +47,11 @@ mod values;
 mod verify;
 mod wording;
 
+use std::env::args_os;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser};
 
 use self::ui::Ui;
 use crate::error::Result;
@@ -78,126 +79,111 @@ struct Cli {
     /// Print the result, or the error, as JSON
     #[arg(long, global = true, display_order = LAST)]
     json: bool,
-
-    #[command(subcommand)]
-    command: Option<Command>,
 }
 
-#[derive(Subcommand)]
-enum Command {
-    Init(init::Init),
-    Archive(archive::Archive),
-    Segment(segment::Segment),
-    Continue(hand_off::Continue),
-    Fork(hand_off::Fork),
-    Checkpoint(checkpoint::Checkpoint),
+/// Every command, by what it is for.
+fn groups() -> [(&'static str, Vec<Command>); 6] {
+    let set_up = vec![
+        command("install", install::Install::run),
+        command("doctor", doctor::Doctor::run),
+        command("uninstall", install::Uninstall::run),
+        command("setup-shell", shell::SetupShell::run),
+        command("completions", shell::Completions::run),
+        command("init", init::Init::run),
+    ];
+    let archive = vec![
+        command("archive", archive::ArchiveLogs::run),
+        command("continue", hand_off::Continue::run),
+        command("fork", hand_off::Fork::run),
+        command("checkpoint", checkpoint::Checkpoint::run),
+        command("rules", rules::Rules::run),
+        command("segment", segment::Segment::run),
+    ];
+    let read = vec![
+        command("log", log::Log::run),
+        command("show", show::Show::run),
+        command("search", search::Search::run),
+        command("blame", blame::Blame::run),
+        command("plans", plans::Plans::run),
+        command("artifact", artifact::Artifact::run),
+        command("browse", browse::Browse::run),
+        command("export", export::Export::run),
+    ];
+    let share = vec![
+        command("link", link::Link::run),
+        command("sync", sync::Sync::run),
+        command("push", sync::Push::run),
+        command("pull", sync::Pull::run),
+        command("private", private::Private::run),
+        command("forget", forget::Forget::run),
+        command("redact", redact::Redact::run),
+        command("recover", recover::Recover::run),
+    ];
+    let check = vec![
+        command("status", status::Status::run),
+        command("diff", diff::Diff::run),
+        command("restore", restore::Restore::run),
+        command("verify", verify::Verify::run),
+        command("gc", gc::Gc::run),
+    ];
+    [
+        ("Set up", set_up),
+        ("Archive and hand off", archive),
+        ("Read", read),
+        ("Share and remove", share),
+        ("Check and mend", check),
+        ("Run by agents", vec![command("hook", hook::Hook::run), command("mcp", mcp::Mcp::run)]),
+    ]
+}
 
-    Status(status::Status),
-    Verify(verify::Verify),
-    Diff(diff::Diff),
-    Restore(restore::Restore),
+struct Command {
+    name: &'static str,
+    add_arguments: fn(clap::Command) -> clap::Command,
+    run: Box<Run>,
+}
 
-    Log(log::Log),
-    Show(show::Show),
-    Plans(plans::Plans),
-    Blame(blame::Blame),
-    Browse(browse::Browse),
-    Export(export::Export),
+type Run = dyn Fn(&ArgMatches, &Ui) -> Result<()>;
 
-    Search(search::Search),
-    Artifact(artifact::Artifact),
-    Mcp(mcp::Mcp),
-
-    Rules(rules::Rules),
-
-    Link(link::Link),
-    Push(sync::Push),
-    Pull(sync::Pull),
-    Sync(sync::Sync),
-    Private(private::Private),
-    Forget(forget::Forget),
-    Redact(redact::Redact),
-    Recover(recover::Recover),
-    Gc(gc::Gc),
-
-    Install(install::Install),
-    Uninstall(install::Uninstall),
-    Doctor(doctor::Doctor),
-    Hook(hook::Hook),
-
-    SetupShell(shell::SetupShell),
-    Completions(shell::Completions),
+fn command<A: Args + 'static>(name: &'static str, run: fn(A, &Ui) -> Result<()>) -> Command {
+    let run = move |given: &ArgMatches, ui: &Ui| run(parsed(given), ui);
+    Command { name, add_arguments: A::augment_args, run: Box::new(run) }
 }
 
 impl Command {
-    fn run(self, ui: &Ui) -> Result<()> {
-        match self {
-            Self::Init(command) => command.run(ui),
-            Self::Archive(command) => command.run(ui),
-            Self::Segment(command) => command.run(ui),
-            Self::Continue(command) => command.run(ui),
-            Self::Fork(command) => command.run(ui),
-            Self::Checkpoint(command) => command.run(ui),
-
-            Self::Status(command) => command.run(ui),
-            Self::Verify(command) => command.run(ui),
-            Self::Diff(command) => command.run(ui),
-            Self::Restore(command) => command.run(ui),
-
-            Self::Log(command) => command.run(ui),
-            Self::Show(command) => command.run(ui),
-            Self::Plans(command) => command.run(ui),
-            Self::Blame(command) => command.run(ui),
-            Self::Browse(command) => command.run(ui),
-            Self::Export(command) => command.run(ui),
-
-            Self::Search(command) => command.run(ui),
-            Self::Artifact(command) => command.run(ui),
-            Self::Mcp(command) => command.run(ui),
-
-            Self::Rules(command) => command.run(ui),
-
-            Self::Link(command) => command.run(ui),
-            Self::Push(command) => command.run(ui),
-            Self::Pull(command) => command.run(ui),
-            Self::Sync(command) => command.run(ui),
-            Self::Private(command) => command.run(ui),
-            Self::Forget(command) => command.run(ui),
-            Self::Redact(command) => command.run(ui),
-            Self::Recover(command) => command.run(ui),
-            Self::Gc(command) => command.run(ui),
-
-            Self::Install(command) => command.run(ui),
-            Self::Uninstall(command) => command.run(ui),
-            Self::Doctor(command) => command.run(ui),
-            Self::Hook(command) => command.run(ui),
-
-            Self::SetupShell(command) => command.run(ui),
-            Self::Completions(command) => command.run(ui),
-        }
+    fn named(name: &str) -> Option<Self> {
+        groups().into_iter().flat_map(|(_, commands)| commands).find(|it| it.name == name)
     }
+
+    fn definition(&self) -> clap::Command {
+        (self.add_arguments)(clap::Command::new(self.name))
+    }
+}
+
+fn parsed<A: FromArgMatches>(given: &ArgMatches) -> A {
+    A::from_arg_matches(given).expect("clap has checked the arguments against this definition")
 }
 
 /// Runs the command line with this process's arguments, environment and standard streams.
 pub fn run() -> ExitCode {
-    // These two run all day, and defining every other command would slow each start.
-    let hook = usage::alone("hook").map(Command::Hook);
-    if let command @ Some(_) = hook.or_else(|| usage::alone("search").map(Command::Search)) {
-        return run_command(Cli { directory: None, json: false, command });
-    }
-    match usage::program().try_get_matches().and_then(|found| Cli::from_arg_matches(&found)) {
-        Ok(cli) => run_command(cli),
+    // Hooks and searches run all day, and defining every other command would slow each start.
+    let program = match args_os().nth(1).and_then(|first| Command::named(first.to_str()?)) {
+        Some(command) => Cli::command().subcommand(command.definition()),
+        None => usage::program(),
+    };
+    let given = match program.try_get_matches() {
+        Ok(given) => given,
         Err(error) => {
-            let json = std::env::args_os().any(|argument| argument == "--json");
+            let json = args_os().any(|argument| argument == "--json");
             let error = usage::explain(&error, json).unwrap_or_else(|| error.exit());
-            Ui::new(None, json).fail(&error)
+            return Ui::new(None, json).fail(&error);
         }
-    }
-}
-
-fn run_command(cli: Cli) -> ExitCode {
-    let ui = Ui::new(cli.directory, cli.json);
-    let outcome = cli.command.map_or_else(|| overview::run(&ui), |command| command.run(&ui));
+    };
+    let Cli { directory, json } = parsed(&given);
+    let ui = Ui::new(directory, json);
+    let outcome = match given.subcommand() {
+        Some((name, own)) => (Command::named(name).expect("clap knows no other").run)(own, &ui),
+        None => overview::run(&ui),
+    };
     ui.remark_on_first_use();
     outcome.map_or_else(|error| ui.fail(&error), |()| ExitCode::SUCCESS)
 }

@@ -2,10 +2,9 @@
 
 use std::fs;
 
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Command};
 
-use super::Cli;
-use super::usage::GROUPS;
+use super::{groups, usage};
 
 const OPENING: &str = "# Commands
 
@@ -24,7 +23,7 @@ progress and warnings go to standard error.
 ";
 
 fn program() -> Command {
-    let mut program = Cli::command().disable_help_subcommand(true);
+    let mut program = usage::program().disable_help_subcommand(true);
     program.build();
     program
 }
@@ -89,15 +88,16 @@ fn section(command: &Command) -> String {
 #[test]
 fn the_reference_is_what_the_help_says() {
     let program = program();
-    let named = |name: &&str| program.find_subcommand(name).unwrap();
+    let named = |command: &super::Command| program.find_subcommand(command.name).unwrap();
     let row = |command: &Command| {
         format!("| [`{0}`](#{0}) | {1} |\n", name(command), command.get_about().unwrap())
     };
-    let index = GROUPS.map(|(purpose, names)| {
-        let rows: String = names.iter().map(named).map(row).collect();
+    let groups = groups();
+    let index = groups.each_ref().map(|(purpose, commands)| {
+        let rows: String = commands.iter().map(named).map(row).collect();
         format!("\n| {purpose} | |\n|---|---|\n{rows}")
     });
-    let commands = GROUPS.into_iter().flat_map(|(_, names)| names).map(named).flat_map(family);
+    let commands = groups.iter().flat_map(|(_, commands)| commands).map(named).flat_map(family);
     let page = format!(
         "{OPENING}{}{}{}",
         table(
@@ -124,7 +124,7 @@ fn command_run_by(example: &str) -> Option<String> {
     let call = if before.ends_with('(') { call.split(')').next()? } else { call };
     let words = shlex::split(call).unwrap().into_iter();
     let words = words.take_while(|word| !word.starts_with(['|', '<', '>', '&', ';']));
-    let parsed = Cli::command()
+    let parsed = usage::program()
         .try_get_matches_from(["git".to_owned()].into_iter().chain(words))
         .unwrap_or_else(|cause| panic!("`{example}` does not parse: {cause}"));
     let steps = std::iter::successors(parsed.subcommand(), |(_, below)| below.subcommand());

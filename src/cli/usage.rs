@@ -3,23 +3,10 @@
 use std::fmt::Write;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{Args, Command, CommandFactory};
+use clap::{Command, CommandFactory};
 
-use super::Cli;
+use super::{Cli, groups};
 use crate::error::Error;
-
-/// Every command, by what it is for.
-pub const GROUPS: [(&str, &[&str]); 6] = [
-    ("Set up", &["install", "doctor", "uninstall", "setup-shell", "completions", "init"]),
-    ("Archive and hand off", &["archive", "continue", "fork", "checkpoint", "rules", "segment"]),
-    ("Read", &["log", "show", "search", "blame", "plans", "artifact", "browse", "export"]),
-    (
-        "Share and remove",
-        &["link", "sync", "push", "pull", "private", "forget", "redact", "recover"],
-    ),
-    ("Check and mend", &["status", "diff", "restore", "verify", "gc"]),
-    ("Run by agents", &["hook", "mcp"]),
-];
 
 /// What other tools call our commands. The nearest spelling would mislead: `import` is near `export`.
 const OTHER_NAMES: [(&str, &[&str]); 6] = [
@@ -33,27 +20,20 @@ const OTHER_NAMES: [(&str, &[&str]); 6] = [
 
 /// The program, with its commands in groups, which clap cannot do by itself.
 pub fn program() -> Command {
-    let program = Cli::command();
-    let (heading, literal) =
-        (program.get_styles().get_header(), program.get_styles().get_literal());
+    let mut program = Cli::command();
+    let styles = program.get_styles().clone();
+    let (heading, literal) = (styles.get_header(), styles.get_literal());
     let mut help = "{about-with-newline}\n{usage-heading} {usage}\n".to_owned();
-    for (purpose, names) in GROUPS {
+    for (purpose, commands) in groups() {
         writeln!(help, "\n{heading}{purpose}:{heading:#}").ok();
-        for command in names.iter().filter_map(|name| program.find_subcommand(name)) {
+        for command in commands.iter().map(super::Command::definition) {
             let (name, about) = (command.get_name(), command.get_about().unwrap_or_default());
             writeln!(help, "  {literal}{name:11}{literal:#}  {about}").ok();
+            program = program.subcommand(command);
         }
     }
     write!(help, "\n{heading}Options:{heading:#}\n{{options}}{{after-help}}").ok();
     program.help_template(help)
-}
-
-/// The arguments of the command `name`, if the command line is that, is valid and has no global flag.
-pub fn alone<A: Args>(name: &'static str) -> Option<A> {
-    std::env::args_os().nth(1).filter(|command| command == name)?;
-    let found =
-        A::augment_args(Command::new(name)).try_get_matches_from(std::env::args_os().skip(1));
-    A::from_arg_matches(&found.ok()?).ok()
 }
 
 /// The failure in our own terms. `None` where clap's own words serve, as they do for help.
@@ -93,13 +73,10 @@ mod tests {
 
     #[test]
     fn every_command_is_in_one_group_and_takes_one_line() {
-        let mut grouped: Vec<_> =
-            GROUPS.into_iter().flat_map(|(_, names)| names).copied().collect();
         let mut program = program();
-        let mut defined: Vec<_> = program.get_subcommands().map(Command::get_name).collect();
-        grouped.sort();
-        defined.sort();
-        assert_eq!(grouped, defined);
+        let mut names = Vec::from_iter(program.get_subcommands().map(Command::get_name));
+        names.sort();
+        assert!(names.windows(2).all(|pair| pair[0] != pair[1]), "{names:?}");
         for line in program.render_help().to_string().lines() {
             assert!(line.chars().count() <= 100, "{line}");
         }

@@ -15,7 +15,7 @@ use crate::text::{counted, one_line};
 #[command(
     after_help = "Examples:\n  git chapters archive --all\n  git chapters archive --everywhere --dry-run\n  git chapters archive chat.json --unfinished"
 )]
-pub struct Archive {
+pub struct ArchiveLogs {
     /// Logs, folders of logs, or sessions' ids
     #[arg(value_name = "LOG|DIR|SESSION")]
     names: Vec<PathBuf>,
@@ -45,7 +45,7 @@ pub struct Archive {
     chapters: Option<PathBuf>,
 }
 
-impl Archive {
+impl ArchiveLogs {
     pub fn run(self, ui: &Ui) -> Result<()> {
         let read =
             |path: PathBuf| Range::parse_list(&ui.read_text(&path)?, &path.to_string_lossy());

@@ -1,8 +1,8 @@
-use clap::{CommandFactory, ValueEnum};
+use clap::ValueEnum;
 use serde_json::json;
 
 use super::PROGRAM;
-use crate::cli::{Cli, Ui};
+use crate::cli::{Ui, usage};
 use crate::error::Result;
 
 pub const AFTER_GIT_IN_FISH: &str = include_str!("after-git.fish");
@@ -52,7 +52,7 @@ impl Shell {
             Self::Fish => (clap_complete::Shell::Fish, PROGRAM, AFTER_GIT_IN_FISH),
         };
         let mut script = Vec::new();
-        clap_complete::generate(generator, &mut Cli::command(), name, &mut script);
+        clap_complete::generate(generator, &mut usage::program(), name, &mut script);
         String::from_utf8_lossy(&script).into_owned() + ending
     }
 }

@@ -1,12 +1,12 @@
 use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, ValueEnum};
+use clap::ValueEnum;
 use serde_json::json;
 
 use super::completions::{AFTER_GIT_IN_FISH, Shell};
 use super::{PROGRAM, manual};
 use crate::Environment;
-use crate::cli::{Cli, Ui};
+use crate::cli::{Ui, usage};
 use crate::error::{Error, Result};
 use crate::store::durable;
 
@@ -38,7 +38,7 @@ impl SetupShell {
             .join("man");
 
         let script = |shell: &Shell| (share.join(shell.file()), shell.script().into_bytes());
-        let pages = manual::pages(Cli::command().bin_name("git chapters"));
+        let pages = manual::pages(usage::program());
         let pages = pages.into_iter().map(|(name, page)| (man.join("man1").join(name), page));
         let fish_start =
             (share.join("fish/vendor_conf.d/git-chapters.fish"), AFTER_GIT_IN_FISH.into());
@@ -71,13 +71,8 @@ impl SetupShell {
 /// `man` looks in `../share/man` from each folder on the path, so `~/.cargo/bin` needs no setting.
 fn share_beside_program(environment: &Environment) -> Option<PathBuf> {
     let (program, home) = (environment.find_program(PROGRAM)?, environment.home()?);
-    let folder = program.parent().filter(|folder| folder.ends_with("bin"))?;
-    Some(
-        folder
-            .parent()
-            .filter(|prefix| prefix.starts_with(&home) && *prefix != home)?
-            .join("share"),
-    )
+    let prefix = program.parent().filter(|folder| folder.ends_with("bin"))?.parent()?;
+    (prefix.starts_with(&home) && prefix != home).then(|| prefix.join("share"))
 }
 
 fn quoted(path: &Path) -> String {
