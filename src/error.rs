@@ -68,16 +68,6 @@ impl Error {
         Self { budget: Some(Box::new(budget)), ..Self::new(ErrorKind::OverBudget, message) }
     }
 
-    /// One error for a list that is not empty: `2 logs could not be archived`, and then each cause.
-    pub(crate) fn several(noun: &str, what: &str, mut errors: Vec<Self>) -> Self {
-        if errors.len() == 1 {
-            return errors.remove(0);
-        }
-        let causes: String = errors.iter().map(|error| format!("\n  {error}")).collect();
-        let message = format!("{} {what}:{causes}", crate::text::counted(errors.len(), noun));
-        Self { message, ..errors.remove(0) }
-    }
-
     /// Says what was being done: `<subject>: <cause>`.
     pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
         Self { message: format!("{subject}: {}", self.message), ..self }
@@ -110,6 +100,19 @@ impl Error {
     /// What to do next.
     pub fn hint(&self) -> Option<&str> {
         self.hint.as_deref()
+    }
+}
+
+/// One error for all of them: `2 logs could not be archived`, and then each cause.
+pub(crate) fn fail_if_any(noun: &str, what: &str, errors: &[Error]) -> Result<()> {
+    match errors {
+        [] => Ok(()),
+        [only] => Err(only.clone()),
+        [first, ..] => {
+            let causes: String = errors.iter().map(|error| format!("\n  {error}")).collect();
+            let message = format!("{} {what}:{causes}", crate::text::counted(errors.len(), noun));
+            Err(Error { message, ..first.clone() })
+        }
     }
 }
 

@@ -15,17 +15,13 @@ impl Doctor {
     pub fn run(self, ui: &Ui) -> Result<()> {
         let checkups = ops::doctor(&ui.open()?)?;
         let result = json!({"hosts": checkups.iter().map(as_json).collect::<Value>()});
-        let text = || checkups.iter().map(as_text).collect();
-        let verdict = match checkups.iter().map(|checkup| checkup.problems.len()).sum() {
-            0 if checkups.iter().any(|checkup| checkup.installed) => {
-                return ui.present(&result, text);
-            }
-            0 => Error::not_found("no hooks are installed in this project")
-                .with_hint("run `git chapters install`"),
-            problems => Error::input(format!("found {}", counted(problems, "problem"))),
-        };
-        ui.present_partial(&result, text)?;
-        Err(verdict)
+        ui.present(&result, || checkups.iter().map(as_text).collect())?;
+        match checkups.iter().map(|checkup| checkup.problems.len()).sum() {
+            0 if checkups.iter().any(|checkup| checkup.installed) => Ok(()),
+            0 => Err(Error::not_found("no hooks are installed in this project")
+                .with_hint("run `git chapters install`")),
+            problems => Err(Error::input(format!("found {}", counted(problems, "problem")))),
+        }
     }
 }
 

@@ -2,14 +2,13 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{Ui, values};
+use super::{Ui, values, wording};
 use crate::context::Observer;
 use crate::error::{IoContext, Result};
 use crate::hosts::integration::Compaction;
 use crate::import::Archived;
 use crate::ops::install::{self, ChangedFile, Installation, Installed};
 use crate::ops::{self};
-use crate::text::counted;
 
 /// Set an agent up to archive this project's conversations by itself
 ///
@@ -101,19 +100,13 @@ fn present(ui: &Ui, installed: &Installed, dry_run: bool) -> Result<()> {
             .join("\n"),
     };
     let result = json!({"hosts": installations, "archived": archived, "dryRun": dry_run});
+    ui.present(&result, text)?;
     let failures: Vec<_> = installations.iter().flat_map(|host| &host.failures).collect();
-    let Some((&last, others)) = failures.split_last() else {
-        return ui.present(&result, text);
-    };
-    ui.present_partial(&result, text)?;
+    let Some((&last, others)) = failures.split_last() else { return Ok(()) };
     others.iter().for_each(|failure| ui.console.warn(&failure.in_full()));
     Err(last.clone())
 }
 
 fn tally(archived: &Archived) -> Option<String> {
-    let grown = archived.sessions.iter().map(|session| session.chapters.len());
-    let grown: Vec<_> = grown.filter(|&chapters| chapters > 0).collect();
-    let (chapters, sessions) =
-        (counted(grown.iter().sum(), "chapter"), counted(grown.len(), "session"));
-    (!grown.is_empty()).then(|| format!("Archived {chapters} of {sessions} from earlier logs.\n"))
+    wording::growth(archived).map(|growth| format!("Archived {growth} from earlier logs.\n"))
 }

@@ -185,5 +185,5 @@ pub fn run() -> ExitCode {
         None => overview::run(&ui),
     };
     ui.remark_on_first_use();
-    outcome.map_or_else(|error| ui.fail(&error), |()| ExitCode::SUCCESS)
+    outcome.and_then(|()| ui.flush()).map_or_else(|error| ui.fail(&error), |()| ExitCode::SUCCESS)
 }

@@ -61,10 +61,8 @@ impl Push {
         }
         let sharing = Sharing { interactive: ui.is_interactive(), ..sharing };
         let preview = ops::sync::dry_run(&ui.open()?, &sharing)?;
-        match scan::refuse(&preview.findings) {
-            Ok(()) => ui.present(&preview, || listing(&preview)),
-            Err(error) => ui.present_partial(&preview, || listing(&preview)).and(Err(error)),
-        }
+        ui.present(&preview, || listing(&preview))?;
+        scan::refuse(&preview.findings)
     }
 }
 
@@ -84,13 +82,10 @@ impl Sync {
 fn share(ui: &Ui, sharing: Sharing) -> Result<()> {
     let sharing = Sharing { interactive: ui.is_interactive(), ..sharing };
     let (report, outcome) = ops::sync::share(&ui.open()?, &sharing);
-    match outcome {
-        Ok(()) => ui.present(&report, || summary(&report, sharing.pull, sharing.push)),
-        // After a failure, "Pushed nothing" would read as if there had been nothing to push.
-        Err(error) => {
-            ui.present_partial(&report, || summary(&report, false, false)).and(Err(error))
-        }
-    }
+    // After a failure, "Pushed nothing" would read as if there had been nothing to push.
+    let is_done = outcome.is_ok();
+    ui.present(&report, || summary(&report, is_done && sharing.pull, is_done && sharing.push))?;
+    outcome
 }
 
 /// Each direction that moved something, or that was completed.

@@ -22,8 +22,8 @@ pub struct Ui {
     directory: PathBuf,
     pub json: bool,
     pub console: Arc<Console>,
-    /// The work that succeeded, to stand beside the error in JSON.
-    partial: RefCell<Map<String, Value>>,
+    /// JSON that waits for the end of the command, when an error may have to stand beside it.
+    result: RefCell<Option<Map<String, Value>>>,
     upkeep: OnceCell<AutoGc>,
     /// The archive, if it had not been made when the command opened it.
     unmade: RefCell<Option<Context>>,
@@ -35,7 +35,7 @@ impl Ui {
             directory: directory.unwrap_or_else(|| ".".into()),
             json,
             console: Arc::new(Console::new()),
-            partial: RefCell::default(),
+            result: RefCell::default(),
             upkeep: OnceCell::new(),
             unmade: RefCell::default(),
         }
@@ -75,22 +75,22 @@ impl Ui {
         }
     }
 
-    /// Prints `result` as JSON if that was asked for, else the text.
+    /// Gives `result` as JSON if that was asked for, else the text. If the work only partly
+    /// succeeded, the command then returns its error.
     pub fn present(&self, result: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        if self.json { self.print_json(fields(result)?) } else { self.print(text().as_bytes()) }
-    }
-
-    /// The same for work that partly succeeded, after which the command returns its error.
-    pub fn present_partial(
-        &self,
-        result: &impl Serialize,
-        text: impl FnOnce() -> String,
-    ) -> Result<()> {
         if !self.json {
             return self.print(text().as_bytes());
         }
-        self.partial.replace(fields(result)?);
+        self.result.replace(Some(fields(result)?));
         Ok(())
+    }
+
+    /// Prints the JSON that waits, with every warning so far.
+    pub fn flush(&self) -> Result<()> {
+        let Some(mut result) = self.result.take() else { return Ok(()) };
+        let warnings = self.console.warnings();
+        result.extend((!warnings.is_empty()).then(|| ("warnings".into(), warnings.into())));
+        self.print(format!("{}\n", Value::Object(result)).as_bytes())
     }
 
     /// Byte for byte into a pipe or a file. A terminal gets control sequences spelled out.
@@ -122,13 +122,11 @@ impl Ui {
             self.console.say(&format!("hint: {hint}"));
         }
         if self.json {
-            let mut result = self.partial.take();
-            result.insert(
-                "error".into(),
-                json!({"kind": error.kind(), "message": error.to_string(), "hint": error.hint()}),
-            );
+            let mut result = self.result.take().unwrap_or_default();
+            let (kind, message, hint) = (error.kind(), error.to_string(), error.hint());
+            result.insert("error".into(), json!({"kind": kind, "message": message, "hint": hint}));
             result.extend(error.budget().map(|budget| ("budget".into(), json!(budget))));
-            self.print_json(result).ok();
+            self.present(&result, String::new).and_then(|()| self.flush()).ok();
         }
         ExitCode::from(match error.kind() {
             ErrorKind::Usage | ErrorKind::Settings => 2,
@@ -136,12 +134,6 @@ impl Ui {
             ErrorKind::Remote => 4,
             _ => 1,
         })
-    }
-
-    fn print_json(&self, mut result: Map<String, Value>) -> Result<()> {
-        let warnings = self.console.warnings();
-        result.extend((!warnings.is_empty()).then(|| ("warnings".into(), warnings.into())));
-        self.print(format!("{}\n", Value::Object(result)).as_bytes())
     }
 }
 

@@ -43,11 +43,11 @@ impl Verify {
 }
 
 fn conclude(ui: &Ui, result: &impl Serialize, text: String, faults: usize) -> Result<()> {
-    if faults == 0 {
-        return ui.present(result, || text);
+    ui.present(result, || text)?;
+    match faults {
+        0 => Ok(()),
+        _ => Err(Error::damaged(format!("the archive has {}", counted(faults, "fault")))),
     }
-    ui.present_partial(result, || text)?;
-    Err(Error::damaged(format!("the archive has {}", counted(faults, "fault"))))
 }
 
 fn report(verified: &Verified) -> String {

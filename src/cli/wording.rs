@@ -3,6 +3,7 @@
 use console::Style;
 
 use super::paint::Paint;
+use crate::import::Archived;
 use crate::ops::mention::Mention;
 use crate::ops::status::Status;
 use crate::text::counted;
@@ -30,6 +31,14 @@ pub fn totals(Status { sessions, chapters, .. }: &Status) -> String {
     }
     let (chapters, sessions) = (counted(*chapters, "chapter"), counted(*sessions, "session"));
     format!("The archive holds {chapters} of {sessions}.\n")
+}
+
+/// `3 chapters of 2 sessions`, if any are new.
+pub fn growth(archived: &Archived) -> Option<String> {
+    let new = || archived.sessions.iter().map(|session| session.chapters.len());
+    let (chapters, sessions) = (new().sum(), new().filter(|chapters| *chapters > 0).count());
+    (chapters > 0)
+        .then(|| format!("{} of {}", counted(chapters, "chapter"), counted(sessions, "session")))
 }
 
 pub fn changed_copies(modified: &[String], missing: &[String]) -> String {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::copies;
 use crate::chapter::names::display_path;
 use crate::context::Context;
-use crate::error::{self, Error, IoContext, Result};
+use crate::error::{self, IoContext, Result};
 use crate::store::record::StoredFile;
 use crate::store::{CopyState, Id, Store, durable};
 
@@ -32,11 +32,9 @@ pub fn restore(cx: &Context, paths: &[PathBuf]) -> Result<Vec<Restored>> {
     let changed = copies::changed_copies(cx, paths)?;
     let outcomes = changed.iter().map(|(file, state)| put_back(&cx.store, file, *state));
     let (restored, failures) = error::partition_results(outcomes);
-    if failures.is_empty() {
-        return Ok(restored);
-    }
-    restored.iter().for_each(|copy| cx.observer.note(&copy.to_string()));
-    Err(Error::several("copy", "could not be restored", failures))
+    error::fail_if_any("copy", "could not be restored", &failures)
+        .inspect_err(|_| restored.iter().for_each(|copy| cx.observer.note(&copy.to_string())))?;
+    Ok(restored)
 }
 
 fn put_back(store: &Store, file: &StoredFile, state: CopyState) -> Result<Restored> {

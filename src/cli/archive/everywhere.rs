@@ -5,8 +5,9 @@ use serde_json::json;
 use crate::chapter::names::FOLDER;
 use crate::cli::{Ui, wording};
 use crate::context::Observer;
-use crate::error::{Error, Result};
+use crate::error::{Result, fail_if_any};
 use crate::import::{Archived, Options};
+use crate::logs::projects;
 use crate::ops::everywhere::archive::{self, PassedOver, Plan};
 use crate::text::{counted, one_line};
 
@@ -21,34 +22,31 @@ pub fn run(ui: &Ui, options: &Options, dry_run: bool, yes: bool) -> Result<()> {
         json!({"project": top, "new": project.is_new, "logs": project.logs.len()})
     };
     let mut rows = Vec::from_iter(plan.projects.iter().map(row));
-    let (mut text, new) = (intentions(&plan), plan.projects.iter().filter(|it| it.is_new).count());
+    let (mut text, mut failures) = (intentions(&plan), plan.failures);
     if !dry_run {
         ui.console.say(&std::mem::take(&mut text));
+        let new = plan.projects.iter().filter(|project| project.is_new).count();
         if new > 0 && !yes && ui.is_interactive() {
             ui.confirm(&format!("Make {}?", counted(new, "archive")))?;
         }
-        archive::unlist(&environment, &plan)?;
-    }
-    let Plan { projects, passed_over, mut failures, .. } = plan;
-    for (project, row) in projects.into_iter().zip(&mut rows).filter(|_| !dry_run) {
-        let (top, program) = (project.top.display().to_string(), std::env::current_exe().ok());
-        ui.console.say(&format!("In {}:", one_line(&top)));
-        match archive::archive(&environment, ui.console.clone(), project, options, program) {
-            Ok(mut archived) => {
-                text += &format!("{}: {}\n", one_line(&top), outcome(&archived));
-                failures.append(&mut archived.failures);
-                row["sessions"] = json!(archived.sessions);
+        projects::remove(&environment, &plan.gone)?;
+        for (project, row) in plan.projects.into_iter().zip(&mut rows) {
+            let (top, program) = (project.top.display().to_string(), std::env::current_exe().ok());
+            ui.console.say(&format!("In {}:", one_line(&top)));
+            match archive::archive(&environment, ui.console.clone(), project, options, program) {
+                Ok(mut archived) => {
+                    text += &format!("{}: {}\n", one_line(&top), outcome(&archived));
+                    failures.append(&mut archived.failures);
+                    row["sessions"] = json!(archived.sessions);
+                }
+                Err(cause) => failures.push(cause.about(top)),
             }
-            Err(cause) => failures.push(cause.about(top)),
         }
     }
-    passed_over.iter().for_each(|left| ui.console.warn(&passing_over(left)));
-    let result = json!({"dryRun": dry_run, "projects": rows, "passedOver": passed_over});
-    if failures.is_empty() {
-        return ui.present(&result, || text);
-    }
-    ui.present_partial(&result, || text)?;
-    Err(Error::several("failure", "kept logs from being archived", failures))
+    plan.passed_over.iter().for_each(|left| ui.console.warn(&passing_over(left)));
+    let result = json!({"dryRun": dry_run, "projects": rows, "passedOver": plan.passed_over});
+    ui.present(&result, || text)?;
+    fail_if_any("failure", "kept logs from being archived", &failures)
 }
 
 fn intentions(plan: &Plan) -> String {
@@ -72,14 +70,8 @@ fn intentions(plan: &Plan) -> String {
 }
 
 fn outcome(archived: &Archived) -> String {
-    let sessions = || archived.sessions.iter();
-    let chapters: usize = sessions().map(|session| session.chapters.len()).sum();
-    let grown = sessions().filter(|session| !session.chapters.is_empty()).count();
-    let new = match chapters {
-        0 => "nothing new".to_owned(),
-        _ => format!("{} of {}", counted(chapters, "chapter"), counted(grown, "session")),
-    };
-    match sessions().filter(|session| session.left.is_some()).count() {
+    let new = wording::growth(archived).unwrap_or_else(|| "nothing new".to_owned());
+    match archived.sessions.iter().filter(|session| session.left.is_some()).count() {
         0 => new,
         open => format!("{new}; left {}, which --unfinished takes", counted(open, "open turn")),
     }
@@ -89,16 +81,15 @@ fn passing_over(PassedOver { folder, exists, sessions }: &PassedOver) -> String 
     let count = counted(sessions.len(), "session");
     let names = Vec::from_iter(sessions.iter().take(NAMED).map(|name| one_line(name))).join(", ");
     let names = names + if sessions.len() > NAMED { ", …; --json names all" } else { "" };
-    let take =
-        format!("`git chapters archive ID` takes one into the project that it is run in: {names}");
-    match (folder.as_deref().map(one_line), exists) {
-        (None, _) => format!("passed over {count} whose logs name no folder; {take}"),
-        (Some(folder), false) => {
-            format!("passed over {count} from {folder}, which is gone; {take}")
+    let why = match (folder.as_deref().map(one_line), exists) {
+        (None, _) => "whose logs name no folder".to_owned(),
+        (Some(folder), false) => format!("from {folder}, which is gone"),
+        (Some(folder), true) => {
+            format!("from {folder}, since an archive there would serve every folder below")
         }
-        (Some(folder), true) => format!(
-            "passed over {count} from {folder}, since an archive there would serve every folder \
-             below; {take}"
-        ),
-    }
+    };
+    format!(
+        "passed over {count} {why}; \
+         `git chapters archive ID` takes one into the project that it is run in: {names}"
+    )
 }

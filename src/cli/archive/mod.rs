@@ -2,8 +2,8 @@ mod everywhere;
 
 use std::path::PathBuf;
 
-use super::Ui;
-use crate::error::{Error, Result};
+use super::{Ui, wording};
+use crate::error::{Result, fail_if_any};
 use crate::import::{Archived, Options, Range, Reach};
 use crate::ops;
 use crate::text::{counted, one_line};
@@ -58,13 +58,7 @@ impl ArchiveLogs {
             return everywhere::run(ui, &options, self.dry_run, self.yes);
         }
         let archived = ops::archive(&ui.open()?, &self.names, self.all, &options)?;
-        if archived.failures.is_empty() {
-            ui.present(&archived, || listing(&archived))?;
-        } else {
-            ui.present_partial(&archived, || {
-                if archived.sessions.is_empty() { String::new() } else { listing(&archived) }
-            })?;
-        }
+        ui.present(&archived, || listing(&archived))?;
         // After the list, which would push it off the screen.
         let remedy =
             if self.unfinished { "" } else { "; --unfinished takes a turn that is still open" };
@@ -73,34 +67,25 @@ impl ArchiveLogs {
                 ui.console.say(&format!("{}: left {left}{remedy}", session.key));
             }
         }
-        match archived.failures.is_empty() {
-            true => Ok(()),
-            false => Err(Error::several("log", "could not be archived", archived.failures)),
-        }
+        fail_if_any("log", "could not be archived", &archived.failures)
     }
 }
 
 fn listing(archived: &Archived) -> String {
-    let grown: Vec<_> =
-        archived.sessions.iter().filter(|session| !session.chapters.is_empty()).collect();
     let mut out = String::new();
-    for session in &grown {
+    for session in archived.sessions.iter().filter(|session| !session.chapters.is_empty()) {
         out += &format!("{}\n", one_line(&session.key.to_string()));
         out.extend(session.chapters.iter().map(|chapter| {
             format!("{:>5}. {} ({} msgs)\n", chapter.number, chapter.title, chapter.messages)
         }));
     }
-    out + &match (grown.iter().map(|session| session.chapters.len()).sum(), archived.sessions.len())
-    {
+    match (wording::growth(archived), archived.sessions.len()) {
+        (Some(growth), _) => format!("{out}Archived {growth}.\n"),
+        (_, 0) if !archived.failures.is_empty() => String::new(),
         (_, 0) if !archived.forgotten.is_empty() => "Nothing was written.\n".to_owned(),
         (_, 0) => "No logs were found for this project, so nothing was written.\n".to_owned(),
-        (0, read) => {
+        (_, read) => {
             format!("Nothing new in {}, so nothing was written.\n", counted(read, "session"))
         }
-        (chapters, _) => format!(
-            "Archived {} of {}.\n",
-            counted(chapters, "chapter"),
-            counted(grown.len(), "session")
-        ),
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use self::server::Server;
 use super::Ui;
-use crate::error::{Error, Result};
+use crate::error::{Result, fail_if_any};
 use crate::ops;
 use crate::ops::browse::{Pages, Served};
 use crate::text::counted;
@@ -51,6 +51,7 @@ impl Browse {
             ui.console
                 .say("Open this in a browser, and keep it to yourself. Ctrl-C stops the server.");
             ui.present(&json!({"url": url}), || format!("{url}\n"))?;
+            ui.flush()?;
             server.run(Served::new(cx, pages));
         }
         let site = ops::browse(&cx, &pages, self.output.as_deref())?;
@@ -60,10 +61,9 @@ impl Browse {
         if site.failures.is_empty() {
             let chapters = counted(site.chapters, "chapter");
             ui.console.say(&format!("Wrote a site of {chapters}. Open this in a browser:"));
-            return ui.present(&result, text);
         }
-        ui.present_partial(&result, text)?;
-        Err(Error::several("chapter", "could not be read", site.failures))
+        ui.present(&result, text)?;
+        fail_if_any("chapter", "could not be read", &site.failures)
     }
 }
 

@@ -75,11 +75,6 @@ pub fn plan(environment: &Environment, observer: &dyn Observer) -> Result<Plan> 
     Ok(plan)
 }
 
-/// Takes the projects that are gone off this machine's list.
-pub fn unlist(environment: &Environment, plan: &Plan) -> Result<()> {
-    projects::remove(environment, &plan.gone)
-}
-
 /// `program` is the `git-chapters` that is running, for upkeep.
 pub fn archive(
     environment: &Environment,

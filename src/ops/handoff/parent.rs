@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::HandOff;
 use crate::context::Context;
 use crate::conversation::{Facts, SessionKey};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, fail_if_any};
 use crate::hosts;
 use crate::import::turns::ended;
 use crate::import::{self, Archived, Options, Reach, Unarchived, waiting};
@@ -108,10 +108,8 @@ fn archive_for_child(cx: &Context, log: &Log, request: &HandOff) -> Result<Archi
     for ranges in request.ranges.clone().map(Some).into_iter().chain([None]) {
         let run =
             import::archive_logs(cx, vec![log.clone()], &Options { reach, quick: false, ranges })?;
-        if !run.failures.is_empty()
-            && run.sessions.iter().all(|session| session.key != log.header.key)
-        {
-            return Err(Error::several("log", "could not be archived", run.failures));
+        if run.sessions.iter().all(|session| session.key != log.header.key) {
+            fail_if_any("log", "could not be archived", &run.failures)?;
         }
         run.failures.iter().for_each(|failure| cx.observer.warn(&failure.to_string()));
         archived.sessions.extend(run.sessions);
