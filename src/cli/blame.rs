@@ -1,6 +1,5 @@
 use console::Style;
 
-use super::pager::Pager;
 use super::paint::Paint;
 use super::{Ui, wording};
 use crate::error::Result;
@@ -29,7 +28,7 @@ impl Blame {
         if blame.chapters.is_empty() && !ops::overview::has_sessions(&cx)? {
             return ui.present(&blame, || format!("{}\n", wording::EMPTY));
         }
-        Pager::new(ui)?.present(&blame, |paint| {
+        ui.page(&blame, |paint| {
             let mut text = String::new();
             if let (Some(first), Some(lines)) = (blame.line, &blame.text) {
                 for (number, line) in (first..).zip(lines.split('\n')) {

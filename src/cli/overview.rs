@@ -1,6 +1,5 @@
 //! A bare `git chapters`: where things stand, and what to do next.
 
-use super::pager::Pager;
 use super::{Ui, wording};
 use crate::error::Result;
 use crate::ops;
@@ -12,7 +11,7 @@ pub fn run(ui: &Ui) -> Result<()> {
     if ui.json {
         return ui.present(&overview.status, String::new);
     }
-    let (paint, mut text) = (Pager::new(ui)?.paint(), wording::totals(&overview.status));
+    let (paint, mut text) = (ui.paint()?, wording::totals(&overview.status));
     match &overview.latest {
         Some(latest) => {
             let (id, title) = (paint.name(&latest.short_id), paint.strong(&latest.title()));

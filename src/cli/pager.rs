@@ -12,75 +12,58 @@ use crate::error::Result;
 use crate::store::git::{self, Git};
 use crate::text::printable;
 
-pub struct Pager<'a> {
-    ui: &'a Ui,
-    environment: Environment,
-    at_terminal: bool,
-}
-
-impl<'a> Pager<'a> {
-    pub fn new(ui: &'a Ui) -> Result<Self> {
-        let at_terminal = io::stdout().is_terminal();
-        Ok(Self { ui, environment: ui.environment()?, at_terminal })
-    }
-
-    /// Prints `result` as JSON if that was asked for, else pages the text. Whatever the text takes
-    /// from the archive must go through [`Paint`] or be printable already.
-    pub fn present(
-        &self,
-        result: &impl Serialize,
-        text: impl FnOnce(Paint) -> String,
-    ) -> Result<()> {
-        if self.ui.json {
-            return self.ui.present(result, String::new);
+impl Ui {
+    /// Like `present`, but pages the text. Whatever that takes from the archive must go through
+    /// [`Paint`] or be printable already.
+    pub fn page(&self, result: &impl Serialize, text: impl FnOnce(Paint) -> String) -> Result<()> {
+        if self.json {
+            return self.present(result, String::new);
         }
-        self.page(&text(self.paint()))
+        self.page_trusted(&text(self.paint()?))
     }
 
     /// Pages a stored file. A pipe gets it byte for byte.
-    pub fn show_archived(&self, content: &[u8]) -> Result<()> {
-        if !self.at_terminal {
-            return self.ui.print(content);
+    pub fn page_archived(&self, content: &[u8]) -> Result<()> {
+        if !io::stdout().is_terminal() {
+            return self.print(content);
         }
-        self.page(&printable(&String::from_utf8_lossy(content)))
+        self.page_trusted(&printable(&String::from_utf8_lossy(content)))
     }
 
-    pub fn paint(&self) -> Paint {
+    pub fn paint(&self) -> Result<Paint> {
+        let here = self.environment()?;
         // `git --paginate chapters` has put a pager between us and the terminal.
-        let is_watched = self.at_terminal || self.environment.text("GIT_PAGER_IN_USE").is_some();
+        let is_watched = io::stdout().is_terminal() || here.text("GIT_PAGER_IN_USE").is_some();
         let is_wanted = || {
-            let answer = self.ask_git(&["config", "--get-colorbool", "color.chapters", "true"]);
+            let answer = ask_git(&here, &["config", "--get-colorbool", "color.chapters", "true"]);
             answer.as_deref() == Some("true")
         };
-        Paint {
-            in_colour: is_watched && self.environment.text("NO_COLOR").is_none() && is_wanted(),
+        Ok(Paint { in_colour: is_watched && here.text("NO_COLOR").is_none() && is_wanted() })
+    }
+
+    fn page_trusted(&self, text: &str) -> Result<()> {
+        self.console.clear_bar();
+        if io::stdout().is_terminal() && run_pager(&self.environment()?, text).is_some() {
+            return Ok(());
         }
+        self.print_trusted(text.as_bytes())
     }
+}
 
-    fn page(&self, text: &str) -> Result<()> {
-        self.ui.console.clear_bar();
-        let pager = self.at_terminal.then(|| self.ask_git(&["var", "GIT_PAGER"])).flatten();
-        match pager.filter(|pager| pager != "cat") {
-            Some(pager) if self.reader(&pager, text).is_some() => Ok(()),
-            _ => self.ui.print_trusted(text.as_bytes()),
-        }
-    }
+/// `None` if there is no pager, or it could not be started.
+fn run_pager(here: &Environment, text: &str) -> Option<()> {
+    let pager = ask_git(here, &["var", "GIT_PAGER"]).filter(|pager| pager != "cat")?;
+    let mut command = git::shell(here, &pager);
+    // git's own defaults, and K because an interrupt ends this process and must end `less` too.
+    let defaults = [("LESS", "FRXK"), ("LV", "-c")];
+    command.envs(defaults.into_iter().filter(|(name, _)| here.text(name).is_none()));
+    let mut child = command.stdin(Stdio::piped()).spawn().ok()?;
+    // The reader may leave before the end.
+    child.stdin.take()?.write_all(text.as_bytes()).ok();
+    (!matches!(child.wait().ok()?.code(), Some(126 | 127))).then_some(())
+}
 
-    /// `None` if the pager could not be started.
-    fn reader(&self, pager: &str, text: &str) -> Option<()> {
-        let mut command = git::shell(&self.environment, pager);
-        // git's own defaults, and K because an interrupt ends this process and must end `less` too.
-        let defaults = [("LESS", "FRXK"), ("LV", "-c")];
-        command
-            .envs(defaults.into_iter().filter(|(name, _)| self.environment.text(name).is_none()));
-        let mut child = command.stdin(Stdio::piped()).spawn().ok()?;
-        // The reader may leave before the end.
-        child.stdin.take()?.write_all(text.as_bytes()).ok();
-        (!matches!(child.wait().ok()?.code(), Some(126 | 127))).then_some(())
-    }
-
-    fn ask_git(&self, question: &[&str]) -> Option<String> {
-        let git = Git::within(&self.environment, self.environment.directory());
-        Some(git.args(question).answer()?.trim().to_owned()).filter(|answer| !answer.is_empty())
-    }
+fn ask_git(here: &Environment, question: &[&str]) -> Option<String> {
+    let answer = Git::within(here, here.directory()).args(question).answer()?;
+    Some(answer.trim().to_owned()).filter(|answer| !answer.is_empty())
 }

@@ -1,7 +1,6 @@
 use serde_json::json;
 
 use super::Ui;
-use super::pager::Pager;
 use super::paint::Paint;
 use crate::error::Result;
 use crate::import::ArchivedChapter;
@@ -35,23 +34,15 @@ impl Show {
             Some(number) => (Some(number.to_string()), self.what),
             None => (self.what, self.session),
         };
-        let shown = ops::show(
-            &ui.open_around(what.as_deref())?,
-            what.as_deref(),
-            session.as_deref(),
-            self.reveal,
-        )?;
-        let pager = Pager::new(ui)?;
-        match shown {
+        let cx = ui.open_around(what.as_deref())?;
+        match ops::show(&cx, what.as_deref(), session.as_deref(), self.reveal)? {
             Shown::File { path, blob, line, content } if ui.json => {
                 let text = str::from_utf8(&content).ok();
-                ui.present(
-                    &json!({"path": path, "blob": blob, "line": line, "text": text}),
-                    String::new,
-                )
+                let result = json!({"path": path, "blob": blob, "line": line, "text": text});
+                ui.present(&result, String::new)
             }
-            Shown::File { content, .. } => pager.show_archived(&content),
-            Shown::Chapters(chapters) => pager.present(&json!({"chapters": chapters}), |paint| {
+            Shown::File { content, .. } => ui.page_archived(&content),
+            Shown::Chapters(chapters) => ui.page(&json!({"chapters": chapters}), |paint| {
                 chapters.iter().map(|chapter| row(chapter, paint)).collect()
             }),
         }

@@ -1,6 +1,5 @@
 //! `log --commit`: the chapters behind a commit of the project, or a range of them.
 
-use crate::cli::pager::Pager;
 use crate::cli::paint::Paint;
 use crate::cli::{Ui, wording};
 use crate::error::Result;
@@ -11,10 +10,10 @@ pub fn run(ui: &Ui, revision: &str) -> Result<()> {
     let cx = ui.open()?;
     if revision.contains("..") {
         let origin = project_commit::origin_of_range(&cx, revision)?;
-        return Pager::new(ui)?.present(&origin, |paint| explain_range(&origin, paint));
+        return ui.page(&origin, |paint| explain_range(&origin, paint));
     }
     let origin = project_commit::origin_of_commit(&cx, revision)?;
-    Pager::new(ui)?.present(&origin, |paint| explain(&origin, paint))
+    ui.page(&origin, |paint| explain(&origin, paint))
 }
 
 fn explain(origin: &CommitOrigin, paint: Paint) -> String {

@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
-use super::pager::Pager;
 use super::paint::Paint;
 use super::{Ui, filter, wording};
 use crate::context::{Observer, warning_once};
@@ -58,7 +57,7 @@ impl Log {
         let more = logs.iter_mut().map(|log| limit.map_or(0, |most| log.keep_newest(most)));
         let more = Vec::from_iter(more);
         let is_whole = limit.is_none() && filter == Filter::default();
-        Pager::new(ui)?.present(&fields(&logs, more.iter().sum()), |paint| {
+        ui.page(&fields(&logs, more.iter().sum()), |paint| {
             let shown = logs.iter().zip(&more).filter(|(log, more)| log.rows.len() + **more > 0);
             let texts = Vec::from_iter(shown.map(|(log, more)| match self.everywhere {
                 true => {
