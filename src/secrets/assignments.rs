@@ -83,7 +83,9 @@ impl<'a> Named<'a> {
         if is_value && self.words(at) {
             return;
         }
-        if let Some(start) = self.paired_value(closed) {
+        if let Some(end) = self.contraction(closed) {
+            self.words(skip_blanks(text, end));
+        } else if let Some(start) = self.paired_value(closed) {
             self.value(start, Writing::Bare);
         } else if let Some(start) = after(&[":-"]).filter(|_| self.before().ends_with("${")) {
             self.judge(word(text, start, "}"), Writing::Data);
@@ -118,6 +120,14 @@ impl<'a> Named<'a> {
         } else if at > closed && !is_value {
             self.words(at);
         }
+    }
+
+    /// Where the `'s` of `my password's …` ends. A straight apostrophe lies before `closed`.
+    fn contraction(&self, closed: usize) -> Option<usize> {
+        let (before, rest) = self.text.split_at(closed);
+        let rest = if before.ends_with('\'') { rest } else { rest.strip_prefix('’')? };
+        let rest = rest.strip_prefix(['s', 'S']).filter(|rest| rest.starts_with(' '))?;
+        Some(self.text.len() - rest.len())
     }
 
     /// `name: API_KEY, value: …` and `key="Password" value="…"`.

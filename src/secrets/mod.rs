@@ -15,6 +15,7 @@ macro_rules! occurrences {
 mod assignments;
 mod colours;
 mod commands;
+mod encoded;
 mod extent;
 mod known;
 mod marker;
@@ -22,6 +23,7 @@ mod names;
 mod openings;
 mod positions;
 mod private_keys;
+mod prompts;
 mod providers;
 mod randomness;
 #[cfg(test)]
@@ -44,6 +46,9 @@ use crate::error::{Error, ErrorKind, Result};
 
 static OPENINGS: AnyOpening =
     AnyOpening::of([&providers::OPENINGS, &names::OPENINGS, &positions::OPENINGS]);
+
+/// An address in the query of another has its own query encoded twice.
+const MOST_ENCODINGS: usize = 2;
 
 /// The kinds of a value that is found for having been caught, or removed, before.
 pub const KNOWN: &str = "known";
@@ -201,15 +206,7 @@ impl Redactor {
     }
 
     fn candidates(&self, name: &str, text: &str) -> Vec<Hit> {
-        // Of two hits with one start the earlier names the kind, so the most telling come first.
-        let mut hits = Vec::new();
-        private_keys::find(text, &mut hits);
-        let places = OPENINGS.places(text);
-        providers::find(text, &places, &mut hits);
-        urls::find(text, &mut hits);
-        assignments::find(text, &places, &mut hits);
-        commands::find(text, &mut hits);
-        positions::find(text, &places, &mut hits);
+        let mut hits = built_in(text, MOST_ENCODINGS);
         assignments::find_in_field(name, text, &mut hits);
         for found in self.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {
             let secret = found.name("secret").or(found.get(0)).filter(|part| !part.is_empty());
@@ -226,6 +223,24 @@ impl Redactor {
         };
         [(REMOVED, &values.removed), (KNOWN, &values.known)].into_iter().flat_map(hits).collect()
     }
+}
+
+/// What the built-in detectors find, also in words that are URL-encoded up to `encodings` times.
+fn built_in(text: &str, encodings: usize) -> Vec<Hit> {
+    // Of two hits with one start the earlier names the kind, so the most telling come first.
+    let mut hits = Vec::new();
+    private_keys::find(text, &mut hits);
+    let places = OPENINGS.places(text);
+    providers::find(text, &places, &mut hits);
+    urls::find(text, &mut hits);
+    assignments::find(text, &places, &mut hits);
+    commands::find(text, &mut hits);
+    positions::find(text, &places, &mut hits);
+    prompts::find(text, &mut hits);
+    if encodings > 0 {
+        hits.extend(encoded::find(text, |word| built_in(word, encodings - 1)));
+    }
+    hits
 }
 
 /// What `find` finds in `text` as a terminal shows it.

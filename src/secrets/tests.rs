@@ -229,6 +229,9 @@ fn passwords_that_people_choose_are_found() {
             "rootpw §",
             "psk=\"§\"",
             "סיסמה: §",
+            "my password's §, thanks",
+            "My wifi password’s now §",
+            r"echo 'the password'\''s § now'",
         ] {
             assert_redacts(template, password, "password");
         }
@@ -241,6 +244,44 @@ fn passwords_that_people_choose_are_found() {
     assert_redacts("mysql://app:§@db/shop", "//Zq7RHW4UGkx/rg4zR7oE", "url-password");
     assert_redacts("DB_PASSWORD=§", "R4T_7WK9_ZN2B", "password");
     assert_redacts("mysql://app:§@db/shop?owner=me@h.example", "Maple/2040k", "url-password");
+}
+
+#[test]
+fn url_encoding_hides_no_assignment() {
+    for password in ["Maple2040k", "Test%405520zK", "q4(Nb7vRt2%21e"] {
+        for template in [
+            "password%3D§",
+            "GET /a?next=%2Flogin%3Fuser%3Dme%26password%3d§%26lang%3Den&page=2 HTTP/1.1",
+            "curl -d 'body=%7B%22password%22%3A+%22§%22%7D' h",
+            "q=DB_PASSWORD%20%3D%20§%0APORT%3D80",
+            "a%253Fpassword%253D§%2526lang%253Den",
+        ] {
+            assert_redacts(template, password, "password");
+        }
+    }
+    assert_redacts("to=%2Fa%3Fpassword%3D§%26lang%3Den", "Maple%2526rest%253D2040k", "password");
+    assert_redacts("db=postgres%3A%2F%2Fapp%3A§%40db%2Fshop", "Maple2040k", "url-password");
+    let token = random(Alphabet::Alphanumeric, 32, 3);
+    assert_redacts("é%3Faccess_token%3D§é", &token, "credential");
+    assert_redacts("h=Authorization%3A+Bearer+§", &token, "authorization");
+}
+
+#[test]
+fn what_a_script_types_at_a_password_prompt_goes() {
+    for password in ["swordfish", "Test@5520zK"] {
+        for template in [
+            "expect \"password:\"\nsend \"§\\r\"\nexpect \"$ \"\nsend \"uptime\\r\"",
+            "expect \"*?assword*\" { send -- \"§\\r\" }\nsend \"enable\\r\"",
+            "expect {\n  \"(yes/no)\" { send \"accept\\r\"; exp_continue }\n  -re \"Passwort:\" {\n    exp_send \"§\\n\"\n  }\n}",
+            r#"expect -c "spawn ssh h; expect \"Password:\"; send \"§\\r\"; interact""#,
+            "expect assword:; send §\\r; interact",
+            "expect \"Password: \"\nsend \"§\"\nsend \"\\r\"",
+            "child.expect('[Pp]assword:')\nchild.sendline('§')\nchild.sendline('uptime')",
+        ] {
+            assert_redacts(template, password, "password");
+        }
+    }
+    assert_redacts("expect \"passphrase:\"\nsend \"§\\r\"", "seven tall ladders", "password");
 }
 
 #[test]
@@ -296,6 +337,13 @@ fn code_and_stand_ins_stay() {
         "we pass `retries=3x` and Bearer [A-Za-z0-9._-]+|x or \"Authorization: Bearer ${GH_API_KEY}\"",
         "contains(out, \"password=\"+wantedToken)",
         "printf 'host=localhost:8080' | tool auth get",
+        "the password's length and the token's expiry; the secret's base64url form",
+        "?next=%2Freset%3Fpassword%3D%24%7BPW%7D%26token%3DYOUR_TOKEN",
+        "https%3A%2F%2Fh%3A8080%2F%40me",
+        "expect \"password:\"\nsend \"$env(SSH_PW)\\r\"\nsend \"enable\\r\"",
+        "expect \"password:\"\nsend \"$password\\r\"\nexpect \"#\"\n# no password\nsend \"reload\\r\"",
+        "child.expect('Password:')\nchild.sendline(password)\nchild.sendline('uptime')",
+        "expect(user.password).toBe(hash); res.send(\"Welcome2024\")",
         "max_tokens: 4096, id-token: write",
         "task-runner-for-the-long-running-integration-suite sk-learn-compatible-estimator-interface",
         "url = \"?token=\" + token2 + \"&a=1\"",
@@ -370,6 +418,7 @@ proptest! {
                 "-----", "curl -u ", "mysql -p", ":AA", "_2", "&", "\x1b[0m", "密码", "：", "echo ",
                 " | ", "<<<", "8Q~", ":5432:", "(", ",", " for ", "value", "htpasswd -b ",
                 "net user ", ".login(", "sqlplus ", "/", "</key>", "<string>", " pw",
+                "%3D", "%25", "%", "+", "'s ", "’", "expect ", "send ", "sendline(", "\\r",
             ]).prop_map(str::to_owned),
             1 => (1..70usize, any::<u64>())
                 .prop_map(|(length, seed)| random(Alphabet::Alphanumeric, length, seed)),
