@@ -186,7 +186,7 @@ fn promise_of(before: &str, name: &str) -> Option<Promise> {
 /// The telling word that ends `part`, with what is glued before it, as in `PGPASSWORD`.
 fn telling(part: &str) -> Option<(&str, &'static str, Promise)> {
     TELLING.iter().find_map(|&(word, promise)| {
-        let word = word.trim_start_matches('_');
+        let word = word.strip_prefix('_').unwrap_or(word);
         let (glued, ending) = part.split_at(part.len().checked_sub(word.len())?);
         ending.eq_ignore_ascii_case(word).then_some((glued, word, promise))
     })

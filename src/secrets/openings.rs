@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-const BITS: u32 = 14;
+const BITS: u32 = 15;
+/// Of four bytes: the first three in either case, and enough of the last to tell most words apart.
+const HASHED: u32 = 0x07df_dfdf;
 
-/// For a hash of three bytes, the span of a list whose entries may open with them, in either case.
+/// For a hash of four bytes, the span of a list whose entries may open with them.
 pub(super) struct Openings([(u8, u8); 1 << BITS]);
 
 impl Openings {
@@ -13,13 +15,18 @@ impl Openings {
     /// Entries are added in the order of their list.
     pub(super) const fn add(&mut self, word: &str, entry: usize) {
         assert!(entry < u8::MAX as usize);
-        let span = &mut self.0[slot(word.as_bytes())];
-        *span = (if span.1 == 0 { entry as u8 } else { span.0 }, entry as u8 + 1);
+        // Anything may follow a word of three bytes.
+        let mut next = 0;
+        while next <= HASHED.to_le_bytes()[3] {
+            let span = &mut self.0[slot(opening(word.as_bytes(), next))];
+            *span = (if span.1 == 0 { entry as u8 } else { span.0 }, entry as u8 + 1);
+            next += 1;
+        }
     }
 
     /// The entries that `text` may open with.
     pub(super) fn entries(&self, text: &[u8]) -> Range<usize> {
-        let (first, end) = if text.len() < 3 { (0, 0) } else { self.0[slot(text)] };
+        let (first, end) = if text.len() < 3 { (0, 0) } else { self.0[slot(opening(text, 0))] };
         first.into()..end.into()
     }
 }
@@ -38,16 +45,21 @@ impl AnyOpening {
     }
 
     pub(super) fn places(&self, text: &str) -> Vec<usize> {
-        let openings = text.as_bytes().windows(4).enumerate();
-        openings.filter(|(_, opening)| self.0[slot(opening)]).map(|(at, _)| at).collect()
+        let mut places = Vec::new();
+        for (at, opening) in text.as_bytes().array_windows().enumerate() {
+            if self.0[slot(*opening)] {
+                places.push(at);
+            }
+        }
+        places
     }
 }
 
-const fn slot(bytes: &[u8]) -> usize {
-    // The shift drops the fourth byte. Reading four at once is quicker than reading three.
-    let opening = match *bytes {
-        [a, b, c, d, ..] => u32::from_le_bytes([a, b, c, d]) << 8,
-        _ => u32::from_le_bytes([0, bytes[0], bytes[1], bytes[2]]),
-    };
-    ((opening | 0x2020_2000).wrapping_mul(0x9e37_79b1) >> (32 - BITS)) as usize
+/// The first four of `bytes`, with `next` for the last if there are only three.
+const fn opening(bytes: &[u8], next: u8) -> [u8; 4] {
+    [bytes[0], bytes[1], bytes[2], if bytes.len() > 3 { bytes[3] } else { next }]
+}
+
+const fn slot(opening: [u8; 4]) -> usize {
+    ((u32::from_le_bytes(opening) & HASHED).wrapping_mul(0x9e37_79b1) >> (32 - BITS)) as usize
 }
