@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::Path;
 
-use jsonc_parser::cst::CstRootNode;
+use jsonc_parser::cst::{CstArray, CstNode, CstRootNode};
 use toml_edit::{Array, DocumentMut, Item, Table, Value};
 
 use crate::chapter::names::{self, FOLDER};
@@ -49,42 +49,28 @@ type Edited = Option<(String, Vec<String>)>;
 
 fn in_json(top: &Path, text: &str) -> Edited {
     let root = CstRootNode::parse(text, &Default::default()).ok()?;
-    let (files, mut changes) = (root.object_value()?.array_value("files")?, Vec::new());
-    let items = Vec::from_iter(files.elements().into_iter().filter_map(|item| {
-        let pattern = item.as_string_lit()?.decoded_value().ok()?;
-        Some((item, pattern))
-    }));
-    let patterns = Vec::from_iter(items.iter().map(|(_, pattern)| &**pattern));
+    let files = root.object_value()?.array_value("files")?;
     let lock = fs::read_to_string(top.join("yarn.lock")).unwrap_or_default();
-    if lock.contains("yarn lockfile v1") {
-        for (item, pattern) in items {
-            if reaches_copies(&pattern) {
-                // With no folder, it matches at any depth.
-                let depth = if pattern.contains('/') || pattern == "**" { "" } else { "**/" };
-                let narrow = narrowed(&format!("{depth}{pattern}"), "/");
-                changes.push(narrowing(&pattern, &narrow));
-                for narrow in narrow {
-                    files.append(narrow.into());
-                }
-                item.remove();
-            } else if NPM_EXCEPTIONS.contains(&&*pattern) {
-                // Yarn 1 takes this for "everything else".
-                changes.push(format!("removed `{pattern}`"));
-                item.remove();
-            }
-        }
-        return Some((root.to_string(), changes));
-    }
+    let edit =
+        if lock.contains("yarn lockfile v1") { narrow_for_yarn_1 } else { add_npm_exceptions };
+    let changes = edit(&files);
+    Some((root.to_string(), changes))
+}
+
+fn add_npm_exceptions(files: &CstArray) -> Vec<String> {
+    let patterns = Vec::from_iter(files.elements().iter().filter_map(string_of));
+    let patterns = Vec::from_iter(patterns.iter().map(String::as_str));
     // By such a pattern, pnpm takes the git dir too.
     let takes_all = |pattern: &&str| reaches_copies(pattern) && pattern.ends_with('*');
     let takes_git = patterns.iter().any(takes_all) && !patterns.contains(&NPM_EXCEPTIONS[1]);
+    let mut changes = Vec::new();
     for (exception, is_needed) in NPM_EXCEPTIONS.into_iter().zip([is_open(&patterns), takes_git]) {
         if is_needed {
             files.append(exception.into());
             changes.push(format!("added `{exception}`"));
         }
     }
-    Some((root.to_string(), changes))
+    changes
 }
 
 fn in_toml(text: &str) -> Edited {
@@ -110,6 +96,28 @@ fn in_toml(text: &str) -> Edited {
         }
     }
     Some((manifest.to_string(), changes))
+}
+
+fn narrow_for_yarn_1(files: &CstArray) -> Vec<String> {
+    let mut changes = Vec::new();
+    for item in files.elements() {
+        let Some(pattern) = string_of(&item) else { continue };
+        if reaches_copies(&pattern) {
+            // With no folder, it matches at any depth.
+            let depth = if pattern.contains('/') || pattern == "**" { "" } else { "**/" };
+            let narrow = narrowed(&format!("{depth}{pattern}"), "/");
+            changes.push(narrowing(&pattern, &narrow));
+            for narrow in narrow {
+                files.append(narrow.into());
+            }
+            item.remove();
+        } else if NPM_EXCEPTIONS.contains(&&*pattern) {
+            // Yarn 1 takes this for "everything else".
+            changes.push(format!("removed `{pattern}`"));
+            item.remove();
+        }
+    }
+    changes
 }
 
 fn narrow_for_poetry(list: &mut Array) -> Vec<String> {
@@ -163,6 +171,10 @@ fn table<'a>(manifest: &'a mut Table, name: &str) -> Option<&'a mut Table> {
 fn patterns<'a>(table: &'a Table, lists: &[&str]) -> Vec<&'a str> {
     let items = lists.iter().filter_map(|list| table.get(list)?.as_array()).flatten();
     items.filter_map(pattern_of).collect()
+}
+
+fn string_of(item: &CstNode) -> Option<String> {
+    item.as_string_lit()?.decoded_value().ok()
 }
 
 /// An item is a string, or a table with a `path`.
