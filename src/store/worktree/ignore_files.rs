@@ -3,7 +3,7 @@
 //! A file that is there gains a line. One that has to be made is kept out of `git status`, through
 //! `info/exclude`, for as long as it holds nothing else.
 
-use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -41,18 +41,18 @@ pub fn update(project: &Project, environment: &Environment, tell: &OnRemark) -> 
     });
     let around = around.filter(|top| environment.home().is_none_or(|home| home != *top));
     let tops = [(&*project.worktree, project.repository.clone())];
-    let (mut outcomes, changes) = (Vec::new(), RefCell::new(Vec::new()));
+    let (mut outcomes, mut changes) = (Vec::new(), Vec::new());
     for (path, repository) in tops.into_iter().chain(around.map(|top| (top, common_dir(top)))) {
         let exclude = repository.map(|repository| repository.join("info/exclude"));
-        let top = Top { path, exclude, project, environment, changes: &changes };
-        outcomes.extend(top.exclude.as_ref().map(|exclude| top.exclude_folder(exclude)));
-        let files = top.files().into_iter();
-        outcomes.extend(files.map(|(name, syntax)| top.update(&name, syntax)));
-        outcomes.extend(["package.json", "Cargo.toml", "pyproject.toml"].map(|name| {
-            manifests::update(path, name).map(|change| changes.borrow_mut().extend(change))
-        }));
+        let texts = HashMap::new();
+        let mut top = Top { path, exclude, project, environment, texts, changes: &mut changes };
+        outcomes.push(top.exclude_folder());
+        outcomes.extend(top.files().into_iter().map(|(name, syntax)| top.update(&name, syntax)));
+        for name in ["package.json", "Cargo.toml", "pyproject.toml"] {
+            outcomes.push(manifests::update(path, name).map(|change| changes.extend(change)));
+        }
     }
-    if let changes @ [_, ..] = &changes.borrow()[..] {
+    if !changes.is_empty() {
         let changes = changes.join("; ");
         tell(Remark::Changed(format!(
             "To keep conversations out of commits and builds: {changes}."
@@ -67,7 +67,9 @@ struct Top<'a> {
     exclude: Option<PathBuf>,
     project: &'a Project,
     environment: &'a Environment,
-    changes: &'a RefCell<Vec<String>>,
+    /// The files that were read, and not written since.
+    texts: HashMap<PathBuf, String>,
+    changes: &'a mut Vec<String>,
 }
 
 impl Top<'_> {
@@ -114,11 +116,16 @@ impl Top<'_> {
             .collect()
     }
 
-    fn exclude_folder(&self, exclude: &Path) -> Result<()> {
-        self.append(exclude, |text| Syntax::Git.lines(text, &[FOLDER.to_owned()]))
+    fn text(&mut self, path: &Path) -> &str {
+        self.texts.entry(path.to_owned()).or_insert_with(|| read(path))
     }
 
-    fn update(&self, name: &str, syntax: Syntax) -> Result<()> {
+    fn exclude_folder(&mut self) -> Result<()> {
+        let Some(exclude) = self.exclude.clone() else { return Ok(()) };
+        self.append(&exclude, |text| Syntax::Git.lines(text, &[FOLDER.to_owned()]))
+    }
+
+    fn update(&mut self, name: &str, syntax: Syntax) -> Result<()> {
         let (path, store) = (self.path.join(name), &self.project.store_dir);
         let mut private = vec![FOLDER.to_owned()];
         if matches!(syntax, Syntax::Docker | Syntax::Manifest)
@@ -140,25 +147,28 @@ impl Top<'_> {
             [COMMENT.to_owned()].into_iter().filter(|_| text.is_empty()).chain(lines).collect()
         })?;
         // Whatever is in a `.gitignore` is meant to be committed.
-        let exclude = self.exclude.as_ref().filter(|_| name != ".gitignore");
-        exclude.map_or(Ok(()), |exclude| self.hide_while_ours(name, exclude))
+        let exclude = self.exclude.clone().filter(|_| name != ".gitignore");
+        exclude.map_or(Ok(()), |exclude| self.hide_while_ours(name, &exclude))
     }
 
     /// Worktrees share `info/exclude`, so an uncommitted edit in any of them shows the file in all.
-    fn hide_while_ours(&self, name: &str, exclude: &Path) -> Result<()> {
+    fn hide_while_ours(&mut self, name: &str, exclude: &Path) -> Result<()> {
         let line = format!("/{name}");
         let entry = format!("# Until you add to it, this file is git-chapters' own.\n{line}\n");
-        let is_hidden = read(exclude).contains(&entry);
-        if is_hidden == is_ours(&self.path.join(name)) {
+        let is_hidden = self.text(exclude).contains(&entry);
+        if is_hidden == is_ours(self.text(&self.path.join(name))) {
             return Ok(());
         }
         let mut tops = self.project.worktrees();
         tops.push(self.path.to_owned());
         let is_edited = |top: &PathBuf| {
             let file = top.join(name);
-            file.exists() && !is_ours(&file) && !git::is_tracked(self.environment, top, &file)
+            file.exists()
+                && !is_ours(&read(&file))
+                && !git::is_tracked(self.environment, top, &file)
         };
-        let hide = tops.iter().any(|top| is_ours(&top.join(name))) && !tops.iter().any(is_edited);
+        let hide =
+            tops.iter().any(|top| is_ours(&read(&top.join(name)))) && !tops.iter().any(is_edited);
         if hide && !is_hidden {
             self.append(exclude, |text| {
                 entry.lines().filter(|_| !text.contains(&entry)).map(str::to_owned).collect()
@@ -166,16 +176,18 @@ impl Top<'_> {
         } else if is_hidden && !hide {
             let patterns = fs::read(exclude).or_cannot("read", exclude)?;
             durable::replace(exclude, patterns.replace(&entry, ""))?;
-            self.changes.borrow_mut().push(format!("git now sees {name}, as you have added to it"));
+            self.texts.remove(exclude);
+            self.changes.push(format!("git now sees {name}, as you have added to it"));
         }
         Ok(())
     }
 
     /// Adds the lines that `lacking` finds missing from a file's text, and notes them.
-    fn append(&self, path: &Path, lacking: impl Fn(&str) -> Vec<String>) -> Result<()> {
-        if lacking(&read(path)).is_empty() {
+    fn append(&mut self, path: &Path, lacking: impl Fn(&str) -> Vec<String>) -> Result<()> {
+        if lacking(self.text(path)).is_empty() {
             return Ok(());
         }
+        self.texts.remove(path);
         let add = || -> io::Result<Vec<String>> {
             fs::create_dir_all(durable::parent(path))?;
             let (mut file, mut bytes) = (durable::open_to_append(path)?, Vec::new());
@@ -193,7 +205,7 @@ impl Top<'_> {
         lines.retain(|line| !line.starts_with('#'));
         if !lines.is_empty() {
             let (lines, name) = (lines.join("`, `"), relative(&self.project.worktree, path));
-            self.changes.borrow_mut().push(format!("added `{lines}` to {name}"));
+            self.changes.push(format!("added `{lines}` to {name}"));
         }
         Ok(())
     }
@@ -250,10 +262,10 @@ fn reaches_everywhere(line: &str) -> bool {
     }
 }
 
-/// Whether this module made the file, and nobody has added to it.
-fn is_ours(path: &Path) -> bool {
+/// Whether this module made the file that holds `text`, and nobody has added to it.
+fn is_ours(text: &str) -> bool {
     let is_added = |line: &str| line.contains("chapters") || line == "syntax: glob";
-    read(path).strip_prefix(COMMENT).is_some_and(|rest| rest.lines().skip(1).all(is_added))
+    text.strip_prefix(COMMENT).is_some_and(|rest| rest.lines().skip(1).all(is_added))
 }
 
 /// A file that cannot be read leaves nothing out, and the attempt to add to it names the cause.
