@@ -5,21 +5,21 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::record::{Block, Record, kind_of};
+use super::record::{Block, ITEM, Record, kind_of};
 use super::repeats::Form;
 use super::state::Interpreter;
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::hosts::blocks::{Blocks, required};
 
 impl Interpreter<'_, '_> {
-    pub fn read(&mut self, record: &Record) -> serde_json::Result<()> {
-        if self.memory.reply.is_some() && !may_precede_compaction(record) {
+    pub fn read(&mut self, record: Record) -> serde_json::Result<()> {
+        if self.memory.reply.is_some() && !may_precede_compaction(&record) {
             self.release_reply();
         }
         match record.kind.as_str() {
-            "response_item" => self.item(record)?,
-            "event_msg" => self.event(record)?,
-            "turn_context" => self.context(record.payload()?),
+            ITEM => self.item(record)?,
+            "event_msg" => self.event(&record)?,
+            "turn_context" => self.context(&record.payload()?),
             "compacted" => {
                 self.compacted(record.payload::<Compaction>().unwrap_or_default().message)
             }
@@ -78,24 +78,24 @@ impl Interpreter<'_, '_> {
         self.sink.goal(status, objective);
     }
 
-    fn context(&mut self, context: Context) {
-        if let Some(folder) = context.cwd.filter(|_| !self.in_copy)
-            && self.memory.folder.replace(folder.clone()).is_some_and(|last| last != folder)
+    fn context(&mut self, context: &Value) {
+        if let Some(folder) = context["cwd"].as_str().filter(|_| !self.in_copy)
+            && self.memory.folder.replace(folder.into()).is_some_and(|last| last != folder)
         {
             self.sink.events.push(Event::Moved(folder.into()));
         }
-        self.sink.model(&context.model.unwrap_or_default());
-        if let Some(mode) = context.collaboration_mode.and_then(|mode| mode.mode) {
+        self.sink.model(context["model"].as_str().unwrap_or_default());
+        if let Some(mode) = context["collaboration_mode"]["mode"].as_str() {
             self.sink.planning(mode == "plan");
         }
     }
 
     fn event(&mut self, record: &Record) -> serde_json::Result<()> {
         let fields = || record.payload::<Value>();
-        match record.payload_kind() {
+        match record.payload_kind.as_str() {
             "task_started" | "turn_started" => self.start_turn(&fields()?),
             "task_complete" | "turn_complete" => {
-                let error = fields()?.get_mut("error").map(Value::take).unwrap_or_default();
+                let error = &fields()?["error"];
                 let why = error["message"].as_str().or(error.as_str()).map(str::to_owned);
                 let why = why.or(self.memory.error.take());
                 self.end_turn(why.map_or(Outcome::Completed, Outcome::Failed));
@@ -107,19 +107,15 @@ impl Interpreter<'_, '_> {
             "thread_rolled_back" => {
                 self.sink.rewind(required(fields()?["num_turns"].as_u64())? as usize)
             }
-            "token_count" => self.usage(
-                record
-                    .payload::<TokenCount>()
-                    .ok()
-                    .and_then(|count| count.info)
-                    .unwrap_or_default(),
-            ),
+            "token_count" => {
+                let TokenCount { info } = record.payload().unwrap_or_default();
+                self.window(info.model_context_window);
+                self.sink.request_size(info.last_token_usage.map_or(0, |usage| usage.input_tokens));
+            }
             "thread_goal_updated" => {
                 let goal = &fields()?["goal"];
-                self.goal(
-                    goal["status"].as_str().unwrap_or("active"),
-                    required(goal["objective"].as_str())?,
-                );
+                let objective = required(goal["objective"].as_str())?;
+                self.goal(goal["status"].as_str().unwrap_or("active"), objective);
             }
             "thread_name_updated" => {
                 self.sink.fact(Fact::Title(required(fields()?["thread_name"].as_str())?.into()))
@@ -186,11 +182,6 @@ impl Interpreter<'_, '_> {
         }
     }
 
-    fn usage(&mut self, info: UsageInfo) {
-        self.window(info.model_context_window);
-        self.sink.request_size(info.last_token_usage.map_or(0, |usage| usage.input_tokens));
-    }
-
     fn window(&mut self, tokens: Option<usize>) {
         if let Some(tokens) = tokens.filter(|&tokens| tokens > 0 && tokens != self.memory.window) {
             self.memory.window = tokens;
@@ -202,7 +193,7 @@ impl Interpreter<'_, '_> {
 /// Whether a record may stand between a summary, logged as a reply, and its compaction.
 fn may_precede_compaction(record: &Record) -> bool {
     let item = || record.payload::<Completed>().map_or("", |event| kind_of(event.item.get()));
-    match record.payload_kind() {
+    match record.payload_kind.as_str() {
         "token_count" | "agent_message" => record.kind == "event_msg",
         "item_completed" => matches!(item(), "AgentMessage" | "ContextCompaction"),
         _ => matches!(record.kind.as_str(), "token_usage_record" | "compacted"),
@@ -255,26 +246,14 @@ struct Compaction {
 }
 
 #[derive(Deserialize)]
-struct Context {
-    cwd: Option<String>,
-    model: Option<String>,
-    collaboration_mode: Option<Mode>,
-}
-
-#[derive(Deserialize)]
-struct Mode {
-    mode: Option<String>,
-}
-
-#[derive(Deserialize)]
 struct Completed<'a> {
     #[serde(borrow)]
     item: &'a RawValue,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct TokenCount {
-    info: Option<UsageInfo>,
+    info: UsageInfo,
 }
 
 #[derive(Default, Deserialize)]

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::record::{Block, Item, Record};
 use super::state::Interpreter;
+use super::tools::exit_code;
 use crate::conversation::{Entry, Kind, Outcome, Part};
 use crate::hosts::blocks;
 
@@ -14,37 +15,42 @@ pub const WELCOME: &str = "You are the newly spawned agent.";
 /// Fields of an item or a block that say nothing of their own.
 const FLAGS: [&str; 6] = ["detail", "execution", "phase", "recipient", "status", "type"];
 
+/// Tool schemas, snapshots and compactions that only the model's maker can read.
+const OPAQUE: [&str; 7] = [
+    "additional_tools",
+    "compaction",
+    "compaction_summary",
+    "compaction_trigger",
+    "configuration_update",
+    "context_compaction",
+    "ghost_snapshot",
+];
+
 impl Interpreter<'_, '_> {
-    pub fn item(&mut self, record: &Record) -> serde_json::Result<()> {
-        match record.payload_kind() {
-            // Tool schemas, snapshots and compactions that only the model's maker can read.
-            "additional_tools"
-            | "ghost_snapshot"
-            | "compaction"
-            | "compaction_summary"
-            | "compaction_trigger"
-            | "context_compaction"
-            | "configuration_update" => {}
-            "tool_search_output" => self.found_tools(record.payload()?)?,
-            _ => {
-                let mut item: Item = record.payload()?;
-                let unknown = std::mem::take(&mut item.unknown);
-                self.memory.is_final = unknown.get("phase").is_some_and(|it| it == "final_answer");
-                self.conversation_item(item);
-                if self.sink.is_understood {
-                    self.sink.fields_beyond(&FLAGS, &unknown);
-                }
-            }
+    pub fn item(&mut self, record: Record) -> serde_json::Result<()> {
+        if OPAQUE.contains(&record.payload_kind.as_str()) {
+            return Ok(());
+        }
+        let mut item = record.into_item()?;
+        let unknown = std::mem::take(&mut item.unknown);
+        if item.kind == "tool_search_output" {
+            // Its result is the schemas that it loads.
+            let tools = serde_json::to_string_pretty(blocks::required(unknown.get("tools"))?)?;
+            self.complete(Entry::tool_result(item.call_id, vec![Part::text(tools)], false));
+            return Ok(());
+        }
+        self.memory.is_final = unknown.get("phase").is_some_and(|it| it == "final_answer");
+        self.conversation_item(item);
+        if self.sink.is_understood {
+            self.sink.fields_beyond(&FLAGS, &unknown);
         }
         Ok(())
     }
 
     fn conversation_item(&mut self, mut item: Item) {
-        item.content
-            .0
-            .iter()
-            .chain(&item.output.0)
-            .for_each(|block| self.sink.fields_beyond(&FLAGS, &block.unknown));
+        for block in [&item.content, &item.output, &item.summary].iter().flat_map(|list| &list.0) {
+            self.sink.fields_beyond(&FLAGS, &block.unknown);
+        }
         match (item.kind.as_str(), item.role.as_deref()) {
             ("message", Some("user")) => return self.user_message(item),
             ("message", Some("developer" | "system")) => return self.developer_message(item),
@@ -74,11 +80,7 @@ impl Interpreter<'_, '_> {
                 self.sink.newly_read(Entry::tool_call(item.id.clone(), "image_generation", input));
                 let image = item.result.as_str().filter(|data| !data.is_empty());
                 let image = image.map(|data| blocks::base64_media(Some("image/png"), data));
-                self.sink.newly_read(Entry::tool_result(
-                    item.id,
-                    image.into_iter().collect(),
-                    false,
-                ));
+                self.sink.newly_read(Entry::tool_result(item.id, Vec::from_iter(image), false));
             }
             "agent_message" => self.agent_message(item),
             _ => self.sink.is_understood = false,
@@ -92,11 +94,8 @@ impl Interpreter<'_, '_> {
             None => name,
         };
         let input = [item.arguments, item.input, item.action].into_iter().find(|v| !v.is_null());
-        self.memory.sets_goal = tool == "create_goal"
-            || input
-                .as_ref()
-                .and_then(Value::as_str)
-                .is_some_and(|script| script.contains("tools.create_goal"));
+        let script = input.as_ref().and_then(Value::as_str).unwrap_or_default();
+        self.memory.sets_goal = tool == "create_goal" || script.contains("tools.create_goal");
         self.memory.calls.open(item.call_id.clone());
         self.sink.entry(blocks::call(item.call_id, tool, input.unwrap_or_default()));
     }
@@ -108,13 +107,12 @@ impl Interpreter<'_, '_> {
         let error = reports_failure(opening);
         let receipt = opening.starts_with("{\"agent_id\":").then(|| serde_json::from_str(opening));
         let cut_by_host = parts.iter().filter_map(Part::as_text).any(was_truncated);
-        let mut result = Entry { cut_by_host, ..Entry::tool_result(item.call_id, parts, error) };
+        let result = Entry { cut_by_host, ..Entry::tool_result(item.call_id, parts, error) };
         if let (None, Some(name)) = (&result.call, item.name) {
             // The host tells the model something, such as its goal, in the form of a result.
             return self.sink.entry(Entry { kind: Kind::Injected, ..result }.labelled(name));
         }
-        self.memory.calls.complete(&mut result, self.sink);
-        self.sink.entry(result);
+        self.complete(result);
         if let Some(Ok(receipt)) = receipt {
             self.spawned(&receipt);
         } else if is_welcome {
@@ -122,14 +120,9 @@ impl Interpreter<'_, '_> {
         }
     }
 
-    /// A tool search's result is the schemas that it loads.
-    fn found_tools(&mut self, found: Value) -> serde_json::Result<()> {
-        let id = found["call_id"].as_str().map(str::to_owned);
-        let tools = serde_json::to_string_pretty(blocks::required(found.get("tools"))?)?;
-        let mut result = Entry::tool_result(id, vec![Part::text(tools)], false);
+    fn complete(&mut self, mut result: Entry) {
         self.memory.calls.complete(&mut result, self.sink);
         self.sink.entry(result);
-        Ok(())
     }
 
     pub fn agent_message(&mut self, item: Item) {
@@ -177,21 +170,16 @@ fn reports_failure(text: &str) -> bool {
         return result.and_then(|r| r.metadata["exit_code"].as_i64()).is_some_and(|code| code != 0);
     }
     let mut preface = text.lines().take(8).take_while(|line| *line != "Output:");
-    let exit_code = preface.find_map(|line| {
-        line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "))
-    });
-    exit_code.is_some_and(|code| code != "0")
+    preface.find_map(exit_code).is_some_and(|code| code != "0")
         || FAILURES.iter().any(|start| text.starts_with(start))
 }
 
 fn was_truncated(text: &str) -> bool {
-    let holds = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
-    [
+    const MARKS: [&str; 4] = [
         "Warning: truncated output (original",
         " tokens truncated…",
         " chars truncated…",
         "\n[... omitted ",
-    ]
-    .into_iter()
-    .any(holds)
+    ];
+    MARKS.iter().any(|mark| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some())
 }

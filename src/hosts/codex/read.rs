@@ -107,9 +107,9 @@ impl Format for Log {
         (sink.time, sink.anchor) = (record.time, record.ordinal);
         sink.is_from_parent =
             self.file.meta.is_subagent() && self.copy.is_none() && !self.memory.has_tasks_apart;
-        let kind = record.payload_kind();
-        sink.record_type = if kind.is_empty() { record.kind.clone() } else { kind.to_owned() };
-        let read = self.interpreter(sink).read(&record);
+        let kind = if record.payload_kind.is_empty() { &record.kind } else { &record.payload_kind };
+        sink.record_type.clone_from(kind);
+        let read = self.interpreter(sink).read(record);
         // The title is kept outside the log and may change, so it is repeated for each turn.
         let ends_turn =
             sink.events[first_event..].iter().any(|event| matches!(event, Event::TurnEnd(_)));
@@ -197,7 +197,7 @@ impl Log {
 fn is_own(record: &Record, thread: &str) -> bool {
     /// Ids begin with the time, to the millisecond, and then their version.
     const TIME: usize = 13;
-    match record.payload_kind() {
+    match record.payload_kind.as_str() {
         "function_call_output" => record.payload.contains(&format!(":\"{WELCOME}")),
         "task_started" => record.payload::<Value>().is_ok_and(|event| {
             let turn = event["turn_id"].as_str().unwrap_or_default();

@@ -10,45 +10,67 @@ use crate::conversation::Part;
 use crate::hosts::blocks::{self, Blocks};
 use crate::hosts::{ids, time};
 
+pub const ITEM: &str = "response_item";
+
 pub struct Record<'a> {
     pub kind: String,
+    pub payload_kind: String,
     pub time: Option<Timestamp>,
     pub ordinal: Option<u64>,
+    /// For an item, this may be the whole record.
     pub payload: &'a str,
+    item: Option<Item>,
 }
 
 #[derive(Deserialize)]
-struct Envelope<'a> {
+struct Envelope<Payload> {
     #[serde(rename = "type")]
     kind: Option<String>,
     #[serde(default)]
     timestamp: Value,
     ordinal: Option<u64>,
     record_type: Option<String>,
-    #[serde(borrow)]
-    payload: Option<&'a RawValue>,
+    payload: Option<Payload>,
 }
 
 impl<'a> Record<'a> {
     pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        let envelope: Envelope = serde_json::from_str(text)?;
-        let time = time::parse(&envelope.timestamp);
+        if let Some(record) = Self::of_item(text) {
+            return Ok(record);
+        }
+        let envelope: Envelope<&RawValue> = serde_json::from_str(text)?;
+        let (time, ordinal) = (time::parse(&envelope.timestamp), envelope.ordinal);
         let (kind, payload) = match (envelope.kind, envelope.payload) {
             (Some(kind), Some(payload)) => (kind, payload.get()),
             // The earliest logs have no envelope: a header, bare items and notes of state.
-            (Some(_), None) => ("response_item".into(), text),
+            (Some(_), None) => (ITEM.into(), text),
             (None, _) if time.is_some() => ("session_meta".into(), text),
             (None, _) => (blocks::required(envelope.record_type)?, text),
         };
-        Ok(Self { kind, time, ordinal: envelope.ordinal, payload })
+        Ok(Self { kind, payload_kind: kind_of(payload).into(), time, ordinal, payload, item: None })
+    }
+
+    /// Items are most of a log, so each is parsed with its envelope, in one pass instead of three.
+    fn of_item(text: &'a str) -> Option<Self> {
+        const ENVELOPE_BYTES: usize = 100;
+        text[..text.floor_char_boundary(ENVELOPE_BYTES)].contains(ITEM).then_some(())?;
+        let envelope: Envelope<Item> = serde_json::from_str(text).ok()?;
+        Some(Self {
+            kind: envelope.kind.filter(|kind| kind == ITEM)?,
+            payload_kind: envelope.payload.as_ref()?.kind.clone(),
+            time: time::parse(&envelope.timestamp),
+            ordinal: envelope.ordinal,
+            payload: text,
+            item: envelope.payload,
+        })
     }
 
     pub fn payload<T: Deserialize<'a>>(&self) -> serde_json::Result<T> {
         serde_json::from_str(self.payload)
     }
 
-    pub fn payload_kind(&self) -> &'a str {
-        kind_of(self.payload)
+    pub fn into_item(mut self) -> serde_json::Result<Item> {
+        self.item.take().map_or_else(|| self.payload(), Ok)
     }
 }
 

@@ -306,3 +306,9 @@ fn a_log_that_stops_at_a_final_answer_has_ended_its_turn() {
         assert_eq!(read(&records).last().unwrap(), last);
     }
 }
+
+#[test]
+fn words_in_an_unknown_block_of_a_thought_are_kept() {
+    let thought = item(json!({"type": "reasoning", "summary": [{"outline": "first this"}]}));
+    assert_eq!(read(&[thought]), [r#"Unknown("field outline")"#, "Injected (outline) first this"]);
+}

@@ -79,15 +79,10 @@ impl Tools for Codex {
 
     fn output<'a>(&self, result: &'a str) -> Option<Output<'a>> {
         let preface = preface(result)?;
-        let code = |line: &str| {
-            let code =
-                line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "));
-            code?.parse().ok()
-        };
         let text = &result[preface.len() + "\nOutput:".len()..];
         Some(Output {
             text: text.strip_prefix('\n').unwrap_or(text),
-            exit_code: preface.lines().rev().find_map(code),
+            exit_code: preface.lines().rev().find_map(|line| exit_code(line)?.parse().ok()),
         })
     }
 
@@ -102,6 +97,11 @@ impl Tools for Codex {
         let (preamble, request) = prompt.split_once("## My request for Codex:")?;
         preamble.trim_start().starts_with("# ").then(|| request.trim_start())
     }
+}
+
+/// The exit code on one of the host's lines above a tool's output.
+pub fn exit_code(line: &str) -> Option<&str> {
+    line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "))
 }
 
 fn preface(result: &str) -> Option<&str> {
