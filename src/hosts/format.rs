@@ -72,7 +72,7 @@ impl<F: Format> Session<F> {
         (sink.record, sink.line, sink.is_newly_read) = (record, self.line, self.is_recovered);
         let fault = self.format.read(record, &mut sink).err();
         self.was_understood = fault.is_none() && sink.is_understood;
-        if !self.was_understood {
+        if !self.was_understood && !sink.is_kept_elsewhere {
             let record_type = std::mem::take(&mut sink.record_type);
             let kind = match (record_type.as_str(), fault) {
                 ("", Some(fault)) if !fault.is_data() => "unreadable line",
@@ -154,7 +154,8 @@ impl<F: Format> Reader for FileReader<F> {
     }
 
     fn mark(&self) -> Option<Mark> {
-        let format = self.session.format.state().filter(|_| self.can_resume)?;
+        let format =
+            self.session.format.state().filter(|_| self.can_resume && !self.records.was_torn)?;
         let state = serde_json::to_string(&(format, &self.session.tracker)).ok()?;
         Some(Mark { position: self.records.position(), state })
     }

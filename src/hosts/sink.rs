@@ -79,6 +79,8 @@ pub struct Sink<'a> {
     pub record_type: String,
     /// Cleared if some of the record is not understood, so that it is kept raw as well.
     pub is_understood: bool,
+    /// Set if it is for another session's reader to keep this record raw.
+    pub is_kept_elsewhere: bool,
     /// Records within this one, to be read next.
     pub nested: Nested,
     tracker: &'a mut Tracker,
@@ -111,6 +113,7 @@ impl<'a> Sink<'a> {
             anchor: None,
             record_type,
             is_understood: true,
+            is_kept_elsewhere: false,
             nested,
             tracker,
         }

@@ -109,6 +109,15 @@ pub fn base64_media(media_type: Option<&str>, data: &str) -> Part {
     }
 }
 
+/// The `source` of an image or a document, in Anthropic's API.
+pub fn source(source: &Value) -> Option<Part> {
+    Some(match source["type"].as_str()? {
+        "base64" => base64_media(source["media_type"].as_str(), source["data"].as_str()?),
+        "text" => Part::text(source["data"].as_str()?),
+        _ => url_media(source["url"].as_str()?),
+    })
+}
+
 /// The bytes of a `data:` URL. Any other address is never fetched, and is kept as text.
 pub fn url_media(url: &str) -> Part {
     match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {

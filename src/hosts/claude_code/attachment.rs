@@ -31,7 +31,8 @@ struct Rendered {
 }
 
 pub fn read(record: &Record, queue: &mut Queue, sink: &mut Sink) -> serde_json::Result<()> {
-    let attachment: Attachment = required(parse(record.attachment))?;
+    let logged = required(record.attachment)?.get();
+    let attachment: Attachment = serde_json::from_str(logged)?;
     queue.note_attachment();
     match attachment.kind.as_str() {
         "queued_command" => {
@@ -63,10 +64,7 @@ pub fn read(record: &Record, queue: &mut Queue, sink: &mut Sink) -> serde_json::
         let rendered: Vec<Rendered> = parse(record.rendered)?;
         Some(rendered.into_iter().map(|piece| piece.content).collect::<Vec<_>>().join("\n"))
     });
-    sink.inject(
-        &attachment.kind,
-        required(text.or_else(|| Some(record.attachment?.get().to_owned())))?,
-    );
+    sink.inject(&attachment.kind, text.unwrap_or_else(|| logged.to_owned()));
     Ok(())
 }
 

@@ -1,13 +1,11 @@
 //! A subagent's log may open with a copy of the conversation that started it, and marks no end to it.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
-
-use serde_json::Value;
 
 use super::find;
 use super::record::{Message, Record, usable};
+use crate::hosts::integration::read_json;
 use crate::hosts::records::{self, Position, Records};
 use crate::hosts::{files, markup};
 
@@ -22,18 +20,18 @@ impl Original {
     /// For the subagent whose `log` opens with the message `opening`.
     pub fn of(log: &Path, opening: Option<&str>) -> Option<Self> {
         let name = files::stem(log);
-        let about = fs::read(log.with_file_name(format!("{name}.meta.json"))).unwrap_or_default();
-        let about: Value = serde_json::from_slice(&about).unwrap_or_default();
+        let about = read_json(&log.with_file_name(format!("{name}.meta.json")));
         let agent = about["parentAgentId"].as_str().map(str::to_owned);
         let original = match &agent {
             Some(agent) => log.with_file_name(format!("agent-{agent}.jsonl")),
             None => find::session_folder(log).with_added_extension("jsonl"),
         };
+        let opens_original = |id| {
+            records::first(&original, message_id).is_ok_and(|first| first.as_deref() == Some(id))
+        };
         let is_fork = about["isFork"] == true
             || ["agent-aside_question", "agent-acompact"].iter().any(|kind| name.starts_with(kind))
-            || original != log
-                && opening.is_some()
-                && opening == first_message(&original).as_deref();
+            || original != log && opening.is_some_and(opens_original);
         is_fork.then_some(Self { agent, log: original })
     }
 
@@ -49,18 +47,14 @@ impl Original {
 }
 
 /// Whether this is the first prompt after a copy of the messages `copied`.
-pub fn ends_at(record: &Record, message: &Message, copied: &HashSet<String>) -> bool {
-    let mut texts = message.content.0.iter().filter_map(|block| block.text.as_deref());
+pub fn ends_at(record: &Record, copied: &HashSet<String>) -> bool {
+    let mut texts = record.message.iter().flat_map(Message::texts);
     match usable(&record.uuid).filter(|_| !copied.is_empty()) {
         Some(id) => record.kind == "user" && !copied.contains(id) && texts.next().is_some(),
         None => texts.any(|text| markup::opening(text) == Some("fork-boilerplate")),
     }
 }
 
-fn first_message(log: &Path) -> Option<String> {
-    records::first(log, message_id).ok()?
-}
-
 fn message_id(record: &str) -> Option<String> {
-    serde_json::from_str(record).ok().filter(Record::is_message)?.uuid
+    Record::parse(record).ok().filter(Record::is_message)?.uuid
 }

@@ -19,7 +19,7 @@ pub fn read(source: &Source) -> Result<(Header, Option<Original>)> {
     let mut sidechains = Sidechains::default();
     let mut records = Records::open(&source.path, Position::default())?;
     while let Some(text) = records.next(&mut Vec::new())? {
-        let Ok(record) = serde_json::from_str::<Record>(&text) else { continue };
+        let Ok(record) = Record::parse(&text) else { continue };
         recorded_id = recorded_id.or_else(|| usable(&record.session_id).map(str::to_owned));
         is_stream |= record.unknown.contains_key("session_id");
         if source.part.is_some() && sidechains.chain_of(&record) != source.part {

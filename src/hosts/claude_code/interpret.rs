@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Judgement, Review};
+use super::plan::Review;
 use super::prompt::{self, Author};
 use super::queue::Queue;
-use super::record::{self, Block, Message, Record, Usage, parse};
+use super::record::{self, Block, Message, Record, parse};
 use super::{attachment, result};
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part, SessionKey};
 use crate::hosts::blocks::{self, required};
@@ -62,18 +62,14 @@ impl Interpreter<'_, '_> {
             "assistant" => self.assistant(required(message)?),
             "system" => self.system(),
             "result" => {
-                let why = record
-                    .result
-                    .as_str()
-                    .or(record.subtype.as_deref())
-                    .filter(|_| record.is_error == Some(true));
-                self.sink.end_turn(
-                    why.map_or(Outcome::Completed, |why| Outcome::Failed(why.to_owned())),
-                );
+                self.sink.end_turn(match record.result.as_str().or(record.subtype.as_deref()) {
+                    Some(why) if record.is_error == Some(true) => Outcome::Failed(why.to_owned()),
+                    _ => Outcome::Completed,
+                })
             }
             "attachment" => attachment::read(record, &mut self.memory.queue, self.sink)?,
             "queue-operation" => self.memory.queue.operate(record, self.sink),
-            "progress" => self.subagent(record::agent_in(record.data)),
+            "progress" => self.subagent(record.subagent()),
             kind => self.sink.is_understood = record::is_bookkeeping(kind),
         }
         Ok(())
@@ -111,7 +107,13 @@ impl Interpreter<'_, '_> {
         let (results, rest): (Vec<_>, Vec<_>) =
             message.content.0.into_iter().partition(|block| block.kind == "tool_result");
         let mid_turn = !results.is_empty();
-        results.into_iter().for_each(|block| self.result(block));
+        let mut subagent = if mid_turn { record.subagent() } else { None };
+        for block in results {
+            let (result, reminder) = result::read(block, record, self.sink);
+            self.memory.review.result(result, record, self.sink);
+            self.sink.inject("system-reminder", reminder);
+            self.subagent(subagent.take());
+        }
         let author = Author::of(record);
         let said = prompt::classify(rest, author, mid_turn);
         self.sink.is_newly_read |= record.is_meta == Some(true) && author != Author::Host;
@@ -123,7 +125,7 @@ impl Interpreter<'_, '_> {
         let ends_command = said.ends_command();
         said.emit(self.sink);
         if let Some(plan) = &record.plan_content {
-            self.memory.review.open_with(plan, self.sink);
+            self.memory.review.approve(plan, self.sink);
         }
         if ends_command {
             self.end_command();
@@ -147,24 +149,6 @@ impl Interpreter<'_, '_> {
         }
     }
 
-    fn result(&mut self, block: Block) {
-        let details = self.record.tool_use_result;
-        let (entry, reminder) = result::read(block, details, self.sink);
-        let judgement = self.memory.review.judge(&entry, details);
-        self.sink.events.extend(judgement.as_ref().and_then(Judgement::on_replaced));
-        let (call, before) = (entry.call.clone(), self.sink.events.len());
-        self.sink.entry(entry);
-        // Newer versions set the user's words apart, so that no tool can forge them.
-        let is_answered =
-            self.sink.events[before + 1..].iter().any(|event| matches!(event, Event::Entry(_)));
-        if let Some(words) = self.record.user_feedback.as_ref().filter(|_| !is_answered) {
-            self.sink.newly_read(Entry { call, ..Entry::of_text(Kind::Human, words) });
-        }
-        judgement.into_iter().for_each(|judgement| judgement.emit(self.sink));
-        self.sink.inject("system-reminder", reminder);
-        self.subagent(record::agent_in(details));
-    }
-
     pub fn subagent(&mut self, agent: Option<String>) {
         if agent.is_some() && agent != self.key.agent {
             self.sink.subagent(SessionKey { agent, ..self.key.clone() }.name());
@@ -172,16 +156,13 @@ impl Interpreter<'_, '_> {
     }
 
     fn assistant(&mut self, message: Message) {
-        let model = message.model.unwrap_or_default();
+        let model = message.model.as_deref().unwrap_or_default();
         (self.memory.in_command, self.memory.retrying) = (false, None);
         if model == "<synthetic>" {
-            return self.host_reply(
-                message.content.0.into_iter().filter_map(|block| block.text).collect(),
-            );
+            return self.host_reply(message.texts().collect());
         }
-        self.sink.model(&model);
-        self.sink
-            .request_size(parse::<Usage>(message.usage).map_or(0, |usage| usage.request_size()));
+        self.sink.model(model);
+        self.sink.request_size(message.request_size());
         self.memory.review.goes_on(self.sink);
         message.content.0.into_iter().for_each(|block| self.assistant_block(block));
         if message.stop_reason.as_deref() == Some("end_turn") && self.sink.stage() == Stage::Replied
@@ -204,11 +185,8 @@ impl Interpreter<'_, '_> {
             // A tool that the API runs itself, such as the advisor.
             kind if kind.ends_with("_tool_result") => {
                 let parts = self.sink.parts(block.content.0, Block::into_part);
-                self.sink.newly_read(Entry::tool_result(
-                    block.tool_use_id,
-                    parts,
-                    block.is_error == Some(true),
-                ));
+                let error = block.is_error == Some(true);
+                self.sink.newly_read(Entry::tool_result(block.tool_use_id, parts, error));
             }
             _ => {
                 let citations = Part::citations(block.citations.take());

@@ -1,9 +1,9 @@
 //! A plan is the argument of an `ExitPlanMode` call, and its verdict is that call's result.
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
-use super::record::parse;
+use super::record::Record;
+use super::result;
 use crate::conversation::{Entry, Event, Verdict};
 use crate::hosts::sink::Sink;
 
@@ -19,19 +19,6 @@ pub enum Review {
     /// Refused without feedback. Approving into a fresh session leaves the same trace, so this
     /// is a dismissal only if the conversation goes on.
     Refused,
-}
-
-pub struct Judgement {
-    verdict: Verdict,
-    /// Whether the verdict has a proposed plan to fall on.
-    proposed: bool,
-    /// The approved text, where it is not the proposed one.
-    approved_text: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Approval {
-    plan: String,
 }
 
 impl Review {
@@ -50,28 +37,34 @@ impl Review {
         sink.planning(true);
     }
 
-    pub fn judge(&mut self, result: &Entry, details: Option<&RawValue>) -> Option<Judgement> {
-        let Self::Awaited { call, has_text: proposed } = self else { return None };
-        if *call != result.call {
-            return None;
-        }
-        let proposed = *proposed;
-        let text = result.texts().next().unwrap_or_default();
-        *self = Self::None;
-        let verdict = if !result.error && text.starts_with("User has approved") {
-            Verdict::Approved
-        } else if result.error && text.contains("the user said:") {
-            Verdict::Rejected
-        } else {
-            if proposed && result.error && text.starts_with("The user doesn't want to proceed") {
-                *self = Self::Refused;
-            }
-            Verdict::Unknown
+    /// Emits a result, and any verdict in it.
+    pub fn result(&mut self, result: Entry, record: &Record, sink: &mut Sink) {
+        let proposed = match self {
+            Self::Awaited { call, has_text } if *call == result.call => *has_text,
+            _ => return result::emit(result, record, sink),
         };
+        let text = result.texts().next().unwrap_or_default();
+        let is_refusal = result.error && text.starts_with("The user doesn't want to proceed");
+        let (verdict, next) = match result.error {
+            false if text.starts_with("User has approved") => (Verdict::Approved, Self::None),
+            true if text.contains("the user said:") => (Verdict::Rejected, Self::None),
+            _ if proposed && is_refusal => (Verdict::Unknown, Self::Refused),
+            _ => (Verdict::Unknown, Self::None),
+        };
+        *self = next;
         let differs = !proposed || text.contains("## Approved Plan (edited by user)");
-        let approved =
-            parse::<Approval>(details.filter(|_| verdict == Verdict::Approved && differs));
-        Some(Judgement { verdict, proposed, approved_text: approved.map(|approval| approval.plan) })
+        if verdict == Verdict::Approved
+            && differs
+            && let Some(approved) = record.details()["plan"].as_str()
+        {
+            // One entry gives only one verdict, so that on the replaced plan comes before it.
+            sink.events.extend(proposed.then_some(Event::Verdict(Verdict::Rejected)));
+            result::emit(result, record, sink);
+            return self.approve(approved, sink);
+        }
+        result::emit(result, record, sink);
+        sink.events.extend(proposed.then_some(Event::Verdict(verdict)));
+        sink.planning(sink.is_planning() && verdict != Verdict::Approved);
     }
 
     pub fn goes_on(&mut self, sink: &mut Sink) {
@@ -81,29 +74,10 @@ impl Review {
         }
     }
 
-    /// The prompt just emitted brought a plan that was approved in another session.
-    pub fn open_with(&mut self, plan: &str, sink: &mut Sink) {
+    /// The entry just emitted brought a plan that is approved already.
+    pub fn approve(&mut self, plan: &str, sink: &mut Sink) {
         *self = Self::None;
-        let approved_text = Some(plan.to_owned());
-        Judgement { verdict: Verdict::Approved, proposed: false, approved_text }.emit(sink);
-    }
-}
-
-impl Judgement {
-    /// The verdict on a proposal that the user edited and so replaced. It precedes the result,
-    /// since one entry gives only one verdict.
-    pub fn on_replaced(&self) -> Option<Event> {
-        (self.proposed && self.approved_text.is_some()).then_some(Event::Verdict(Verdict::Rejected))
-    }
-
-    pub fn emit(self, sink: &mut Sink) {
-        if let Some(text) = self.approved_text {
-            sink.events.extend([Event::Plan(text), Event::Verdict(self.verdict)]);
-        } else if self.proposed {
-            sink.events.push(Event::Verdict(self.verdict));
-        }
-        if self.verdict == Verdict::Approved {
-            sink.planning(false);
-        }
+        sink.events.extend([Event::Plan(plan.to_owned()), Event::Verdict(Verdict::Approved)]);
+        sink.planning(false);
     }
 }

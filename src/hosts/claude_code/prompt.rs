@@ -63,9 +63,8 @@ enum Piece {
     ShellOutput(Vec<Part>),
     /// What a slash command printed.
     CommandOutput(String),
-    Report(String, Vec<Part>),
-    /// A report, and the rest of the notification that brought it.
-    Notification(String, Vec<Part>, String),
+    /// Its sender, its words, and the rest of any notification that brought it.
+    Report(String, Vec<Part>, String),
     Context(String, String),
     Summary(String),
     Interruption,
@@ -84,13 +83,9 @@ pub fn classify(blocks: Vec<Block>, author: Author, accompanied: bool) -> UserMe
     // The host sets its context beside a prompt. Alone, the same text is something a person quoted.
     let is_context = |block: &Block| block.text.as_deref().and_then(context_kind).is_some();
     let accompanied = accompanied || !blocks.iter().all(is_context);
-    let texts = blocks.iter().filter_map(|block| block.text.as_deref());
-    let sender = texts
-        .filter(|text| context_kind(text).is_none())
-        .map(sender)
-        .next()
-        .flatten()
-        .filter(|_| author == Author::Unstated);
+    let mut texts = blocks.iter().filter_map(|block| block.text.as_deref());
+    let first = texts.find(|text| context_kind(text).is_none());
+    let sender = first.filter(|_| author == Author::Unstated).and_then(sender);
     let pieces = blocks.into_iter().map(|block| match (block.kind.as_str(), &block.text) {
         ("text", Some(_)) => classify_text(block.text.unwrap_or_default(), author, accompanied),
         _ => block.into_part().map_or(Piece::Unknown, Piece::Typed),
@@ -131,7 +126,9 @@ fn classify_text(text: String, author: Author, accompanied: bool) -> Piece {
         Author::Compaction => Piece::Summary(text),
         Author::Hook => Piece::Context("checkpoint".into(), text),
         Author::Host => Piece::Context(markup::wrapper(&text).unwrap_or("context").into(), text),
-        Author::Other(kind) => Piece::Report(kind.to_owned(), vec![Part::text(text)]),
+        Author::Other(kind) => {
+            Piece::Report(kind.to_owned(), vec![Part::text(text)], String::new())
+        }
         Author::Person | Author::Unstated => Piece::Typed(Part::text(text)),
     }
 }
@@ -186,13 +183,12 @@ fn in_host_wrapping(text: &str) -> Option<Piece> {
             let head = text.split("<result>").next().unwrap_or(text);
             parts.splice(0..0, markup::inside(head, "summary").map(Part::text));
             parts.extend(Some(after.trim()).filter(|after| !after.is_empty()).map(Part::text));
-            let Some(longest) =
-                parts.iter().filter_map(Part::as_text).max_by_key(|text| text.len())
-            else {
-                return Some(Piece::Report(task.to_owned(), vec![Part::text(text)]));
-            };
+            if parts.is_empty() {
+                parts.push(Part::text(text));
+            }
+            let longest = parts.iter().filter_map(Part::as_text).max_by_key(|text| text.len())?;
             let rest = text.replacen(longest, "", 1);
-            Some(Piece::Notification(task.to_owned(), parts, rest))
+            Some(Piece::Report(task.to_owned(), parts, rest))
         }
         _ => None,
     }
@@ -201,11 +197,7 @@ fn in_host_wrapping(text: &str) -> Option<Piece> {
 impl UserMessage {
     /// Whether this is something for the model to answer.
     pub fn asks(&self) -> bool {
-        self.is_typed()
-            || self
-                .pieces
-                .iter()
-                .any(|piece| matches!(piece, Piece::Report(..) | Piece::Notification(..)))
+        self.is_typed() || self.pieces.iter().any(|piece| matches!(piece, Piece::Report(..)))
     }
 
     pub fn is_typed(&self) -> bool {
@@ -233,10 +225,7 @@ impl UserMessage {
                 Piece::Command(command) => typed.push(Part::text(command)),
                 Piece::ShellOutput(parts) => sink.entry(Entry::tool_result(None, parts, false)),
                 Piece::CommandOutput(text) => sink.inject("command-output", text),
-                Piece::Report(from, parts) => {
-                    sink.entry(Entry::new(Kind::Report, parts).labelled(from));
-                }
-                Piece::Notification(from, parts, rest) => {
+                Piece::Report(from, parts, rest) => {
                     sink.inject("task-notification", rest);
                     sink.entry(Entry::new(Kind::Report, parts).labelled(from));
                 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::copy::{self, Original};
 use super::header;
 use super::interpret::{Interpreter, Memory};
-use super::record::{Message, Record, parse, usable};
+use super::record::{Record, usable};
 use super::repeats::{self, Seen};
 use super::sidechain::Sidechains;
 use crate::conversation::{Event, SessionKey};
@@ -17,7 +17,7 @@ use crate::hosts::format::Format;
 use crate::hosts::sink::{Sink, fingerprint};
 use crate::hosts::tools::Tools;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Log {
     key: SessionKey,
     /// The inline sidechain to read, if not the main conversation.
@@ -33,16 +33,14 @@ pub struct Log {
 
 impl Log {
     pub fn new(source: &Source) -> Result<Self> {
-        let (sidechains, memory) = Default::default();
         let (header, original) = header::read(source)?;
         Ok(Self {
             key: header.key,
             part: source.part.clone(),
-            sidechains,
             seen: Seen::from_start(),
             copied: original.as_ref().map(Original::messages),
             copies_main: original.is_some_and(|original| original.agent.is_none()),
-            memory,
+            ..Self::default()
         })
     }
 }
@@ -52,17 +50,14 @@ impl Format for Log {
     const MEASURES_REQUESTS: bool = true;
 
     fn read(&mut self, text: &str, sink: &mut Sink) -> serde_json::Result<()> {
-        let record: Record = match serde_json::from_str(text) {
-            // The main conversation keeps it.
-            Err(_) if self.part.is_some() => return Ok(()),
-            record => record?,
-        };
+        // The main conversation keeps what cannot be read.
+        let unreadable = |_: &_| sink.is_kept_elsewhere = self.part.is_some();
+        let mut record = Record::parse(text).inspect_err(unreadable)?;
         sink.time = record.time();
         sink.anchor = usable(&record.parent_uuid).map(|parent| fingerprint(parent).into());
         sink.record_type.clone_from(&record.kind);
         let has_own_file = self.key.agent.is_some() && self.part.is_none();
         let chain = if has_own_file { None } else { self.sidechains.chain_of(&record) };
-        let message: Option<Message> = parse(record.message.filter(|_| record.is_message()));
         let is_ours = chain == self.part || record.kind == "result";
         if !is_ours && self.part.is_some() {
             return Ok(());
@@ -70,14 +65,11 @@ impl Format for Log {
         let is_repeat = |id| self.seen.is_repeat(id, sink.time, sink.log, sink.line);
         let is_own = is_ours
             && record.copy_of.is_none()
-            && !repeats::identity(&record, message.as_ref()).is_some_and(is_repeat);
-        let (key, record) = (&self.key, &record);
-        let ends_copy = |copied: &mut HashSet<_>| {
-            message.as_ref().is_some_and(|message| copy::ends_at(record, message, copied))
-        };
-        if self.copied.take_if(ends_copy).is_some() {
+            && !repeats::identity(&record).is_some_and(is_repeat);
+        if self.copied.take_if(|copied| copy::ends_at(&record, copied)).is_some() {
             sink.events.push(Event::CopyEnds);
         }
+        let (message, key, record) = (record.message.take(), &self.key, &record);
         sink.is_from_parent = key.agent.is_some() && !(self.copies_main && self.copied.is_some());
         let mut interpreter = Interpreter { key, memory: &mut self.memory, sink, record };
         if is_own {
@@ -87,11 +79,8 @@ impl Format for Log {
             interpreter.subagent(chain);
         }
         if is_ours || record.parent_tool_use_id.is_some() {
-            sink.repeat(|sink| {
-                drop(
-                    Interpreter { key, memory: &mut Memory::default(), sink, record }.read(message),
-                )
-            });
+            let memory = &mut Memory::default();
+            sink.repeat(|sink| drop(Interpreter { key, memory, sink, record }.read(message)));
         }
         Ok(())
     }

@@ -1,8 +1,12 @@
 //! The shapes of a log's records. Whatever is large and seldom needed stays unparsed.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
+use memchr::memmem;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{IgnoredAny, IntoDeserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
@@ -80,8 +84,7 @@ pub struct Record<'a> {
     pub timestamp: Value,
     pub origin: Value,
     pub error: Value,
-    #[serde(borrow)]
-    pub message: Option<&'a RawValue>,
+    pub message: Option<Message>,
     #[serde(borrow)]
     pub content: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -90,8 +93,13 @@ pub struct Record<'a> {
     pub rendered: Option<&'a RawValue>,
     #[serde(borrow)]
     pub data: Option<&'a RawValue>,
-    #[serde(borrow, alias = "tool_use_result")]
-    pub tool_use_result: Option<&'a RawValue>,
+    /// Half of a log. Even a raw value would cost a second pass over it.
+    #[serde(alias = "tool_use_result")]
+    pub tool_use_result: Option<IgnoredAny>,
+    #[serde(skip)]
+    details: OnceCell<Value>,
+    #[serde(skip)]
+    text: &'a str,
     snapshot: IgnoredAny,
     shape: IgnoredAny,
     todos: IgnoredAny,
@@ -100,7 +108,49 @@ pub struct Record<'a> {
     pub unknown: Map<String, Value>,
 }
 
-impl Record<'_> {
+impl<'a> Record<'a> {
+    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
+        let record: Self = serde_json::from_str(text).or_else(|fault| {
+            // A message of an odd shape must not cost the rest of its record.
+            let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(text)?;
+            fields.remove("message").ok_or(fault)?;
+            Self::deserialize(fields.into_deserializer())
+        })?;
+        let is_message = record.is_message();
+        Ok(Self { text, message: record.message.filter(|_| is_message), ..record })
+    }
+
+    /// The host's structured copy of a result.
+    pub fn details(&self) -> &Value {
+        self.details.get_or_init(|| {
+            let mut record: Value = serde_json::from_str(self.text).unwrap_or_default();
+            let copies =
+                ["toolUseResult", "tool_use_result"].map(|key| blocks::take(&mut record, key));
+            copies.into_iter().find(|details| !details.is_null()).unwrap_or_default()
+        })
+    }
+
+    /// Whether `words` stand in the record more than `times` times. Searching is much faster than
+    /// parsing its details.
+    pub fn repeats(&self, words: &str, times: usize) -> bool {
+        memmem::find_iter(self.text.as_bytes(), words).nth(times).is_some()
+    }
+
+    /// The subagent that a result or a progress report is about.
+    pub fn subagent(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Progress {
+            #[serde(rename = "agentId")]
+            agent: String,
+        }
+        let agent = match self.kind.as_str() {
+            _ if !self.repeats("\"agentId\"", self.agent_id.iter().len()) => return None,
+            "progress" => parse::<Progress>(self.data)?.agent,
+            _ => self.details()["agentId"].as_str()?.to_owned(),
+        };
+        ids::is_usable(&agent).then_some(agent)
+    }
+
     pub fn time(&self) -> Option<Timestamp> {
         time::parse(&self.timestamp)
     }
@@ -163,29 +213,33 @@ pub fn is_bookkeeping(kind: &str) -> bool {
 }
 
 #[derive(Deserialize)]
-pub struct Message<'a> {
+pub struct Message {
     pub content: Blocks<Block>,
     pub model: Option<String>,
     pub stop_reason: Option<String>,
     /// Parsed apart, so that an odd count does not cost the message.
-    #[serde(borrow)]
-    pub usage: Option<&'a RawValue>,
+    usage: Option<Box<RawValue>>,
     #[serde(flatten)]
     pub unknown: Map<String, Value>,
 }
 
 #[derive(Deserialize)]
-pub struct Usage {
+struct Usage {
     input_tokens: Option<usize>,
     cache_creation_input_tokens: Option<usize>,
     cache_read_input_tokens: Option<usize>,
 }
 
-impl Usage {
+impl Message {
     pub fn request_size(&self) -> usize {
+        let Some(usage) = parse::<Usage>(self.usage.as_deref()) else { return 0 };
         let counts =
-            [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
+            [usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
         counts.into_iter().flatten().fold(0, usize::saturating_add)
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.content.0.iter().filter_map(|block| block.text.as_deref())
     }
 }
 
@@ -219,7 +273,6 @@ impl From<String> for Block {
 impl Block {
     /// The text or file that this block holds, if it is of a kind that holds one.
     pub fn into_part(self) -> Option<Part> {
-        let source = |key: &str| self.source[key].as_str();
         match self.kind.as_str() {
             "text" | "advisor_result" => self.text.map(Part::text),
             "web_search_result" => {
@@ -228,26 +281,8 @@ impl Block {
                 Some(Part::text(fields.into_iter().flatten().collect::<Vec<_>>().join("\n")))
             }
             "tool_reference" => self.tool_name.map(Part::text),
-            "image" | "document" => match source("type")? {
-                "base64" => Some(blocks::base64_media(source("media_type"), source("data")?)),
-                "text" => source("data").map(Part::text),
-                "url" => source("url").map(Part::text),
-                _ => None,
-            },
+            "image" | "document" => blocks::source(&self.source),
             _ => None,
         }
     }
-}
-
-/// Just the subagent that a result or a progress report is about.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct AboutAgent {
-    agent_id: Option<String>,
-}
-
-pub fn agent_in(raw: Option<&RawValue>) -> Option<String> {
-    // Searching is much faster than parsing, and few records are about an agent.
-    memchr::memmem::find(raw?.get().as_bytes(), b"\"agentId\"")?;
-    usable(&parse::<AboutAgent>(raw)?.agent_id).map(str::to_owned)
 }

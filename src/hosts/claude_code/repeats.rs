@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
-use super::record::{Message, Record, parse, usable};
+use super::record::{Record, usable};
 use crate::hosts::records::{Position, Records};
 
 const RECENT: usize = 48;
@@ -48,11 +48,11 @@ impl Seen {
 }
 
 /// The uuid together with what was said, so that a uuid which is used again costs no words.
-pub fn identity(record: &Record, message: Option<&Message>) -> Option<u64> {
+pub fn identity(record: &Record) -> Option<u64> {
     let mut hasher = FxHasher::default();
     (usable(&record.uuid)?, &record.kind, &record.subtype).hash(&mut hasher);
     [record.attachment, record.content].map(|raw| raw.map(|raw| raw.get())).hash(&mut hasher);
-    for block in message.iter().flat_map(|message| &message.content.0) {
+    for block in record.message.iter().flat_map(|message| &message.content.0) {
         (&block.text, &block.thinking, &block.id, &block.tool_use_id).hash(&mut hasher);
     }
     // A progress report is no part of the conversation, and would crowd out what is.
@@ -64,8 +64,7 @@ fn before(log: &Path, line: u64) -> HashSet<u64> {
     let mut all = HashSet::new();
     let Ok(mut records) = Records::open(log, Position::default()) else { return all };
     while let Ok(Some(text)) = records.next(&mut Vec::new()) {
-        let record = serde_json::from_str::<Record>(&text).ok();
-        let id = record.and_then(|record| identity(&record, parse(record.message).as_ref()));
+        let id = Record::parse(&text).ok().and_then(|record| identity(&record));
         if records.line() >= line {
             break;
         }

@@ -414,3 +414,21 @@ fn a_prompt_passes_a_slash_command_in_the_queue() {
     said.retain(|line| line.starts_with("Human") || line.starts_with("Assistant"));
     assert_eq!(said, ["Human go", "Human /exit", "Human a", "Assistant ok", "Human b"]);
 }
+
+#[test]
+fn a_subagents_record_on_a_torn_line_is_read_and_the_damage_kept_once() {
+    let side = |words, uuid, parent: Option<&str>| {
+        with(user(words), json!({"isSidechain": true, "uuid": uuid, "parentUuid": parent}))
+    };
+    let opening = lines(&[user("main"), side("a1", "a", None)]);
+    let folder = tempfile::tempdir().unwrap();
+    let torn = format!("{opening}{{\"type\":\"us{}\n", side("a2", "b", Some("a")));
+    let log = Source::from(write(folder.path(), "log.jsonl", torn));
+    let main = events(&ClaudeCode, log.clone());
+    assert_eq!(outline(&main).last().unwrap(), "Raw (unreadable line)");
+    let name = crate::hosts::testing::entries(&main).remove(1).label.unwrap();
+    assert_eq!(
+        outline(&events(&ClaudeCode, ClaudeCode.find_subagent(&log, &name).unwrap())),
+        ["Report (parent) a1", "Report (parent) a2", "NewlyRead"]
+    );
+}

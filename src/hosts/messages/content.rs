@@ -234,7 +234,7 @@ fn part(block: &mut Value) -> Option<Part> {
     let kind = block["type"].as_str().unwrap_or_default();
     let part = match kind {
         "refusal" => Part::text(take_text(block, "refusal")?),
-        "image" | "document" => source(&block["source"])?,
+        "image" | "document" => blocks::source(&block["source"])?,
         "image_url" | "input_image" => {
             let image = &block["image_url"];
             blocks::url_media(image.as_str().or(image["url"].as_str())?)
@@ -254,13 +254,5 @@ fn part(block: &mut Value) -> Option<Part> {
         (true, Content::Bytes(bytes)) => Part::original(bytes),
         (true, content) => Part { slot: Slot::Original, content },
         (false, content) => Part { content, ..part },
-    })
-}
-
-fn source(source: &Value) -> Option<Part> {
-    Some(match source["type"].as_str()? {
-        "base64" => blocks::base64_media(source["media_type"].as_str(), source["data"].as_str()?),
-        "text" => Part::text(source["data"].as_str()?),
-        _ => blocks::url_media(source["url"].as_str()?),
     })
 }

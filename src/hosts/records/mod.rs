@@ -11,6 +11,7 @@ mod torn;
 use std::borrow::Cow;
 use std::path::Path;
 
+use encoding_rs::UTF_8;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +53,8 @@ pub struct Records {
     /// The length of the last record, if it was taken for one without being parsed.
     unchecked: Option<usize>,
     warned: Vec<&'static str>,
-    was_torn: bool,
+    /// The last piece was a torn record, and a whole one follows on its line.
+    pub was_torn: bool,
     ended: bool,
 }
 
@@ -126,14 +128,11 @@ impl Records {
         let byte = self.lines.offset(self.text.len() - self.at);
         self.position = Position { byte, newlines: self.newlines, in_array: self.in_array };
         mend_surrogates(&mut self.text[record.clone()]);
-        let text = match str::from_utf8(&self.text[record.clone()]) {
-            Ok(text) => text.into(),
-            Err(_) => {
-                let warning = "is not valid UTF-8; bad bytes from there on are read as U+FFFD";
-                warn_once(&mut self.warned, warning, self.line, events);
-                String::from_utf8_lossy(&self.text[record])
-            }
-        };
+        let (text, is_mangled) = UTF_8.decode_without_bom_handling(&self.text[record]);
+        if is_mangled {
+            let warning = "is not valid UTF-8; bad bytes from there on are read as U+FFFD";
+            warn_once(&mut self.warned, warning, self.line, events);
+        }
         Ok(Some(Record { text, line: self.line, is_recovered }))
     }
 
