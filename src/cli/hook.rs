@@ -3,7 +3,7 @@ use std::io::{self, Read};
 use super::Ui;
 use crate::context::Observer;
 use crate::error::Result;
-use crate::hook::Invocation;
+use crate::hook;
 use crate::ops::install;
 use crate::store::Store;
 
@@ -35,8 +35,8 @@ impl Hook {
         let mut input = Vec::new();
         // Input that breaks off is no JSON, and is reported as that.
         io::stdin().read_to_end(&mut input).ok();
-        let invocation = Invocation { host: self.host.as_deref(), if_installed: self.if_installed };
-        let answer = invocation.answer(ui.environment()?, input);
+        let answer =
+            hook::answer(ui.environment()?, self.host.as_deref(), self.if_installed, input);
         answer.warnings.iter().for_each(|warning| ui.console.warn(warning));
         answer.reply.map_or(Ok(()), |reply| ui.print(format!("{reply}\n").as_bytes()))
     }

@@ -83,21 +83,17 @@ fn present(ui: &Ui, installed: &Installed, dry_run: bool) -> Result<()> {
             (false, true) => "changed these files",
         };
         let compaction = compaction.map(|compaction| match compaction {
-            Compaction::Replace => &"At a compaction, the checkpoint replaces the agent's summary.",
-            Compaction::Follow => &"At a compaction, the checkpoint follows the agent's summary.",
+            Compaction::Replace => "At a compaction, the checkpoint replaces the agent's summary.",
+            Compaction::Follow => "At a compaction, the checkpoint follows the agent's summary.",
         });
-        let advice: String =
-            compaction.into_iter().chain(*advice).map(|line| format!("  {line}\n")).collect();
+        let lines = compaction.into_iter().chain(advice.iter().map(String::as_str));
+        let advice: String = lines.map(|line| format!("  {line}\n")).collect();
         format!("{host}: {heading}\n{}{advice}", files.iter().map(file).collect::<String>())
     };
+    let paragraphs = installations.iter().map(host).chain(archived.and_then(tally));
     let text = || match installations {
         [] => "Nothing is installed in this project.\n".to_owned(),
-        _ => installations
-            .iter()
-            .map(host)
-            .chain(archived.and_then(tally))
-            .collect::<Vec<_>>()
-            .join("\n"),
+        _ => Vec::from_iter(paragraphs).join("\n"),
     };
     let result = json!({"hosts": installations, "archived": archived, "dryRun": dry_run});
     ui.present(&result, text)?;

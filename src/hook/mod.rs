@@ -9,8 +9,8 @@ use serde_json::Value;
 use crate::Environment;
 use crate::context::{Context, Observer};
 use crate::error::{Error, Result};
-use crate::hosts::integration::{self, HookCall, HookEvent, HookReply};
-use crate::hosts::{self, Host, hook_caller};
+use crate::hosts::integration::{self, HookCall, HookEvent, HookReply, Integration, common_hooks};
+use crate::hosts::{self, hook_caller};
 use crate::ops;
 use crate::ops::hook::Hook;
 use crate::ops::hook::failures::{HookFailure, record_failure};
@@ -20,14 +20,6 @@ use crate::store::Store;
 /// How long a hook waits for another writer. A later hook makes up for what it leaves.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// A hook as the host ran it.
-pub struct Invocation<'a> {
-    /// If there is none, the host is told from the input.
-    pub host: Option<&'a str>,
-    /// For a hook that runs in every project: answer only in those that installed it.
-    pub if_installed: bool,
-}
-
 /// What to tell the host.
 pub struct Answer {
     pub reply: Option<Value>,
@@ -35,67 +27,72 @@ pub struct Answer {
     pub warnings: Vec<String>,
 }
 
-impl Invocation<'_> {
-    pub fn answer(&self, environment: Environment, input: Vec<u8>) -> Answer {
-        let mut run = Run { environment, host: None, call: None, reply: HookReply::default() };
-        match self.run(&mut run, input) {
-            Ok(true) => {}
-            Ok(false) => return Answer { reply: None, warnings: Vec::new() },
-            Err(error) => run.fail(&error),
-        }
-        let reply = hook_caller::reply(run.host, run.call.as_ref(), &run.reply);
-        // Even an empty reply tells a plugin that this project has opted in.
-        let is_wanted = self.if_installed || !reply.is_empty();
-        Answer { reply: is_wanted.then_some(reply.into()), warnings: run.reply.warnings }
-    }
+/// What is known of a hook so far.
+struct Run {
+    environment: Environment,
+    host: Option<&'static dyn Integration>,
+    call: Option<HookCall>,
+    reply: HookReply,
+}
 
+/// With no `host`, that is told from the input. `if_installed` is for a hook that runs in every
+/// project, and is to answer only in those that installed it.
+pub fn answer(
+    environment: Environment,
+    host: Option<&str>,
+    if_installed: bool,
+    input: Vec<u8>,
+) -> Answer {
+    let mut run = Run { environment, host: None, call: None, reply: HookReply::default() };
+    match run.answer(host, if_installed, input) {
+        Ok(true) => {}
+        Ok(false) => return Answer { reply: None, warnings: Vec::new() },
+        Err(error) => run.fail(&error),
+    }
+    let reply = match run.host {
+        Some(host) => host.hook_reply(run.call.as_ref(), &run.reply),
+        // A warning still gets through to most.
+        None => common_hooks::reply(None, &run.reply),
+    };
+    // Even an empty reply tells a plugin that this project has opted in.
+    let is_wanted = if_installed || !reply.is_empty();
+    Answer { reply: is_wanted.then_some(reply.into()), warnings: run.reply.warnings }
+}
+
+impl Run {
     /// False if this project did not ask for the hook.
-    fn run(&self, run: &mut Run, input: Vec<u8>) -> Result<bool> {
-        run.host = self.host.map(hosts::named).transpose()?;
+    fn answer(&mut self, name: Option<&str>, if_installed: bool, input: Vec<u8>) -> Result<bool> {
+        let Self { environment, host, call, reply } = self;
+        *host = name.map(hosts::agent).transpose()?;
         let payload = integration::parse_payload(input)?;
-        let host = *run.host.get_or_insert_with(|| hook_caller::guess(&run.environment, &payload));
-        let integration = hosts::integration_of(host)?;
-        let call = &*run.call.insert(integration.parse_hook(payload)?);
-        let directory = integration.project_directory(&run.environment).or(call.directory.clone());
+        let host = *host.get_or_insert_with(|| hook_caller::guess(environment, &payload));
+        let call = &*call.insert(host.parse_hook(payload)?);
+        let directory = host.project_directory(environment).or(call.directory.clone());
         if let Some(directory) = directory.filter(|directory| directory.is_dir()) {
-            run.environment = run.environment.within(directory);
+            *environment = environment.within(directory);
         }
-        if self.if_installed && !is_installed(&Store::open(&run.environment)?, host) {
+        if if_installed && !is_installed(&Store::open(environment)?, host) {
             return Ok(false);
         }
         if call.event == HookEvent::Other {
             return Ok(true);
         }
-        if let Some(caller) = hook_caller::other(&run.environment, host, call)? {
-            let has_own_hook = is_installed(&Store::open(&run.environment)?, caller);
-            return if has_own_hook {
-                Ok(false)
-            } else {
-                Err(hook_caller::not_archived(caller, host))
-            };
+        match hook_caller::other(environment, host, call)? {
+            Some(caller) if is_installed(&Store::open(environment)?, caller) => return Ok(false),
+            Some(caller) => return Err(hook_caller::not_archived(caller, host)),
+            None => {}
         }
 
         let warnings = Arc::new(Warnings::default());
-        let cap = integration.context_cap(self.host.is_some());
-        let hook = Hook { host, integration, call, cap };
-        let outcome = ops::open(run.environment.clone(), warnings.clone()).and_then(|cx| {
+        let hook = Hook { host, call, cap: host.context_cap(name.is_some()) };
+        let outcome = ops::open(environment.clone(), warnings.clone()).and_then(|cx| {
             let _auto_gc = ops::gc::auto::guard(&cx, std::env::current_exe().ok());
-            ops::hook::answer(&Context { lock_timeout: LOCK_TIMEOUT, ..cx }, &hook, &mut run.reply)
+            ops::hook::answer(&Context { lock_timeout: LOCK_TIMEOUT, ..cx }, &hook, reply)
         });
-        run.reply.warnings.append(&mut warnings.0.lock().expect("no holder panics"));
+        reply.warnings.append(&mut warnings.0.lock().expect("no holder panics"));
         outcome.map(|()| true)
     }
-}
 
-/// What is known of a hook so far.
-struct Run {
-    environment: Environment,
-    host: Option<&'static dyn Host>,
-    call: Option<HookCall>,
-    reply: HookReply,
-}
-
-impl Run {
     fn fail(&mut self, error: &Error) {
         self.reply.warnings.push(format!("the hook failed: {}", error.in_full()));
         let failure = HookFailure {

@@ -2,30 +2,27 @@
 
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::integration::{HookCall, HookReply, common_hooks};
+use super::integration::{HookCall, Integration};
 use super::{Host, agents, claude_code, detect};
 use crate::Environment;
 use crate::error::{Error, Result};
 
 /// The agent behind a hook that does not name it. Its log may not exist yet.
-pub fn guess(environment: &Environment, payload: &Value) -> &'static dyn Host {
-    let read = |host: &'static dyn Host| {
-        Some((host, host.integration()?.parse_hook(payload.clone()).ok()?))
-    };
+pub fn guess(environment: &Environment, payload: &Value) -> &'static dyn Integration {
+    let read =
+        |agent: &'static dyn Integration| Some((agent, agent.parse_hook(payload.clone()).ok()?));
     let readings: Vec<_> = agents().filter_map(read).collect();
-    let first = |fits: &dyn Fn(&dyn Host, &HookCall) -> bool| {
-        readings.iter().find(|(host, call)| fits(*host, call)).map(|(host, _)| *host)
+    let first = |fits: &dyn Fn(&dyn Integration, &HookCall) -> bool| {
+        readings.iter().find(|(agent, call)| fits(*agent, call)).map(|(agent, _)| *agent)
     };
     let wrote = |host: &dyn Host, log: &Path| detect(log).is_ok_and(|it| it.name() == host.name());
-    first(&|host, call| call.log.as_ref().is_some_and(|log| keeps(environment, host, log)))
-        .or_else(|| first(&|host, call| call.log.as_ref().is_some_and(|log| wrote(host, log))))
-        .or_else(|| {
-            first(&|host, call| {
-                matches!(host.find_session(environment, &call.session), Ok(Some(_)))
-            })
-        })
+    let knows =
+        |host: &dyn Host, id: &str| matches!(host.find_session(environment, id), Ok(Some(_)));
+    first(&|agent, call| call.log.as_ref().is_some_and(|log| keeps(environment, agent, log)))
+        .or_else(|| first(&|agent, call| call.log.as_ref().is_some_and(|log| wrote(agent, log))))
+        .or_else(|| first(&|agent, call| knows(agent, &call.session)))
         .or_else(|| first(&|_, _| readings.len() == 1))
         // The others took the layout of their hooks from this one.
         .unwrap_or(&claude_code::ClaudeCode)
@@ -35,7 +32,7 @@ pub fn guess(environment: &Environment, payload: &Value) -> &'static dyn Host {
 /// is not understood.
 pub fn other(
     environment: &Environment,
-    host: &dyn Host,
+    host: &dyn Integration,
     call: &HookCall,
 ) -> Result<Option<&'static dyn Host>> {
     let Some(log) = call.log.as_ref().map(|log| environment.directory().join(log)) else {
@@ -58,19 +55,6 @@ pub fn not_archived(caller: &dyn Host, host: &dyn Host) -> Error {
         .with_hint(format!("run `git chapters {remedy}`"))
 }
 
-/// Where the host is unknown, a warning still gets through to most.
-pub fn reply(
-    host: Option<&dyn Host>,
-    call: Option<&HookCall>,
-    reply: &HookReply,
-) -> Map<String, Value> {
-    match host.and_then(Host::integration) {
-        Some(integration) => integration.hook_reply(call, reply),
-        None => common_hooks::reply(call, reply),
-    }
-}
-
-fn keeps(environment: &Environment, host: &dyn Host, log: &Path) -> bool {
-    let home = host.integration().and_then(|host| host.home(environment));
-    home.is_some_and(|home| log.starts_with(home))
+fn keeps(environment: &Environment, agent: &dyn Integration, log: &Path) -> bool {
+    (agent.conventions().home)(environment).is_some_and(|home| log.starts_with(home))
 }

@@ -187,18 +187,16 @@ pub fn named(name: &str) -> Result<&'static dyn Host> {
 }
 
 /// The hosts that are agents, and not only log formats.
-pub fn agents() -> impl Iterator<Item = &'static dyn Host> {
-    ALL.iter().copied().filter(|host| host.integration().is_some())
+pub fn agents() -> impl Iterator<Item = &'static dyn Integration> {
+    ALL.iter().filter_map(|host| host.integration())
 }
 
-pub fn integration_of(host: &'static dyn Host) -> Result<&'static dyn Integration> {
-    host.integration().ok_or_else(|| {
+pub fn agent(name: &str) -> Result<&'static dyn Integration> {
+    named(name)?.integration().ok_or_else(|| {
         let agents: Vec<_> = agents().map(Host::name).collect();
-        Error::usage(format!(
-            "{} is only read: nothing can be installed in it or started from here",
-            host.name()
-        ))
-        .with_hint(format!("name one of {}", agents.join(", ")))
+        let message =
+            format!("{name} is only read: nothing can be installed in it or started from here");
+        Error::usage(message).with_hint(format!("name one of {}", agents.join(", ")))
     })
 }
 

@@ -1,13 +1,12 @@
 //! Finds out why hooks would not run: they are missing, untrusted or failing.
 
-use std::process::Stdio;
-
 use super::hook::failures;
 use super::install::plan::{Plan, Step};
 use super::install::{is_installed, subfolders};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::hosts::{self, Host};
+use crate::hosts;
+use crate::hosts::integration::Integration;
 use crate::store::git;
 
 pub struct Checkup {
@@ -23,7 +22,7 @@ pub fn doctor(cx: &Context) -> Result<Vec<Checkup>> {
         cx.observer.warn(&old.in_full());
     }
     let failures = failures::hook_failures(&cx.store)?;
-    let check = |host: &'static dyn Host| {
+    let check = |host: &'static dyn Integration| {
         let installed = is_installed(&cx.store, host);
         let mut problems = if installed { faults_in_installation(cx, host)? } else { Vec::new() };
         let failed = failures.iter().filter(|failure| failure.host.as_deref() == Some(host.name()));
@@ -31,16 +30,16 @@ pub fn doctor(cx: &Context) -> Result<Vec<Checkup>> {
             Error::input(failure.to_string())
                 .with_hint("mend the cause; the next session catches up")
         }));
-        let found = hosts::integration_of(host)?.is_found(&cx.environment);
+        let found = host.conventions().is_found(&cx.environment);
         Ok(Checkup { host: host.name(), found, installed, problems })
     };
     hosts::agents().map(check).collect()
 }
 
-fn faults_in_installation(cx: &Context, host: &'static dyn Host) -> Result<Vec<Error>> {
+fn faults_in_installation(cx: &Context, host: &'static dyn Integration) -> Result<Vec<Error>> {
     let project = cx.store.project();
-    let mut plan = Plan::new(&cx.store, &cx.environment, host, None)?;
-    plan.ask_for(cx.settings.for_host(host.name()).compaction);
+    let mut plan = Plan::new(&cx.store, &cx.environment, host)?;
+    plan.receipt.compaction = cx.settings.for_host(host.name()).compaction;
     plan.install(&project.worktrees(), false)?;
     let again = format!("run `git chapters install {}`", host.name());
     let pending = |Step { path, before, .. }: &Step| {
@@ -49,24 +48,22 @@ fn faults_in_installation(cx: &Context, host: &'static dyn Host) -> Result<Vec<E
         Error::not_found(format!("{} {fault}", path.display())).with_hint(&again)
     };
     let mut faults: Vec<_> = plan.steps.iter().map(pending).collect();
-    for folder in subfolders::started_in(cx, host, &plan)?.difference(plan.subfolders()) {
+    for folder in subfolders::started_in(cx, &plan)?.difference(&plan.receipt.subfolders) {
         let (name, folder) = (host.name(), folder.display());
         let fault =
             format!("when started in {folder}, {name} does not read all that is installed above");
         faults.push(Error::not_found(fault).with_hint(format!("{again} in that folder")));
     }
 
-    let mut probe = cx.environment.command(plan.program());
-    let ran = probe.arg("--version").stdin(Stdio::null()).output();
-    let cause = ran.map_or_else(
-        |cause| Some(cause.to_string()),
-        |run| (!run.status.success()).then(|| run.status.to_string()),
-    );
+    let program = &plan.receipt.program;
+    let cause = match cx.environment.command(program).arg("--version").output() {
+        Ok(run) => (!run.status.success()).then(|| run.status.to_string()),
+        Err(cause) => Some(cause.to_string()),
+    };
     faults.extend(cause.map(|cause| {
-        Error::not_found(format!("the hooks run {}, which fails: {cause}", plan.program()))
-            .with_hint(&again)
+        Error::not_found(format!("the hooks run {program}, which fails: {cause}")).with_hint(&again)
     }));
-    faults.extend(hosts::integration_of(host)?.diagnose(&plan.target(&project.worktree)));
+    faults.extend(host.diagnose(&plan.target(&project.worktree)));
     faults.extend(plan.failures);
     Ok(faults)
 }

@@ -8,8 +8,8 @@ use super::{ClaudeCode, find, usage};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
-    Change, Child, ChildSpec, Edit, HANDOFF_COMMANDS, HookCall, InstallTarget, Integration,
-    LogTail, ToolResult, hooks_switched_off, no_home,
+    Child, ChildSpec, Conventions, Edit, HookCall, InstallTarget, Integration, LogTail, ToolResult,
+    hooks_switched_off, no_home,
 };
 
 const HOOKS: &str = include_str!("../../../hooks/claude-code/hooks.json");
@@ -25,55 +25,37 @@ const MOD: [(&str, &str); 3] = [
 const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
 impl Integration for ClaudeCode {
-    fn program(&self) -> &'static str {
-        "claude"
+    fn conventions(&self) -> Conventions {
+        Conventions {
+            command_path: Some(".claude/commands/{}.md"),
+            command_text: |command| command.markdown("disable-model-invocation: true\n"),
+            asks: "Claude Code asks once whether you trust this folder, and before it first uses each chapters tool.",
+            ..Conventions::usual("claude", find::home)
+        }
     }
 
-    fn home(&self, environment: &Environment) -> Option<PathBuf> {
-        find::home(environment)
-    }
-
-    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+    fn settings(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
         // `.mcp.json` is for committing. A project's private servers are kept in the user's state.
         let state = target.environment.folder("CLAUDE_CONFIG_DIR", "").ok_or_else(no_home)?;
         // Its keys have forward slashes on Windows too.
         let project = target.root.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let servers = ["projects", &project, "mcpServers"].map(str::to_owned);
+        let server = target.json_server(&["projects", &project, "mcpServers"]);
         let mut edits = vec![
             target.edit(LOCAL_SETTINGS, [target.hooks(HOOKS)]),
-            Edit::new(
-                state.join(".claude.json"),
-                [Change::JsonServer(servers.into(), target.mcp_server())],
-            ),
+            Edit::new(state.join(".claude.json"), [server]),
         ];
         edits.extend(self.subfolder_edits(target)?);
-        edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
-            let file = command.markdown("disable-model-invocation: true\n");
-            target.edit(&format!(".claude/commands/{}.md", command.name), [file])
-        }));
         Ok(edits)
     }
 
     fn subfolder_edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
-        let edit = |(name, text): (&str, &str)| {
-            let file = Change::File(target.with_program(text));
-            target.edit(&format!(".claude/skills/chapters/{name}"), [file])
-        };
-        Ok(MOD.map(edit).into())
-    }
-
-    fn advice(&self) -> &'static [&'static str] {
-        &[
-            "Claude Code asks once whether you trust this folder, and before it first uses each chapters tool.",
-            "Restart it, then hand over with /chapters-continue or /chapters-fork.",
-        ]
+        let file = |(name, text)| target.file(&format!(".claude/skills/chapters/{name}"), text);
+        Ok(MOD.map(file).into())
     }
 
     fn diagnose(&self, target: &InstallTarget) -> Vec<Error> {
-        let project =
-            [LOCAL_SETTINGS, ".claude/settings.json"].map(|file| target.worktree.join(file));
-        let user = self.home(target.environment).map(|home| home.join("settings.json"));
-        Vec::from_iter(hooks_switched_off(project.into_iter().chain(user), "disableAllHooks", true))
+        let files = [LOCAL_SETTINGS, ".claude/settings.json"];
+        hooks_switched_off(self, target, &files, ("disableAllHooks", true))
     }
 
     fn is_flushed(&self, call: &HookCall, log: &Path) -> bool {
@@ -98,11 +80,7 @@ impl Integration for ClaudeCode {
     }
 
     /// `Read` is left alone, because an edit must quote what was read.
-    fn tool_result(&self, HookCall { payload, .. }: &HookCall) -> Result<Option<ToolResult>> {
-        let tool = payload["tool_name"].as_str().unwrap_or_default();
-        if ToolResult::is_from_archive(tool, payload["tool_input"]["command"].as_str()) {
-            return Ok(None);
-        }
+    fn tool_result(&self, tool: &str, payload: &Value) -> Result<Option<ToolResult>> {
         let mut response = payload["tool_response"].clone();
         let field = match tool {
             "Bash" if response["isImage"] != true => return shell_output(&response).map(Some),
@@ -110,20 +88,15 @@ impl Integration for ClaudeCode {
             "WebFetch" => "result",
             tool if tool.starts_with("mcp__") => {
                 let text = ToolResult::text_of(&response);
-                return Ok(text.map(|text| ToolResult {
-                    whole: text.into(),
-                    stubbed: Box::new(Value::from),
-                }));
+                return Ok(text.map(|text| ToolResult::new(text, Value::from)));
             }
             _ => return Ok(None),
         };
-        let Some(text) = response[field].as_str() else { return Ok(None) };
-        let whole = text.into();
-        let stubbed = move |stub: String| {
+        let Some(text) = response[field].as_str().map(str::to_owned) else { return Ok(None) };
+        Ok(Some(ToolResult::new(text, move |stub| {
             response[field] = stub.into();
             response
-        };
-        Ok(Some(ToolResult { whole, stubbed: Box::new(stubbed) }))
+        })))
     }
 
     fn child(&self, _environment: &Environment, spec: &ChildSpec) -> Result<Child> {
@@ -135,14 +108,11 @@ impl Integration for ClaudeCode {
 
 fn shell_output(response: &Value) -> Result<ToolResult> {
     let stream = |name: &str| response[name].as_str().unwrap_or_default();
-    let mut whole = match response["persistedOutputPath"].as_str() {
-        Some(path) => ToolResult::spilled(path)?,
-        None => stream("stdout").into(),
-    };
+    let mut whole = ToolResult::whole(response["persistedOutputPath"].as_str(), stream("stdout"))?;
     if !stream("stderr").is_empty() {
         whole.extend(format!("\n{}", stream("stderr")).bytes());
     }
     let interrupted = response["interrupted"] == true;
     let stubbed = move |stub: String| json!({"stdout": stub, "stderr": "", "interrupted": interrupted, "isImage": false});
-    Ok(ToolResult { whole, stubbed: Box::new(stubbed) })
+    Ok(ToolResult::new(whole, stubbed))
 }

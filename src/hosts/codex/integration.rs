@@ -1,6 +1,6 @@
 //! Living inside Codex.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Map, Value};
 
@@ -8,7 +8,7 @@ use super::{Codex, app_server, find, trust};
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
-    Change, Child, ChildSpec, Compaction, Edit, HANDOFF_COMMANDS, HookCall, HookEvent, HookReply,
+    Change, Child, ChildSpec, Compaction, Conventions, Edit, HookCall, HookEvent, HookReply,
     InstallTarget, Integration, PROGRAM, common_hooks,
 };
 
@@ -21,37 +21,27 @@ const FEATURE: &str = "token_budget";
 const FEATURE_SETTINGS: &str = include_str!("../../../hooks/codex/token_budget.toml");
 
 impl Integration for Codex {
-    fn program(&self) -> &'static str {
-        "codex"
+    fn conventions(&self) -> Conventions {
+        Conventions {
+            command_path: Some(".codex/skills/{}/SKILL.md"),
+            command_text: |command| command.markdown(&format!("name: {}\n", command.name)),
+            asks: "Start `codex` here. It asks whether you trust this folder, then says \"Hooks need review\". Until you accept both it skips the hooks without a word, in `codex exec` too.",
+            usage: "Hand over with $chapters-continue or $chapters-fork.",
+            ..Conventions::usual("codex", find::home)
+        }
     }
 
-    fn home(&self, environment: &Environment) -> Option<PathBuf> {
-        find::home(environment)
-    }
-
-    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+    fn settings(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
         let settings = (target.compaction == Compaction::Replace).then_some(FEATURE_SETTINGS);
         let feature = Change::TomlFeature { name: FEATURE, settings };
-        let mut edits = vec![
+        Ok(vec![
             target.edit(HOOKS_FILE, [target.hooks(HOOKS)]),
             target.edit(SETTINGS, [Change::TomlServer(target.program.to_owned()), feature]),
-        ];
-        edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
-            let file = command.markdown(&format!("name: {}\n", command.name));
-            target.edit(&format!(".codex/skills/{}/SKILL.md", command.name), [file])
-        }));
-        Ok(edits)
-    }
-
-    fn advice(&self) -> &'static [&'static str] {
-        &[
-            "Start `codex` here. It asks whether you trust this folder, then says \"Hooks need review\". Until you accept both it skips the hooks without a word, in `codex exec` too.",
-            "Hand over with $chapters-continue or $chapters-fork.",
-        ]
+        ])
     }
 
     fn diagnose(&self, target: &InstallTarget) -> Vec<Error> {
-        let settings = self.home(target.environment).unwrap_or_default().join("config.toml");
+        let settings = find::home(target.environment).unwrap_or_default().join("config.toml");
         // Every worktree runs the hooks of the main one.
         trust::diagnose(&settings, &target.root.join(HOOKS_FILE), target)
     }

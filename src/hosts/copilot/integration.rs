@@ -1,6 +1,6 @@
 //! Living inside Copilot CLI, whose hooks speak as Claude Code's do if their names are capitalised.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
@@ -8,8 +8,8 @@ use super::{Copilot, SESSIONS};
 use crate::Environment;
 use crate::error::Result;
 use crate::hosts::integration::{
-    Change, Child, ChildSpec, Compaction, Edit, HANDOFF_COMMANDS, HookCall, HookReply,
-    InstallTarget, Integration, LogTail, ToolResult, common_hooks,
+    Child, ChildSpec, Conventions, Edit, HookCall, HookReply, InstallTarget, Integration, LogTail,
+    ToolResult, common_hooks,
 };
 use crate::hosts::{Revision, files, time};
 
@@ -19,35 +19,26 @@ const HOOKS: &str = include_str!("../../../hooks/copilot/hooks.json");
 const STUBBED: [&str; 4] = ["Bash", "Glob", "Grep", "WebFetch"];
 
 impl Integration for Copilot {
-    fn program(&self) -> &'static str {
-        "copilot"
+    fn conventions(&self) -> Conventions {
+        Conventions {
+            command_path: Some(".github/skills/{}/SKILL.md"),
+            command_text: |command| {
+                command
+                    .markdown(&format!("name: {}\ndisable-model-invocation: true\n", command.name))
+            },
+            asks: "Copilot CLI asks once whether you trust this folder. Until you do, it skips the hooks.",
+            can_replace_summary: false,
+            // Its hooks cannot tell a cleared session from any other new one.
+            clears: false,
+            ..Conventions::usual("copilot", super::home)
+        }
     }
 
-    fn home(&self, environment: &Environment) -> Option<PathBuf> {
-        super::home(environment)
-    }
-
-    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
-        let server = Change::JsonServer(vec!["mcpServers".into()], target.mcp_server());
-        let mut edits = vec![
+    fn settings(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        Ok(vec![
             target.edit(".github/hooks/chapters.json", [target.hooks(HOOKS)]),
-            target.edit(".github/mcp.json", [server]),
-        ];
-        edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
-            let fields = format!("name: {}\ndisable-model-invocation: true\n", command.name);
-            target.edit(
-                &format!(".github/skills/{}/SKILL.md", command.name),
-                [command.markdown(&fields)],
-            )
-        }));
-        Ok(edits)
-    }
-
-    fn advice(&self) -> &'static [&'static str] {
-        &[
-            "Copilot CLI asks once whether you trust this folder. Until you do, it skips the hooks.",
-            "Restart it, then hand over with /chapters-continue or /chapters-fork.",
-        ]
+            target.edit(".github/mcp.json", [target.json_server(&["mcpServers"])]),
+        ])
     }
 
     fn hook_reply(&self, _call: Option<&HookCall>, reply: &HookReply) -> Map<String, Value> {
@@ -55,11 +46,6 @@ impl Integration for Copilot {
         fields.extend(reply.context.clone().map(|text| ("additionalContext".into(), text.into())));
         fields.extend(reply.result.clone().map(|result| ("modifiedResult".into(), result)));
         fields
-    }
-
-    /// No hook can keep it from writing its summary.
-    fn compaction(&self, _asked: Option<Compaction>) -> Compaction {
-        Compaction::Follow
     }
 
     /// It logs the start of each hook, a moment late.
@@ -80,24 +66,13 @@ impl Integration for Copilot {
         Revision::of_file(&summary).ok()?.written?.as_millisecond().try_into().ok()
     }
 
-    /// Its hooks cannot tell a cleared session from any other new one.
-    fn clears(&self) -> bool {
-        false
-    }
-
-    fn tool_result(&self, HookCall { payload, .. }: &HookCall) -> Result<Option<ToolResult>> {
-        let tool = payload["tool_name"].as_str().unwrap_or_default();
-        let may_be_stubbed = STUBBED.contains(&tool)
-            && !ToolResult::is_from_archive(tool, payload["tool_input"]["command"].as_str());
-        let text =
-            payload["tool_result"]["text_result_for_llm"].as_str().filter(|_| may_be_stubbed);
-        let Some(text) = text else { return Ok(None) };
-        let whole = super::spill(text).map_or_else(|| Ok(text.into()), ToolResult::spilled)?;
+    fn tool_result(&self, tool: &str, payload: &Value) -> Result<Option<ToolResult>> {
+        let text = payload["tool_result"]["text_result_for_llm"].as_str();
+        let Some(text) = text.filter(|_| STUBBED.contains(&tool)) else { return Ok(None) };
         // A command's last line has its exit code, and the host's file lacks it.
-        let status = text.lines().next_back().filter(|line| line.starts_with("<shellId: "));
-        let status = status.map(|line| format!("\n{line}")).unwrap_or_default();
+        let status = ToolResult::status_line(text, "<shellId: ");
         let stubbed = move |stub: String| json!({"resultType": "success", "textResultForLlm": stub + &status});
-        Ok(Some(ToolResult { whole, stubbed: Box::new(stubbed) }))
+        Ok(Some(ToolResult::new(ToolResult::whole(super::spill(text), text)?, stubbed)))
     }
 
     fn child(&self, _environment: &Environment, spec: &ChildSpec) -> Result<Child> {

@@ -2,9 +2,7 @@
 //!
 //! So the plugin gets two profiles of its own, which every project that opts in shares.
 
-use std::path::{Path, PathBuf};
-
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{Dsh, child, find};
@@ -12,7 +10,7 @@ use crate::Environment;
 use crate::error::Result;
 use crate::hosts::files;
 use crate::hosts::integration::{
-    Change, Child, ChildSpec, Edit, HookCall, InstallTarget, Integration, ToolResult, no_home,
+    Change, Child, ChildSpec, Conventions, Edit, InstallTarget, Integration, ToolResult, no_home,
 };
 
 const ROW: &str = include_str!("../../../hooks/dsh/cordis.patch.yml");
@@ -30,16 +28,17 @@ const NEVER_STUBBED: [&str; 6] =
     ["read", "str_replace_editor", "skill", "exit_plan_mode", "ask_user_question", "subagent"];
 
 impl Integration for Dsh {
-    fn program(&self) -> &'static str {
-        "dsh"
+    fn conventions(&self) -> Conventions {
+        Conventions {
+            asks: "dsh asks nothing. Start `dsh --profile chapters` for its web page, or `dsh --profile chapters-headless TASK`; your other profiles are as they were.",
+            usage: "Hand over with /chapters-continue or /chapters-fork.",
+            clears: false,
+            ..Conventions::usual("dsh", find::home)
+        }
     }
 
-    fn home(&self, environment: &Environment) -> Option<PathBuf> {
-        find::home(environment)
-    }
-
-    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
-        let profiles = self.home(target.environment).ok_or_else(no_home)?.join("profiles");
+    fn settings(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        let profiles = find::home(target.environment).ok_or_else(no_home)?.join("profiles");
         let plugin = profiles.join("chapters/plugin");
         let mut edits: Vec<_> = (PLUGIN.iter())
             .map(|&(name, text)| Edit::new(plugin.join(name), [Change::File(text.to_owned())]))
@@ -71,22 +70,7 @@ impl Integration for Dsh {
         Ok(edits)
     }
 
-    fn advice(&self) -> &'static [&'static str] {
-        &[
-            "dsh asks nothing. Start `dsh --profile chapters` for its web page, or `dsh --profile chapters-headless TASK`; your other profiles are as they were.",
-            "Hand over with /chapters-continue or /chapters-fork.",
-        ]
-    }
-
-    fn clears(&self) -> bool {
-        false
-    }
-
-    fn tool_result(&self, HookCall { payload, .. }: &HookCall) -> Result<Option<ToolResult>> {
-        let tool = payload["tool_name"].as_str().unwrap_or_default();
-        if ToolResult::is_from_archive(tool, payload["tool_input"]["command"].as_str()) {
-            return Ok(None);
-        }
+    fn tool_result(&self, tool: &str, payload: &Value) -> Result<Option<ToolResult>> {
         let text = ToolResult::text_of(&payload["tool_response"]);
         let spared = NEVER_STUBBED.iter().any(|name| tool.starts_with(name));
         let Some(text) = text.filter(|_| !spared) else { return Ok(None) };
@@ -94,30 +78,27 @@ impl Integration for Dsh {
         // The shell tool has already cut each long stream down to its tail.
         let (mut whole, mut rest) = (Vec::new(), text.as_str());
         for stream in payload["streams"].as_array().into_iter().flatten() {
-            let field = |name: &str| stream[name].as_str().unwrap_or_default();
-            let cut = format!(
-                "{}\n[output truncated; full output: {}]",
-                field("text"),
-                field("spillPath")
-            );
+            let [tail, spill] = ["text", "spillPath"].map(|key| stream[key].as_str().unwrap_or(""));
+            let cut = format!("{tail}\n[output truncated; full output: {spill}]");
             if let Some((before, after)) = rest.split_once(&cut) {
-                whole.extend(before.bytes().chain(ToolResult::spilled(field("spillPath"))?));
+                whole.extend(before.bytes().chain(ToolResult::whole(Some(spill), tail)?));
                 rest = after;
             }
         }
         whole.extend(rest.bytes());
 
         // Only this line says that a command failed.
-        let status = text.lines().next_back().filter(|line| line.starts_with("[exit code: "));
-        let status = status.map(|line| format!("\n{line}")).unwrap_or_default();
+        let status = ToolResult::status_line(&text, "[exit code: ");
         let stubbed = move |stub: String| json!([{"type": "text", "text": stub + &status}]);
-        Ok(Some(ToolResult { whole, stubbed: Box::new(stubbed) }))
+        Ok(Some(ToolResult::new(whole, stubbed)))
     }
 
     fn child(&self, environment: &Environment, spec: &ChildSpec) -> Result<Child> {
         let id = child::write(environment, spec)?;
-        let profiles = self.home(environment).ok_or_else(no_home)?.join("profiles");
-        let [web, headless] = profiles_to_use(&profiles);
+        let profiles = find::home(environment).ok_or_else(no_home)?.join("profiles");
+        let ours = PROFILES.map(|(name, _)| name);
+        let installed = ours.iter().all(|name| profiles.join(name).join("package.json").exists());
+        let [web, headless] = if installed { ours } else { ["web", "headless"] };
         Ok(Child {
             command: format!("dsh --profile {web}"),
             headless: format!("dsh --profile {headless} --session-id {id} 'Go on.'"),
@@ -126,10 +107,4 @@ impl Integration for Dsh {
             warnings: Vec::new(),
         })
     }
-}
-
-fn profiles_to_use(folder: &Path) -> [&'static str; 2] {
-    let ours = PROFILES.map(|(name, _)| name);
-    let installed = ours.iter().all(|name| folder.join(name).join("package.json").exists());
-    if installed { ours } else { ["web", "headless"] }
 }

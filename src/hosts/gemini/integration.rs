@@ -9,8 +9,8 @@ use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::Host;
 use crate::hosts::integration::{
-    Change, Child, ChildSpec, Compaction, Edit, HANDOFF_COMMANDS, HookCall, HookEvent,
-    InstallTarget, Integration, LogTail, common_hooks, hooks_switched_off, read_json,
+    Change, Child, ChildSpec, Conventions, Edit, HookCall, HookEvent, InstallTarget, Integration,
+    LogTail, common_hooks, hooks_switched_off, read_json,
 };
 
 const HOOKS: &str = include_str!("../../../hooks/gemini/hooks.json");
@@ -26,44 +26,33 @@ const PROMPT_TOKENS: &str = r#""tokens":{"input":"#;
 const THRESHOLD: f64 = 0.5;
 
 impl Integration for Gemini {
-    fn program(&self) -> &'static str {
-        "gemini"
+    fn conventions(&self) -> Conventions {
+        Conventions {
+            command_path: Some(".gemini/commands/{}.toml"),
+            command_text: |command| command.toml(),
+            asks: "Gemini CLI asks whether you trust this folder, and warns once about the project's new hooks.",
+            reads_settings_above: false,
+            can_replace_summary: false,
+            // It runs the hook after `/clear`, but drops the context that the hook gives.
+            clears: false,
+            ..Conventions::usual("gemini", find::home)
+        }
     }
 
-    fn home(&self, environment: &Environment) -> Option<PathBuf> {
-        find::home(environment)
-    }
-
-    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
-        let server = Change::JsonServer(vec!["mcpServers".into()], target.mcp_server());
+    fn settings(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        let server = target.json_server(&["mcpServers"]);
         let ignore_files = &["context", "fileFiltering", "customIgnoreFilePaths"];
         let readable = Change::JsonItem { list: ignore_files, item: READABLE_FILE };
-        let mut edits = vec![
+        Ok(vec![
             target.edit(SETTINGS, [target.hooks(HOOKS), server, readable]),
-            target.edit(READABLE_FILE, [Change::File(READABLE.to_owned())]),
-        ];
-        edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
-            target.edit(&format!(".gemini/commands/{}.toml", command.name), [command.toml()])
-        }));
-        Ok(edits)
-    }
-
-    fn subfolder_edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
-        self.edits(target)
-    }
-
-    fn advice(&self) -> &'static [&'static str] {
-        &[
-            "Gemini CLI asks whether you trust this folder, and warns once about the project's new hooks.",
-            "It reads settings only in the folder where it starts. Before you start it in another, run `git chapters install gemini` there.",
-            "Restart it, then hand over with /chapters-continue or /chapters-fork.",
-        ]
+            target.file(READABLE_FILE, READABLE),
+        ])
     }
 
     fn diagnose(&self, target: &InstallTarget) -> Vec<Error> {
-        let home = self.home(target.environment).unwrap_or_default();
-        let files = [target.worktree.join(SETTINGS), home.join("settings.json")];
-        let mut problems = Vec::from_iter(hooks_switched_off(files, "hooksConfig.enabled", false));
+        let switch = ("hooksConfig.enabled", false);
+        let mut problems = hooks_switched_off(self, target, &[SETTINGS], switch);
+        let home = find::home(target.environment).unwrap_or_default();
         let folders = read_json(&home.join("trustedFolders.json"));
         let nearest = target.worktree.ancestors().find_map(|folder| folders.get(folder.to_str()?));
         if nearest.is_some_and(|trust| trust == "DO_NOT_TRUST") {
@@ -83,11 +72,6 @@ impl Integration for Gemini {
             }
             _ => common_hooks::event(name, payload),
         })
-    }
-
-    /// No hook can keep it from writing its summary.
-    fn compaction(&self, _asked: Option<Compaction>) -> Compaction {
-        Compaction::Follow
     }
 
     fn last_compaction(&self, _environment: &Environment, call: &HookCall) -> Option<u64> {
@@ -114,11 +98,6 @@ impl Integration for Gemini {
         }
         let previous = LogTail::read(log, 8 << 20).ok()?.rfind(SUMMARY_TAKEN).unwrap_or_default();
         Some(format!("after-{previous}"))
-    }
-
-    /// It runs the hook after `/clear`, but drops the context that the hook gives.
-    fn clears(&self) -> bool {
-        false
     }
 
     fn child(&self, _environment: &Environment, spec: &ChildSpec) -> Result<Child> {

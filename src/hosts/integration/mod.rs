@@ -1,8 +1,8 @@
 //! Living inside a host: what to install, what its hooks say, and how a child starts in it.
 
 mod child;
-pub(super) mod common_hooks;
-mod compaction;
+pub mod common_hooks;
+mod conventions;
 mod hook;
 mod log_tail;
 mod setup;
@@ -10,30 +10,43 @@ mod tool_result;
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::child::{Child, ChildSpec};
-pub use self::compaction::Compaction;
+pub use self::conventions::Conventions;
 pub use self::hook::{HookCall, HookEvent, HookReply, parse_payload};
 pub use self::log_tail::LogTail;
 pub use self::setup::{Change, Edit, HANDOFF_COMMANDS, InstallTarget, PROGRAM, read_json};
 pub use self::tool_result::ToolResult;
+use super::Host;
 use crate::Environment;
 use crate::error::{Error, Result};
 
-pub trait Integration: Sync {
-    /// The name of the host's executable.
-    fn program(&self) -> &'static str;
+/// What becomes of a host's own summary when it compacts a conversation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Compaction {
+    /// The checkpoint takes the summary's place.
+    Replace,
+    /// The checkpoint comes after the summary.
+    Follow,
+}
 
-    /// Where the host keeps the user's settings.
-    fn home(&self, environment: &Environment) -> Option<PathBuf>;
+pub trait Integration: Host {
+    fn conventions(&self) -> Conventions;
+
+    /// The hooks and the MCP server.
+    fn settings(&self, target: &InstallTarget) -> Result<Vec<Edit>>;
 
     /// Everything that installing into one worktree changes.
-    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>>;
+    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        Ok([self.settings(target)?, self.conventions().commands(target)].concat())
+    }
 
     /// What a subfolder needs, because the host reads it only in the folder where it starts.
-    fn subfolder_edits(&self, _target: &InstallTarget) -> Result<Vec<Edit>> {
-        Ok(Vec::new())
+    fn subfolder_edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        if self.conventions().reads_settings_above { Ok(Vec::new()) } else { self.edits(target) }
     }
 
     /// Once the edits are undone: what the host made only because of them.
@@ -41,11 +54,8 @@ pub trait Integration: Sync {
         Vec::new()
     }
 
-    /// What follows an installation: the host's trust prompts, and how to use it.
-    fn advice(&self) -> &'static [&'static str];
-
     /// Reasons for which the host would skip hooks that are in place.
-    fn diagnose(&self, _site: &InstallTarget) -> Vec<Error> {
+    fn diagnose(&self, _target: &InstallTarget) -> Vec<Error> {
         Vec::new()
     }
 
@@ -61,7 +71,10 @@ pub trait Integration: Sync {
 
     /// What this host does, given what the settings ask for.
     fn compaction(&self, asked: Option<Compaction>) -> Compaction {
-        asked.unwrap_or(Compaction::DEFAULT)
+        match self.conventions().can_replace_summary {
+            true => asked.unwrap_or(Compaction::Replace),
+            false => Compaction::Follow,
+        }
     }
 
     /// False while the host has yet to write all that came before this call.
@@ -91,30 +104,19 @@ pub trait Integration: Sync {
         None
     }
 
-    /// Whether the host has a `/clear` after which a hook can give context.
-    fn clears(&self) -> bool {
-        true
-    }
-
     /// Where the session began, if the host tells hooks. The agent may since have moved into
     /// another repository.
     fn project_directory(&self, _environment: &Environment) -> Option<PathBuf> {
         None
     }
 
-    /// The tool result of which a hook is told, if the host lets a stub replace it.
-    fn tool_result(&self, _call: &HookCall) -> Result<Option<ToolResult>> {
+    /// The result of `tool` in a hook's payload, if the host lets a stub replace it.
+    fn tool_result(&self, _tool: &str, _payload: &Value) -> Result<Option<ToolResult>> {
         Ok(None)
     }
 
     /// Makes the child, or as much of it as can be made before the host runs.
     fn child(&self, environment: &Environment, spec: &ChildSpec) -> Result<Child>;
-
-    /// Whether the host is on this machine.
-    fn is_found(&self, environment: &Environment) -> bool {
-        environment.find_program(self.program()).is_some()
-            || self.home(environment).as_deref().is_some_and(Path::is_dir)
-    }
 }
 
 pub fn no_home() -> Error {
@@ -122,17 +124,22 @@ pub fn no_home() -> Error {
         .with_hint("set HOME")
 }
 
-/// The problem, if the first of these JSON files to have `setting`, a dotted path, has it as `off`.
+/// The problem, if `setting`, a dotted path, is `off` in the first JSON file to have it: of the
+/// project's `files`, and then the user's settings.
 pub fn hooks_switched_off(
-    files: impl IntoIterator<Item = PathBuf>,
-    setting: &str,
-    off: bool,
-) -> Option<Error> {
+    agent: &dyn Integration,
+    target: &InstallTarget,
+    files: &[&str],
+    (setting, off): (&str, bool),
+) -> Vec<Error> {
+    let user =
+        (agent.conventions().home)(target.environment).map(|home| home.join("settings.json"));
+    let mut files = files.iter().map(|file| target.worktree.join(file)).chain(user);
     let value =
         |file: &Path| setting.split('.').fold(&read_json(file), |at, key| &at[key]).as_bool();
-    let (value, file) = files.into_iter().find_map(|file| Some((value(&file)?, file)))?;
-    (value == off).then(|| {
+    let first = files.find_map(|file| Some((value(&file)?, file)));
+    Vec::from_iter(first.filter(|(value, _)| *value == off).map(|(_, file)| {
         Error::input(format!("{} switches off all hooks", file.display()))
             .with_hint(format!("remove `{setting}` there"))
-    })
+    }))
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::{HookCall, Integration};
 use crate::FOLDER;
 use crate::error::{IoContext, Result};
 
@@ -16,8 +17,24 @@ pub struct ToolResult {
 }
 
 impl ToolResult {
+    pub fn new(whole: impl Into<Vec<u8>>, stubbed: impl FnOnce(String) -> Value + 'static) -> Self {
+        Self { whole: whole.into(), stubbed: Box::new(stubbed) }
+    }
+
+    /// The result of which a hook is told, if a stub may replace it.
+    pub fn of(
+        agent: &dyn Integration,
+        HookCall { payload, .. }: &HookCall,
+    ) -> Result<Option<Self>> {
+        let tool = payload["tool_name"].as_str().unwrap_or_default();
+        if Self::is_from_archive(tool, payload["tool_input"]["command"].as_str()) {
+            return Ok(None);
+        }
+        agent.tool_result(tool, payload)
+    }
+
     /// Whether a call reads the archive. A stub for the answer would lead the agent in a circle.
-    pub fn is_from_archive(tool: &str, command: Option<&str>) -> bool {
+    fn is_from_archive(tool: &str, command: Option<&str>) -> bool {
         let command = command.unwrap_or_default();
         let runs_us = |step: &str| {
             let mut words = step.split_whitespace();
@@ -41,9 +58,16 @@ impl ToolResult {
         Some(texts?.join("\n"))
     }
 
-    /// The file in which the host kept the whole of an output.
-    pub fn spilled(path: &str) -> Result<Vec<u8>> {
+    /// The file in which the host kept the whole of an output, or else the text that it shows.
+    pub fn whole(spill: Option<&str>, shown: &str) -> Result<Vec<u8>> {
+        let Some(path) = spill else { return Ok(shown.into()) };
         fs::read(path).or_cannot("read the whole result from", Path::new(path))
+    }
+
+    /// A command's last line, with the line break before it, if it opens with `lead`.
+    pub fn status_line(output: &str, lead: &str) -> String {
+        let line = output.lines().next_back().filter(|line| line.starts_with(lead));
+        line.map(|line| format!("\n{line}")).unwrap_or_default()
     }
 }
 

@@ -8,8 +8,8 @@ use super::Qwen;
 use crate::Environment;
 use crate::error::{Error, Result};
 use crate::hosts::integration::{
-    Change, Child, ChildSpec, Compaction, Edit, HANDOFF_COMMANDS, HookCall, HookEvent,
-    InstallTarget, Integration, LogTail, common_hooks, hooks_switched_off,
+    Child, ChildSpec, Conventions, Edit, HookCall, HookEvent, InstallTarget, Integration, LogTail,
+    common_hooks, hooks_switched_off,
 };
 
 const HOOKS: &str = include_str!("../../../hooks/qwen/hooks.json");
@@ -18,39 +18,24 @@ const SETTINGS: &str = ".qwen/settings.json";
 const COMPACTED: &str = r#""subtype":"chat_compression""#;
 
 impl Integration for Qwen {
-    fn program(&self) -> &'static str {
-        "qwen"
+    fn conventions(&self) -> Conventions {
+        Conventions {
+            command_path: Some(".qwen/commands/{}.md"),
+            asks: "Qwen Code asks once whether to start the chapters server. `qwen mcp approve chapters` says yes.",
+            reads_settings_above: false,
+            can_replace_summary: false,
+            // It does not log what a hook gives, so the new session could not be known as the child.
+            clears: false,
+            ..Conventions::usual("qwen", super::home)
+        }
     }
 
-    fn home(&self, environment: &Environment) -> Option<PathBuf> {
-        super::home(environment)
-    }
-
-    fn edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
-        let server = Change::JsonServer(vec!["mcpServers".into()], target.mcp_server());
-        let mut edits = vec![target.edit(SETTINGS, [target.hooks(HOOKS), server])];
-        edits.extend(HANDOFF_COMMANDS.iter().map(|command| {
-            target.edit(&format!(".qwen/commands/{}.md", command.name), [command.markdown("")])
-        }));
-        Ok(edits)
-    }
-
-    fn subfolder_edits(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
-        self.edits(target)
-    }
-
-    fn advice(&self) -> &'static [&'static str] {
-        &[
-            "Qwen Code asks once whether to start the chapters server. `qwen mcp approve chapters` says yes.",
-            "It reads settings only in the folder where it starts. Before you start it in another, run `git chapters install qwen` there.",
-            "Restart it, then hand over with /chapters-continue or /chapters-fork.",
-        ]
+    fn settings(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
+        Ok(vec![target.edit(SETTINGS, [target.hooks(HOOKS), target.json_server(&["mcpServers"])])])
     }
 
     fn diagnose(&self, target: &InstallTarget) -> Vec<Error> {
-        let user = self.home(target.environment).map(|home| home.join("settings.json"));
-        let files = [target.worktree.join(SETTINGS)].into_iter().chain(user);
-        Vec::from_iter(hooks_switched_off(files, "disableAllHooks", true))
+        hooks_switched_off(self, target, &[SETTINGS], ("disableAllHooks", true))
     }
 
     fn parse_hook(&self, payload: Value) -> Result<HookCall> {
@@ -73,16 +58,6 @@ impl Integration for Qwen {
             last("assistant") > last("user").max(last("tool_result"))
         };
         call.event != HookEvent::TurnEnded || LogTail::read(log, 1 << 20).is_ok_and(ends_in_reply)
-    }
-
-    /// No hook can keep it from writing its summary.
-    fn compaction(&self, _asked: Option<Compaction>) -> Compaction {
-        Compaction::Follow
-    }
-
-    /// It does not log what a hook gives, so the new session could not be known as the child.
-    fn clears(&self) -> bool {
-        false
     }
 
     fn child(&self, _environment: &Environment, spec: &ChildSpec) -> Result<Child> {

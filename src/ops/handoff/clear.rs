@@ -52,7 +52,8 @@ pub fn await_clear(
     request: &HandOff,
     handed: &HandedOff,
 ) -> Result<Option<Clear>> {
-    let can_clear = |host: &&dyn Host| host.integration().is_some_and(|host| host.clears());
+    let can_clear =
+        |host: &&dyn Host| host.integration().is_some_and(|host| host.conventions().clears);
     let log = parent.log.as_ref().filter(|log| !request.fork && !log.header.subagent);
     let Some((host, notice)) = log.map(|log| log.host).filter(can_clear).zip(handed.id.clone())
     else {

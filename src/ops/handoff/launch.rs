@@ -15,8 +15,7 @@ pub fn hand_off_and_launch(
     session: &Session,
     request: &HandOff,
 ) -> Result<HandedOff> {
-    let to = request.host.as_deref().map(|name| hosts::integration_of(hosts::named(name)?));
-    let to = to.transpose()?;
+    let to = request.host.as_deref().map(hosts::agent).transpose()?;
     let handed = hand_off(cx, session, request)?;
     let Some(path) = &handed.path else { return Ok(handed) };
     let Some(integration) = to else {

@@ -84,24 +84,17 @@ fn notice_under_cap(
     waiting: &Waiting,
     hook: &Hook,
 ) -> Result<String> {
-    let cap = hook.cap;
-    let Some(Record::Notice(record)) =
-        cx.store.notice(&waiting.notice)?.map(|commit| commit.record)
-    else {
-        return Err(Error::not_found(format!(
-            "notice {} is no longer in the archive",
-            waiting.notice
-        )));
+    let (cap, id) = (hook.cap, &waiting.notice);
+    let Some(Record::Notice(record)) = cx.store.notice(id)?.map(|commit| commit.record) else {
+        return Err(Error::not_found(format!("notice {id} is no longer in the archive")));
     };
     let (mut text, mut path) = (cx.store.text(record.file.blob)?, display_path(&record.file.path));
     let project = cx.store.project();
     let moved =
         project.folder_from(&waiting.directory) != project.folder_from(cx.environment.directory());
     if moved || cap.is_some_and(|cap| text.len() > cap) {
-        let request =
-            clear::requests(&cx.store, hook.host).remove(&waiting.notice).ok_or_else(|| {
-                Error::not_found("its title and note went with the cache, as at any removal")
-            });
+        let gone = || Error::not_found("its title and note went with the cache, as at any removal");
+        let request = clear::requests(&cx.store, hook.host).remove(id).ok_or_else(gone);
         let again =
             |request| handoff::hand_off(cx, parent, &HandOff { fold: true, cap, ..request });
         match request.and_then(again) {

@@ -15,7 +15,7 @@ use crate::stub;
 /// Nothing, if the settings want the host's summary.
 pub fn in_place_of_summary(cx: &Context, hook: &Hook) -> Result<Option<String>> {
     let asked = cx.settings.for_host(hook.host.name()).compaction;
-    if hook.integration.compaction(asked) == Compaction::Follow {
+    if hook.host.compaction(asked) == Compaction::Follow {
         return Ok(None);
     }
     let checkpoint = checkpoint(cx, hook, None);
@@ -35,7 +35,7 @@ pub fn after_summary(cx: &Context, hook: &Hook) -> Result<String> {
 /// For a compaction of which only the log tells. The first hook to see it takes it, though the
 /// hooks of parallel calls run side by side.
 pub fn if_due(cx: &Context, hook: &Hook) -> Result<Option<String>> {
-    let (host, environment) = (hook.integration, &cx.environment);
+    let (host, environment) = (hook.host, &cx.environment);
     let last = || host.last_compaction(environment, hook.call).map(|place| place.to_string());
     let Some(name) = host.next_compaction(environment, hook.call).or_else(last) else {
         return Ok(None);

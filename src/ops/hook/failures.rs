@@ -24,24 +24,17 @@ pub struct HookFailure {
 
 impl fmt::Display for HookFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name: String = [&self.host, &self.event]
-            .into_iter()
-            .flatten()
-            .map(|word| format!("{word} "))
-            .collect();
-        write!(
-            f,
-            "the {name}hook failed at {}: {}",
-            self.time.strftime("%Y-%m-%d %H:%M UTC"),
-            self.message
-        )
+        let words = self.host.iter().chain(&self.event);
+        let name: String = words.map(|word| format!("{word} ")).collect();
+        let time = self.time.strftime("%Y-%m-%d %H:%M UTC");
+        write!(f, "the {name}hook failed at {time}: {}", self.message)
     }
 }
 
 /// Keeps the latest failure of each hook. It needs no open archive, since opening may be what failed.
 pub fn record_failure(environment: &Environment, failure: HookFailure) -> Result<()> {
     let store = Store::open(environment)?;
-    let mut failures: Vec<HookFailure> = store.read_local(FILE).ok().flatten().unwrap_or_default();
+    let mut failures = hook_failures(&store).unwrap_or_default();
     failures.retain(|other| (&other.host, &other.event) != (&failure.host, &failure.event));
     failures.push(failure);
     store.write_local(FILE, &failures)

@@ -14,7 +14,6 @@ use super::files;
 use crate::context::Context;
 use crate::conversation::SessionKey;
 use crate::error::{Error, ErrorKind, Result};
-use crate::hosts::Host;
 use crate::hosts::integration::{HookCall, HookEvent, HookReply, Integration, ToolResult};
 use crate::import::{self, Options, Reach};
 use crate::logs::{Log, find};
@@ -34,8 +33,7 @@ const SMALLEST_DEFAULT_STUB_TOKENS: usize = 1600;
 
 /// One run of a hook.
 pub struct Hook<'a> {
-    pub host: &'static dyn Host,
-    pub integration: &'static dyn Integration,
+    pub host: &'static dyn Integration,
     pub call: &'a HookCall,
     /// The most bytes of context that reach the model whole.
     pub cap: Option<usize>,
@@ -84,16 +82,12 @@ fn archive_own_log(cx: &Context, hook: &Hook, reach: Reach) -> Result<bool> {
         // What is still missing after that is archived by the next hook.
         is_flushed_within(hook, &cx.locate(log), Duration::from_secs(2));
     }
+    // Hosts write no log before the first prompt, and a session can end without one.
+    let may_lack_log =
+        matches!(hook.call.event, HookEvent::Prompted | HookEvent::Clearing | HookEvent::Ended);
     match own_log(cx, hook)? {
         Some(log) => archive_quickly(cx, vec![log], reach),
-        // Hosts write no log before the first prompt, and a session can end without one.
-        None if matches!(
-            hook.call.event,
-            HookEvent::Prompted | HookEvent::Clearing | HookEvent::Ended
-        ) =>
-        {
-            Ok(false)
-        }
+        None if may_lack_log => Ok(false),
         None => Err(hook.has_no_log()),
     }
 }
@@ -101,7 +95,7 @@ fn archive_own_log(cx: &Context, hook: &Hook, reach: Reach) -> Result<bool> {
 /// A host writes its log in batches, a fraction of a second apart.
 fn is_flushed_within(hook: &Hook, log: &Path, patience: Duration) -> bool {
     let start = Instant::now();
-    while !hook.integration.is_flushed(hook.call, log) {
+    while !hook.host.is_flushed(hook.call, log) {
         if start.elapsed() > patience {
             return false;
         }
@@ -110,7 +104,7 @@ fn is_flushed_within(hook: &Hook, log: &Path, patience: Duration) -> bool {
     true
 }
 
-pub fn archive_quickly(cx: &Context, logs: Vec<Log>, reach: Reach) -> Result<bool> {
+fn archive_quickly(cx: &Context, logs: Vec<Log>, reach: Reach) -> Result<bool> {
     let archived =
         import::archive_logs(cx, logs, &Options { reach, quick: true, ..Options::default() })?;
     let mut failures = archived.failures.into_iter();
@@ -147,7 +141,7 @@ fn catch_up(cx: &Context, hook: &Hook) -> Result<bool> {
 }
 
 /// Stands in for context that the host would clip. `path` is from the top of the project.
-pub fn cite(cx: &Context, what: &str, bytes: usize, cap: usize, path: &str) -> String {
+fn cite(cx: &Context, what: &str, bytes: usize, cap: usize, path: &str) -> String {
     let [bytes, cap] = [bytes, cap].map(grouped);
     let problem = format!(
         "this session's {what} is {bytes} bytes even when folded, and a hook can give {cap}"
@@ -157,7 +151,7 @@ pub fn cite(cx: &Context, what: &str, bytes: usize, cap: usize, path: &str) -> S
 }
 
 fn stub_on_arrival(cx: &Context, hook: &Hook) -> Result<Option<serde_json::Value>> {
-    let Some(ToolResult { whole, stubbed }) = hook.integration.tool_result(hook.call)? else {
+    let Some(ToolResult { whole, stubbed }) = ToolResult::of(hook.host, hook.call)? else {
         return Ok(None);
     };
     // Other bytes are left to the host's own side file, which archiving keeps as it is.

@@ -49,3 +49,9 @@ pub fn empty_folder_above(path: &Path) -> Option<PathBuf> {
     let folder = path.ancestors().skip(1).find(|folder| folder.is_dir())?;
     fs::read_dir(folder).ok()?.next().is_none().then(|| folder.to_owned())
 }
+
+/// `path` from the top of the innermost of `worktrees` that holds it.
+pub fn below_top<'a>(worktrees: &[PathBuf], path: &'a Path) -> Option<&'a Path> {
+    let insides = worktrees.iter().filter_map(|top| path.strip_prefix(top).ok());
+    insides.min_by_key(|inside| inside.as_os_str().len())
+}

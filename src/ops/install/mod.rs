@@ -11,11 +11,11 @@ use serde::Serialize;
 use similar::TextDiff;
 
 use self::plan::{Plan, Step};
-use self::receipt::Receipt;
+pub use self::receipt::is_installed;
 use crate::Environment;
 use crate::context::{Context, Observer};
 use crate::error::{Error, Result};
-use crate::hosts::integration::{Compaction, PROGRAM};
+use crate::hosts::integration::{Compaction, Integration, PROGRAM};
 use crate::hosts::{self, Host};
 use crate::import::{self, Archived, Options};
 use crate::logs::find;
@@ -43,7 +43,7 @@ pub struct Installed {
 pub struct Installation {
     pub host: &'static str,
     pub files: Vec<ChangedFile>,
-    pub advice: &'static [&'static str],
+    pub advice: Vec<String>,
     /// What was set up. An uninstallation has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compaction: Option<Compaction>,
@@ -63,8 +63,7 @@ pub struct ChangedFile {
 
 /// Installs into every worktree, for one host or for each that is on this machine.
 pub fn install(cx: &Context, host: Option<&str>, request: Install) -> Result<Installed> {
-    let found = |host: &&dyn Host| host.integration().is_some_and(|i| i.is_found(&cx.environment));
-    let hosts = named_or(host, found)?;
+    let hosts = named_or(host, |host| host.conventions().is_found(&cx.environment))?;
     if hosts.is_empty() {
         let agents: Vec<_> = hosts::agents().map(Host::name).collect();
         return Err(Error::not_found("found no agent on this machine")
@@ -82,21 +81,26 @@ pub fn install(cx: &Context, host: Option<&str>, request: Install) -> Result<Ins
     }
     let program = name_of_program(cx, request.executable)?;
     let lock = (!request.dry_run).then(|| cx.lock()).transpose()?;
-    let install = |host: &'static dyn Host| {
-        let mut plan = Plan::new(&cx.store, &cx.environment, host, Some(program))?;
-        plan.ask_for(cx.settings.for_host(host.name()).compaction);
-        let started_in = subfolders::started_in(cx, host, &plan)?;
-        plan.subfolders().extend(started_in);
+    let install = |host: &'static dyn Integration| {
+        let mut plan = Plan::new(&cx.store, &cx.environment, host)?;
+        plan.receipt.program = program.to_owned();
+        plan.receipt.compaction = cx.settings.for_host(host.name()).compaction;
+        let started_in = subfolders::started_in(cx, &plan)?;
+        plan.receipt.subfolders.extend(started_in);
         plan.install(&cx.store.project().worktrees(), request.tracked)?;
         if !request.dry_run {
             plan.carry_out(true)?;
         }
-        let (advice, compaction) = (hosts::integration_of(host)?.advice(), Some(plan.compaction()));
-        Ok(Installation { advice, compaction, ..report(host, plan) })
+        Ok(Installation {
+            advice: advice(host),
+            compaction: Some(plan.compaction()),
+            ..report(plan)
+        })
     };
     let installations = hosts.iter().copied().map(install).collect::<Result<_>>()?;
     drop(lock);
-    let with_logs = if host.is_some() { &hosts[..] } else { hosts::ALL };
+    let named: [&dyn Host; 1] = [hosts[0]];
+    let with_logs = if host.is_some() { &named } else { hosts::ALL };
     let archived = (request.archive && !request.dry_run).then(|| archive_logs(cx, with_logs));
     Ok(Installed { hosts: installations, archived: archived.flatten() })
 }
@@ -117,14 +121,14 @@ fn archive_logs(cx: &Context, hosts: &[&'static dyn Host]) -> Option<Archived> {
 /// The archive itself stays.
 pub fn uninstall(cx: &Context, host: Option<&str>, dry_run: bool) -> Result<Vec<Installation>> {
     let uninstall = |host| {
-        let mut plan = Plan::new(&cx.store, &cx.environment, host, None)?;
+        let mut plan = Plan::new(&cx.store, &cx.environment, host)?;
         plan.uninstall()?;
         if !dry_run {
             plan.carry_out(false)?;
         }
-        Ok(report(host, plan))
+        Ok(report(plan))
     };
-    named_or(host, |host| is_installed(&cx.store, *host))?.into_iter().map(uninstall).collect()
+    named_or(host, |host| is_installed(&cx.store, host))?.into_iter().map(uninstall).collect()
 }
 
 /// The bare name outlives upgrades and moves, so it is used whenever it leads here.
@@ -143,14 +147,10 @@ fn not_utf8(path: &Path) -> Error {
     Error::usage(format!("{} cannot be named in settings, which are UTF-8", path.display()))
 }
 
-pub fn is_installed(store: &Store, host: &dyn Host) -> bool {
-    Receipt::exists(store, host)
-}
-
 /// Gives a new or freshly cleaned worktree the hosts' files that it lacks.
 pub fn restore(store: &Store, environment: &Environment, observer: &dyn Observer) -> Result<()> {
     for host in hosts::agents().filter(|host| is_installed(store, *host)) {
-        let mut plan = Plan::new(store, environment, host, None)?;
+        let mut plan = Plan::new(store, environment, host)?;
         plan.restore(&store.project().worktree)?;
         if !plan.steps.is_empty() {
             plan.carry_out(true)?;
@@ -163,14 +163,23 @@ pub fn restore(store: &Store, environment: &Environment, observer: &dyn Observer
 
 fn named_or(
     name: Option<&str>,
-    by_default: impl Fn(&&'static dyn Host) -> bool,
-) -> Result<Vec<&'static dyn Host>> {
-    let Some(name) = name else { return Ok(hosts::agents().filter(by_default).collect()) };
-    let host = hosts::named(name)?;
-    hosts::integration_of(host).map(|_| vec![host])
+    by_default: impl Fn(&dyn Integration) -> bool,
+) -> Result<Vec<&'static dyn Integration>> {
+    match name {
+        Some(name) => Ok(vec![hosts::agent(name)?]),
+        None => Ok(hosts::agents().filter(|host| by_default(*host)).collect()),
+    }
 }
 
-fn report(host: &dyn Host, plan: Plan) -> Installation {
+fn advice(host: &dyn Integration) -> Vec<String> {
+    let (name, agent) = (host.name(), host.conventions());
+    let subfolders = (!agent.reads_settings_above).then(|| {
+        format!("It reads settings only in the folder where it starts. Before you start it in another, run `git chapters install {name}` there.")
+    });
+    [agent.asks.into()].into_iter().chain(subfolders).chain([agent.usage.into()]).collect()
+}
+
+fn report(plan: Plan) -> Installation {
     let describe = |Step { path, before, after }| {
         let (action, diff) = match (before, after) {
             (Some(before), Some(after)) => {
@@ -182,12 +191,6 @@ fn report(host: &dyn Host, plan: Plan) -> Installation {
         };
         ChangedFile { path, action, diff }
     };
-    let files = plan.steps.into_iter().map(describe).collect();
-    Installation {
-        host: host.name(),
-        files,
-        advice: &[],
-        compaction: None,
-        failures: plan.failures,
-    }
+    let (host, files) = (plan.host.name(), plan.steps.into_iter().map(describe).collect());
+    Installation { host, files, advice: Vec::new(), compaction: None, failures: plan.failures }
 }

@@ -1,15 +1,14 @@
 //! Works out what installing or uninstalling would change, and then does it.
 
-use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::files;
-use super::receipt::{Receipt, Undo};
+use super::receipt::{Receipt, Undo, is_installed};
 use crate::Environment;
 use crate::error::{Error, Result};
+use crate::hosts;
 use crate::hosts::integration::{Change, Compaction, Edit, InstallTarget, Integration, PROGRAM};
-use crate::hosts::{self, Host};
 use crate::store::{Store, git};
 
 const POST_CHECKOUT: &str = include_str!("../../../hooks/post-checkout");
@@ -24,54 +23,33 @@ pub struct Step {
 pub struct Plan<'a> {
     store: &'a Store,
     environment: &'a Environment,
-    host: &'static dyn Host,
-    integration: &'static dyn Integration,
-    receipt: Receipt,
+    pub host: &'static dyn Integration,
+    pub receipt: Receipt,
     pub steps: Vec<Step>,
     /// The files that have to be left as they are, and why.
     pub failures: Vec<Error>,
 }
 
 impl<'a> Plan<'a> {
-    /// `program` takes the place of the one that the host runs now.
     pub fn new(
         store: &'a Store,
         environment: &'a Environment,
-        host: &'static dyn Host,
-        program: Option<&str>,
+        host: &'static dyn Integration,
     ) -> Result<Self> {
         let fresh = || Receipt { program: PROGRAM.to_owned(), ..Receipt::default() };
-        let mut receipt = Receipt::of(store, host)?.unwrap_or_else(fresh);
-        if let Some(program) = program {
-            receipt.program = program.to_owned();
-        }
-        let integration = hosts::integration_of(host)?;
-        let (steps, failures) = (Vec::new(), Vec::new());
-        Ok(Self { store, environment, host, integration, receipt, steps, failures })
-    }
-
-    /// In place of what the settings asked for at the last installation.
-    pub fn ask_for(&mut self, compaction: Option<Compaction>) {
-        self.receipt.compaction = compaction;
-    }
-
-    pub fn subfolders(&mut self) -> &mut BTreeSet<PathBuf> {
-        &mut self.receipt.subfolders
+        let receipt = store.read_local(&Receipt::name(host))?.unwrap_or_else(fresh);
+        Ok(Self { store, environment, host, receipt, steps: Vec::new(), failures: Vec::new() })
     }
 
     pub fn compaction(&self) -> Compaction {
-        self.integration.compaction(self.receipt.compaction)
-    }
-
-    pub fn program(&self) -> &str {
-        &self.receipt.program
+        self.host.compaction(self.receipt.compaction)
     }
 
     pub fn target<'s>(&'s self, worktree: &'s Path) -> InstallTarget<'s> {
         let repository = self.store.project().repository.as_deref();
         let main = repository.filter(|path| path.ends_with(".git")).and_then(Path::parent);
         let root = main.unwrap_or(worktree);
-        let (program, compaction) = (self.program(), self.compaction());
+        let (program, compaction) = (&self.receipt.program, self.compaction());
         InstallTarget { environment: self.environment, worktree, root, program, compaction }
     }
 
@@ -82,9 +60,9 @@ impl<'a> Plan<'a> {
             self.post_checkout(true);
         }
         for (worktree, edit) in edits {
-            let planned = self.plan_edit(&edit, |plan| {
-                !tracked && git::is_tracked(plan.environment, &worktree, &edit.path)
-            });
+            let environment = self.environment;
+            let is_off_limits = || !tracked && git::is_tracked(environment, &worktree, &edit.path);
+            let planned = self.plan_edit(&edit, is_off_limits);
             self.failures.extend(planned.err());
         }
         self.exclude(true)
@@ -94,7 +72,7 @@ impl<'a> Plan<'a> {
     pub fn restore(&mut self, worktree: &Path) -> Result<()> {
         for (_, edit) in self.edits(&[worktree.to_owned()])? {
             if edit.path.starts_with(worktree) && !edit.path.exists() {
-                self.plan_edit(&edit, |_| false)?;
+                self.plan_edit(&edit, || false)?;
             }
         }
         self.exclude(true)
@@ -117,8 +95,8 @@ impl<'a> Plan<'a> {
             });
             self.failures.extend(undone.err());
         }
-        let is_other = |host: &&dyn Host| host.name() != self.host.name();
-        if !hosts::agents().filter(is_other).any(|host| Receipt::exists(self.store, host)) {
+        let mut others = hosts::agents().filter(|host| host.name() != self.host.name());
+        if !others.any(|host| is_installed(self.store, host)) {
             self.post_checkout(false);
         }
         self.exclude(false)
@@ -144,7 +122,7 @@ impl<'a> Plan<'a> {
             return Ok(());
         }
         for worktree in self.store.project().worktrees() {
-            let leftovers = self.integration.leftovers(&worktree).into_iter();
+            let leftovers = self.host.leftovers(&worktree).into_iter();
             let untracked = |path: &PathBuf| !git::is_tracked(self.environment, &worktree, path);
             let removal = |path| Step { path, before: Some(String::new()), after: None };
             self.steps.extend(leftovers.filter(untracked).map(removal).filter(&mut take));
@@ -156,10 +134,10 @@ impl<'a> Plan<'a> {
     fn edits(&self, worktrees: &[PathBuf]) -> Result<Vec<(PathBuf, Edit)>> {
         let mut edits: Vec<(PathBuf, Edit)> = Vec::new();
         for worktree in worktrees.iter().filter(|worktree| worktree.is_dir()) {
-            let mut own = self.integration.edits(&self.target(worktree))?;
+            let mut own = self.host.edits(&self.target(worktree))?;
             let below = self.receipt.subfolders.iter().map(|folder| worktree.join(folder));
             for folder in below.filter(|folder| folder.is_dir()) {
-                own.extend(self.integration.subfolder_edits(&self.target(&folder))?);
+                own.extend(self.host.subfolder_edits(&self.target(&folder))?);
             }
             for edit in own {
                 if edits.iter().all(|(_, other)| other.path != edit.path) {
@@ -170,14 +148,14 @@ impl<'a> Plan<'a> {
         Ok(edits)
     }
 
-    fn plan_edit(&mut self, edit: &Edit, is_off_limits: impl Fn(&Self) -> bool) -> Result<()> {
+    fn plan_edit(&mut self, edit: &Edit, is_off_limits: impl Fn() -> bool) -> Result<()> {
         let path = edit.path.clone();
         let before = files::read(&path)?;
         let after = edit.apply(before.as_deref()).map_err(|cause| unmergeable(&path, &cause))?;
         if after == before {
             return Ok(());
         }
-        if before.is_some() && is_off_limits(self) {
+        if before.is_some() && is_off_limits() {
             let message = format!("{} is tracked by git, so it was left as it is", path.display());
             let command = format!("git chapters install {} --tracked", self.host.name());
             return Err(Error::input(message).with_hint(format!("to change it, run `{command}`")));
@@ -222,8 +200,7 @@ impl<'a> Plan<'a> {
         let Some(repository) = &project.repository else { return Ok(()) };
         let worktrees = project.worktrees();
         let pattern = |path: &Path| {
-            let insides = worktrees.iter().filter_map(|worktree| path.strip_prefix(worktree).ok());
-            let inside = insides.min_by_key(|inside| inside.as_os_str().len())?;
+            let inside = files::below_top(&worktrees, path)?;
             Some(inside.iter().map(|name| format!("/{}", escaped(name))).collect::<String>())
         };
         let made = self.receipt.files.iter().filter(|(_, undo)| installing && undo.created);

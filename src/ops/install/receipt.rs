@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::error::Result;
 use crate::hosts::Host;
 use crate::hosts::integration::Compaction;
 use crate::store::Store;
@@ -31,14 +30,10 @@ impl Receipt {
     pub fn name(host: &dyn Host) -> String {
         format!("installed/{}.json", host.name())
     }
+}
 
-    pub fn exists(store: &Store, host: &dyn Host) -> bool {
-        store.local_path(&Self::name(host)).exists()
-    }
-
-    pub fn of(store: &Store, host: &dyn Host) -> Result<Option<Self>> {
-        store.read_local(&Self::name(host))
-    }
+pub fn is_installed(store: &Store, host: &dyn Host) -> bool {
+    store.local_path(&Receipt::name(host)).exists()
 }
 
 /// The way back from a text that we wrote. It holds only the stretch that differs, because

@@ -1,6 +1,6 @@
 //! The commands with which a person tells the agent to hand over.
 
-use super::{Change, MARK};
+use super::MARK;
 
 pub struct HandoffCommand {
     pub name: &'static str,
@@ -23,23 +23,13 @@ pub const HANDOFF_COMMANDS: [HandoffCommand; 2] = [
 
 impl HandoffCommand {
     /// `fields` are further lines of front matter.
-    pub fn markdown(&self, fields: &str) -> Change {
+    pub fn markdown(&self, fields: &str) -> String {
         let Self { description, prompt, .. } = self;
-        Change::File(format!("---\n# {MARK}\n{fields}description: {description}\n---\n{prompt}"))
+        format!("---\n# {MARK}\n{fields}description: {description}\n---\n{prompt}")
     }
 
-    /// For a host that gives what was typed after the command only where `placeholder` stands.
-    pub fn markdown_ending(&self, placeholder: &str) -> Change {
+    pub fn toml(&self) -> String {
         let Self { description, prompt, .. } = self;
-        Change::File(format!(
-            "---\n# {MARK}\ndescription: {description}\n---\n{prompt}\n{placeholder}\n"
-        ))
-    }
-
-    pub fn toml(&self) -> Change {
-        let Self { description, prompt, .. } = self;
-        Change::File(format!(
-            "# {MARK}\ndescription = \"{description}\"\nprompt = '''\n{prompt}'''\n"
-        ))
+        format!("# {MARK}\ndescription = \"{description}\"\nprompt = '''\n{prompt}'''\n")
     }
 }

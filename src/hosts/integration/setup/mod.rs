@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-pub use self::commands::HANDOFF_COMMANDS;
+pub use self::commands::{HANDOFF_COMMANDS, HandoffCommand};
 pub use self::json::read as read_json;
 pub use self::target::InstallTarget;
 

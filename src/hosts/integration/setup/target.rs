@@ -41,8 +41,15 @@ impl InstallTarget<'_> {
         template.replace(&format!("\"{PROGRAM}\""), &Value::from(self.program).to_string())
     }
 
-    pub fn mcp_server(&self) -> Value {
-        serde_json::json!({"command": self.program, "args": ["mcp"]})
+    /// The MCP server, in the JSON object that `keys` lead to.
+    pub fn json_server(&self, keys: &[&str]) -> Change {
+        let server = serde_json::json!({"command": self.program, "args": ["mcp"]});
+        Change::JsonServer(keys.iter().map(|&key| key.to_owned()).collect(), server)
+    }
+
+    /// A whole file in the worktree, from a template under `hooks/`.
+    pub fn file(&self, path: &str, template: &str) -> Edit {
+        self.edit(path, [Change::File(self.with_program(template))])
     }
 
     /// An edit of a file in the worktree.

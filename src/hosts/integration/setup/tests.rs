@@ -93,7 +93,7 @@ fn what_cannot_be_merged_is_refused() {
 
 #[test]
 fn a_file_without_the_mark_belongs_to_the_user() {
-    let command = edit(HANDOFF_COMMANDS[0].markdown(""));
+    let command = edit(Change::File(HANDOFF_COMMANDS[0].markdown("")));
     assert_eq!(command.apply(Some("mine")).unwrap().as_deref(), Some("mine"));
     assert_eq!(command.revert(Some("mine"), false).unwrap().as_deref(), Some("mine"));
     let ours = command.apply(None).unwrap();
