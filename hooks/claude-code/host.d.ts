@@ -31,7 +31,12 @@ interface Events {
   };
   /** What is passed on is what the hooks in the settings read. */
   "classic.SessionStart": {
-    input: { source: string; agent_id?: string; checkpoint_given?: true };
+    input: {
+      source: string;
+      agent_id?: string;
+      checkpoint_given?: true;
+      custom_instructions?: string;
+    };
     result: object;
   };
 }

@@ -45,17 +45,23 @@ function hook(event, { cwd, hasUI, model, sessionManager, ui }, details) {
 /** @param {Pi} pi */
 export default function (pi) {
   /**
-   * @param {Context} context
-   * @param {string} source
+   * What the user typed after the latest /compact. pi does not log it.
+   * @type {string | undefined}
    */
-  function start(context, source) {
-    const content = hook("SessionStart", context, { source })?.additionalContext;
+  let custom_instructions;
+
+  /**
+   * @param {Context} context
+   * @param {object} details
+   */
+  function start(context, details) {
+    const content = hook("SessionStart", context, details)?.additionalContext;
     if (content) pi.sendMessage({ customType: "chapters", content, display: false });
   }
 
   pi.registerMcpServer("chapters", { command: PROGRAM, args: ["mcp"], exposure: "direct" });
   pi.on("session_start", ({ reason }, context) => {
-    start(context, reason === "new" ? "clear" : reason);
+    start(context, { source: reason === "new" ? "clear" : reason });
   });
   pi.on("before_agent_start", ({ prompt }, context) => {
     hook("UserPromptSubmit", context, { prompt });
@@ -72,13 +78,14 @@ export default function (pi) {
   pi.on("agent_settled", (_, context) => {
     hook("Stop", context);
   });
-  pi.on("session_before_compact", ({ preparation }, context) => {
-    const summary = hook("SummaryRequest", context)?.additionalContext;
+  pi.on("session_before_compact", ({ preparation, customInstructions }, context) => {
+    custom_instructions = customInstructions;
+    const summary = hook("SummaryRequest", context, { custom_instructions })?.additionalContext;
     const { firstKeptEntryId, tokensBefore } = preparation;
     return summary ? { compaction: { summary, firstKeptEntryId, tokensBefore } } : undefined;
   });
   pi.on("session_compact", ({ fromExtension }, context) => {
-    if (!fromExtension) start(context, "compact");
+    if (!fromExtension) start(context, { source: "compact", custom_instructions });
   });
   pi.on("session_shutdown", ({ reason }, context) => {
     hook("SessionEnd", context, { reason: reason === "new" ? "clear" : reason });

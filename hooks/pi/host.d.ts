@@ -19,7 +19,10 @@ interface Events {
   tool_call: Call;
   tool_result: Call & { content: unknown; details: unknown; parentToolCallId?: string };
   agent_settled: unknown;
-  session_before_compact: { preparation: { firstKeptEntryId: string; tokensBefore: number } };
+  session_before_compact: {
+    preparation: { firstKeptEntryId: string; tokensBefore: number };
+    customInstructions?: string;
+  };
   session_compact: { fromExtension: boolean };
   session_shutdown: { reason: string };
 }

@@ -425,6 +425,19 @@ fn a_request_for_a_summary_gets_the_whole_checkpoint_unless_the_settings_say_fol
 }
 
 #[test]
+fn the_checkpoint_quotes_what_was_typed_after_compact_without_its_secrets() {
+    let sandbox = Sandbox::new();
+    let (session, _) = one_turn(&sandbox);
+    let words = "Keep the retry limit.\nDB_PASSWORD=tangerine-4815-orbit";
+    for event in ["SummaryRequest", "SessionStart"] {
+        let reply = session.hook(event, json!({"source": "compact", "custom_instructions": words}));
+        let checkpoint = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
+        assert!(checkpoint.contains("/compact Keep the retry limit.\n"), "{checkpoint}");
+        assert!(!checkpoint.contains("tangerine"), "{checkpoint}");
+    }
+}
+
+#[test]
 fn codex_is_stopped_only_where_it_would_drop_its_context_with_no_checkpoint() {
     let sandbox = Sandbox::new();
     let log =

@@ -39,6 +39,7 @@ pub fn parse(
         model: text("model").map(str::to_owned),
         window: window.and_then(|size| size.try_into().ok()).filter(|&size| size > 0),
         prompt: text("prompt").map(str::to_owned),
+        instructions: text("custom_instructions").map(str::to_owned),
         payload,
     })
 }

@@ -41,6 +41,8 @@ pub struct HookCall {
     pub window: Option<usize>,
     /// What the person typed, at [`HookEvent::Prompted`].
     pub prompt: Option<String>,
+    /// What they typed after `/compact`.
+    pub instructions: Option<String>,
     /// For the host's own use.
     pub(in crate::hosts) payload: Value,
 }

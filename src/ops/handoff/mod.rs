@@ -187,6 +187,7 @@ pub fn checkpoint(cx: &Context, session: &Session, request: &HandOff) -> Result<
     let mut draft = draft::draft(cx, &parent, request, Purpose::Checkpoint)?;
     (draft.plot, draft.stop) = (parent.plot().map(str::to_owned), history.stop());
     draft.request = draft::open_request(&cx.store, &parent, draft.stop.as_ref(), &limits)?;
+    draft.note = request.note.as_deref().map(|note| cx.redacted(note));
     let checkouts = checkout::checkouts(cx, &parent, None);
     draft.state = draft::state(cx, &parent, &history, request, &draft, checkouts);
     let notice = fit(cx, &draft, &limits)?;

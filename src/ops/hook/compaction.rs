@@ -57,7 +57,9 @@ pub fn if_due(cx: &Context, hook: &Hook) -> Result<Option<String>> {
 
 fn checkpoint(cx: &Context, hook: &Hook, cap: Option<usize>) -> Result<String> {
     let session = flushed_log(cx, hook)?.into();
-    Ok(handoff::checkpoint(cx, &session, &HandOff { cap, ..HandOff::default() })?.notice)
+    // The log lacks these words, at least until the compaction is over.
+    let note = hook.call.instructions.as_ref().map(|words| format!("/compact {words}"));
+    Ok(handoff::checkpoint(cx, &session, &HandOff { cap, note, ..HandOff::default() })?.notice)
 }
 
 fn flushed_log(cx: &Context, hook: &Hook) -> Result<Log> {

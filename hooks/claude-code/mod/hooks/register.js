@@ -18,6 +18,11 @@ const RECENT = 50;
 export function register(on) {
   let replaced = false;
   let canReplace = false;
+  /**
+   * What the user typed after the latest /compact, for the checkpoint that follows the summary.
+   * @type {string | undefined}
+   */
+  let custom_instructions;
 
   on("session.compact", async ($, event, next) => {
     // A checkpoint is the main conversation's, and words after /compact are meant for a summary.
@@ -27,6 +32,7 @@ export function register(on) {
       canReplace ||= Boolean(await checkpoint($, window, false));
       return canReplace ? { skip: "git-chapters needs no summary" } : next(event);
     }
+    custom_instructions = event.instructions;
     const isAutomatic = event.trigger === "auto";
     const kept = isAutomatic ? unanswered(event.messages, window * MOST_KEPT) : [];
     const needsPrompt = isAutomatic && kept.length === 0;
@@ -37,8 +43,9 @@ export function register(on) {
   });
 
   on("classic.SessionStart", (_$, event, next) => {
-    const given = replaced && event.source === "compact" && !event.agent_id;
-    return next(given ? { ...event, checkpoint_given: true } : event);
+    if (event.source !== "compact" || event.agent_id) return next(event);
+    if (replaced) return next({ ...event, checkpoint_given: true });
+    return next(custom_instructions ? { ...event, custom_instructions } : event);
   });
 }
 
