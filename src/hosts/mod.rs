@@ -17,7 +17,6 @@ mod gemini;
 pub mod hook_caller;
 mod ids;
 pub mod integration;
-mod kilo;
 mod markup;
 mod messages;
 mod opencode;
@@ -57,7 +56,7 @@ pub static ALL: &[&dyn Host] = &[
     &pi::Pi,
     &copilot::Copilot,
     &qwen::Qwen,
-    &kilo::Kilo,
+    &opencode::Kilo,
     &cursor::Cursor,
     &vscode::VsCode,
     &cline::Cline,

@@ -1,16 +1,16 @@
-//! Living inside opencode, where one plugin is both the hooks and the MCP server's settings.
+//! Living inside opencode or Kilo, where one plugin is both the hooks and the MCP server's settings.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::Opencode;
+use super::{Flavour, Kilo, Opencode};
 use crate::Environment;
 use crate::error::Result;
-use crate::hosts::files;
 use crate::hosts::integration::{
     Child, ChildSpec, Conventions, Edit, InstallTarget, Integration, ToolResult, read_json,
 };
+use crate::hosts::{Host, files};
 
 const PLUGIN: &str = include_str!("../../../hooks/opencode/chapters.js");
 
@@ -22,20 +22,28 @@ const FETCHED: [&str; 5] =
 /// and what was said.
 const STUBBED: [&str; 5] = ["bash", "glob", "grep", "webfetch", "websearch"];
 
-impl Integration for Opencode {
+impl Integration for Flavour {
     fn conventions(&self) -> Conventions {
-        Conventions {
-            command_path: Some(".opencode/commands/{}.md"),
-            asks: "opencode asks nothing. As for any plugin, it fetches its own plugin package into .opencode/ when it next starts.",
-            clears: false,
-            ..Conventions::usual("opencode", |environment| {
-                Some(environment.folder("XDG_CONFIG_HOME", ".config")?.join("opencode"))
-            })
+        match self {
+            Opencode => Conventions {
+                command_path: Some(".opencode/commands/{}.md"),
+                asks: "opencode asks nothing. As for any plugin, it fetches its own plugin package into .opencode/ when it next starts.",
+                clears: false,
+                ..Conventions::usual("opencode", |environment| home(Opencode, environment))
+            },
+            Kilo => Conventions {
+                command_path: Some(".kilo/commands/{}.md"),
+                asks: "Kilo asks nothing.",
+                clears: false,
+                ..Conventions::usual("kilo", |environment| home(Kilo, environment))
+            },
         }
     }
 
     fn settings(&self, target: &InstallTarget) -> Result<Vec<Edit>> {
-        Ok(vec![target.file(".opencode/plugins/chapters.js", PLUGIN)])
+        let name = self.name();
+        let plugin = PLUGIN.replace("opencode", name).replace("OPENCODE", &name.to_uppercase());
+        Ok(vec![target.file(&format!(".{name}/plugins/chapters.js"), &plugin)])
     }
 
     fn leftovers(&self, worktree: &Path) -> Vec<PathBuf> {
@@ -44,7 +52,7 @@ impl Integration for Opencode {
         let mut packages = package["dependencies"].as_object().into_iter().flatten();
         let is_unused = packages.all(|(name, _)| name == "@opencode-ai/plugin")
             && left.iter().all(|path| FETCHED.iter().any(|name| path.ends_with(name)));
-        if is_unused { left } else { Vec::new() }
+        if is_unused && *self == Opencode { left } else { Vec::new() }
     }
 
     /// An MCP tool's result has `content`, and has not been cut yet.
@@ -66,8 +74,12 @@ impl Integration for Opencode {
     fn child(&self, _environment: &Environment, spec: &ChildSpec) -> Result<Child> {
         let agent = spec.if_planning(&["--agent", "plan"]);
         Ok(spec.started_by(
-            &[&["opencode"], agent, &["--prompt"]].concat(),
-            &[&["opencode", "run", &format!("--title={}", spec.title)], agent].concat(),
+            &[&[self.name()], agent, &["--prompt"]].concat(),
+            &[&[self.name(), "run", &format!("--title={}", spec.title)], agent].concat(),
         ))
     }
+}
+
+fn home(host: Flavour, environment: &Environment) -> Option<PathBuf> {
+    Some(environment.folder("XDG_CONFIG_HOME", ".config")?.join(host.name()))
 }

@@ -1,4 +1,4 @@
-//! opencode: its SQLite database, or the JSON of `opencode export`.
+//! opencode and Kilo: a SQLite database, or the JSON of `opencode export`.
 
 mod database;
 mod integration;
@@ -15,16 +15,25 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
+pub use self::Flavour::{Kilo, Opencode};
 use self::database::Database;
 use self::read::Conversation;
-use super::{Found, Host, Mark, Profile, Reader, Revision, Source, Window, format, records, time};
+use super::sqlite::Sqlite;
+use super::{
+    Found, Host, Mark, Profile, Reader, Revision, Source, Window, files, format, records, time,
+};
 use crate::Environment;
 use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::{Error, Result};
 
 const NAME: &str = "opencode";
 
-pub struct Opencode;
+/// Kilo is built on opencode. It keeps the same files and runs the same plugin, under its own name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flavour {
+    Opencode,
+    Kilo,
+}
 
 /// What an export's `info` and a row of the database both say.
 #[derive(Deserialize)]
@@ -44,72 +53,79 @@ struct Session {
     opened: Option<i64>,
 }
 
-impl From<Session> for Header {
-    fn from(session: Session) -> Self {
-        Self {
-            started: time::parse(&session.time["created"]),
-            directory: session.directory.or(session.location["directory"].as_str().map(Into::into)),
-            // A fork names no parent, but its copy keeps the times of the parent's messages.
-            copied: session
-                .opened
-                .filter(|_| session.parent.is_none())
-                .map_or(Copied::No, |time| Copied::Unmarked { opening: format!("{NAME}-{time}") }),
-            subagent: session.parent.is_some(),
-            parent: session.parent.map(|id| SessionKey::new(NAME, id)),
-            ..Self::new(SessionKey::new(NAME, session.id))
-        }
-    }
-}
-
-impl Host for Opencode {
-    fn profile(&self) -> Profile {
-        Profile {
-            name: NAME,
-            window: Window { size: 128_000, system: 10_000 },
-            // Our plugin sets this.
-            session_variable: Some("OPENCODE_SESSION_ID"),
-            integration: Some(&Self),
-        }
-    }
-
-    fn recognises(&self, opening: &[Value]) -> bool {
-        let is_message = |it: &Value| it["parts"].is_array() || it["time"]["created"].is_number();
-        opening.iter().any(|record| {
-            let first = record["messages"].as_array().map(|messages| messages.first());
-            record["info"]["id"].is_string()
-                && first.is_some_and(|first| first.is_none_or(is_message))
-        })
-    }
-
-    fn sessions_in(&self, path: &Path) -> Option<Result<Vec<Source>>> {
-        database::is_ours(path).then(|| sources(path, None))
-    }
-
-    fn header(&self, source: &Source) -> Result<Header> {
+impl Session {
+    fn exported_to(file: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Export {
             info: Session,
             messages: Vec<Message>,
         }
-        #[derive(Deserialize)]
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
         struct Message {
-            #[serde(default)]
             info: Value,
-            #[serde(default)]
             time: Value,
         }
-        if let Some(id) = &source.part {
-            return Database::open(&source.path)?.session(id).map(Header::from);
-        }
-        let export = records::first(&source.path, |record| serde_json::from_str(record).ok())?;
-        let header = |Export { info, messages }| {
-            let time = messages.first().map(|first| first.info.get("time").unwrap_or(&first.time));
-            let opened = time.and_then(|time| time["created"].as_i64());
-            Session { opened, ..info }.into()
-        };
-        export.map(header).ok_or_else(|| {
-            Error::input(format!("{} is not one opencode session", source.path.display()))
+        let export = records::first(file, |record| serde_json::from_str(record).ok())?;
+        let Export { info, messages } = export.ok_or_else(|| {
+            Error::input(format!("{} is not one opencode session", file.display()))
                 .with_hint("name the session by its id, or save it with `opencode export`")
+        })?;
+        let time = messages.first().map(|first| first.info.get("time").unwrap_or(&first.time));
+        Ok(Self { opened: time.and_then(|time| time["created"].as_i64()), ..info })
+    }
+}
+
+impl Host for Flavour {
+    fn profile(&self) -> Profile {
+        // Our plugin sets the variable.
+        let (name, system, variable, integration) = match self {
+            Opencode => (NAME, 10_000, "OPENCODE_SESSION_ID", &Opencode),
+            Kilo => ("kilo", 15_000, "KILO_SESSION_ID", &Kilo),
+        };
+        let window = Window { size: 128_000, system };
+        Profile { name, window, session_variable: Some(variable), integration: Some(integration) }
+    }
+
+    /// Only the version tells the exports apart: Kilo's began at 7.
+    fn recognises(&self, opening: &[Value]) -> bool {
+        let is_message = |it: &Value| it["parts"].is_array() || it["time"]["created"].is_number();
+        let major = |version: &Value| version.as_str()?.split('.').next()?.parse::<u32>().ok();
+        opening.iter().any(|record| {
+            let first = record["messages"].as_array().map(|messages| messages.first());
+            record["info"]["id"].is_string()
+                && first.is_some_and(|first| first.is_none_or(is_message))
+                && (*self == Opencode || major(&record["info"]["version"]) >= Some(7))
+        })
+    }
+
+    fn resembles(&self) -> Option<&'static dyn Host> {
+        (*self == Kilo).then_some(&Opencode)
+    }
+
+    fn sessions_in(&self, path: &Path) -> Option<Result<Vec<Source>>> {
+        let is_kilos = || {
+            files::name(path).starts_with("kilo") || Sqlite::is_with(path, "kilo_board", "rowid")
+        };
+        ((*self == Opencode || is_kilos()) && database::is_ours(path)).then(|| sources(path, None))
+    }
+
+    fn header(&self, source: &Source) -> Result<Header> {
+        let session = match &source.part {
+            Some(id) => Database::open(&source.path)?.session(id)?,
+            None => Session::exported_to(&source.path)?,
+        };
+        let key = |id| SessionKey::new(self.name(), id);
+        // A fork names no parent, but its copy keeps the times of the parent's messages.
+        let opened = session.opened.filter(|_| session.parent.is_none());
+        let copied = opened.map(|time| Copied::Unmarked { opening: format!("{NAME}-{time}") });
+        Ok(Header {
+            started: time::parse(&session.time["created"]),
+            directory: session.directory.or(session.location["directory"].as_str().map(Into::into)),
+            copied: copied.unwrap_or(Copied::No),
+            subagent: session.parent.is_some(),
+            parent: session.parent.map(key),
+            ..Header::new(key(session.id))
         })
     }
 
@@ -129,11 +145,11 @@ impl Host for Opencode {
     }
 
     fn find_logs(&self, environment: &Environment) -> Found {
-        databases(environment).with_sessions(|path| sources(path, None))
+        databases(*self, environment).with_sessions(|path| sources(path, None))
     }
 
     fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
-        databases(environment).with_sessions(|path| sources(path, Some(id))).first()
+        databases(*self, environment).with_sessions(|path| sources(path, Some(id))).first()
     }
 
     fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {
@@ -147,11 +163,12 @@ impl Host for Opencode {
 }
 
 /// Each release channel has a database of its own, and the user may name another.
-fn databases(environment: &Environment) -> Found {
-    let folder = environment.folder("XDG_DATA_HOME", ".local/share").map(|data| data.join(NAME));
-    let named =
-        environment.text("OPENCODE_DB").map(|it| folder.clone().unwrap_or_default().join(it));
-    let mut found = Found::below(folder, 1, |path| path.extension().is_some_and(|it| it == "db"));
+fn databases(host: Flavour, environment: &Environment) -> Found {
+    let (variable, prefix) = if host == Kilo { ("KILO_DB", "kilo") } else { ("OPENCODE_DB", "") };
+    let folder = environment.folder("XDG_DATA_HOME", ".local/share").map(|it| it.join(host.name()));
+    let named = environment.text(variable).map(|it| folder.clone().unwrap_or_default().join(it));
+    let is_database = |name: &str| name.starts_with(prefix) && name.ends_with(".db");
+    let mut found = Found::below(folder, 1, |path| is_database(files::name(path)));
     if let Some(named) = named.filter(|path| path.is_file()).map(Source::from) {
         found.logs.retain(|other| *other != named);
         found.logs.insert(0, named);
@@ -159,7 +176,7 @@ fn databases(environment: &Environment) -> Found {
     found
 }
 
-pub(super) fn sources(path: &Path, only: Option<&str>) -> Result<Vec<Source>> {
+fn sources(path: &Path, only: Option<&str>) -> Result<Vec<Source>> {
     let sessions = Database::open(path)?.sessions(only)?.into_iter();
     Ok(sessions.map(|session| Source { path: path.to_owned(), part: Some(session.id) }).collect())
 }

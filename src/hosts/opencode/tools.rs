@@ -1,12 +1,12 @@
 //! What opencode's tools do.
 
-use super::Opencode;
+use super::Flavour;
 use crate::hosts::tools::{self, Names, Tools};
 
 pub const TASKS: &str = "todowrite";
 const REFUSED: &str = "The user rejected permission to use this specific tool call";
 
-impl Tools for Opencode {
+impl Tools for Flavour {
     fn names(&self) -> Names {
         Names {
             reads: &["read"],
