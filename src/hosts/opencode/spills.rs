@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::{Kilo, Opencode};
 use crate::conversation::Event;
-use crate::hosts::files;
+use crate::hosts::{Host, files};
 
 const TOOL_OUTPUT: &str = "tool-output";
 
@@ -12,7 +13,7 @@ pub fn read(log: &Path, logged: &Path, events: &mut Vec<Event>) -> Option<Vec<u8
     let beside = log.with_file_name(TOOL_OUTPUT).join(logged.file_name()?);
     let in_place = || {
         let real = dunce::canonicalize(logged).ok()?;
-        data_folder(&real)?.ends_with(super::NAME).then_some(real)
+        [Opencode.name(), Kilo.name()].contains(&files::name(data_folder(&real)?)).then_some(real)
     };
     let path = if is_spill(&beside) && beside.exists() { beside } else { in_place()? };
     files::side_file(&path, events)
