@@ -3,7 +3,7 @@
 //! Version 2 has tables of its own, into which it copies the old sessions with some loss. So a
 //! session is what the old tables hold of it, and then what only the new ones do.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 
@@ -14,11 +14,9 @@ use serde_json::{Value, json};
 
 use super::Session;
 use super::read::{self, Conversation};
-use super::tools::TASKS;
-use crate::conversation::{Entry, Event};
 use crate::error::{Error, Result};
 use crate::hosts::sqlite::{self, Sqlite, is_sqlite};
-use crate::hosts::{Mark, Place, Reader, Revision, format, tools};
+use crate::hosts::{Reader, Revision, assembled};
 
 /// One that cannot be read is claimed, so that the cause is told.
 pub fn is_ours(path: &Path) -> bool {
@@ -116,15 +114,12 @@ impl Database {
         // One message may be copied as several, which all keep its time.
         let copied: HashSet<_> = old.iter().map(|(_, time)| *time).collect();
         new.retain(|(_, time)| !copied.contains(time));
-        Ok(Box::new(Rows {
-            session: format::Session::new(&self.0.path, Conversation::of(&session)),
-            title: read::title(session),
-            old: old.into_iter().map(|(id, _)| id).collect(),
-            new: new.into_iter().map(|(id, _)| id).collect(),
-            tasks: self.tasks(id)?,
-            listed: None,
-            database: self,
-        }))
+        let (path, format) = (self.0.path.clone(), Conversation::of(&session, self.tasks(id)?));
+        let first_new = old.len();
+        let messages = old.into_iter().chain(new).enumerate().map(move |(at, (id, _))| {
+            if at < first_new { self.old_message(&id) } else { self.new_message(&id) }
+        });
+        Ok(assembled::open(&path, format, Vec::from_iter(read::title(session)), messages))
     }
 
     /// Each one's text and status.
@@ -136,11 +131,8 @@ impl Database {
     fn old_message(&self, id: &str) -> Result<String> {
         let info =
             self.0.rows("SELECT data FROM message WHERE id = ?", [id], sqlite::json)?.concat();
-        let mut parts = self.0.rows(
-            "SELECT data FROM part WHERE message_id = ? ORDER BY id",
-            [id],
-            sqlite::json,
-        )?;
+        let query = "SELECT data FROM part WHERE message_id = ? ORDER BY id";
+        let mut parts = self.0.rows(query, [id], sqlite::json)?;
         // As a string, a damaged part is kept raw without taking the others with it.
         for part in &mut parts {
             if serde_json::from_str::<serde::de::IgnoredAny>(part).is_err() {
@@ -172,52 +164,5 @@ impl Database {
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
         if self.0.has(table) { self.0.rows(query, [id], read) } else { Ok(Vec::new()) }
-    }
-}
-
-struct Rows {
-    database: Database,
-    title: Option<Event>,
-    /// The ids of the messages that are left, in the tables of each version.
-    old: VecDeque<String>,
-    new: VecDeque<String>,
-    /// The task list as it stands, and as the last call gave it.
-    tasks: Vec<(String, String)>,
-    listed: Option<Entry>,
-    session: format::Session<Conversation>,
-}
-
-impl Reader for Rows {
-    fn read(&mut self, events: &mut Vec<Event>) -> Result<bool> {
-        let message = if let Some(id) = self.old.pop_front() {
-            self.database.old_message(&id)?
-        } else if let Some(id) = self.new.pop_front() {
-            self.database.new_message(&id)?
-        } else {
-            let tasks = std::mem::take(&mut self.tasks);
-            let list = Entry::tasks(tasks.iter().map(|(text, status)| (&**text, &**status)));
-            let is_news = !tasks.is_empty() && self.listed.as_ref() != Some(&list);
-            events.extend(is_news.then(|| list.into()));
-            return Ok(is_news);
-        };
-        events.extend(self.title.take());
-        let before = events.len();
-        self.session.read(&message, events);
-        for event in &events[before..] {
-            if let Event::Entry(call) = event
-                && call.label.as_deref() == Some(TASKS)
-            {
-                self.listed = Some(tools::todos(&call.input()));
-            }
-        }
-        Ok(true)
-    }
-
-    fn place(&self) -> Place {
-        self.session.format.last_place()
-    }
-
-    fn mark(&self) -> Option<Mark> {
-        None
     }
 }
