@@ -1,7 +1,7 @@
 //! Where a format puts what it reads, and what must be remembered to make turns, rewinds and facts of it.
 
 use std::collections::VecDeque;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::tools::Tools;
-use super::{blocks, ids};
+use super::{blocks, files, ids};
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::tokens;
 
@@ -248,8 +248,15 @@ impl<'a> Sink<'a> {
         parts
     }
 
-    pub fn fact(&mut self, fact: Fact) {
-        self.events.push(Event::Fact(fact));
+    pub fn fact(&mut self, fact: impl Into<Option<Fact>>) {
+        self.events.extend(fact.into().map(Event::Fact));
+    }
+
+    /// Marks a result as cut by the host, and adds the whole of it if that is still in `file`.
+    pub fn add_original(&mut self, result: &mut Entry, file: Option<PathBuf>) {
+        result.cut_by_host = true;
+        let whole = file.and_then(|file| files::side_file(&file, self.events));
+        result.parts.extend(whole.map(Part::original));
     }
 
     /// An entry of these parts, unless they hold only white space.

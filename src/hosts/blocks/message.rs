@@ -1,4 +1,4 @@
-//! The blocks of a message, in the spellings of Anthropic's API and of the libraries built on it.
+//! The blocks of a message, in the spellings of Anthropic's and Gemini's APIs and of their libraries.
 
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ pub fn parts(content: Value) -> Vec<Part> {
 }
 
 pub fn part(mut block: Value) -> Part {
-    let file = block.get("source").unwrap_or(&block);
+    let file = block.get("source").or(block.get("inlineData")).unwrap_or(&block);
     let media_type = ["mimeType", "mediaType", "media_type"].iter().find_map(|k| file[k].as_str());
     if let Some(data) = file["data"].as_str().filter(|_| media_type.is_some()) {
         return base64_media(media_type, data);

@@ -32,6 +32,16 @@ pub fn call(id: Option<String>, tool: String, arguments: Value) -> Entry {
     }
 }
 
+/// The call whose id, tool and arguments an object has under these keys.
+pub fn take_call(object: &mut Value, [id, tool, arguments]: [&str; 3]) -> Entry {
+    let (id, tool) = (take_text(object, id), take_text(object, tool).unwrap_or_default());
+    call(id, tool, take(object, arguments))
+}
+
+pub fn count(number: &Value) -> Option<usize> {
+    number.as_u64()?.try_into().ok()
+}
+
 /// An integer beyond 64 bits is parsed as a float, which loses its last digits.
 fn is_exact(value: &Value) -> bool {
     match value {

@@ -29,7 +29,7 @@ impl Host for Cline {
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
-        opening.iter().any(|record| is_document(record) || opens_task(record))
+        opening.iter().any(is_first)
     }
 
     fn resembles(&self) -> Option<&'static dyn Host> {
@@ -47,21 +47,15 @@ impl Host for Cline {
         let lead = SessionKey::new(NAME, name);
         // The log is one document, which is too much to read for every session.
         if directory.is_some() && files::name(path) == format!("{name}.messages.json") {
-            return Ok(Header {
-                directory,
-                started: time::parse(&about["started_at"]),
-                ..Header::new(lead)
-            });
+            let started = time::parse(&about["started_at"]);
+            return Ok(Header { directory, started, ..Header::new(lead) });
         }
-        let first =
-            records::header(path, NAME, |record| is_document(record) || opens_task(record))?;
-        let (id, subagent) =
-            (first["sessionId"].as_str(), directory.is_some() && first["agent"] != "lead");
+        let first = records::header(path, NAME, is_first)?;
+        let id = first["sessionId"].as_str();
+        let subagent = directory.is_some() && first["agent"] != "lead";
+        let agent = Some(files::stem(path).replace(".messages", ""));
         let key = match subagent {
-            true => SessionKey {
-                agent: Some(files::stem(path).replace(".messages", "")),
-                ..lead.clone()
-            },
+            true => SessionKey { agent, ..lead.clone() },
             false => SessionKey::new(NAME, id.unwrap_or(files::stem(path))),
         };
         Ok(Header {
@@ -125,16 +119,14 @@ fn is_log(path: &Path) -> bool {
     path.ends_with(TASK_LOG) || files::name(path).ends_with(".messages.json")
 }
 
-fn is_document(record: &Value) -> bool {
-    record["sessionId"].is_string() && record["agent"].is_string() && record["messages"].is_array()
-}
-
-fn opens_task(message: &Value) -> bool {
+/// A session's whole document, or the message that opens a task.
+fn is_first(record: &Value) -> bool {
     let has = |tag: &str| {
-        let mut blocks = message["content"].as_array().into_iter().flatten();
+        let mut blocks = record["content"].as_array().into_iter().flatten();
         blocks.any(|block| block["text"].as_str().is_some_and(|text| text.starts_with(tag)))
     };
-    message["role"] == "user" && has("<task>") && has("<environment_details>")
+    record["sessionId"].is_string() && record["agent"].is_string() && record["messages"].is_array()
+        || record["role"] == "user" && has("<task>") && has("<environment_details>")
 }
 
 /// What the host says of the session whose folder this log is in.
@@ -151,9 +143,7 @@ fn task_header(folder: &Path) -> Header {
     let task = tasks.as_array().into_iter().flatten().find(|task| task["id"] == id);
     Header {
         started: time::parse(&id.into()),
-        directory: task
-            .and_then(|task| task["cwdOnTaskInitialization"].as_str())
-            .map(PathBuf::from),
+        directory: task.and_then(|task| task["cwdOnTaskInitialization"].as_str().map(Into::into)),
         is_named_by_file: task.is_none(),
         ..Header::new(SessionKey::new(NAME, id))
     }

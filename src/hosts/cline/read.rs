@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
+use crate::conversation::{Entry, Fact, Kind, Outcome, Part};
 use crate::hosts::blocks::{self, items, take, take_text};
 use crate::hosts::format::Format;
 use crate::hosts::reply;
@@ -57,8 +57,7 @@ impl Format for Chat {
             (self.is_document, self.is_subagent) =
                 (true, record.agent.is_some_and(|it| it != "lead"));
             let title = take_text(&mut take(&mut super::manifest(sink.log), "metadata"), "title");
-            sink.events
-                .extend(title.filter(|_| !self.is_subagent).map(Fact::Title).map(Event::Fact));
+            sink.fact(title.filter(|_| !self.is_subagent).map(Fact::Title));
             sink.inject("system-prompt", record.system_prompt.unwrap_or_default());
             sink.nested = messages;
             return Ok(());
@@ -145,9 +144,8 @@ fn result(mut block: Value) -> Entry {
         let mut item = parsed.filter(is_outcome).unwrap_or(item);
         if is_outcome(&item) {
             result.error |= item["success"] == false;
-            result.parts.extend(
-                ["result", "error"].into_iter().flat_map(|key| blocks::parts(take(&mut item, key))),
-            );
+            let texts = ["result", "error"].map(|key| take(&mut item, key));
+            result.parts.extend(texts.into_iter().flat_map(blocks::parts));
         } else {
             result.parts.extend(blocks::parts(item));
         }

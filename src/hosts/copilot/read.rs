@@ -1,18 +1,18 @@
 //! A log's events as the conversation of the main agent, or of one subagent.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::todos::Todos;
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
-use crate::hosts::blocks::{self, items, take, take_text};
+use crate::hosts::blocks::{self, count, items, take, take_text};
 use crate::hosts::format::Format;
 use crate::hosts::sink::{Sink, Stage, fingerprint};
+use crate::hosts::time;
 use crate::hosts::tools::Tools;
-use crate::hosts::{files, time};
 
 /// Events, or families of them, that say nothing or repeat what others say.
 const BOOKKEEPING: &[&str] = &[
@@ -101,8 +101,7 @@ impl Log {
             }
             "session.context_changed" => {
                 sink.branch(&text("branch"));
-                sink.events
-                    .extend(take_text(&mut data, "cwd").map(PathBuf::from).map(Event::Moved));
+                sink.events.extend(data["cwd"].as_str().map(|cwd| Event::Moved(cwd.into())));
             }
             "session.title_changed" => sink.fact(Fact::Title(text("title"))),
             "session.mode_changed" => sink.planning(data["newMode"] == "plan"),
@@ -129,7 +128,7 @@ impl Log {
             "session.info" | "session.warning" => sink.inject("info", text("message")),
             "session.compaction_complete" => {
                 sink.say(Kind::Summary, vec![Part::text(text("summaryContent"))]);
-                sink.events.extend(count(&data["tokenLimit"]).map(Fact::Window).map(Event::Fact));
+                sink.fact(count(&data["tokenLimit"]).map(Fact::Window));
             }
             // This closes one request to the model.
             "assistant.turn_end" if self.has_call || sink.stage() == Stage::Asked => {}
@@ -140,10 +139,10 @@ impl Log {
             "session.error" => sink.end_turn(Outcome::Failed(text("message"))),
             "subagent.failed" => sink.end_turn(Outcome::Failed(text("error"))),
             "session.shutdown" => {
-                let header =
-                    count(&data["systemTokens"]).zip(count(&data["toolDefinitionsTokens"]));
-                let header = header.map(|(prompt, tools)| prompt.saturating_add(tools));
-                sink.events.extend(header.map(Fact::SystemTokens).map(Event::Fact));
+                let sizes = count(&data["systemTokens"]).zip(count(&data["toolDefinitionsTokens"]));
+                sink.fact(
+                    sizes.map(|(prompt, tools)| Fact::SystemTokens(prompt.saturating_add(tools))),
+                );
                 sink.end_unclosed_turn();
             }
             _ => sink.is_understood = BOOKKEEPING.iter().any(|family| kind.starts_with(family)),
@@ -191,8 +190,7 @@ impl Log {
         let calls = items(take(&mut data, "toolRequests"));
         self.has_call = !calls.is_empty();
         for mut call in calls {
-            let (id, tool) = (take_text(&mut call, "toolCallId"), take_text(&mut call, "name"));
-            let call = blocks::call(id, tool.unwrap_or_default(), take(&mut call, "arguments"));
+            let call = blocks::take_call(&mut call, ["toolCallId", "name", "arguments"]);
             self.todos.expect(&call);
             sink.entry(call);
         }
@@ -209,14 +207,13 @@ impl Log {
         let checkpoint = added.map(|at| text.split_off(at)).unwrap_or_default();
         let mut parts = blocks::parts(text.into());
         parts.extend(blocks::parts(take(&mut fault, "message")));
-        parts.extend(
-            items(take(&mut result, "binaryResultsForLlm")).into_iter().map(|it| self.file(it)),
-        );
+        let files = items(take(&mut result, "binaryResultsForLlm"));
+        parts.extend(files.into_iter().map(|it| self.file(it)));
         let mut result = Entry::tool_result(id, parts, error);
-        let spill = result.texts().next().and_then(super::spill).map(Path::new);
-        let whole = spill.map(|path| files::side_file(path, sink.events));
-        result.cut_by_host = whole.is_some();
-        result.parts.extend(whole.flatten().map(Part::original));
+        let spill = result.texts().next().and_then(super::spill).map(PathBuf::from);
+        if spill.is_some() {
+            sink.add_original(&mut result, spill);
+        }
         let tasks = self.todos.answered(&result, sink.events);
         sink.entry(result);
         sink.inject("checkpoint", checkpoint);
@@ -235,10 +232,6 @@ impl Log {
 
 fn inline_file(about: &Value) -> Option<Part> {
     Some(blocks::base64_media(about["mimeType"].as_str(), about["data"].as_str()?))
-}
-
-fn count(number: &Value) -> Option<usize> {
-    number.as_u64()?.try_into().ok()
 }
 
 /// Whether `text` is another than the last.

@@ -81,9 +81,8 @@ impl Todos {
 
 fn changes_tasks(statement: &[&str]) -> bool {
     let is = |token: &&str, word: &str| token.eq_ignore_ascii_case(word);
-    statement
-        .first()
-        .is_some_and(|first| ["insert", "update", "delete"].iter().any(|verb| is(first, verb)))
+    let is_change = |verb| ["insert", "update", "delete"].iter().any(|word| is(verb, word));
+    statement.first().is_some_and(is_change)
         && statement.iter().take(5).any(|token| is(token, "todos"))
 }
 

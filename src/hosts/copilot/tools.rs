@@ -24,12 +24,8 @@ impl Tools for Copilot {
     fn refusal<'a>(&self, tool: &str, error: &'a str) -> Option<&'a str> {
         let words = error.strip_prefix("The user rejected this tool call.")?;
         // An MCP server words its own errors, and its tools are named `server-tool`.
-        Some(
-            words
-                .strip_prefix(" User feedback: ")
-                .filter(|_| !tool.contains('-'))
-                .unwrap_or_default(),
-        )
+        let feedback = words.strip_prefix(" User feedback: ").filter(|_| !tool.contains('-'));
+        Some(feedback.unwrap_or_default())
     }
 
     fn output<'a>(&self, result: &'a str) -> Option<Output<'a>> {

@@ -33,11 +33,9 @@ impl CliStore {
     pub fn open(path: &Path) -> Result<Self> {
         let database = Sqlite::open(path)?;
         let damaged = || {
-            Error::input(format!(
-                "{} is not a session of Cursor's CLI as we know them",
-                path.display()
-            ))
-            .with_hint("archive its transcript, in ~/.cursor/projects")
+            let path = path.display();
+            Error::input(format!("{path} is not a session of Cursor's CLI as we know them"))
+                .with_hint("archive its transcript, in ~/.cursor/projects")
         };
         let about =
             database.rows("SELECT unhex(value) FROM meta WHERE key = '0'", [], sqlite::json)?;
@@ -85,7 +83,12 @@ impl CliStore {
                 database.rows("SELECT data FROM blobs WHERE id = ?", [&id], sqlite::json)?.pop();
             Ok(row.unwrap_or_else(|| format!("the message {id} is not in the database")))
         });
-        assembled::open(&path, Chat::new(false), facts.map(Event::Fact).collect(), messages)
+        assembled::open(
+            &path,
+            Chat { is_subagent: false },
+            facts.map(Event::Fact).collect(),
+            messages,
+        )
     }
 }
 

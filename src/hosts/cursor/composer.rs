@@ -152,18 +152,15 @@ impl Format for Bubbles {
         let mut words = blocks::parts(take(&mut bubble, "text"));
         match bubble["type"].as_u64() {
             Some(1) => {
-                let images = items(take(&mut bubble, "images")).len();
-                words.extend(
-                    (images > 0).then(|| Part::text("[with images, which are not archived]")),
-                );
+                if !items(take(&mut bubble, "images")).is_empty() {
+                    words.push(Part::text("[with images, which are not archived]"));
+                }
                 sink.end_unclosed_turn();
                 sink.say(Kind::Human, words);
             }
             Some(2) => {
-                sink.say(
-                    Kind::Reasoning,
-                    blocks::parts(take(&mut take(&mut bubble, "thinking"), "text")),
-                );
+                let thinking = take(&mut take(&mut bubble, "thinking"), "text");
+                sink.say(Kind::Reasoning, blocks::parts(thinking));
                 for thought in items(take(&mut bubble, "allThinkingBlocks")) {
                     sink.say(Kind::Reasoning, blocks::parts(thought));
                 }
@@ -171,10 +168,8 @@ impl Format for Bubbles {
                 self.tool(take(&mut bubble, "toolFormerData"), sink);
             }
             _ if bubble.is_null() => {
-                sink.entry(Entry::remark(
-                    "missing",
-                    "Cursor lists a message here, but did not keep it.",
-                ));
+                let words = "Cursor lists a message here, but did not keep it.";
+                sink.entry(Entry::remark("missing", words));
             }
             _ => sink.is_understood = false,
         }
@@ -212,10 +207,7 @@ impl Bubbles {
 
 /// A result is JSON in a string. Its main text is taken out, so that it can be read and searched.
 fn texts(answer: Value) -> Vec<Part> {
-    let Some(mut fields) = answer.as_str().and_then(|it| serde_json::from_str::<Value>(it).ok())
-    else {
-        return blocks::parts(answer);
-    };
+    let mut fields: Value = serde_json::from_str(answer.as_str().unwrap_or("")).unwrap_or_default();
     let keys = ["output", "contents"];
     let main =
         fields.as_object_mut().and_then(|it| keys.iter().find_map(|key| it.shift_remove(*key)));

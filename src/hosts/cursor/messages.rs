@@ -13,13 +13,7 @@ use crate::hosts::tools::Tools;
 const SUMMARY: &str = "[Previous conversation summary]:";
 
 pub struct Chat {
-    is_subagent: bool,
-}
-
-impl Chat {
-    pub fn new(is_subagent: bool) -> Self {
-        Self { is_subagent }
-    }
+    pub is_subagent: bool,
 }
 
 impl Format for Chat {
@@ -74,10 +68,8 @@ fn prompt(parts: Vec<Part>, is_transcript: bool, sink: &mut Sink) {
     for part in parts {
         let text = part.as_text().unwrap_or_default();
         if let Some(query) = markup::inside(text, "user_query") {
-            sink.inject(
-                "context",
-                text.replacen(&format!("<user_query>{query}</user_query>"), "", 1),
-            );
+            let context = text.replacen(&format!("<user_query>{query}</user_query>"), "", 1);
+            sink.inject("context", context);
             let query = query.strip_prefix('\n').unwrap_or(query);
             typed.push(Part::text(query.strip_suffix('\n').unwrap_or(query)));
         } else if text.starts_with(SUMMARY) {

@@ -10,12 +10,13 @@ mod tests;
 mod tools;
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
 use self::cli_store::CliStore;
 use self::composer::Composers;
+use self::messages::Chat;
 use super::sqlite::is_sqlite;
 use super::{Found, Host, Mark, Profile, Reader, Revision, Source, Window, editor, files, format};
 use crate::Environment;
@@ -60,7 +61,7 @@ impl Host for Cursor {
         match part {
             Some(id) => Composers::open(path)?.read(id),
             None if is_sqlite(path) => Ok(CliStore::open(path)?.read()),
-            None => format::open(path, messages::Chat::new(transcript_header(path).subagent)),
+            None => format::open(path, Chat { is_subagent: transcript_header(path).subagent }),
         }
     }
 
@@ -105,12 +106,10 @@ impl Host for Cursor {
     }
 
     fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
+        let store = Path::new(id).join("store.db");
         let is_it = |log: &Source| match &log.part {
             Some(part) => part == id,
-            None => {
-                files::stem(&log.path) == id
-                    || log.path.ends_with(PathBuf::from_iter([id, "store.db"]))
-            }
+            None => files::stem(&log.path) == id || log.path.ends_with(&store),
         };
         // A fault in one of its stores is told by the list of logs, and must not hide another host's session.
         Ok(self.find_logs(environment).logs.into_iter().find(is_it))

@@ -1,24 +1,14 @@
 //! The parts of Gemini's API, as entries.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::find;
 use crate::conversation::{Entry, Kind, Part};
-use crate::hosts::blocks::{self, items, take, take_text};
-use crate::hosts::files;
+use crate::hosts::blocks::{self, items, part, take, take_text};
 use crate::hosts::sink::Sink;
 
 /// From this part on, a prompt holds the files that the user named with `@`.
 const REFERENCED_FILES: &str = "--- Content from referenced files ---";
-
-/// Text or a file. Anything else is kept as JSON.
-pub fn part(mut part: Value) -> Part {
-    let file = &part["inlineData"];
-    if let Some(data) = file["data"].as_str() {
-        return blocks::base64_media(file["mimeType"].as_str(), data);
-    }
-    Part::text(take_text(&mut part, "text").unwrap_or_else(|| blocks::as_words(part)))
-}
 
 pub fn thought(thought: &Value) -> Entry {
     let texts =
@@ -83,17 +73,15 @@ pub fn result(id: Option<String>, parts: Vec<Value>, sink: &mut Sink) -> Entry {
         if let Some(fields) = response.as_object_mut() {
             fields.retain(|_, value| *value != "");
         }
-        let rest = items(response)
-            .into_iter()
-            .filter(|rest| rest.as_object().is_none_or(|fields| !fields.is_empty()));
+        let rest = items(response).into_iter().filter(|rest| *rest != json!({}));
         result.parts.extend(rest.map(|rest| Part::text(blocks::as_words(rest))));
         result.parts.extend(items(take(answer, "parts")).into_iter().map(part));
     }
     result.parts.retain(|part| part.as_text() != Some(""));
     let spill = result.texts().find_map(spill_named).map(|logged| find::spill(sink.log, logged));
-    result.cut_by_host = spill.is_some();
-    let whole = spill.flatten().and_then(|path| files::side_file(&path, sink.events));
-    result.parts.extend(whole.map(Part::original));
+    if let Some(spill) = spill {
+        sink.add_original(&mut result, spill);
+    }
     result
 }
 

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-pub(super) use self::content::{part, result};
+pub(super) use self::content::result;
 use self::read::Chat;
 use super::{Found, Host, Mark, Profile, Reader, Source, Window, files, format, records, time};
 use crate::Environment;
@@ -116,13 +116,8 @@ impl Host for Gemini {
 
     /// A line may repeat or rewind to any earlier message, so reading always starts at the top.
     fn open(&self, source: &Source, _from: Option<&Mark>) -> Result<Box<dyn Reader>> {
-        format::open(
-            &source.path,
-            Chat::new(
-                Opening::of(&source.path).is_ok_and(|opening| opening.is_subagent()),
-                summaries::ids(&source.path)?,
-            ),
-        )
+        let is_subagent = Opening::of(&source.path).is_ok_and(|opening| opening.is_subagent());
+        format::open(&source.path, Chat::new(is_subagent, summaries::ids(&source.path)?))
     }
 
     fn find_logs(&self, environment: &Environment) -> Found {
@@ -134,11 +129,11 @@ impl Host for Gemini {
     }
 
     fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
-        Ok(self.newest_named(id, find::all_logs(environment).paths()))
+        Ok(self.newest_named(id, find::all_logs(environment)))
     }
 
     fn find_subagent(&self, parent: &Source, name: &str) -> Option<Source> {
-        self.newest_named(name, find::logs(find::project_folder(&parent.path)?).paths())
+        self.newest_named(name, find::logs(find::project_folder(&parent.path)?))
     }
 
     fn is_side_file(&self, path: &Path) -> bool {
@@ -148,16 +143,15 @@ impl Host for Gemini {
 
 impl Gemini {
     /// A file's name holds the first eight characters of its session's id.
-    fn newest_named(&self, id: &str, logs: impl Iterator<Item = PathBuf>) -> Option<Source> {
+    fn newest_named(&self, id: &str, logs: Found) -> Option<Source> {
         let short: String = id.chars().take(8).collect();
         let is_named = |header: Header| {
             header.key.name() == id
                 || header.key.id == id && (header.key.agent.is_none() || !header.subagent)
         };
-        let is_it = |log: &PathBuf| {
+        logs.newest(|log| {
             files::name(log).contains(&short)
-                && self.header(&log.clone().into()).is_ok_and(is_named)
-        };
-        files::newest(logs.filter(is_it)).map(Source::from)
+                && self.header(&log.to_owned().into()).is_ok_and(is_named)
+        })
     }
 }

@@ -80,7 +80,7 @@ impl Format for Chat {
             record.patch.is_none() && (restated || !std::mem::take(&mut self.was_restated));
         self.was_restated = restated;
         if let Some(update) = record.set.take() {
-            sink.events.extend(update.summary.map(Fact::Title).map(Event::Fact));
+            sink.fact(update.summary.map(Fact::Title));
             (self.restated, sink.nested) = (update.messages.len(), update.messages);
             return Ok(());
         }
@@ -93,7 +93,7 @@ impl Format for Chat {
                 sink.rewind_to(|number| number >= first);
             }
             _ if record.session_id.is_some() || record.patch.is_some() => {
-                sink.events.extend(record.summary.map(Fact::Title).map(Event::Fact));
+                sink.fact(record.summary.map(Fact::Title));
                 sink.nested = record.messages;
             }
             _ => sink.is_understood = false,
@@ -145,16 +145,12 @@ impl Chat {
             let texts: Vec<_> = entry.texts().collect();
             let words = fingerprint((entry.kind == Kind::Human, &texts));
             let is_filler = self.is_compacting && texts == [FILLER];
-            if !is_tool
-                && (blocks::is_blank(&entry) || !self.is_new((&message.id, sink.time, texts)))
-            {
+            let identity = (&message.id, sink.time, texts);
+            if !is_tool && (blocks::is_blank(&entry) || !self.is_new(identity)) {
                 continue;
             }
-            match self
-                .said
-                .get(&words)
-                .filter(|_| self.is_compacting && entry.kind.is_spoken() && entry.call.is_none())
-            {
+            let may_repeat = self.is_compacting && entry.kind.is_spoken() && entry.call.is_none();
+            match self.said.get(&words).filter(|_| may_repeat) {
                 _ if is_filler => sink.inject("host-reply", FILLER),
                 Some(&first) => {
                     self.numbers.insert(message.id.clone(), first);
@@ -193,9 +189,9 @@ impl Chat {
                     entries.push(content::result(id, parts, sink));
                 }
             } else if part["thought"] == true {
-                entries.push(Entry::new(Kind::Reasoning, vec![content::part(part)]));
+                entries.push(Entry::new(Kind::Reasoning, vec![blocks::part(part)]));
             } else {
-                words.push(content::part(part));
+                words.push(blocks::part(part));
             }
         }
         words
@@ -216,10 +212,8 @@ impl Chat {
             if parts.iter().any(answers) {
                 parts.retain(|part| answers(part) || part.get("functionResponse").is_none());
             }
-            if !parts.is_empty()
-                && !self.has_seen(("result", &id))
-                && self.is_new(("answer", identity))
-            {
+            let is_unread = !parts.is_empty() && !self.has_seen(("result", &id));
+            if is_unread && self.is_new(("answer", identity)) {
                 self.is_new(("listed result", &id));
                 let mut result = content::result(id, parts, sink);
                 result.error |= call["status"] == "error" || call["status"] == "cancelled";

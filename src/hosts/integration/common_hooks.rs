@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::hook::{HookCall, HookEvent, HookReply, bad_payload};
 use crate::error::Result;
+use crate::hosts::blocks::count;
 
 /// Events that someone may have pointed at `hook` along with the rest.
 const IGNORED: [&str; 8] = [
@@ -27,7 +28,7 @@ pub fn parse(
     let text = |key: &str| payload[key].as_str().filter(|text| !text.is_empty());
     let name = text("hook_event_name").ok_or_else(|| bad_payload("names no event"))?;
     let unknown = || bad_payload(&format!("names an unknown event, {name:?}"));
-    let window = payload["context_window"]["context_window_size"].as_u64();
+    let window = count(&payload["context_window"]["context_window_size"]);
     let log = text("transcript_path").map(PathBuf::from);
     let session = text("session_id").or(log.as_ref().map(|_| ""));
     Ok(HookCall {
@@ -37,7 +38,7 @@ pub fn parse(
         log,
         directory: text("cwd").map(PathBuf::from),
         model: text("model").map(str::to_owned),
-        window: window.and_then(|size| size.try_into().ok()).filter(|&size| size > 0),
+        window: window.filter(|&size| size > 0),
         prompt: text("prompt").map(str::to_owned),
         instructions: text("custom_instructions").map(str::to_owned),
         payload,

@@ -21,6 +21,8 @@ pub fn entries(speaker: Kind, info: &Value, parts: Vec<Value>, sink: &mut Sink) 
         let times = if part["type"] == "tool" { &part["state"]["time"] } else { &part["time"] };
         now = now.max(time::parse(&times["start"]));
         let kind = part["type"].as_str().unwrap_or("damaged").to_owned();
+        let is_synthetic = part["synthetic"] == true;
+        let mut text = |key| take_text(&mut part, key);
         let entry = match (kind.as_str(), speaker) {
             ("tool", _) => {
                 entries.extend(tool(part, now, sink));
@@ -28,18 +30,12 @@ pub fn entries(speaker: Kind, info: &Value, parts: Vec<Value>, sink: &mut Sink) 
             }
             (kind, _) if BOOKKEEPING.contains(&kind) => continue,
             ("reasoning", Kind::Summary) => {
-                take_text(&mut part, "text").map(|text| Entry::injected("summary reasoning", text))
+                text("text").map(|it| Entry::injected("summary reasoning", it))
             }
-            ("text", _) if part["synthetic"] == true => {
-                take_text(&mut part, "text").map(|text| Entry::injected("synthetic", text))
-            }
-            ("text", _) => take_text(&mut part, "text").map(|text| Entry::of_text(speaker, text)),
-            ("reasoning", _) => {
-                take_text(&mut part, "text").map(|text| Entry::of_text(Kind::Reasoning, text))
-            }
-            ("subtask", _) => {
-                take_text(&mut part, "prompt").map(|text| Entry::of_text(speaker, text))
-            }
+            ("reasoning", _) => text("text").map(|it| Entry::of_text(Kind::Reasoning, it)),
+            ("text", _) if is_synthetic => text("text").map(|it| Entry::injected("synthetic", it)),
+            ("text", _) => text("text").map(|it| Entry::of_text(speaker, it)),
+            ("subtask", _) => text("prompt").map(|it| Entry::of_text(speaker, it)),
             ("file", _) => file(&part).map(|file| Entry::new(speaker, vec![file])),
             _ => None,
         };
@@ -48,10 +44,8 @@ pub fn entries(speaker: Kind, info: &Value, parts: Vec<Value>, sink: &mut Sink) 
             continue;
         };
         if let Some(fields) = part.as_object_mut() {
-            fields.retain(|name, _| {
-                !["url", "filename", "source", "metadata", "description", "command"]
-                    .contains(&name.as_str())
-            });
+            let known = ["url", "filename", "source", "metadata", "description", "command"];
+            fields.retain(|name, _| !known.contains(&name.as_str()));
             sink.fields_beyond(&["mime", "type", "agent", "model"], fields);
         }
         let prompt = entries.iter_mut().find(|earlier| earlier.kind == Kind::Human);
@@ -94,10 +88,7 @@ fn tool(mut part: Value, start: Option<Timestamp>, sink: &mut Sink) -> Vec<Entry
         Entry::tool_result(id, texts.map(blocks::as_words).map(Part::text).collect(), error);
     result.parts.extend(items(take(&mut state, "attachments")).iter().filter_map(file));
     if let Some(logged) = metadata["outputPath"].as_str() {
-        result.cut_by_host = true;
-        result
-            .parts
-            .extend(spills::read(sink.log, logged.as_ref(), sink.events).map(Part::original));
+        sink.add_original(&mut result, spills::find(sink.log, logged.as_ref()));
     }
     entries.push(result.at(start.max(time::parse(&state["time"]["end"]))));
     entries

@@ -1,22 +1,20 @@
 //! The files in which the host keeps the whole of a result that it cut.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Kilo, Opencode};
-use crate::conversation::Event;
 use crate::hosts::{Host, files};
 
 const TOOL_OUTPUT: &str = "tool-output";
 
 /// Beside the log, or else where the log says if that really is the host's own folder.
-pub fn read(log: &Path, logged: &Path, events: &mut Vec<Event>) -> Option<Vec<u8>> {
+pub fn find(log: &Path, logged: &Path) -> Option<PathBuf> {
     let beside = log.with_file_name(TOOL_OUTPUT).join(logged.file_name()?);
     let in_place = || {
         let real = dunce::canonicalize(logged).ok()?;
         [Opencode.name(), Kilo.name()].contains(&files::name(data_folder(&real)?)).then_some(real)
     };
-    let path = if is_spill(&beside) && beside.exists() { beside } else { in_place()? };
-    files::side_file(&path, events)
+    if is_spill(&beside) && beside.exists() { Some(beside) } else { in_place() }
 }
 
 /// Version 2 names the file of a command's output only in the last line of what it shows.

@@ -30,11 +30,7 @@ impl Tools for Flavour {
         let words = error.trim_start_matches("Error: ").strip_prefix(REFUSED)?;
         // An MCP server words its own errors, and its tools are named `server_tool`.
         let is_typed = !tool.contains('_') || tool == "apply_patch";
-        Some(
-            words
-                .strip_prefix(" with the following feedback: ")
-                .filter(|_| is_typed)
-                .unwrap_or_default(),
-        )
+        let feedback = words.strip_prefix(" with the following feedback: ");
+        Some(feedback.filter(|_| is_typed).unwrap_or_default())
     }
 }

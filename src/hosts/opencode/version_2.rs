@@ -30,8 +30,7 @@ pub fn read(mut message: Value, sink: &mut Sink) {
         ("shell", _) => return command(message, sink),
         ("compaction", _) if message["status"] == "running" => return,
         ("compaction", _) => {
-            let summary = take_text(&mut message, "summary").map(Part::text);
-            sink.say(Kind::Summary, summary.into_iter().collect());
+            sink.say(Kind::Summary, blocks::parts(take(&mut message, "summary")));
             return sink.inject("compaction", message["error"]["message"].as_str().unwrap_or(""));
         }
         ("idle", _) => {
@@ -49,13 +48,10 @@ pub fn read(mut message: Value, sink: &mut Sink) {
         _ => return sink.is_understood = false,
     }
     if let Value::Object(mut rest) = message {
-        rest.retain(|name, _| {
-            !["description", "error", "name", "retry", "snapshot"].contains(&name.as_str())
-        });
-        sink.fields_beyond(
-            &["agent", "finish", "model", "providerState", "rawFinish", "skill"],
-            &rest,
-        );
+        let known = ["description", "error", "name", "retry", "snapshot"];
+        rest.retain(|name, _| !known.contains(&name.as_str()));
+        let flags = ["agent", "finish", "model", "providerState", "rawFinish", "skill"];
+        sink.fields_beyond(&flags, &rest);
     }
 }
 
@@ -136,9 +132,10 @@ fn tool(mut block: Value, start: Option<Timestamp>, sink: &mut Sink) -> Vec<Entr
     let mut result = Entry::tool_result(id, error.into_iter().chain(content).collect(), failed);
     result.cut_by_host = about["truncated"] == true;
     let named = || result.texts().find_map(spills::named_in).filter(|_| result.cut_by_host);
-    let logged = about["outputPath"].as_str().or_else(named);
-    let whole = logged.and_then(|logged| spills::read(sink.log, logged.as_ref(), sink.events));
-    result.parts.extend(whole.map(Part::original));
+    if let Some(logged) = about["outputPath"].as_str().or_else(named) {
+        let whole = spills::find(sink.log, logged.as_ref());
+        sink.add_original(&mut result, whole);
+    }
     entries.push(result.at(start.max(time::parse(&block["time"]["completed"]))));
     entries
 }

@@ -51,10 +51,7 @@ impl Format for Log {
                 sink.say(Kind::Summary, blocks::parts(take(&mut record, "summary")));
             }
             "model_change" => sink.model(record["modelId"].as_str().unwrap_or_default()),
-            "session_info" => {
-                sink.events
-                    .extend(take_text(&mut record, "name").map(Fact::Title).map(Event::Fact));
-            }
+            "session_info" => sink.fact(take_text(&mut record, "name").map(Fact::Title)),
             kind => sink.is_understood = BOOKKEEPING.contains(&kind),
         }
         Ok(())
@@ -142,17 +139,14 @@ fn typed_command(mut run: Value, sink: &mut Sink) {
 
 fn injected(mut message: Value, sink: &mut Sink) {
     let kind = take_text(&mut message, "customType").unwrap_or_else(|| "extension".into());
-    sink.entry(
-        Entry::new(Kind::Injected, blocks::parts(take(&mut message, "content"))).labelled(kind),
-    );
+    let parts = blocks::parts(take(&mut message, "content"));
+    sink.entry(Entry::new(Kind::Injected, parts).labelled(kind));
 }
 
 fn add_whole_output(result: &mut Entry, details: &Value, sink: &mut Sink) {
     let Some(path) = details["fullOutputPath"].as_str().map(Path::new) else { return };
-    result.cut_by_host = true;
     let name = files::name(path).strip_prefix("pi-").and_then(|name| name.strip_suffix(".log"));
     let random = name.and_then(|name| name.rsplit_once('-')).map_or("", |(_, random)| random);
-    if random.len() == 16 && random.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        result.parts.extend(files::side_file(path, sink.events).map(Part::original));
-    }
+    let is_its_own = random.len() == 16 && random.bytes().all(|byte| byte.is_ascii_hexdigit());
+    sink.add_original(result, is_its_own.then(|| path.to_owned()));
 }

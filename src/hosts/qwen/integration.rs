@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::Qwen;
 use crate::Environment;
 use crate::error::{Error, Result};
+use crate::hosts::blocks::count;
 use crate::hosts::integration::{
     Child, ChildSpec, Conventions, Edit, HookCall, HookEvent, InstallTarget, Integration, LogTail,
     common_hooks, hooks_switched_off,
@@ -40,7 +41,7 @@ impl Integration for Qwen {
 
     fn parse_hook(&self, payload: Value) -> Result<HookCall> {
         let mut call = common_hooks::parse(payload, common_hooks::event)?;
-        call.window = call.payload["context_limit"].as_u64().and_then(|size| size.try_into().ok());
+        call.window = count(&call.payload["context_limit"]).filter(|&size| size > 0);
         // The checkpoint goes into the system prompt, which a resumed session makes anew.
         let was_compacted = |log: &PathBuf| {
             LogTail::read(log, 64 << 20).is_ok_and(|tail| tail.rfind(COMPACTED).is_some())

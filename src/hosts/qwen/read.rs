@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part, Verdict};
-use crate::hosts::blocks::{self, items, take, take_text};
+use crate::hosts::blocks::{self, count, items, take, take_text};
 use crate::hosts::format::Format;
 use crate::hosts::sink::{Sink, Stage};
 use crate::hosts::tools::Tools;
 use crate::hosts::tree::{self, Tree};
-use crate::hosts::{files, gemini, markup, time};
+use crate::hosts::{gemini, markup, time};
 
 const BOOKKEEPING: &[&str] = &[
     "agent_bootstrap",
@@ -64,25 +64,17 @@ impl Format for Log {
                 sink.end_unclosed_turn();
                 prompt(parts, sink);
             }
-            ("user", "mid_turn_user_message") => {
-                match take_text(&mut take(&mut record, "systemPayload"), "displayText") {
-                    Some(typed) => {
-                        let files =
-                            parts.into_iter().map(gemini::part).filter(|it| it.as_text().is_none());
-                        sink.say(
-                            Kind::Human,
-                            [Part::text(typed)].into_iter().chain(files).collect(),
-                        );
-                    }
-                    None => prompt(parts, sink),
-                }
+            ("user", "mid_turn_user_message")
+                if let Some(typed) = record["systemPayload"]["displayText"].as_str() =>
+            {
+                let files = parts.into_iter().map(blocks::part).filter(|it| it.as_text().is_none());
+                sink.say(Kind::Human, [Part::text(typed)].into_iter().chain(files).collect());
             }
-            ("user", "realtime_message") => prompt(parts, sink),
+            ("user", "mid_turn_user_message" | "realtime_message") => prompt(parts, sink),
             ("user", kind) => {
                 let said = if kind == "notification" { Kind::Report } else { Kind::Injected };
-                sink.entry(
-                    Entry::new(said, parts.into_iter().map(gemini::part).collect()).labelled(kind),
-                );
+                let parts = parts.into_iter().map(blocks::part).collect();
+                sink.entry(Entry::new(said, parts).labelled(kind));
             }
             ("assistant", _) => self.reply(&record, parts, sink),
             ("tool_result", _) => results(&record, parts, sink),
@@ -107,21 +99,19 @@ impl Format for Log {
 
 impl Log {
     fn reply(&self, record: &Value, parts: Vec<Value>, sink: &mut Sink) {
-        let count = |number: &Value| number.as_u64().and_then(|it| usize::try_from(it).ok());
         sink.model(record["model"].as_str().unwrap_or_default());
         sink.request_size(count(&record["usageMetadata"]["promptTokenCount"]).unwrap_or(0));
-        sink.events.extend(count(&record["contextWindowSize"]).map(Fact::Window).map(Event::Fact));
+        sink.fact(count(&record["contextWindowSize"]).map(Fact::Window));
         let has_call = parts.iter().any(|part| part.get("functionCall").is_some());
         for mut part in parts {
             let Some(call) = part.get_mut("functionCall") else {
                 let kind = if part["thought"] == true { Kind::Reasoning } else { Kind::Assistant };
-                sink.say(kind, vec![gemini::part(part)]);
+                sink.say(kind, vec![blocks::part(part)]);
                 continue;
             };
-            let tool = take_text(call, "name").unwrap_or_default();
-            let plan =
-                call["args"]["plan"].as_str().filter(|_| tool == PLAN_TOOL).map(str::to_owned);
-            sink.entry(blocks::call(take_text(call, "id"), tool, take(call, "args")));
+            let plan = call["args"]["plan"].as_str().filter(|_| call["name"] == PLAN_TOOL);
+            let plan = plan.map(str::to_owned);
+            sink.entry(blocks::take_call(call, ["id", "name", "args"]));
             sink.events.extend(plan.map(Event::Plan));
         }
         if !has_call && !self.is_subagent {
@@ -132,12 +122,11 @@ impl Log {
 
 fn prompt(parts: Vec<Value>, sink: &mut Sink) {
     let is_context = |part: &Part| {
-        let tag = part.as_text().and_then(markup::wrapper);
-        part.as_text().is_some_and(|text| text.starts_with("<qwen:"))
-            || tag == Some("system-reminder")
+        let text = part.as_text().unwrap_or_default();
+        text.starts_with("<qwen:") || markup::wrapper(text) == Some("system-reminder")
     };
     let (context, typed): (Vec<_>, Vec<_>) =
-        parts.into_iter().map(gemini::part).partition(is_context);
+        parts.into_iter().map(blocks::part).partition(is_context);
     sink.say(Kind::Human, typed);
     sink.inject("context", context.iter().filter_map(Part::as_text).collect::<String>());
 }
@@ -161,10 +150,9 @@ fn results(record: &Value, parts: Vec<Value>, sink: &mut Sink) {
         let leads = ["The full output has been saved to: ", "Full output saved to: "];
         leads.iter().find_map(|lead| line.split_once(lead)).map(|(_, path)| path)
     });
-    let spill = saved.map(|logged| super::spill(sink.log, logged));
-    result.cut_by_host |= spill.is_some();
-    let whole = spill.flatten().and_then(|path| files::side_file(&path, sink.events));
-    result.parts.extend(whole.map(Part::original));
+    if let Some(spill) = saved.map(|logged| super::spill(sink.log, logged)) {
+        sink.add_original(&mut result, spill);
+    }
     sink.entry(result);
     sink.events.extend(is_verdict.then_some(Event::Verdict(verdict)));
 }
@@ -175,12 +163,9 @@ fn system(kind: &str, mut payload: Value, sink: &mut Sink) {
         "chat_compression" => {
             let first = items(take(&mut payload, "compressedHistory")).into_iter().next();
             let parts = items(take(&mut first.unwrap_or_default(), "parts"));
-            sink.say(Kind::Summary, parts.into_iter().take(1).map(gemini::part).collect());
+            sink.say(Kind::Summary, parts.into_iter().take(1).map(blocks::part).collect());
         }
-        "custom_title" => {
-            sink.events
-                .extend(take_text(&mut payload, "customTitle").map(Fact::Title).map(Event::Fact));
-        }
+        "custom_title" => sink.fact(take_text(&mut payload, "customTitle").map(Fact::Title)),
         "slash_command" if payload["phase"] != "invocation" => {}
         "slash_command" => {
             let typed = take_text(&mut payload, "rawCommand").unwrap_or_default();

@@ -31,7 +31,7 @@ impl Host for VsCode {
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
-        opening.iter().any(|record| document::whole(record).is_some() || is_hook_transcript(record))
+        opening.iter().any(is_first)
     }
 
     fn resembles(&self) -> Option<&'static dyn Host> {
@@ -45,8 +45,7 @@ impl Host for VsCode {
         if is_in_place(log) && ids::is_uuid(name) {
             return Ok(Header { directory, ..Header::new(SessionKey::new(NAME, name)) });
         }
-        let first =
-            records::header(log, NAME, |record| self.recognises(std::slice::from_ref(record)))?;
+        let first = records::header(log, NAME, is_first)?;
         let Some(chat) = document::whole(&first) else {
             return Ok(Header { directory, ..Copilot.header(source)?.under(NAME) });
         };
@@ -61,9 +60,7 @@ impl Host for VsCode {
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
         let log = &source.path;
-        let first =
-            records::header(log, NAME, |record| self.recognises(std::slice::from_ref(record)))?;
-        if is_hook_transcript(&first) {
+        if is_hook_transcript(&records::header(log, NAME, is_first)?) {
             return Copilot.open(source, from);
         }
         let mut opening = Vec::new();
@@ -98,6 +95,10 @@ impl Host for VsCode {
 
 fn is_in_place(log: &Path) -> bool {
     log.parent().is_some_and(|folder| folder.ends_with(CHATS))
+}
+
+fn is_first(record: &Value) -> bool {
+    document::whole(record).is_some() || is_hook_transcript(record)
 }
 
 /// What hooks are given: Copilot CLI's events, with no results.

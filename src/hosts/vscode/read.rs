@@ -89,12 +89,9 @@ fn round(mut round: Value, metadata: &mut Value, sink: &mut Sink) {
     sink.say(Kind::Reasoning, blocks::parts(take(&mut take(&mut round, "thinking"), "text")));
     sink.say(Kind::Assistant, blocks::parts(take(&mut round, "response")));
     for mut call in items(take(&mut round, "toolCalls")) {
-        let (id, tool) = (take_text(&mut call, "id"), take_text(&mut call, "name"));
-        sink.entry(blocks::call(
-            id.clone(),
-            tool.unwrap_or_default(),
-            take(&mut call, "arguments"),
-        ));
+        let call = blocks::take_call(&mut call, ["id", "name", "arguments"]);
+        let id = call.call.clone();
+        sink.entry(call);
         let result = metadata.get_mut("toolCallResults").zip(id.as_ref());
         match result.and_then(|(results, id)| results.get_mut(id)) {
             Some(result) => {
