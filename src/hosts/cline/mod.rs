@@ -125,8 +125,9 @@ fn is_first(record: &Value) -> bool {
         let mut blocks = record["content"].as_array().into_iter().flatten();
         blocks.any(|block| block["text"].as_str().is_some_and(|text| text.starts_with(tag)))
     };
+    let has_task = has("<task>") || has("<explicit_instructions ");
     record["sessionId"].is_string() && record["agent"].is_string() && record["messages"].is_array()
-        || record["role"] == "user" && has("<task>") && has("<environment_details>")
+        || record["role"] == "user" && has_task && has("<environment_details>")
 }
 
 /// What the host says of the session whose folder this log is in.

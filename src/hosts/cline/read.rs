@@ -87,6 +87,8 @@ impl Format for Chat {
 impl Chat {
     fn user(&self, content: Vec<Value>, sink: &mut Sink) {
         let (mut typed, mut may_quote) = (Vec::new(), false);
+        // Further into a task, any text may be that of a file.
+        let may_ask = self.is_document || self.messages == 1;
         for mut block in content {
             let text = block.as_str().or(block["text"].as_str()).unwrap_or_default();
             match block["type"].as_str() {
@@ -105,7 +107,16 @@ impl Chat {
                 _ if CONTEXT.iter().any(|lead| text.trim_start().starts_with(lead)) => {
                     sink.inject("context", text)
                 }
-                _ if let Some(words) = unwrapped(text) => typed.push(Part::text(words)),
+                _ if may_ask && let Some(words) = unwrapped(text) => typed.push(Part::text(words)),
+                // A command's instructions come before the task, and the files that it names after.
+                _ if !self.is_document
+                    && may_ask
+                    && let Some((before, rest)) = text.split_once("<task>\n")
+                    && let Some((task, after)) = rest.split_once("\n</task>") =>
+                {
+                    typed.push(Part::text(task));
+                    sink.inject("context", [before, after].concat());
+                }
                 _ if self.is_document || text.is_empty() => typed.extend(blocks::parts(block)),
                 _ => {
                     // A result's heading and its body may be separate blocks.
