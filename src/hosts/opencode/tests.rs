@@ -266,7 +266,7 @@ fn kilos_database_is_told_from_opencodes_by_its_name_or_its_tables() {
              CREATE TABLE {table} (id);
              INSERT INTO session VALUES ('child', 'parent', '/p', 'A title', 1)"
         );
-        Connection::open(&path).unwrap().execute_batch(&tables).unwrap();
+        rusqlite::Connection::open(&path).unwrap().execute_batch(&tables).unwrap();
         let (host, sources) = crate::hosts::sessions(&path).unwrap();
         let header = host.header(&sources[0]).unwrap();
         assert_eq!([host.name(), &header.key.host, &header.parent.unwrap().host], [expected; 3]);
@@ -285,4 +285,13 @@ fn kilos_export_is_told_by_its_version() {
             expected
         );
     }
+}
+
+#[test]
+fn a_spill_in_kilos_own_folder_is_followed_from_an_export() {
+    let folder = tempfile::tempdir().unwrap();
+    let spill = write(folder.path(), "kilo/tool-output/tool_1", "whole");
+    let cut = tool("c", json!({"status": "completed", "metadata": {"outputPath": spill}}));
+    let log = write(folder.path(), "ses.json", export(&[reply(&[cut])]).to_string());
+    assert_eq!(entries(&events(&Kilo, log))[1].parts, [Part::original("whole".into())]);
 }
