@@ -1,13 +1,13 @@
-//! A step in a chapter, with the request that led to it: the answer to "why?".
+//! A call in a chapter, with the request that led to it: the answer to "why?".
 
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::calls::Call;
 use crate::chapter::names::display_path;
 use crate::context::Context;
 use crate::conversation::{Entry, Kind};
 use crate::error::Result;
-use crate::family::Member;
 use crate::store::record::ChapterRecord;
 use crate::store::{Commit, Id, Store};
 use crate::text::{day, one_line, shorten};
@@ -73,37 +73,8 @@ impl Quote {
     }
 }
 
-/// A chapter, with its place in the family tree.
-#[derive(Clone, Copy)]
-pub struct Located<'a> {
-    pub member: &'a Member,
-    pub number: usize,
-    pub commit: &'a Commit,
-    pub record: &'a ChapterRecord,
-}
-
-impl<'a> Located<'a> {
-    /// Every chapter of the archive, once.
-    pub fn all(tree: &'a [Member]) -> impl Iterator<Item = Self> {
-        tree.iter().flat_map(|member| {
-            member.numbered().map(move |(number, commit, record)| Self {
-                member,
-                number,
-                commit,
-                record,
-            })
-        })
-    }
-
-    /// The next chapter of its session.
-    pub fn next(&self) -> Option<&'a ChapterRecord> {
-        self.member.chapters.get(self.number - self.member.inherited)?.record.chapter()
-    }
-}
-
-/// Describes the entry at index `entry` of a chapter.
-pub fn mention(cx: &Context, chapter: Located<'_>, entry: usize) -> Result<Mention> {
-    let Located { member, number, commit, record } = chapter;
+pub fn mention(cx: &Context, call: &Call<'_>) -> Result<Mention> {
+    let Call { member, number, commit, record, entry, .. } = *call;
     let (parsed, lines) = transcript::parsed(&cx.store, record)?;
     let (line, path) = (lines[entry], display_path(&record.file.path));
     let reason = reason(&parsed.entries, entry).map(|at| Quote {
@@ -128,11 +99,6 @@ pub fn mention(cx: &Context, chapter: Located<'_>, entry: usize) -> Result<Menti
         earlier_request,
         reason,
     })
-}
-
-/// How many requests come before `entry`.
-pub fn turn_of(entries: &[Entry], entry: usize) -> usize {
-    entries[..entry].iter().filter(|entry| entry.kind == Kind::Human).count()
 }
 
 /// The agent's last remark or thought before a step in its turn, else its first reply after. One

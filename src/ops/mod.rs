@@ -4,6 +4,7 @@ pub mod archive;
 pub mod artifact;
 pub mod blame;
 pub mod browse;
+mod calls;
 mod copies;
 pub mod diff;
 pub mod doctor;

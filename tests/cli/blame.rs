@@ -138,6 +138,16 @@ fn an_edit_that_fails_in_the_next_chapter_does_not_count() {
 }
 
 #[test]
+fn a_hash_that_is_printed_in_the_next_chapter_counts() {
+    let sandbox = Sandbox::new();
+    let log = Log::new(Host::Dsh, "s").prompt("Commit it");
+    let log = log.call("bash", json!({"command": "git commit -F message"}));
+    sandbox.ok(&["archive", "--unfinished", sandbox.write("log.jsonl", log.to_string())]);
+    sandbox.archive("log.jsonl", log.result("[main 0a1b2c3] Add retries", false).reply("Done."));
+    assert_eq!(numbers(&sandbox.json(&["log", "--commit", "0a1b2c3"])), [1]);
+}
+
+#[test]
 fn a_place_that_does_not_exist_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write("src/a", "one\n");

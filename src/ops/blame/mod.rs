@@ -4,7 +4,7 @@ mod line;
 mod path;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 
 use serde::Serialize;
@@ -12,16 +12,16 @@ use similar::ChangeTag;
 
 use self::line::{Fit, Sought};
 use self::path::{Sameness, Target};
+use super::calls::{self, Call};
 use super::files::{self, Lines};
 use super::log::family_tree;
-use super::mention::{self, Located, Mention};
+use super::mention::{Mention, mention};
 use super::waiting;
 use crate::context::Context;
+use crate::conversation::Entry;
 use crate::error::{Error, IoContext, Result};
-use crate::hosts::tools;
-use crate::store::Store;
+use crate::hosts::tools::{self, Edit};
 use crate::text::{counted, one_line};
-use crate::transcript;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,8 +46,8 @@ pub struct Written {
     #[serde(flatten)]
     pub mention: Mention,
     /// Which of the lines that were asked for it wrote.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub lines: Vec<usize>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub lines: BTreeSet<usize>,
     pub edits: usize,
     pub added: usize,
     pub removed: usize,
@@ -60,9 +60,7 @@ impl Blame {
     pub fn remark(&self) -> Option<String> {
         let written: HashSet<_> = self.chapters.iter().flat_map(|row| &row.lines).collect();
         let what = match self.line.zip(self.last_line) {
-            Some((first, last)) => {
-                runs(&Vec::from_iter((first..=last).filter(|line| !written.contains(line))))?
-            }
+            Some((first, last)) => runs((first..=last).filter(|line| !written.contains(line)))?,
             None if !self.chapters.is_empty() => return None,
             None => self.line.map_or(one_line(&self.file), |_| "this line".to_owned()),
         };
@@ -71,14 +69,15 @@ impl Blame {
 
     /// What follows a row's counts: its lines of a range, and its path if that is in doubt.
     pub fn details(&self, written: &Written) -> String {
-        let lines = self.last_line.and_then(|_| runs(&written.lines));
+        let lines = self.last_line.and_then(|_| runs(written.lines.iter().copied()));
         let path = written.logged_as.iter().map(|path| format!(", logged as {}", one_line(path)));
         lines.iter().map(|lines| format!(", wrote {lines}")).chain(path).collect()
     }
 }
 
 /// `lines 3-5, 9`, from numbers in order.
-fn runs(lines: &[usize]) -> Option<String> {
+fn runs(lines: impl Iterator<Item = usize>) -> Option<String> {
+    let lines = Vec::from_iter(lines);
     let runs = lines.chunk_by(|line, next| line + 1 == *next).map(|run| match run {
         [first, .., last] => format!("{first}-{last}"),
         _ => run[0].to_string(),
@@ -88,10 +87,7 @@ fn runs(lines: &[usize]) -> Option<String> {
 }
 
 struct Hit<'a> {
-    chapter: Located<'a>,
-    entry: usize,
-    /// How many requests of the chapter come before it.
-    turn: usize,
+    call: Call<'a>,
     lines: Vec<(usize, Fit)>,
     added: usize,
     removed: usize,
@@ -117,17 +113,14 @@ pub fn blame(cx: &Context, place: &str) -> Result<Blame> {
     }
     let sought = span.map(|(first, last)| Sought::new(&content, first - 1..last));
 
-    waiting::warn_of(cx, |source| source.changed.iter().any(|file| target.shares_name(file)));
+    let has_file = |files: &[String]| files.iter().any(|file| target.shares_name(file));
+    waiting::warn_of(cx, |source| has_file(&source.changed));
     let tree = family_tree(cx)?;
-    let candidates: Vec<_> = Located::all(&tree)
-        .filter(|chapter| chapter.record.files.iter().any(|file| target.shares_name(file)))
-        .collect();
-    let found = cx.in_parallel(&candidates, |cx, chapter| {
-        let hits = edits_in(&cx.store, *chapter, &target, sought.as_ref());
-        cx.past_damage().unless_damaged(hits).map(Option::unwrap_or_default)
-    });
-    let mut hits: Vec<_> =
-        found.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    let hits_of = |call, entry: &Entry, result: Option<&Entry>| {
+        let edits = tools::edits(entry).into_iter().filter(|_| result.is_none_or(|it| !it.error));
+        edits.filter_map(|edit| Hit::of(call, &edit, &target, sought.as_ref())).collect()
+    };
+    let mut hits = calls::find(cx, &tree, |chapter| has_file(&chapter.files), hits_of)?;
     hits.sort_by_key(|hit| Reverse(hit.likelihood(hit.lines.first().map(|(_, fit)| *fit))));
     let last_line = span.filter(|(first, last)| first < last).map(|(_, last)| last);
     if last_line.is_some() {
@@ -161,10 +154,25 @@ fn file_and_lines<'a>(cx: &Context, place: &'a str) -> Result<(&'a str, Option<L
     }
 }
 
-impl Hit<'_> {
+impl<'a> Hit<'a> {
+    /// `None` unless the edit is of the target, and wrote some of the lines that are sought.
+    fn of(call: Call<'a>, edit: &Edit, target: &Target, sought: Option<&Sought>) -> Option<Self> {
+        let sameness = target.is(&edit.path, &call.record.files)?;
+        let changes = edit.changes();
+        let lines = sought.map(|sought| sought.fits(edit, &changes)).unwrap_or_default();
+        let count = |wanted| changes.iter().filter(|(tag, _)| *tag == wanted).count();
+        (sought.is_none() || !lines.is_empty()).then(|| Self {
+            call,
+            lines,
+            added: count(ChangeTag::Insert),
+            removed: count(ChangeTag::Delete),
+            logged_as: (sameness == Sameness::Likely).then(|| edit.path.clone()),
+        })
+    }
+
     fn likelihood(&self, fit: Option<Fit>) -> impl Ord + use<> {
         let fit = fit.map(|fit| (self.logged_as.is_none(), fit));
-        (fit, self.chapter.commit.time, self.chapter.number, self.entry)
+        (fit, self.call.commit.time, self.call.number, self.call.entry)
     }
 }
 
@@ -182,72 +190,23 @@ fn keep_likeliest_for_each_line(hits: &mut Vec<Hit<'_>>) {
     hits.sort_by_key(|hit| hit.lines[0].0);
 }
 
-fn edits_in<'a>(
-    store: &Store,
-    chapter: Located<'a>,
-    target: &Target,
-    sought: Option<&Sought>,
-) -> Result<Vec<Hit<'a>>> {
-    let mut entries = transcript::expanded(store, chapter.record)?;
-    let own = entries.len();
-    // A call that was archived while it ran is answered in the next chapter.
-    if let Some(next) =
-        chapter.next().filter(|next| chapter.record.unfinished.is_some() && !next.forgotten)
-    {
-        entries.extend(transcript::parsed(store, next)?.0.entries);
-    }
-    let mut hits = Vec::new();
-    for (entry, answer) in tools::exchanges(&entries) {
-        if entry >= own || answer.is_some_and(|answer| entries[answer].error) {
-            continue;
-        }
-        for edit in tools::edits(&entries[entry]) {
-            let Some(sameness) = target.is(&edit.path, &chapter.record.files) else { continue };
-            let changes = edit.changes();
-            let lines = sought.map(|sought| sought.fits(&edit, &changes));
-            if lines.as_ref().is_some_and(Vec::is_empty) {
-                continue;
-            }
-            let count = |wanted| changes.iter().filter(|(tag, _)| *tag == wanted).count();
-            hits.push(Hit {
-                chapter,
-                entry,
-                turn: mention::turn_of(&entries, entry),
-                lines: lines.unwrap_or_default(),
-                added: count(ChangeTag::Insert),
-                removed: count(ChangeTag::Delete),
-                logged_as: (sameness == Sameness::Likely).then(|| edit.path.clone()),
-            });
-        }
-    }
-    Ok(hits)
-}
-
 /// Gathers the hits of each request under the first of them.
 fn by_request(cx: &Context, hits: &[Hit<'_>]) -> Result<Vec<Written>> {
-    let (mut keys, mut rows) = (Vec::new(), Vec::<Written>::new());
-    for hit in hits {
-        let key = (hit.chapter.commit.id, hit.turn, &hit.logged_as);
-        let at = keys.iter().rposition(|known| *known == key).unwrap_or(keys.len());
-        if at == keys.len() {
-            let (mention, logged_as) =
-                (mention::mention(cx, hit.chapter, hit.entry)?, hit.logged_as.clone());
-            keys.push(key);
-            rows.push(Written {
-                mention,
-                lines: Vec::new(),
-                edits: 0,
-                added: 0,
-                removed: 0,
-                logged_as,
-            });
-        }
-        rows[at].lines.extend(hit.lines.iter().map(|(line, _)| line));
-        rows[at].lines.sort_unstable();
-        rows[at].lines.dedup();
-        rows[at].edits += 1;
-        rows[at].added += hit.added;
-        rows[at].removed += hit.removed;
+    let (mut places, mut groups) = (HashMap::new(), BTreeMap::<_, Vec<_>>::new());
+    for (at, hit) in hits.iter().enumerate() {
+        let first = places.entry((hit.call.request, &hit.logged_as)).or_insert(at);
+        groups.entry(*first).or_default().push(hit);
     }
-    Ok(rows)
+    let written = |hits: Vec<&Hit<'_>>| {
+        let lines = hits.iter().flat_map(|hit| &hit.lines).map(|(line, _)| *line);
+        Ok(Written {
+            mention: mention(cx, &hits[0].call)?,
+            lines: lines.collect(),
+            edits: hits.len(),
+            added: hits.iter().map(|hit| hit.added).sum(),
+            removed: hits.iter().map(|hit| hit.removed).sum(),
+            logged_as: hits[0].logged_as.clone(),
+        })
+    };
+    groups.into_values().map(written).collect()
 }

@@ -52,11 +52,7 @@ impl Target {
         if !is_absolute(&path) {
             // Unless it is a file of the project as it stands, the agent ran in a folder below.
             let below = path.trim_start_matches("../");
-            let fits = if below == path {
-                ends_with(name, below) && !self.top.join(below).exists()
-            } else {
-                ends_with(name, below)
-            };
+            let fits = ends_with(name, below) && (below != path || !self.top.join(below).exists());
             return fits.then_some(Sameness::Likely);
         }
         let local = within(&self.worktrees, &path);

@@ -13,9 +13,8 @@ use crate::conversation::Entry;
 use crate::error::Result;
 use crate::family::Member;
 use crate::hosts::tools;
-use crate::ops::mention::{self, Located};
+use crate::ops::calls::{self, Call};
 use crate::ops::waiting;
-use crate::transcript;
 
 /// How far a log's clock may be ahead of a commit's.
 const SKEW: SignedDuration = SignedDuration::from_mins(2);
@@ -38,10 +37,7 @@ pub struct Clue<'a> {
     pub evidence: Evidence,
     /// The line of the commit's message that matched.
     pub line: usize,
-    pub chapter: Located<'a>,
-    pub entry: usize,
-    /// How many requests of the chapter come before the call.
-    pub turn: usize,
+    pub call: Call<'a>,
 }
 
 /// In the order in which the calls were made.
@@ -50,17 +46,10 @@ pub fn clues<'a>(
     tree: &'a [Member],
     commits: &[ProjectCommit],
 ) -> Result<Vec<Clue<'a>>> {
-    let mut chapters = Vec::from_iter(Located::all(tree).filter(|at| !at.record.forgotten));
-    chapters.sort_by_key(|chapter| chapter.commit.time);
     let sought = Sought::new(commits);
     let is_sought = |path: &String| sought.by_file.contains_key(edits::file_name(path));
     waiting::warn_of(cx, |source| source.changed.iter().any(is_sought));
-    let found = cx.in_parallel(&chapters, |cx, chapter| {
-        let entries =
-            cx.past_damage().unless_damaged(transcript::expanded(&cx.store, chapter.record));
-        entries.map(|entries| sought.clues(*chapter, &entries.unwrap_or_default()))
-    });
-    Ok(found.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    calls::find(cx, tree, |_| true, |call, entry, result| sought.clues(call, entry, result))
 }
 
 /// Commits, by what a call may tell of them.
@@ -91,38 +80,27 @@ impl<'c> Sought<'c> {
         this
     }
 
-    fn clues<'a>(&self, chapter: Located<'a>, entries: &[Entry]) -> Vec<Clue<'a>> {
+    fn clues<'a>(&self, call: Call<'a>, entry: &Entry, result: Option<&Entry>) -> Vec<Clue<'a>> {
         let mut clues = Vec::new();
-        for (entry, result) in tools::exchanges(entries) {
-            let (call, result) = (&entries[entry], result.map(|at| &entries[at]));
-            let mut add = |commit, evidence, line| {
-                let turn = mention::turn_of(entries, entry);
-                clues.push(Clue { commit, evidence, line, chapter, entry, turn });
-            };
-            if let Some(committing) = Committing::of(call, result) {
-                for (at, commit) in self.commits.iter().enumerate() {
-                    if committing.printed_hash(&commit.hash, self.subjects[at].as_ref()) {
-                        add(at, Evidence::Hash, 0);
-                    }
+        let mut add = |commit, evidence, line| clues.push(Clue { commit, evidence, line, call });
+        let is_in_time =
+            |at: usize| call.not_before.duration_since(self.commits[at].committed) <= SKEW;
+        if let Some(committing) = Committing::of(entry, result) {
+            for (at, commit) in self.commits.iter().enumerate() {
+                if committing.printed_hash(&commit.hash, self.subjects[at].as_ref()) {
+                    add(at, Evidence::Hash, 0);
                 }
-                let named = committing.made.iter().filter_map(|subject| self.by_line.get(subject));
-                named.flatten().for_each(|&(at, line)| add(at, Evidence::Subject, line));
             }
-            for edit in tools::edits(call).iter().filter(|_| result.is_none_or(|it| !it.error)) {
-                let Some(changed) = self.by_file.get(edits::file_name(&edit.path)) else {
-                    continue;
-                };
-                // Only a message has a time of its own.
-                let time = entries[..=entry].iter().rev().chain(entries).find_map(|it| it.time);
-                let time = time.unwrap_or(chapter.commit.time);
-                let written = Written::by(edit);
-                for &(at, added) in changed {
-                    if time.duration_since(self.commits[at].committed) <= SKEW
-                        && written.is_in(added)
-                    {
-                        add(at, Evidence::Edits, 0);
-                    }
-                }
+            let named = committing.made.iter().filter_map(|subject| self.by_line.get(subject));
+            named.flatten().for_each(|&(at, line)| add(at, Evidence::Subject, line));
+        }
+        for edit in tools::edits(entry).iter().filter(|_| result.is_none_or(|it| !it.error)) {
+            let Some(changed) = self.by_file.get(edits::file_name(&edit.path)) else { continue };
+            let written = Written::by(edit);
+            for &(at, _) in
+                changed.iter().filter(|(at, added)| is_in_time(*at) && written.is_in(added))
+            {
+                add(at, Evidence::Edits, 0);
             }
         }
         clues

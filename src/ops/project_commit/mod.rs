@@ -5,15 +5,16 @@ mod commands;
 mod edits;
 mod history;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
+use jiff::SignedDuration;
 use serde::Serialize;
 
 pub use self::clues::Evidence;
 use self::clues::{Clue, clues};
 use self::history::ProjectCommit;
 use super::log::family_tree;
-use super::mention::{self, Mention};
+use super::mention::{Mention, mention};
 use crate::context::Context;
 use crate::error::{Error, Result};
 
@@ -56,18 +57,18 @@ pub fn origin_of_commit(cx: &Context, revision: &str) -> Result<CommitOrigin> {
     let (commit, tree) = (history::one(cx, revision)?, family_tree(cx)?);
     let mut found = clues(cx, &tree, std::slice::from_ref(&commit))?;
     let Some(matched_by) = found.iter().map(|clue| clue.evidence).max() else {
-        let named = commit.hash.get(..12).unwrap_or(&commit.hash);
         return Err(Error::not_found(format!(
-            "no archived command printed the hash of {named} or committed with its subject, and \
-             no archived edit wrote its lines"
+            "no archived command printed the hash of {:.12} or committed with its subject, and \
+             no archived edit wrote its lines",
+            commit.hash
         ))
         .with_hint("it may have been made by hand; for a merge, give MERGE^..MERGE"));
     };
     found.retain(|clue| clue.evidence == matched_by);
-    found.dedup_by_key(|clue| clue.chapter.commit.id);
+    found.dedup_by_key(|clue| clue.call.commit.id);
     found.truncate(if matched_by == Evidence::Hash { 1 } else { usize::MAX });
-    found.sort_by_key(|clue| clue.chapter.commit.time.duration_since(commit.authored).abs());
-    let chapters = found.iter().map(|clue| mention::mention(cx, clue.chapter, clue.entry));
+    found.sort_by_key(|clue| distance(clue, &commit));
+    let chapters = found.iter().map(|clue| mention(cx, &clue.call));
     Ok(CommitOrigin {
         chapters: chapters.collect::<Result<_>>()?,
         subject: commit.message.into_iter().next(),
@@ -85,43 +86,42 @@ pub fn origin_of_range(cx: &Context, range: &str) -> Result<RangeOrigin> {
         subject: commits[at].message.first().cloned().unwrap_or_default(),
         matched_by,
     };
-    let (mut best, mut chapters) = (vec![None; commits.len()], Vec::new());
-    for turn in
-        found.chunk_by(|a, b| (a.chapter.commit.id, a.turn) == (b.chapter.commit.id, b.turn))
-    {
-        let mut own = BTreeMap::new();
-        for clue in turn {
-            for known in [&mut best[clue.commit], own.entry(clue.commit).or_default()] {
-                *known = (*known).max(Some(clue.evidence));
-            }
-        }
-        let mention = mention::mention(cx, turn[0].chapter, turn[0].entry)?;
-        chapters.push(Behind {
-            mention,
-            commits: own.into_iter().map(|(at, by)| row(at, by)).collect(),
-        });
+    let mut chapters = Vec::new();
+    for clues in found.chunk_by(|a, b| a.call.request == b.call.request) {
+        let commits = best(clues).into_iter().map(|(at, by)| row(at, Some(by))).collect();
+        chapters.push(Behind { mention: mention(cx, &clues[0].call)?, commits });
     }
-    Ok(RangeOrigin {
-        commits: best.into_iter().enumerate().map(|(at, by)| row(at, by)).collect(),
-        chapters,
-    })
+    let best = best(&found);
+    let commits = (0..commits.len()).map(|at| row(at, best.get(&at).copied())).collect();
+    Ok(RangeOrigin { commits, chapters })
+}
+
+/// The best evidence for each commit that has any.
+fn best(clues: &[Clue<'_>]) -> BTreeMap<usize, Evidence> {
+    let mut best = BTreeMap::new();
+    for clue in clues {
+        let known = best.entry(clue.commit).or_insert(clue.evidence);
+        *known = clue.evidence.max(*known);
+    }
+    best
 }
 
 /// Each line of a message was committed once: where its hash was first printed, since later calls
 /// only quote that, else by the command nearest in time.
-fn likeliest<'a>(mut clues: Vec<Clue<'a>>, commits: &[ProjectCommit]) -> Vec<Clue<'a>> {
+fn likeliest<'a>(clues: Vec<Clue<'a>>, commits: &[ProjectCommit]) -> Vec<Clue<'a>> {
     let mut makers = HashMap::new();
-    for (at, clue) in clues.iter().enumerate().filter(|(_, clue)| clue.evidence != Evidence::Edits)
-    {
-        let distance = clue.chapter.commit.time.duration_since(commits[clue.commit].authored).abs();
-        let doubt = ((clue.evidence != Evidence::Hash).then_some(distance), at);
-        let least = makers.entry((clue.commit, clue.line)).or_insert(doubt);
-        *least = doubt.min(*least);
+    for (at, clue) in clues.iter().enumerate().filter(|(_, it)| it.evidence != Evidence::Edits) {
+        let doubt =
+            (clue.evidence != Evidence::Hash).then(|| distance(clue, &commits[clue.commit]));
+        let least = makers.entry((clue.commit, clue.line)).or_insert((doubt, at));
+        *least = (doubt, at).min(*least);
     }
-    let (makers, mut at): (HashSet<_>, _) = (makers.into_values().map(|(_, at)| at).collect(), 0);
-    clues.retain(|clue| {
-        at += 1;
-        clue.evidence == Evidence::Edits || makers.contains(&(at - 1))
-    });
-    clues
+    let is_kept = |(at, clue): &(usize, Clue<'_>)| {
+        clue.evidence == Evidence::Edits || makers[&(clue.commit, clue.line)].1 == *at
+    };
+    clues.into_iter().enumerate().filter(is_kept).map(|(_, clue)| clue).collect()
+}
+
+fn distance(clue: &Clue<'_>, commit: &ProjectCommit) -> SignedDuration {
+    clue.call.commit.time.duration_since(commit.authored).abs()
 }
