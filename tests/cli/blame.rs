@@ -297,3 +297,39 @@ fn an_edit_is_not_behind_a_commit_that_repeats_its_line_or_came_before_it() {
         sandbox.run(&["log", "--commit", "HEAD"]).exits(code);
     }
 }
+
+#[test]
+fn a_few_common_lines_or_a_later_command_are_not_behind_a_commit() {
+    let sandbox = Sandbox::new();
+    let lines = Vec::from_iter((0..12).map(|step| format!("take_the_step({step});\n")));
+    sandbox.git(&["add", sandbox.write("a.rs", lines.concat())]);
+    let commit = |options: &str, date: &str| {
+        let mut git = sandbox.command("git");
+        Run::of(git.args(options.split(' ')).env("GIT_COMMITTER_DATE", date), "").exits(0);
+    };
+    commit("commit -qm Work", "2026-03-15T00:00:00Z");
+    let each =
+        |log, lines: &[String]| lines.iter().fold(log, |log, new| edit(log, "a.rs", "x\n", new));
+    let patch = format!(
+        "*** Begin Patch\n*** Update File: a.rs\n@@\n+{}@@\n+{}*** End Patch",
+        lines[..3].join("+"),
+        ["one", "two", "three", "four"].map(|name| format!("something_else({name});\n")).join("+")
+    );
+    archive_steps(
+        &sandbox,
+        Log::new(Host::ClaudeCode, "s"),
+        &[
+            ("Write two lines, twice", &|log| each(each(log, &lines[..2]), &lines[..2])),
+            ("Patch mostly other lines", &|log| {
+                log.call("apply_patch", json!({"input": patch})).result("ok", false)
+            }),
+            ("Write three lines", &|log| each(log, &lines[3..6])),
+            ("Tidy up", &|log| log.shell("git commit -qm Tidy", "")),
+        ],
+    );
+    assert_eq!(numbers(&sandbox.json(&["log", "--commit", "HEAD"])), [3]);
+    for (date, code) in [("2026-03-01T00:00:00Z", 1), ("2026-03-15T00:00:00Z", 0)] {
+        commit("commit -qm Tidy --allow-empty", date);
+        sandbox.run(&["log", "--commit", "HEAD"]).exits(code);
+    }
+}

@@ -38,6 +38,8 @@ pub struct Clue<'a> {
     /// The line of the commit's message that matched.
     pub line: usize,
     pub call: Call<'a>,
+    /// The commit's new lines that an edit wrote.
+    written: Vec<String>,
 }
 
 /// In the order in which the calls were made.
@@ -49,7 +51,18 @@ pub fn clues<'a>(
     let sought = Sought::new(commits);
     let is_sought = |path: &String| sought.by_file.contains_key(edits::file_name(path));
     waiting::warn_of(cx, |source| source.changed.iter().any(is_sought));
-    calls::find(cx, tree, |_| true, |call, entry, result| sought.clues(call, entry, result))
+    let look = |call, entry: &Entry, result: Option<&Entry>| sought.clues(call, entry, result);
+    let mut clues = calls::find(cx, tree, |_| true, look)?;
+
+    let mut written = HashMap::<_, HashSet<_>>::new();
+    for clue in &mut clues {
+        written.entry((clue.call.request, clue.commit)).or_default().extend(clue.written.drain(..));
+    }
+    clues.retain(|&Clue { commit, evidence, call, .. }| {
+        let lines = written[&(call.request, commit)].len();
+        evidence != Evidence::Edits || edits::are_enough(lines, &commits[commit].added)
+    });
+    Ok(clues)
 }
 
 /// Commits, by what a call may tell of them.
@@ -82,25 +95,33 @@ impl<'c> Sought<'c> {
 
     fn clues<'a>(&self, call: Call<'a>, entry: &Entry, result: Option<&Entry>) -> Vec<Clue<'a>> {
         let mut clues = Vec::new();
-        let mut add = |commit, evidence, line| clues.push(Clue { commit, evidence, line, call });
-        let is_in_time =
-            |at: usize| call.not_before.duration_since(self.commits[at].committed) <= SKEW;
+        let mut add = |commit: usize, evidence, line, written| {
+            let delay = call.not_before.duration_since(self.commits[commit].committed);
+            if evidence == Evidence::Hash || delay <= SKEW {
+                clues.push(Clue { commit, evidence, line, call, written });
+            }
+        };
         if let Some(committing) = Committing::of(entry, result) {
             for (at, commit) in self.commits.iter().enumerate() {
                 if committing.printed_hash(&commit.hash, self.subjects[at].as_ref()) {
-                    add(at, Evidence::Hash, 0);
+                    add(at, Evidence::Hash, 0, Vec::new());
                 }
             }
             let named = committing.made.iter().filter_map(|subject| self.by_line.get(subject));
-            named.flatten().for_each(|&(at, line)| add(at, Evidence::Subject, line));
+            named.flatten().for_each(|&(at, line)| add(at, Evidence::Subject, line, Vec::new()));
         }
-        for edit in tools::edits(entry).iter().filter(|_| result.is_none_or(|it| !it.error)) {
-            let Some(changed) = self.by_file.get(edits::file_name(&edit.path)) else { continue };
-            let written = Written::by(edit);
-            for &(at, _) in
-                changed.iter().filter(|(at, added)| is_in_time(*at) && written.is_in(added))
-            {
-                add(at, Evidence::Edits, 0);
+        let edits =
+            if result.is_some_and(|it| it.error) { Vec::new() } else { tools::edits(entry) };
+        for hunks in edits.chunk_by(|a, b| a.path == b.path) {
+            let Some(changed) = self.by_file.get(edits::file_name(&hunks[0].path)) else {
+                continue;
+            };
+            let written = Written::by(hunks);
+            for &(at, added) in changed {
+                let lines = written.new_in(added);
+                if !lines.is_empty() {
+                    add(at, Evidence::Edits, 0, lines);
+                }
             }
         }
         clues
