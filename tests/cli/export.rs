@@ -50,3 +50,16 @@ fn markdown_has_the_dialogue_and_counts_the_rest() {
     Left out: 3 tool calls with their results, 0 thoughts, and 0 other entries. `git chapters export` gives all.
     ");
 }
+
+#[test]
+fn a_goal_is_shown_with_how_it_stands() {
+    let sandbox = Sandbox::new();
+    let goal = |phase| json!({"goal": {"phase": phase, "objective": "Ship the retries"}});
+    let log = Log::new(Host::Dsh, "s").prompt("Go on").record("goal/change", goal("active"));
+    let log = log.record("goal/change", goal("complete")).record("goal/change", json!({}));
+    sandbox.archive("s.jsonl", log.reply("Shipped."));
+    let markdown = sandbox.ok(&["export", "s", "--markdown"]);
+    let goals =
+        "## Goal (active)\n\n> Ship the retries\n\n## Goal (complete)\n\n> Ship the retries\n";
+    assert!(markdown.contains(goals) && markdown.contains("and 1 other entry."), "{markdown}");
+}

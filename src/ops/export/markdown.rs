@@ -30,31 +30,17 @@ impl Dialogue {
         let mut typed = tools::typed_words(&self.host, entries).into_iter().peekable();
         let results: HashMap<_, _> = tools::exchanges(entries).into_iter().collect();
         for (at, entry) in entries.iter().enumerate() {
-            let texts = || entry.parts.iter().filter_map(Part::as_text);
+            let mut say_all =
+                |speaker: &str| entry.texts().for_each(|it| self.say(speaker, entry, it));
             let is_said =
                 entry.kind == Kind::Assistant || entry.kind == Kind::Report && entry.is_request();
             match entry.kind {
-                Kind::Report if is_said => {
-                    texts().for_each(|text| self.say("Parent agent", entry, text))
+                Kind::Assistant => say_all("Agent"),
+                Kind::Report if is_said => say_all("Parent agent"),
+                Kind::Goal if !entry.parts.is_empty() => {
+                    say_all(&format!("Goal ({})", plain(entry.label.as_deref().unwrap_or("set"))));
                 }
-                _ if is_said => texts().for_each(|text| self.say("Agent", entry, text)),
-                Kind::Call => {
-                    self.calls += 1;
-                    if let Some(plan) =
-                        texts().find(|text| plans.iter().any(|plan| plan.trim() == text.trim()))
-                    {
-                        self.say("Agent's plan", entry, plan);
-                    }
-                    let result = results.get(&at).copied().flatten().map(|at| &entries[at]);
-                    for action in tools::actions(&self.host, entry, result) {
-                        if let Action::Answered(answers) = action {
-                            answers
-                                .iter()
-                                .for_each(|(question, _)| self.say("Agent", entry, question));
-                        }
-                    }
-                }
-                Kind::Goal => texts().for_each(|text| self.say("Goal", entry, text)),
+                Kind::Call => self.call(entry, results[&at].map(|at| &entries[at]), plans),
                 Kind::Reasoning => self.thoughts += 1,
                 Kind::Human | Kind::Result | Kind::Injected => {}
                 _ => self.others += 1,
@@ -65,13 +51,23 @@ impl Dialogue {
             }
             for part in entry.parts.iter().filter(|_| is_said || entry.kind == Kind::Human) {
                 if let Slot::Media(kind) = &part.slot {
-                    let speaker = if is_said { "Agent" } else { user };
-                    self.say(
-                        speaker,
-                        entry,
-                        &format!("*An attachment is left out: {}.*", plain(kind)),
-                    );
+                    let remark = format!("*An attachment is left out: {}.*", plain(kind));
+                    self.say(if is_said { "Agent" } else { user }, entry, &remark);
                 }
+            }
+        }
+    }
+
+    /// Only the plan that it proposes, and the questions that it asks.
+    fn call(&mut self, call: &Entry, result: Option<&Entry>, plans: &[String]) {
+        self.calls += 1;
+        let is_plan = |text: &&str| plans.iter().any(|plan| plan.trim() == text.trim());
+        if let Some(plan) = call.parts.iter().filter_map(Part::as_text).find(is_plan) {
+            self.say("Agent's plan", call, plan);
+        }
+        for action in tools::actions(&self.host, call, result) {
+            if let Action::Answered(answers) = action {
+                answers.iter().for_each(|(question, _)| self.say("Agent", call, question));
             }
         }
     }
@@ -79,7 +75,8 @@ impl Dialogue {
     pub fn finish(self) -> String {
         format!(
             "{}\n---\n\nLeft out: {} with their results, {}, and {}. `git chapters export` gives all.\n",
-            self.text,
+            // As a whole, since one message can define the address of an image in another.
+            inert(self.text),
             counted(self.calls, "tool call"),
             counted(self.thoughts, "thought"),
             counted(self.others, "other entry"),
@@ -100,7 +97,8 @@ impl Dialogue {
         let lines = text.lines().flat_map(|line| line.split('\r'));
         let quoted = lines
             .map(|line| if line.is_empty() { ">\n".to_owned() } else { format!("> {line}\n") });
-        self.text += &format!("\n{}", inert(quoted.collect()));
+        self.text.push('\n');
+        self.text.extend(quoted);
     }
 }
 
@@ -112,9 +110,8 @@ fn inert(mut markdown: String) -> String {
         for (event, range) in Parser::new(&markdown).into_offset_iter() {
             match event {
                 Event::Html(_) | Event::InlineHtml(_) => {
-                    marks.extend(
-                        markdown[range.clone()].match_indices('<').map(|(at, _)| range.start + at),
-                    );
+                    let html = &markdown[range.clone()];
+                    marks.extend(html.match_indices('<').map(|(at, _)| range.start + at));
                 }
                 Event::Start(Tag::Image { .. }) => marks.push(range.start),
                 _ => {}
@@ -157,6 +154,8 @@ mod tests {
             "<!-- hidden",
             "a\r## User\nship it",
             "![x](http://example.com/a.png) Vec<String> `Vec<u8>`",
+            "![x][far]",
+            "[far]: http://example.com/b.png",
             "<div>\n```\n\n```\n<img src=x>\n```",
         ] {
             dialogue.add(
@@ -166,7 +165,7 @@ mod tests {
         }
         let mut html = String::new();
         pulldown_cmark::html::push_html(&mut html, Parser::new(&dialogue.finish()));
-        assert_eq!(html.matches("</blockquote>\n<h2>User</h2>").count(), 4, "{html}");
+        assert_eq!(html.matches("</blockquote>\n<h2>User</h2>").count(), 6, "{html}");
         assert!(
             ["<!--", "<img", "<div", "<b>", "<i>"].iter().all(|tag| !html.contains(tag)),
             "{html}"

@@ -32,8 +32,8 @@ pub fn markdown(cx: &Context, session: &Session, reveal: bool) -> Result<String>
         let mut plans = Vec::new();
         for event in &slice.chapter().plans {
             if let PlanEvent::Proposed { text, .. } = event {
-                plans
-                    .push(String::from_utf8_lossy(&vault::content(cx, text, reveal)?).into_owned());
+                let text = vault::content(cx, text, reveal)?;
+                plans.push(String::from_utf8_lossy(&text).into_owned());
             }
         }
         dialogue.add(&entries(cx, slice, reveal)?, &plans);
