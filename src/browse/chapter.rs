@@ -1,25 +1,21 @@
-//! A chapter's page: the conversation, with the machinery folded away.
-
-use std::collections::{HashMap, HashSet};
+//! The page of a chapter, or of the turns that wait for one.
 
 use super::html::{Html, html};
-use super::links::{anchor, chapter_link, permalink, session_link};
-use super::parts::{Attachments, marks};
+use super::links::{chapter_link, session_link, waiting_link};
+use super::parts::Attachments;
 use super::session::{offshoot, origin, plan_heading};
-use super::{File, Plan, Site, call, markdown};
-use crate::chapter::names::FOLDER;
-use crate::conversation::{Content, Entry, Kind, Part, Slot};
+use super::{File, Plan, Site, conversation, markdown};
+use crate::chapter::Chapter;
+use crate::chapter::names::display_path;
+use crate::conversation::Entry;
 use crate::family::Member;
-use crate::hosts::tools;
+use crate::search::WaitingPage;
 use crate::store::Commit;
 use crate::store::record::ChapterRecord;
-use crate::text::{counted, day, one_line, shorten, size};
-
-/// A message of more lines shows half as many, and folds the rest.
-const LONGEST_OPEN_PROMPT: usize = 30;
+use crate::text::{counted, day};
 
 pub struct ChapterPage<'a> {
-    pub site: &'a Site<'a>,
+    pub site: &'a Site,
     /// Its session's place in the tree.
     pub at: usize,
     pub number: usize,
@@ -43,9 +39,10 @@ impl ChapterPage<'_> {
         let name = chapter_link(&member.chapters[own]);
         let mut attachments =
             Attachments { page: &name, host: &record.session.host, files: Vec::new() };
+        let children = Vec::from_iter(self.site.children(self.at));
         let conversation = match contents {
             Contents::Entries(entries, lines) => {
-                self.conversation(entries, lines, &mut attachments)
+                conversation::render(entries, lines, &record.files, &children, &mut attachments)
             }
             Contents::Absent(why) => html!(r#"<p class="card">{}</p>"#, why),
         };
@@ -54,7 +51,7 @@ impl ChapterPage<'_> {
             let (heading, text) = (plan_heading(plan), markdown::render(&plan.text));
             html!(r#"<details class="card"><summary>{}</summary>{}</details>"#, heading, text)
         };
-        let children = self.site.children(self.at).filter(|child| child.inherited == self.number);
+        let children = children.into_iter().filter(|child| child.inherited == self.number);
         let neighbour = |relation: &str, commit: &Commit| {
             let (link, title) = (chapter_link(commit), commit.record.title());
             html!(r#"<a rel="{}" href="{}">{}</a>"#, relation, link, title)
@@ -64,7 +61,7 @@ impl ChapterPage<'_> {
             r#"{}
 <main><header><p class="kicker">Chapter {} of {}</p><h1>{}</h1><p class="lead">{}</p>
 <p class="facts">{} · {} · {}{}</p>{}</header>
-{}{}<footer>{}<div class="turn-page">{}{}</div><p class="facts"><code>{}/{}</code></p></footer></main>"#,
+{}{}<footer>{}<div class="turn-page">{}{}</div><p class="facts"><code>{}</code></p></footer></main>"#,
             self.site.navigation(Some(session)),
             self.number,
             member.inherited + member.chapters.len(),
@@ -80,8 +77,7 @@ impl ChapterPage<'_> {
             children.map(offshoot).collect::<Html>(),
             self.previous().map(|commit| neighbour("prev", commit)),
             member.chapters.get(own + 1).map(|commit| neighbour("next", commit)),
-            FOLDER,
-            record.file.path
+            display_path(&record.file.path)
         );
         let mut files = attachments.files;
         files.push(File { name, content: body.document(&record.title, "") });
@@ -98,161 +94,27 @@ impl ChapterPage<'_> {
             std::iter::successors(Some(self.member()), |m| Some(&self.site.tree[m.parent?]));
         line.find_map(|member| member.chapters.get(self.number.checked_sub(member.inherited + 2)?))
     }
-
-    fn conversation(
-        &self,
-        entries: &[Entry],
-        lines: &[usize],
-        attachments: &mut Attachments,
-    ) -> Html {
-        let typed = tools::typed_words(attachments.host, entries);
-        let answers: HashMap<_, _> = tools::exchanges(entries).into_iter().collect();
-        let answered: HashSet<_> = answers.values().flatten().collect();
-        let (mut markup, mut speaker) = (Html::default(), None);
-        let is_size_only = |entry: &Entry| entry.kind == Kind::Injected && entry.parts.len() == 1;
-        let numbered: Vec<_> =
-            entries.iter().enumerate().filter(|(at, _)| !answered.contains(at)).collect();
-        for run in numbered.chunk_by(|(_, a), (_, b)| is_size_only(a) && is_size_only(b)) {
-            let (at, entry) = run[0];
-            let is_agents = matches!(entry.kind, Kind::Assistant | Kind::Reasoning | Kind::Call);
-            let name = entry.label.as_ref().filter(|_| entry.kind == Kind::Assistant);
-            if is_agents && speaker != Some(name) {
-                // A chapter keeps no time for a thought or a call, so the reply's words give it.
-                let said = entries[at..].iter().find(|later| later.time.is_some());
-                let said = said.filter(|said| said.kind == Kind::Assistant);
-                markup.push(byline(name.map_or("Assistant", String::as_str), said, None));
-                speaker = Some(name);
-            } else if entry.kind == Kind::Human {
-                speaker = None;
-            }
-            let anchors = || run.iter().map(|(at, _)| anchor(lines[*at])).collect::<Html>();
-            let result = answers.get(&at).copied().flatten();
-            markup.push(match entry.kind {
-                _ if is_size_only(entry) => {
-                    html!("{}{}", anchors(), left_out(run.iter().map(|(_, entry)| *entry)))
-                }
-                Kind::Call => {
-                    let answer = result.map(|result| (&entries[result], lines[result]));
-                    call::render((entry, lines[at]), answer, &self.record.files, attachments)
-                }
-                Kind::Subagent => html!("{}{}", anchors(), self.subagent(entry)),
-                _ => message(entry, lines[at], attachments),
-            });
-            for (result, words) in typed.iter().filter(|(at, _)| Some(*at) == result) {
-                let byline = byline("Human", None, Some(lines[*result]));
-                markup.push(html!(
-                    r#"<section class="human">{}{}</section>"#,
-                    byline,
-                    prompt(words)
-                ));
-                speaker = None;
-            }
-        }
-        markup
-    }
-
-    fn subagent(&self, entry: &Entry) -> Html {
-        let is_it = |child: &&Member| child.session.as_ref().map(|key| key.name()) == entry.label;
-        self.site.children(self.at).find(is_it).map_or_else(
-            || {
-                html!(
-                    r#"<p class="note">Subagent {} started here; its own log is not archived.</p>"#,
-                    entry.label
-                )
-            },
-            offshoot,
-        )
-    }
 }
 
-fn byline(name: &str, said: Option<&Entry>, line: Option<usize>) -> Html {
-    let time =
-        said.and_then(|said| said.time).map(|time| time.strftime("%b %-d, %H:%M UTC").to_string());
-    html!(r#"<h2 class="byline">{} <small>{}</small>{}</h2>"#, name, time, line.map(permalink))
-}
-
-fn left_out<'a>(entries: impl Iterator<Item = &'a Entry>) -> Html {
-    let describe = |entry: &Entry| {
-        let Content::LeftOut(bytes) = entry.parts.first()?.content else { return None };
-        Some(format!("{} ({})", entry.label.as_deref().unwrap_or("context"), size(bytes)))
-    };
-    let kinds: Vec<_> = entries.filter_map(describe).collect();
-    html!(r#"<p class="note">From the host, left out: {}</p>"#, kinds.join(", "))
-}
-
-/// Any entry that is not a call.
-fn message(entry: &Entry, line: usize, attachments: &mut Attachments) -> Html {
-    let part = |part: &Part| match (&part.slot, part.as_text(), entry.kind) {
-        (Slot::Text, Some(text), Kind::Human) => prompt(text),
-        (
-            Slot::Text,
-            Some(text),
-            Kind::Assistant | Kind::Reasoning | Kind::Report | Kind::Remark | Kind::Summary,
-        ) => markdown::render(text),
-        _ => attachments.part(part),
-    };
-    let body: Html = entry.parts.iter().map(part).collect();
-    let (body, marks) = (html!("{}{}", body, attachments.images(entry)), marks(entry, None));
-    let (anchor, link) = (anchor(line), permalink(line));
-    let name = match entry.kind {
-        Kind::Human => {
-            let byline = byline(entry.label.as_deref().unwrap_or("Human"), Some(entry), Some(line));
-            return html!(
-                r#"<section class="human">{}{}{}{}</section>"#,
-                anchor,
-                byline,
-                marks,
-                body
-            );
-        }
-        Kind::Assistant => {
-            return html!(
-                r#"<section class="reply">{}{}{}{}</section>"#,
-                anchor,
-                link,
-                marks,
-                body
-            );
-        }
-        Kind::Remark => {
-            return html!(r#"<aside class="remark">{}{}{}</aside>"#, anchor, link, body);
-        }
-        Kind::Report if entry.is_request() => {
-            let byline = byline("The task, from the parent agent", Some(entry), Some(line));
-            return html!(r#"<section class="card">{}{}{}</section>"#, anchor, byline, body);
-        }
-        Kind::Reasoning => "Reasoning",
-        Kind::Report => "Report",
-        Kind::Summary => "The host's summary",
-        Kind::Goal => "Goal",
-        Kind::Tasks => "Tasks",
-        Kind::Injected => "From the host",
-        Kind::Raw => "Unrecognised record",
-        Kind::Result | Kind::Call | Kind::Subagent => "Result",
-    };
-    let opening = entry.label.as_deref().or(entry.texts().next()).unwrap_or_default();
-    html!(
-        r#"<details class="step"><summary><b>{}</b><span>{}</span>{}{}</summary><div class="fold">{}{}</div></details>"#,
-        name,
-        shorten(&one_line(&opening.replace("**", "")), 200),
-        marks,
-        link,
-        anchor,
-        body
-    )
-}
-
-/// What a person typed is shown as typed: it is as often a pasted log as it is Markdown.
-fn prompt(text: &str) -> Html {
-    let lines = text.lines().count();
-    let fold = text.match_indices('\n').nth(LONGEST_OPEN_PROMPT / 2 - 1);
-    let Some((at, _)) = fold.filter(|_| lines > LONGEST_OPEN_PROMPT) else {
-        return html!(r#"<p class="typed">{}</p>"#, text);
-    };
-    html!(
-        r#"<p class="typed">{}</p><details><summary>{}</summary><p class="typed">{}</p></details>"#,
-        text[..at],
-        counted(lines - LONGEST_OPEN_PROMPT / 2, "more line"),
-        text[at + 1..]
-    )
+/// The page of a session's waiting turns, and the files that it refers to.
+pub fn waiting_page(
+    site: &Site,
+    page: &WaitingPage,
+    chapter: &Chapter,
+    lines: &[usize],
+) -> Vec<File> {
+    let (name, Chapter { front, entries }) = (waiting_link(page), chapter);
+    let mut attachments = Attachments { page: &name, host: &front.host, files: Vec::new() };
+    let (changed, relatives) = (&page.source.changed, Vec::from_iter(&site.tree));
+    let body = html!(
+        r#"{}<main><header><p class="kicker">{} session {}</p><h1>{}</h1></header>{}</main>"#,
+        site.navigation(None),
+        front.host,
+        front.session,
+        front.title,
+        conversation::render(entries, lines, changed, &relatives, &mut attachments)
+    );
+    let mut files = attachments.files;
+    files.push(File { name, content: body.document(&front.title, "") });
+    files
 }

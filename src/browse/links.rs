@@ -3,6 +3,7 @@
 use super::html::{Html, html};
 use crate::chapter::names;
 use crate::family::Member;
+use crate::search::WaitingPage;
 use crate::store::Commit;
 
 /// How many digits of a hash go into a name.
@@ -26,6 +27,10 @@ pub fn chapter_link(chapter: &Commit) -> String {
     format!("chapter-{}.html", path_digits(chapter))
 }
 
+pub fn waiting_link(page: &WaitingPage) -> String {
+    format!("waiting-{}.html", digits(&page.path))
+}
+
 /// A file that the chapter's page at `page` refers to.
 pub fn attachment_link(page: &str, content: &[u8], extension: &str) -> String {
     format!("{}-{}.{extension}", names::stem(page), digits(content))
@@ -37,8 +42,8 @@ pub fn page_of(name: &str) -> String {
 }
 
 /// The address, within its page, of the entry that begins on `line` of a chapter.
-pub fn fragment(line: usize) -> String {
-    format!("#L{line}")
+pub fn fragment(line: Option<usize>) -> String {
+    line.map(|line| format!("#L{line}")).unwrap_or_default()
 }
 
 /// Where that address leads. A browser opens the folds around it.
@@ -47,14 +52,14 @@ pub fn anchor(line: usize) -> Html {
 }
 
 pub fn permalink(line: usize) -> Html {
-    html!(r#"<a class="permalink" href="{}" aria-label="Link to this">#</a>"#, fragment(line))
+    html!(r#"<a class="permalink" href="{}" aria-label="Link to this">#</a>"#, fragment(Some(line)))
 }
 
 /// Whether a file in the folder of pages is one that a site of any version is made of.
 pub fn is_site_file(name: &str) -> bool {
     let is_hash = |part: &str| part.len() == DIGITS && part.bytes().all(|b| b.is_ascii_hexdigit());
     let is_ours = |(kind, hashes): (&str, &str)| {
-        ["session", "chapter", "file"].contains(&kind) && hashes.split('-').all(is_hash)
+        ["session", "chapter", "waiting", "file"].contains(&kind) && hashes.split('-').all(is_hash)
     };
     name == "style.css" || names::stem(name).split_once('-').is_some_and(is_ours)
 }

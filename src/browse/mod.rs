@@ -3,6 +3,7 @@
 
 mod call;
 mod chapter;
+mod conversation;
 mod folder;
 mod html;
 mod links;
@@ -13,16 +14,17 @@ mod session;
 mod terminal;
 mod tree;
 
-pub use self::chapter::{ChapterPage, Contents};
+pub use self::chapter::{ChapterPage, Contents, waiting_page};
 pub use self::folder::Folder;
 pub use self::html::POLICY;
 use self::html::{Html, html};
-pub use self::links::{chapter_link, fragment, page_of, session_link};
+pub use self::links::{chapter_link, fragment, page_of, session_link, waiting_link};
 pub use self::results::{Results, results_page};
 pub use self::session::session_page;
 pub use self::tree::index_page;
 use crate::conversation::Verdict;
 use crate::family::Member;
+use crate::search::WaitingPage;
 
 pub const STYLE: &str = concat!(
     include_str!("style/base.css"),
@@ -31,9 +33,10 @@ pub const STYLE: &str = concat!(
 );
 
 /// What every page may refer to.
-pub struct Site<'a> {
-    pub project: &'a str,
-    pub tree: &'a [Member],
+pub struct Site {
+    pub project: String,
+    pub tree: Vec<Member>,
+    pub waiting: Vec<WaitingPage>,
     /// A server will answer the search form.
     pub is_served: bool,
 }
@@ -52,10 +55,10 @@ pub struct Plan {
     pub text: String,
 }
 
-impl Site<'_> {
+impl Site {
     /// The bar at the top of a page in the folder of pages.
     fn navigation(&self, crumb: Option<Html>) -> Html {
-        let (project, search) = (self.project, self.search_form(""));
+        let (project, search) = (&self.project, self.search_form(""));
         html!(r#"<nav><a href="../index.html">{}</a>{}{}</nav>"#, project, crumb, search)
     }
 

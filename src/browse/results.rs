@@ -15,7 +15,7 @@ pub struct Results {
     pub remarks: Vec<String>,
 }
 
-pub fn results_page(site: &Site<'_>, request: &Request, results: &Results) -> Vec<u8> {
+pub fn results_page(site: &Site, request: &Request, results: &Results) -> Vec<u8> {
     let telling = words::words(&request.query).filter(|(_, word)| !english::is_stop_word(word));
     let terms: HashSet<_> = telling.map(|(_, word)| words::term(word)).collect();
     let row = |(hit, link): (&Hit, &Option<String>)| {
@@ -40,6 +40,7 @@ pub fn results_page(site: &Site<'_>, request: &Request, results: &Results) -> Ve
             request.limit * 3
         )
     });
+    let remark = |text| html!(r#"<p class="aside">{}</p>"#, text);
     let body = html!(
         r#"<nav><a href="../index.html">{}</a></nav>
 <main><form id="search" role="search" action="search.html"><input type="search" name="q" value="{}" aria-label="Search" required>
@@ -48,11 +49,7 @@ pub fn results_page(site: &Site<'_>, request: &Request, results: &Results) -> Ve
         request.query,
         option("prompts", "Only the user's words", request.filter.prompts),
         option("regex", "Regular expression", request.regex),
-        results
-            .remarks
-            .iter()
-            .map(|text| html!(r#"<p class="aside">{}</p>"#, text))
-            .collect::<Html>(),
+        results.remarks.iter().map(remark).collect::<Html>(),
         results.found.hits.iter().zip(&results.links).map(row).collect::<Html>(),
         more
     );

@@ -8,7 +8,7 @@ use crate::store::record::ChapterRecord;
 use crate::text::{counted, day};
 
 /// `at` is the member's place in the tree, and `notice` the text that it began with.
-pub fn session_page(site: &Site<'_>, at: usize, notice: Option<&str>, plans: &[Plan]) -> File {
+pub fn session_page(site: &Site, at: usize, notice: Option<&str>, plans: &[Plan]) -> File {
     let member = &site.tree[at];
     let notice = notice.map(|text| {
         html!(
@@ -19,14 +19,11 @@ pub fn session_page(site: &Site<'_>, at: usize, notice: Option<&str>, plans: &[P
     });
     let children: Vec<_> = site.children(at).collect();
     let offshoots = |number: usize| -> Html {
-        children
-            .iter()
-            .filter(|child| child.inherited == number)
-            .map(|child| offshoot(child))
-            .collect()
+        children.iter().copied().filter(|child| child.inherited == number).map(offshoot).collect()
     };
     let row = |(number, commit, chapter): (usize, _, &ChapterRecord)| {
         let plans = plans.iter().filter(|plan| plan.chapter == number);
+        let plans = plans.map(|plan| html!(r#"<p class="aside">{}</p>"#, plan_heading(plan)));
         html!(
             r#"<li><span class="number">{}</span><div><a class="title" href="{}">{}</a>
 <p>{}</p><p class="facts">{} · {}</p>{}{}</div></li>
@@ -37,9 +34,7 @@ pub fn session_page(site: &Site<'_>, at: usize, notice: Option<&str>, plans: &[P
             chapter.summary,
             day(commit.time),
             counted(chapter.messages, "message"),
-            plans
-                .map(|plan| html!(r#"<p class="aside">{}</p>"#, plan_heading(plan)))
-                .collect::<Html>(),
+            plans.collect::<Html>(),
             offshoots(number)
         )
     };
@@ -58,7 +53,7 @@ pub fn session_page(site: &Site<'_>, at: usize, notice: Option<&str>, plans: &[P
 }
 
 /// How a member came to be, with a link to its parent.
-pub(super) fn origin(site: &Site<'_>, member: &Member) -> Option<Html> {
+pub(super) fn origin(site: &Site, member: &Member) -> Option<Html> {
     let parent = member.parent.map(|parent| &site.tree[parent]);
     let link = |parent| html!(r#" of <a href="{}">{}</a>"#, session_link(parent), parent.title());
     Some(html!(r#"<p class="facts">{}{}</p>"#, tree::origin(member)?, parent.map(link)))

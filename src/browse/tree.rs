@@ -4,24 +4,32 @@ use std::collections::HashSet;
 
 use super::Site;
 use super::html::{Html, html};
-use super::links::{chapter_link, session_link};
+use super::links::{chapter_link, session_link, waiting_link};
 use crate::family::{Member, Rail, Relation};
+use crate::search::WaitingPage;
 use crate::store::record::ChapterRecord;
 use crate::text::{counted, day};
 
-pub fn index_page(site: &Site<'_>) -> Vec<u8> {
+pub fn index_page(site: &Site) -> Vec<u8> {
     let families = site.tree.chunk_by(|_, next| next.parent.is_some());
     let family = |members: &[Member]| {
         html!(r#"<ol class="family">{}</ol>"#, members.iter().map(row).collect::<Html>())
     };
     let sessions: HashSet<_> = site.tree.iter().flat_map(|m| &m.session).collect();
     let total = |count: fn(&Member) -> usize| site.tree.iter().map(count).sum();
+    let waiting = |page: &WaitingPage| {
+        html!(
+            r#"<p class="aside"><a href="pages/{}">The newest turns of {}</a> are in no chapter yet.</p>"#,
+            waiting_link(page),
+            page.source.session.as_ref().map(ToString::to_string)
+        )
+    };
     let body = html!(
         r#"<main><header><p class="kicker">Conversations in</p><h1>{}</h1>
 <p class="facts">{} · {} · {}</p>
 {}<p class="key">Each number is a chapter: <span><i class="talk"></i> talk and reading</span>
 <span><i class="edits"></i> edits</span> <span><i class="plans"></i> a plan</span></p></header>
-{}</main>"#,
+{}{}</main>"#,
         site.project,
         counted(sessions.len(), "session"),
         counted(total(|member| member.chapters.len()), "chapter"),
@@ -31,6 +39,7 @@ pub fn index_page(site: &Site<'_>) -> Vec<u8> {
                 r#"<p class="key">To search it, run <code>git chapters browse --serve</code>.</p>"#
             )
         }),
+        site.waiting.iter().map(waiting).collect::<Html>(),
         families.map(family).collect::<Html>()
     );
     body.document(&format!("{} · chapters", site.project), "pages/")

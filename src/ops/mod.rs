@@ -44,7 +44,6 @@ pub mod waiting;
 
 pub use self::archive::archive;
 pub use self::blame::blame;
-pub use self::browse::browse;
 pub use self::diff::diff;
 pub use self::doctor::doctor;
 pub use self::export::export;

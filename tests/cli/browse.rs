@@ -140,8 +140,42 @@ fn a_childs_chapter_names_its_parent_and_a_spoilt_cache_is_replaced() {
         fs::read_to_string(Path::new(index.trim()).with_file_name("pages").join(page)).unwrap();
     let (header, conversation) = page.split_once("</header>").unwrap();
     assert!(header.contains("continuation from ch. 2</span> of <a"), "{header}");
-    let (_, message) = conversation.split_once(&format!("id=\"{anchor}\"")).unwrap();
-    assert!(message.split("</section>").next().unwrap().contains("Add jitter"));
+    assert!(message(conversation, anchor).contains("Add jitter"));
+}
+
+/// A turn that a hook has seen, and that is too short to be a chapter.
+fn wait_for_a_chapter(sandbox: &Sandbox, prompt: &str) {
+    let log = Log::in_directory(Host::ClaudeCode, "w", sandbox.project.to_str().unwrap());
+    let path = sandbox.write("../w.jsonl", log.turn(prompt, "Oh.").to_string());
+    let payload = json!({
+        "hook_event_name": "Stop", "session_id": "w", "cwd": sandbox.project,
+        "transcript_path": sandbox.project.join(path),
+    });
+    sandbox.run_with_input(&["hook", "claude-code"], &payload.to_string()).exits(0);
+}
+
+fn message<'a>(page: &'a str, anchor: &str) -> &'a str {
+    let (_, rest) = page.split_once(&format!("id=\"{anchor}\"")).unwrap();
+    rest.split("</section>").next().unwrap()
+}
+
+#[test]
+fn turns_that_wait_have_a_page_until_a_chapter_takes_them() {
+    let sandbox = Sandbox::new();
+    wait_for_a_chapter(&sandbox, "The <b>okapi</b> escaped");
+    let hit = &sandbox.json(&["search", "okapi"])["hits"][0];
+    let place = format!("{}:{}", hit["path"].as_str().unwrap(), hit["line"]);
+    let url = sandbox.ok(&["browse", "--output", "../site", &place]);
+    let (page, anchor) = url.trim().split_once("/site/").unwrap().1.split_once('#').unwrap();
+    assert!(
+        page.starts_with("pages/waiting-") && sandbox.read("../site/index.html").contains(page)
+    );
+    let page = format!("../site/{page}");
+    assert!(message(&sandbox.read(&page), anchor).contains("The &lt;b&gt;okapi"));
+
+    sandbox.ok(&["archive", "../w.jsonl"]);
+    sandbox.ok(&["browse", "--output", "../site"]);
+    assert!(!sandbox.project.join(page).exists());
 }
 
 struct Server(Child);
@@ -187,4 +221,10 @@ fn the_server_answers_only_its_own_address_and_from_the_archive_as_it_now_is() {
     sandbox.ok(&["forget", "--yes", "a"]);
     assert!(get("").contains("otter") && !get("").contains("Tuesday"));
     assert!(!get("pages/search.html?q=launch").contains("Tuesday"));
+
+    wait_for_a_chapter(&sandbox, "The okapi escaped");
+    let hits = get("pages/search.html?q=okapi");
+    let link = hits.split(r#"class="title" href=""#).nth(1).unwrap().split('"').next().unwrap();
+    let (page, anchor) = link.split_once('#').unwrap();
+    assert!(message(&get(&format!("pages/{page}")), anchor).contains("The okapi escaped"));
 }

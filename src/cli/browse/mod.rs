@@ -8,8 +8,9 @@ use serde_json::json;
 use self::server::Server;
 use super::Ui;
 use crate::error::{Result, fail_if_any};
+use crate::family::Member;
 use crate::ops;
-use crate::ops::browse::{Pages, Served};
+use crate::ops::browse::Served;
 use crate::text::counted;
 
 /// Write the archive as a site to read in a browser, and print its path
@@ -43,8 +44,8 @@ pub struct Browse {
 impl Browse {
     pub fn run(self, ui: &Ui) -> Result<()> {
         let cx = ui.open_around(self.place.as_deref())?;
-        let pages = Pages::of(&cx)?;
-        let address = self.place.map(|place| pages.address(&cx, &place)).transpose()?;
+        let site = ops::browse::site(&cx, self.serve)?;
+        let address = self.place.map(|it| ops::browse::address(&cx, &site, &it)).transpose()?;
         if self.serve {
             let server = Server::bind(self.port.unwrap_or(0))?;
             let url = server.url() + address.as_deref().unwrap_or("index.html");
@@ -52,18 +53,19 @@ impl Browse {
                 .say("Open this in a browser, and keep it to yourself. Ctrl-C stops the server.");
             ui.present(&json!({"url": url}), || format!("{url}\n"))?;
             ui.flush()?;
-            server.run(Served::new(cx, pages));
+            server.run(Served::new(cx, site));
         }
-        let site = ops::browse(&cx, &pages, self.output.as_deref())?;
-        let url = folder_url(Path::new(&site.path)) + address.as_deref().unwrap_or("index.html");
-        let result = json!({"path": site.path, "chapters": site.chapters, "url": url});
-        let text = || format!("{}\n", if address.is_some() { &url } else { &site.path });
-        if site.failures.is_empty() {
-            let chapters = counted(site.chapters, "chapter");
+        let (index, failures) = ops::browse::write(&cx, &site, self.output.as_deref())?;
+        let url = folder_url(&index) + address.as_deref().unwrap_or("index.html");
+        let path = index.display().to_string();
+        let chapters = site.tree.iter().flat_map(Member::numbered).count();
+        if failures.is_empty() {
+            let chapters = counted(chapters, "chapter");
             ui.console.say(&format!("Wrote a site of {chapters}. Open this in a browser:"));
         }
-        ui.present(&result, text)?;
-        fail_if_any("chapter", "could not be read", &site.failures)
+        let result = json!({"path": path, "chapters": chapters, "url": url});
+        ui.present(&result, || format!("{}\n", if address.is_some() { &url } else { &path }))?;
+        fail_if_any("chapter", "could not be read", &failures)
     }
 }
 

@@ -142,14 +142,12 @@ fn search_request(query: &str) -> Request {
         let mut fields = form_urlencoded::parse(query.as_bytes());
         fields.find(|(name, _)| name == wanted).map(|(_, value)| value.into_owned())
     };
+    let limit = field("limit").and_then(|limit| limit.parse().ok()).unwrap_or(HITS);
     Request {
         query: field("q").unwrap_or_default(),
         regex: field("regex").is_some(),
         filter: Filter { prompts: field("prompts").is_some(), ..Filter::default() },
-        limit: field("limit")
-            .and_then(|limit| limit.parse().ok())
-            .unwrap_or(HITS)
-            .clamp(1, MOST_HITS),
+        limit: limit.clamp(1, MOST_HITS),
     }
 }
 

@@ -1,45 +1,43 @@
 //! The archive as a site: written out whole, or made a page at a time for a server.
 
+mod address;
 mod pages;
 mod served;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub use self::pages::Pages;
+pub use self::address::address;
 pub use self::served::Served;
-use crate::browse::{self, Folder};
+use crate::browse::{self, Folder, Site};
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
+use crate::family;
+use crate::ops::waiting;
+use crate::search::Filter;
 
-pub struct Browsable {
-    /// The front page.
-    pub path: String,
-    pub chapters: usize,
-    /// The chapters that could not be read. Their pages say so.
-    pub failures: Vec<Error>,
+pub fn site(cx: &Context, is_served: bool) -> Result<Site> {
+    let (tree, top) = (family::tree(&cx.past_damage())?, &cx.store.project().worktree);
+    let waiting = waiting::admitted(cx, &Filter::default());
+    if tree.is_empty() && waiting.is_empty() {
+        return Err(Error::not_found("the archive is empty, so there is nothing to browse")
+            .with_hint("`git chapters archive --all` fills it"));
+    }
+    let project = top.file_name().unwrap_or(top.as_os_str()).display().to_string();
+    Ok(Site { project, tree, waiting, is_served })
 }
 
+/// Returns the front page, and why any chapters could not be read, as their pages say too.
 /// Without `output` the site goes into the cache, which `forget` empties.
-pub fn browse(cx: &Context, pages: &Pages, output: Option<&Path>) -> Result<Browsable> {
+pub fn write(cx: &Context, site: &Site, output: Option<&Path>) -> Result<(PathBuf, Vec<Error>)> {
     let path = output.map_or_else(|| cx.store.cache_path("site"), |path| cx.locate(path));
     if output.is_none() && path.exists() {
         fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path)).or_cannot("remove", &path)?;
     }
-    let site = pages.site(false);
-    let folder = Folder::start(&path, &browse::index_page(&site))?;
-    let mut chapters = Vec::new();
-    for (at, member) in site.tree.iter().enumerate() {
-        folder.add(&pages::session(cx, &site, at)?)?;
-        chapters.extend(member.numbered().map(|(number, _, record)| (at, number, record)));
-    }
-    let written = cx.in_parallel(&chapters, |cx, &(at, number, record)| {
-        let (files, failure) = pages::chapter(cx, &site, at, number, record)?;
+    let folder = Folder::start(&path, &browse::index_page(site))?;
+    let written = cx.in_parallel(&pages::all(site), |cx, (_, page)| {
+        let (files, failure) = pages::render(cx, site, page)?;
         files.iter().try_for_each(|file| folder.add(file)).map(|()| failure)
     });
-    Ok(Browsable {
-        path: folder.index.display().to_string(),
-        chapters: chapters.len(),
-        failures: written.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?,
-    })
+    Ok((folder.index, written.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?))
 }

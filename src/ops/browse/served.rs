@@ -2,49 +2,38 @@
 
 use std::cell::RefCell;
 
-use super::pages::{self, Pages};
-use crate::browse::{self, Results, STYLE};
+use super::{address, pages};
+use crate::browse::{self, Results, STYLE, Site};
 use crate::context::Context;
 use crate::error::Result;
 use crate::ops;
-use crate::search::{Found, Request};
+use crate::search::{Filter, Found, Request};
 
 pub struct Served {
     cx: Context,
-    pages: Pages,
-    /// The store's, when `pages` was read.
+    site: Site,
+    /// The store's, when `site` was read.
     generation: String,
 }
 
 impl Served {
-    pub fn new(cx: Context, pages: Pages) -> Self {
-        Self { cx, pages, generation: String::new() }
+    pub fn new(cx: Context, site: Site) -> Self {
+        Self { cx, site, generation: String::new() }
     }
 
     /// The file at `path` from the top of the site, if there is one.
     pub fn file(&mut self, path: &str) -> Result<Option<Vec<u8>>> {
         self.catch_up()?;
-        let (cx, site) = (&self.cx, self.pages.site(true));
         let name = match (path, path.strip_prefix("pages/")) {
-            ("index.html", _) => return Ok(Some(browse::index_page(&site))),
+            ("index.html", _) => return Ok(Some(browse::index_page(&self.site))),
             (_, Some("style.css")) => return Ok(Some(STYLE.into())),
             (_, Some(name)) => name,
             _ => return Ok(None),
         };
-        let page = browse::page_of(name);
-        for (at, member) in site.tree.iter().enumerate() {
-            if browse::session_link(member) == name {
-                return Ok(Some(pages::session(cx, &site, at)?.content));
-            }
-            let mut chapters = member.numbered();
-            if let Some((number, _, record)) =
-                chapters.find(|(_, commit, _)| browse::chapter_link(commit) == page)
-            {
-                let mut files = pages::chapter(cx, &site, at, number, record)?.0.into_iter();
-                return Ok(files.find(|file| file.name == name).map(|file| file.content));
-            }
-        }
-        Ok(None)
+        let (all, wanted) = (pages::all(&self.site), browse::page_of(name));
+        let Some((_, page)) = all.iter().find(|(own, _)| *own == wanted) else { return Ok(None) };
+        let (files, _) = pages::render(&self.cx, &self.site, page)?;
+        Ok(files.into_iter().find(|file| file.name == name).map(|file| file.content))
     }
 
     /// The page of hits. It also says why, if the query is refused.
@@ -65,11 +54,12 @@ impl Served {
         let links = found.hits.iter().map(|hit| {
             let in_store = |path| ops::files::path_in_store(&self.cx, path);
             let chapter = hit.chapter.as_deref().map(in_store);
-            self.pages.link(&self.cx, &in_store(&hit.path), Some(hit.line), chapter.as_deref())
+            let path = in_store(&hit.path);
+            address::link(&self.cx, &self.site, &path, Some(hit.line), chapter.as_deref())
         });
         let links = links.collect::<Result<_>>()?;
         let results = Results { found, links, remarks: remarks.into_inner() };
-        Ok(browse::results_page(&self.pages.site(true), request, &results))
+        Ok(browse::results_page(&self.site, request, &results))
     }
 
     /// What was forgotten must go at once, and what is new should appear.
@@ -77,7 +67,9 @@ impl Served {
         let generation = self.cx.store.generation();
         self.cx = self.cx.reopened();
         if generation.is_empty() || generation != self.generation {
-            (self.pages, self.generation) = (Pages::of(&self.cx)?, generation);
+            (self.site, self.generation) = (super::site(&self.cx, true)?, generation);
+        } else {
+            self.site.waiting = ops::waiting::admitted(&self.cx, &Filter::default());
         }
         Ok(())
     }
