@@ -24,13 +24,10 @@ pub struct Difference {
 pub fn diff(cx: &Context, paths: &[PathBuf]) -> Result<Vec<Difference>> {
     let difference = |(file, state): (StoredFile, CopyState)| {
         let (path, copy) = (display_path(&file.path), cx.store.copy_path(&file.path)?);
-        let now = if state == CopyState::Missing {
-            Vec::new()
-        } else {
-            fs::read(&copy).or_cannot("read", &copy)?
+        let (after, now) = match state {
+            CopyState::Missing => ("/dev/null".to_owned(), Vec::new()),
+            _ => (format!("b/{path}"), fs::read(&copy).or_cannot("read", &copy)?),
         };
-        let after =
-            if state == CopyState::Missing { "/dev/null".to_owned() } else { format!("b/{path}") };
         let diff = match (String::from_utf8(cx.store.blob(file.blob)?), String::from_utf8(now)) {
             (Ok(old), Ok(new)) => TextDiff::from_lines(&old, &new)
                 .unified_diff()

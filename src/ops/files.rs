@@ -1,6 +1,7 @@
 //! Works out which stored file a path or a hash means.
 
-use std::path::{Component, Path};
+use std::ffi::OsStr;
+use std::path::Path;
 
 use crate::artifact::Cursor;
 use crate::chapter::names::{self, FOLDER, display_path};
@@ -14,7 +15,7 @@ use crate::text::listed;
 /// A path from the top of the project, as it opens from where the agent runs.
 pub fn as_seen_from_here(cx: &Context, path: &str) -> String {
     let folder = cx.store.project().folder_from(cx.environment.directory());
-    path.replacen(crate::chapter::names::FOLDER, &folder, 1)
+    path.replacen(FOLDER, &folder, 1)
 }
 
 /// What follows a path: `:LINE`, `:LINE:COLUMN` or `:LINE-LINE`.
@@ -74,9 +75,7 @@ pub fn file_named(cx: &Context, name: &str) -> Result<Option<StoredFile>> {
     cx.past_damage().each_commit(|commit| {
         let files = commit.record.stored_files();
         let own = files.first().filter(|_| is_hash && commit.id.to_string().starts_with(name));
-        found.extend(
-            files.iter().filter(|file| is_meant(file)).chain(own).map(|file| (*file).clone()),
-        );
+        found.extend(files.iter().filter(|file| is_meant(file)).chain(own).copied().cloned());
         Ok(())
     })?;
     found.sort();
@@ -92,20 +91,12 @@ pub fn file_named(cx: &Context, name: &str) -> Result<Option<StoredFile>> {
 /// the paths in records, never opened.
 pub fn path_in_store(cx: &Context, typed: &str) -> String {
     let inside = |path: &Path| {
-        let mut steps = path
-            .components()
-            .skip_while(|step| step.as_os_str() != FOLDER)
-            .filter(|step| *step != Component::CurDir);
-        steps.next().map(|_| {
-            steps
-                .map(|step| step.as_os_str().to_string_lossy().into_owned())
-                .collect::<Vec<_>>()
-                .join("/")
-        })
+        let mut steps = path.iter().skip_while(|step| *step != FOLDER);
+        steps.next()?;
+        Some(Vec::from_iter(steps.map(OsStr::to_string_lossy)).join("/"))
     };
-    inside(Path::new(typed))
-        .or_else(|| inside(&cx.locate(typed)))
-        .unwrap_or_else(|| typed.to_owned())
+    let path = inside(Path::new(typed)).or_else(|| inside(&cx.locate(typed)));
+    path.unwrap_or_else(|| typed.to_owned())
 }
 
 /// The fewest digits of a hash that name a file. Fewer are a chapter's number.

@@ -42,12 +42,8 @@ impl From<Log> for Session {
 impl Session {
     pub fn of(store: &Store, key: SessionKey) -> Self {
         let found = find::of_session(store, &key);
-        Self {
-            key,
-            unreadable: found.as_ref().err().cloned(),
-            log: found.ok().flatten(),
-            branch: None,
-        }
+        let unreadable = found.as_ref().err().cloned();
+        Self { key, log: found.ok().flatten(), unreadable, branch: None }
     }
 
     pub fn log_or_error(self) -> Result<Log> {
@@ -66,12 +62,12 @@ pub fn session(cx: &Context, name: Option<&str>) -> Result<Session> {
     let path = cx.locate(name);
     if path.is_file() {
         let mut logs = named::in_file(&cx.store, &path)?;
-        let keys: Vec<_> = logs.iter().map(|log| log.header.key.clone()).collect();
-        return if logs.len() == 1 {
-            Ok(logs.remove(0).into())
-        } else {
-            Err(choose_among(&cx.store, format!("{name} does not hold just one session"), &keys))
-        };
+        if logs.len() == 1 {
+            return Ok(logs.remove(0).into());
+        }
+        let problem = format!("{name} does not hold just one session");
+        let keys = Vec::from_iter(logs.into_iter().map(|log| log.header.key));
+        return Err(choose_among(&cx.store, &problem, &keys));
     }
     let (mut keys, mut branch) = (keys_named(cx, name)?, None);
     if let Some((id, suffix)) = name.rsplit_once('@').filter(|_| keys.is_empty()) {
@@ -82,7 +78,7 @@ pub fn session(cx: &Context, name: Option<&str>) -> Result<Session> {
         [key] => Ok(Session { key: key.clone(), log: None, unreadable: None, branch }),
         [] => Err(Error::not_found(format!("there is no session or log named {name:?}"))
             .with_hint("`git chapters log` lists the sessions")),
-        _ => Err(choose_among(&cx.store, format!("{name:?} names more than one session"), &keys)),
+        _ => Err(choose_among(&cx.store, &format!("{name:?} names more than one session"), &keys)),
     }
 }
 
@@ -108,15 +104,9 @@ pub fn tip_of(cx: &Context, session: &Session) -> Result<Commit> {
     } else if all.is_empty() {
         return Err(no_chapters(&session.key));
     }
-    let describe = |branch: &SessionBranch| {
-        format!(
-            "\n  {}@{}  {}  {}  {}",
-            branch.session.name(),
-            branch.short_name(),
-            day(branch.tip.time),
-            branch.tip.author,
-            branch.tip.record.title()
-        )
+    let describe = |branch @ SessionBranch { session, tip, .. }: &SessionBranch| {
+        let (name, title) = (branch.short_name(), tip.record.title());
+        format!("\n  {}@{name}  {}  {}  {title}", session.name(), day(tip.time), tip.author)
     };
     let choices: String = all.iter().map(describe).collect();
     Err(Error::usage(format!("{} has diverged, and its branches end in:{choices}", session.key))
@@ -127,12 +117,8 @@ fn keys_named(cx: &Context, name: &str) -> Result<Vec<SessionKey>> {
     let qualified = name.split_once(':').filter(|(host, _)| hosts::named(host).is_ok());
     let (only_host, id) = qualified.map_or((None, name), |(host, id)| (Some(host), id));
     let mut exact = Vec::new();
-    for host in hosts::ALL
-        .iter()
-        .map(|host| host.name())
-        .filter(|host| only_host.is_none_or(|only| only == *host))
-    {
-        let key = SessionKey::new(host, id);
+    for host in hosts::ALL.iter().filter(|host| only_host.is_none_or(|only| only == host.name())) {
+        let key = SessionKey::new(host.name(), id);
         exact.extend((!cx.store.branches_of(&key)?.is_empty()).then_some(key));
     }
     if !exact.is_empty() || id.is_empty() {
@@ -224,11 +210,10 @@ fn default_session(cx: &Context) -> Result<Session> {
 
     let mut branches = cx.past_damage().branches()?;
     branches.sort_by_key(|branch| std::cmp::Reverse(branch.tip.time));
-    let keys: Vec<_> = branches
-        .into_iter()
-        .map(|branch| branch.session)
-        .filter(|key| key.agent.is_none())
-        .collect();
+    let mut keys = Vec::from_iter(branches.into_iter().map(|branch| branch.session));
+    // A session that has diverged has several branches.
+    let mut seen = BTreeSet::new();
+    keys.retain(|key| key.agent.is_none() && seen.insert(key.clone()));
     if keys.is_empty() {
         return Err(Error::not_found(format!(
             "no agent session has run in {}, and the archive is empty",
@@ -236,28 +221,19 @@ fn default_session(cx: &Context) -> Result<Session> {
         ))
         .with_hint("run this where your agent works, or give the path of a log"));
     }
-    Err(choose_among(
-        &cx.store,
-        "no session has run in this worktree on this machine".to_owned(),
-        &keys,
-    ))
+    Err(choose_among(&cx.store, "no session has run in this worktree on this machine", &keys))
 }
 
-fn choose_among(store: &Store, problem: String, keys: &[SessionKey]) -> Error {
+fn choose_among(store: &Store, problem: &str, keys: &[SessionKey]) -> Error {
     let describe = |key: &SessionKey| {
-        let tip = store
-            .branches_of(key)
-            .ok()
-            .and_then(|branches| branches.into_iter().next())
-            .map(|branch| branch.tip);
-        let about = tip.map_or_else(
-            || "not archived yet".to_owned(),
-            |tip| {
-                let own = store.own_chapters(&tip).unwrap_or_default();
+        let about = match store.branches_of(key).unwrap_or_default().first() {
+            Some(SessionBranch { tip, .. }) => {
+                let own = store.own_chapters(tip).unwrap_or_default();
                 let chapters = Vec::from_iter(own.iter().filter_map(|own| own.record.chapter()));
                 format!("{}  {}", day(tip.time), shorten(&family::title(&chapters), 60))
-            },
-        );
+            }
+            None => "not archived yet".to_owned(),
+        };
         format!("{}:{}  {about}", key.host, one_line(&key.unique_name()))
     };
     Error::usage(format!("{problem}; the candidates are:{}", listed(keys, LISTED, describe)))

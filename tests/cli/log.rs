@@ -77,6 +77,12 @@ fn the_tree_shows_every_kind_of_relative() {
 }
 
 #[test]
+fn a_diverged_session_is_one_candidate() {
+    let refusal = family().run(&["show"]).exits(2).stderr;
+    assert_eq!(refusal.matches("claude-code:copy ").count(), 1, "{refusal}");
+}
+
+#[test]
 fn filters_keep_the_sessions_that_have_such_a_chapter() {
     let sandbox = family();
     let on_branch = Log::new(Host::ClaudeCode, "side").turn("Try the\nwalrus cache", "Never.");
