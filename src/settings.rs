@@ -93,16 +93,11 @@ impl TryFrom<String> for HostName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let known = || {
-            hosts::ALL
-                .iter()
-                .map(|host| format!("`{}`", host.name()))
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        hosts::named(&name)
-            .map_err(|_| format!("unknown host `{name}`, expected one of {}", known()))?;
-        Ok(Self(name))
+        if hosts::named(&name).is_ok() {
+            return Ok(Self(name));
+        }
+        let known = Vec::from_iter(hosts::ALL.iter().map(|host| format!("`{}`", host.name())));
+        Err(format!("unknown host `{name}`, expected one of {}", known.join(", ")))
     }
 }
 

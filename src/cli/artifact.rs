@@ -68,12 +68,8 @@ impl Artifact {
             }
             Command::Put => return put(ui),
         };
-        let inside = ops::artifact::look_inside(
-            &ui.open_around(Some(&artifact))?,
-            &artifact,
-            &action,
-            Paging { from, to, tokens },
-        )?;
+        let (cx, paging) = (ui.open_around(Some(&artifact))?, Paging { from, to, tokens });
+        let inside = ops::artifact::look_inside(&cx, &artifact, &action, paging)?;
         ui.present(&inside, || inside.page.render(|next| format!("--from {next}")))
     }
 }

@@ -39,11 +39,8 @@ impl Export {
             .map_while(|entries| entries.map_err(|error| failure = Some(error)).ok())
             .flatten();
         // Written as it is read, because a session can be larger than memory.
-        let mut lead = format!(
-            "{{\"id\":{},\"host\":{},\"messages\":[\n",
-            json!(session.key.name()),
-            json!(session.key.host)
-        );
+        let (id, host) = (json!(session.key.name()), json!(session.key.host));
+        let mut lead = format!("{{\"id\":{id},\"host\":{host},\"messages\":[\n");
         let mut separator = "";
         for message in hosts::to_messages(entries) {
             ui.print(format!("{}{separator}{message}", std::mem::take(&mut lead)).as_bytes())?;

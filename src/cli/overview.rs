@@ -41,41 +41,28 @@ fn next_steps(overview: &Overview) -> Vec<(String, String)> {
     let changed = status.modified.len() + status.missing.len();
     let open = status.unarchived.iter().filter(|session| session.open).count();
     let waiting = status.unarchived.len() - open;
+    let has_no_source = is_empty && status.unarchived.is_empty() && !is_linked;
+    let named = latest.as_ref().filter(|_| !has_current_session).map(|latest| &latest.short_id);
+    let continue_named = format!("continue {}", named.map_or("", String::as_str));
+    let (hooks, copies) = (counted(failed, "hook"), counted(changed, "modified or missing copy"));
+    let [waiting_sessions, open_sessions] = [waiting, open].map(|count| counted(count, "session"));
 
-    let mut steps = Vec::new();
-    let mut offer = |applies: bool, command: &str, purpose: &str| {
-        steps.extend(applies.then(|| (command.to_owned(), purpose.to_owned())));
-    };
-    offer(failed > 0, "doctor", &format!("find out why {} failed", counted(failed, "hook")));
-    offer(
-        changed > 0,
-        "restore",
-        &format!("put back {}", counted(changed, "modified or missing copy")),
-    );
-    offer(
-        waiting > 0,
-        "archive --all",
-        &format!("archive what is new in {}", counted(waiting, "session")),
-    );
-    offer(open > 0, "status", &format!("see {} with a turn still open", counted(open, "session")));
-    offer(is_linked, "sync", "exchange chapters with the linked remote");
-    offer(!is_installed, "install", "archive as your agents work");
-    if is_empty && status.unarchived.is_empty() && !is_linked {
-        offer(true, "archive LOG", "archive a log; no agent has left one for this project");
-        offer(true, "link URL", "join an archive that is shared through a git remote");
-    }
-    if *has_current_session {
-        offer(true, "continue", "carry the session that last ran here into a fresh one");
-    } else if let Some(latest) = latest {
-        offer(
-            true,
-            &format!("continue {}", latest.short_id),
-            "carry that session into a fresh one",
-        );
-    }
-    offer(!is_empty, "log", "see the family tree of sessions");
-    offer(!is_empty, "search WORDS", "find what was said");
-    offer(!is_empty, "browse", "read it all in a browser");
-    offer(true, "-h", "list every command");
-    steps
+    let steps: [(bool, &str, &str); _] = [
+        (failed > 0, "doctor", &format!("find out why {hooks} failed")),
+        (changed > 0, "restore", &format!("put back {copies}")),
+        (waiting > 0, "archive --all", &format!("archive what is new in {waiting_sessions}")),
+        (open > 0, "status", &format!("see {open_sessions} with a turn still open")),
+        (is_linked, "sync", "exchange chapters with the linked remote"),
+        (!is_installed, "install", "archive as your agents work"),
+        (has_no_source, "archive LOG", "archive a log; no agent has left one for this project"),
+        (has_no_source, "link URL", "join an archive that is shared through a git remote"),
+        (*has_current_session, "continue", "carry the session that last ran here into a fresh one"),
+        (named.is_some(), &continue_named, "carry that session into a fresh one"),
+        (!is_empty, "log", "see the family tree of sessions"),
+        (!is_empty, "search WORDS", "find what was said"),
+        (!is_empty, "browse", "read it all in a browser"),
+        (true, "-h", "list every command"),
+    ];
+    let offered = steps.into_iter().filter(|(applies, ..)| *applies);
+    offered.map(|(_, command, purpose)| (command.to_owned(), purpose.to_owned())).collect()
 }

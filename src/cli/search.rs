@@ -46,26 +46,20 @@ impl Search {
         let Self { query, everywhere, kind: kinds, session, filter, regex, limit } = self;
         let filter = Filter { kinds, ..filter.into() };
         let request = Request { query: query.join(" "), regex, filter, limit };
-        if everywhere {
-            return search_everywhere(ui, &request);
-        }
-        let cx = ui.open()?;
-        let found = ops::search(&cx, request, session.as_deref())?;
-        ui.present(&found, || ops::search::list_hits(Some(&cx), &found.hits))?;
-        found.remarks("--limit").iter().for_each(|remark| ui.console.say(remark));
-        if found.hits.is_empty() && !ops::overview::has_sessions(&cx)? {
-            ui.console.say(wording::EMPTY);
-        }
+        let (found, closing) = if everywhere {
+            let observer: Arc<dyn Observer> = ui.console.clone();
+            let stores = ops::everywhere::stores(&ui.environment()?, &*observer)?;
+            let found = ops::everywhere::search(&stores, &request, &observer)?;
+            ui.present(&found, || ops::search::list_hits(None, &found.hits))?;
+            (found, Some(wording::looked_in(stores.len())))
+        } else {
+            let cx = ui.open()?;
+            let found = ops::search(&cx, request, session.as_deref())?;
+            ui.present(&found, || ops::search::list_hits(Some(&cx), &found.hits))?;
+            let is_empty = found.hits.is_empty() && !ops::overview::has_sessions(&cx)?;
+            (found, is_empty.then(|| wording::EMPTY.to_owned()))
+        };
+        found.remarks("--limit").iter().chain(&closing).for_each(|remark| ui.console.say(remark));
         Ok(())
     }
-}
-
-fn search_everywhere(ui: &Ui, request: &Request) -> Result<()> {
-    let observer: Arc<dyn Observer> = ui.console.clone();
-    let stores = ops::everywhere::stores(&ui.environment()?, &*observer)?;
-    let found = ops::everywhere::search(&stores, request, &observer)?;
-    ui.present(&found, || ops::search::list_hits(None, &found.hits))?;
-    found.remarks("--limit").iter().for_each(|remark| ui.console.say(remark));
-    ui.console.say(&wording::looked_in(stores.len()));
-    Ok(())
 }

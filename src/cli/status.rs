@@ -59,13 +59,9 @@ fn unpushed(
     let removed = |Removed { session, by, until }: &Removed| {
         one_line(&format!("{session}: by {by}, kept until {}", crate::text::day(*until)))
     };
+    let private = private.iter().map(|id| one_line(id));
+    let by_others = "Removed by someone else (`git chapters recover SESSION` gets it back here)";
     waiting
-        + &section(
-            "Private, or continuing a private session",
-            private.iter().map(|id| one_line(id)),
-        )
-        + &section(
-            "Removed by someone else (`git chapters recover SESSION` gets it back here)",
-            recoverable.iter().map(removed),
-        )
+        + &section("Private, or continuing a private session", private)
+        + &section(by_others, recoverable.iter().map(removed))
 }

@@ -47,9 +47,9 @@ impl Call {
     pub fn log(&self) -> Result<String> {
         let filter = self.filter()?;
         let mut log = ops::log::log(&self.cx.past_damage(), &filter)?;
-        let more = log.keep_newest(self.arguments.optional("limit")?.unwrap_or(SESSIONS));
+        log.keep_newest(self.arguments.optional("limit")?.unwrap_or(SESSIONS));
         let waiting = ops::waiting::admitted(&self.cx, &filter);
-        self.paged(&wording::log(&self.cx, &log, more, &waiting))
+        self.paged(&wording::log(&self.cx, &log, &waiting))
     }
 
     pub fn state(&self) -> Result<String> {

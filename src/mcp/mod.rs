@@ -56,11 +56,9 @@ struct Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
+        let program = Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new(
-                env!("CARGO_PKG_NAME"),
-                env!("CARGO_PKG_VERSION"),
-            ))
+            .with_server_info(program)
             .with_instructions(PRESET)
     }
 
@@ -78,10 +76,8 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let Some(tool) = TOOLS.iter().find(|tool| tool.name == request.name) else {
-            return Err(ErrorData::invalid_params(
-                format!("there is no tool {}", request.name),
-                None,
-            ));
+            let message = format!("there is no tool {}", request.name);
+            return Err(ErrorData::invalid_params(message, None));
         };
         let _turn = self.turn.lock().await;
         let (environment, meta) = (self.environment.clone(), JsonObject::clone(&context.meta));

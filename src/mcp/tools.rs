@@ -1,5 +1,7 @@
 //! What the model is told about each tool. Every request pays for these words, so they are few.
 
+use std::collections::BTreeSet;
+
 use rmcp::model::{JsonObject, ToolAnnotations};
 use serde_json::{Value, json};
 
@@ -171,16 +173,15 @@ impl Tool {
 
     /// An argument that would be ignored is refused instead.
     pub fn check(&self, given: JsonObject) -> Result<Arguments> {
-        let mut known: Vec<_> =
-            self.parameters.iter().map(|(name, _)| name).chain(self.undeclared).collect();
-        let Some(unknown) = given.keys().find(|name| !known.contains(&&name.as_str())) else {
-            return Ok(Arguments(given));
-        };
-        known.sort_unstable();
-        known.dedup();
-        let known: Vec<_> = known.into_iter().copied().collect();
-        Err(Error::usage(format!("{} has no argument {unknown:?}", self.name))
-            .with_hint(format!("it takes {}", known.join(", "))))
+        let declared = self.parameters.iter().map(|(name, _)| name);
+        let known = BTreeSet::from_iter(declared.chain(self.undeclared).copied());
+        match given.keys().find(|name| !known.contains(name.as_str())) {
+            None => Ok(Arguments(given)),
+            Some(unknown) => {
+                Err(Error::usage(format!("{} has no argument {unknown:?}", self.name))
+                    .with_hint(format!("it takes {}", Vec::from_iter(known).join(", "))))
+            }
+        }
     }
 }
 

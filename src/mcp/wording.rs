@@ -5,6 +5,7 @@ use crate::context::Context;
 use crate::ops::blame::Blame;
 use crate::ops::files::as_seen_from_here;
 use crate::ops::log::Log;
+use crate::ops::mention::Mention;
 use crate::ops::state::State;
 use crate::search::WaitingPage;
 use crate::text::{counted, day, one_line};
@@ -12,7 +13,7 @@ use crate::text::{counted, day, one_line};
 /// How many of the turns that are not archived are listed.
 const LATEST_TURNS: usize = 5;
 
-pub fn log(cx: &Context, log: &Log, more: usize, pages: &[WaitingPage]) -> String {
+pub fn log(cx: &Context, log: &Log, pages: &[WaitingPage]) -> String {
     let mut text = waiting(cx, pages);
     for row in &log.rows {
         let member = &log.tree[row.at];
@@ -24,10 +25,10 @@ pub fn log(cx: &Context, log: &Log, more: usize, pages: &[WaitingPage]) -> Strin
             text += &format!("  > {} ({path}:{})\n", prompt.start(), prompt.line);
         }
     }
-    match more {
+    match log.more {
         0 if text.is_empty() => "No session matches.".to_owned(),
         0 => text,
-        _ => format!("{text}And {}; raise limit.\n", counted(more, "more session")),
+        more => format!("{text}And {}; raise limit.\n", counted(more, "more session")),
     }
 }
 
@@ -63,22 +64,16 @@ fn waiting(cx: &Context, pages: &[WaitingPage]) -> String {
 pub fn blame(cx: &Context, blame: &Blame) -> String {
     let mut text = String::new();
     for written in &blame.chapters {
-        let mention = &written.mention;
+        let mention @ Mention { path, line, short_id, number, title, .. } = &written.mention;
+        let (path, title) = (as_seen_from_here(cx, path), one_line(title));
         text += &format!(
-            "{}:{}\n  {} ch. {} {} ({})\n",
-            as_seen_from_here(cx, &mention.path),
-            mention.line,
-            mention.short_id,
-            mention.number,
-            one_line(&mention.title),
+            "{path}:{line}\n  {short_id} ch. {number} {title} ({})\n",
             mention.particulars()
         );
         text.extend(mention.quotes().map(|(label, quote)| format!("  {label} {quote}\n")));
         let (edits, details) = (counted(written.edits, "edit"), blame.details(written));
         text += &format!("  {edits}, +{} −{}{details}\n", written.added, written.removed);
     }
-    text + &blame
-        .remark()
-        .map(|remark| format!("{remark}; try chapters_search."))
-        .unwrap_or_default()
+    text.extend(blame.remark().map(|remark| format!("{remark}; try chapters_search.")));
+    text
 }

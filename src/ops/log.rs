@@ -15,6 +15,8 @@ pub struct Log {
     pub project: String,
     pub tree: Vec<Member>,
     pub rows: Vec<Row>,
+    /// How many rows a limit has taken away.
+    pub more: usize,
 }
 
 pub struct Row {
@@ -44,21 +46,20 @@ pub fn log(store: &Store, filter: &Filter) -> Result<Log> {
             rows.push(Row { at, prompts });
         }
     }
-    Ok(Log { project: store.project().worktree.display().to_string(), tree, rows })
+    Ok(Log { project: store.project().worktree.display().to_string(), tree, rows, more: 0 })
 }
 
 impl Log {
-    /// Keeps the `most` rows that were last worked in, and tells how many went. Subagents go first.
-    pub fn keep_newest(&mut self, most: usize) -> usize {
-        let (tree, before) = (&self.tree, self.rows.len());
+    /// Keeps the `most` rows that were last worked in. Subagents go first.
+    pub fn keep_newest(&mut self, most: usize) {
         self.rows.sort_by_key(|row| {
-            let member = &tree[row.at];
+            let member = &self.tree[row.at];
             let is_minor =
                 member.session.is_none() || member.relation == family::Relation::Subagent;
             (is_minor, std::cmp::Reverse(member.tip.time))
         });
+        self.more = self.rows.len().saturating_sub(most);
         self.rows.truncate(most);
-        before - self.rows.len()
     }
 }
 

@@ -16,6 +16,8 @@ use crate::text::counted;
 /// How many of each project's sessions an overview of all projects shows.
 const IN_OVERVIEW: usize = 3;
 
+const NO_MATCH: &str = "No session matches.\n";
+
 /// Draw the family tree of sessions
 ///
 /// The family that was last worked in comes first. A continuation stands under its parent; forks,
@@ -48,38 +50,44 @@ impl Log {
             return commits::run(ui, revision);
         }
         let filter = Filter::from(self.filter);
-        let mut logs = match self.everywhere {
-            true => of_every_project(ui, &filter)?,
-            false => vec![ops::log::log(&ui.open()?.past_damage(), &filter)?],
-        };
-        let is_overview = self.everywhere && !ui.json && filter == Filter::default();
-        let limit = self.limit.or(is_overview.then_some(IN_OVERVIEW));
-        let more = logs.iter_mut().map(|log| limit.map_or(0, |most| log.keep_newest(most)));
-        let more = Vec::from_iter(more);
-        let is_whole = limit.is_none() && filter == Filter::default();
-        ui.page(&fields(&logs, more.iter().sum()), |paint| {
-            let shown = logs.iter().zip(&more).filter(|(log, more)| log.rows.len() + **more > 0);
-            let texts = Vec::from_iter(shown.map(|(log, more)| match self.everywhere {
-                true => {
-                    let rows = listing(log, &format!("{}/", log.project), *more, paint);
-                    format!("{}\n{rows}", paint.strong(&log.project))
-                }
-                false if is_whole => tree(log, paint),
-                false => listing(log, "", *more, paint),
-            }));
-            match texts.is_empty() {
-                true if logs.iter().any(|log| !log.tree.is_empty()) => {
-                    "No session matches.\n".into()
-                }
-                true if !self.everywhere => format!("{}\n", wording::EMPTY),
-                _ => texts.join("\n"),
-            }
-        })?;
         if self.everywhere {
-            ui.console.say(&wording::looked_in(logs.len()));
+            return everywhere(ui, &filter, self.limit);
         }
-        Ok(())
+        let mut log = ops::log::log(&ui.open()?.past_damage(), &filter)?;
+        if let Some(most) = self.limit {
+            log.keep_newest(most);
+        }
+        ui.page(&fields(std::slice::from_ref(&log)), |paint| {
+            if log.tree.is_empty() {
+                format!("{}\n", wording::EMPTY)
+            } else if log.rows.len() + log.more == 0 {
+                NO_MATCH.to_owned()
+            } else if self.limit.is_none() && filter == Filter::default() {
+                tree(&log, paint)
+            } else {
+                listing(&log, "", paint)
+            }
+        })
     }
+}
+
+fn everywhere(ui: &Ui, filter: &Filter, limit: Option<usize>) -> Result<()> {
+    let mut logs = of_every_project(ui, filter)?;
+    let is_overview = !ui.json && *filter == Filter::default();
+    if let Some(most) = limit.or(is_overview.then_some(IN_OVERVIEW)) {
+        logs.iter_mut().for_each(|log| log.keep_newest(most));
+    }
+    ui.page(&fields(&logs), |paint| {
+        let texts =
+            Vec::from_iter(logs.iter().filter(|it| it.rows.len() + it.more > 0).map(|log| {
+                let rows = listing(log, &format!("{}/", log.project), paint);
+                format!("{}\n{rows}", paint.strong(&log.project))
+            }));
+        let has_sessions = logs.iter().any(|log| !log.tree.is_empty());
+        if texts.is_empty() && has_sessions { NO_MATCH.to_owned() } else { texts.join("\n") }
+    })?;
+    ui.console.say(&wording::looked_in(logs.len()));
+    Ok(())
 }
 
 /// The project that was last worked in comes first.
@@ -87,12 +95,10 @@ fn of_every_project(ui: &Ui, filter: &Filter) -> Result<Vec<ops::log::Log>> {
     let (on_damage, mut logs) = (warning_once(ui.console.clone()), Vec::new());
     filter.host.as_deref().map(crate::hosts::named).transpose()?;
     for store in ops::everywhere::stores(&ui.environment()?, &*ui.console)? {
+        let top = store.project().worktree.display();
         match ops::log::log(&store.past_damage(&on_damage), filter) {
             Ok(log) => logs.push(log),
-            Err(cause) => {
-                ui.console
-                    .warn(&format!("left out {}: {cause}", store.project().worktree.display()));
-            }
+            Err(cause) => ui.console.warn(&format!("left out {top}: {cause}")),
         }
     }
     logs.sort_by_cached_key(|log| {
@@ -101,9 +107,10 @@ fn of_every_project(ui: &Ui, filter: &Filter) -> Result<Vec<ops::log::Log>> {
     Ok(logs)
 }
 
-fn fields(logs: &[ops::log::Log], more: usize) -> Value {
+fn fields(logs: &[ops::log::Log]) -> Value {
     let all = logs.iter().flat_map(|log| log.rows.iter().map(move |row| rows::fields(log, row)));
     let (notices, sessions): (Vec<_>, Vec<_>) = all.partition(|row| row["host"].is_null());
+    let more: usize = logs.iter().map(|log| log.more).sum();
     json!({"sessions": sessions, "notices": notices, "more": more})
 }
 
@@ -115,7 +122,7 @@ fn tree(log: &ops::log::Log, paint: Paint) -> String {
 }
 
 /// Rows without the lines between them, since their relatives may be absent. `top` opens each path.
-fn listing(log: &ops::log::Log, top: &str, more: usize, paint: Paint) -> String {
+fn listing(log: &ops::log::Log, top: &str, paint: Paint) -> String {
     let mut text = String::new();
     for row in &log.rows {
         text += &rows::row(&log.tree[row.at], false, paint);
@@ -124,8 +131,9 @@ fn listing(log: &ops::log::Log, top: &str, more: usize, paint: Paint) -> String 
             text += &format!("  > {}\n    {place}\n", prompt.start());
         }
     }
-    if more > 0 {
-        text += &paint.faint(&format!("and {}; raise --limit\n", counted(more, "more session")));
+    if log.more > 0 {
+        text +=
+            &paint.faint(&format!("and {}; raise --limit\n", counted(log.more, "more session")));
     }
     text
 }

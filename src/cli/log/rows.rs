@@ -58,7 +58,7 @@ pub fn row(member: &Member, in_tree: bool, paint: Paint) -> String {
         (_, Relation::Subagent) => "○",
         _ => "●",
     };
-    let particulars = member.particulars();
+    let particulars = [day(member.tip.time), member.particulars(), member.owner()].join(" · ");
     let origin = member.origin().map(|origin| paint.with(style.clone(), &format!(" ({origin})")));
     format!(
         "{}{} {} {}{}\n{}\n",
@@ -67,10 +67,6 @@ pub fn row(member: &Member, in_tree: bool, paint: Paint) -> String {
         paint.name(&member.short_id),
         paint.strong(&member.title()),
         origin.unwrap_or_default(),
-        paint.faint(&format!(
-            "{below}{} · {particulars} · {}",
-            day(member.tip.time),
-            member.owner()
-        )),
+        paint.faint(&(below + &particulars)),
     )
 }
