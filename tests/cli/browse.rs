@@ -78,6 +78,19 @@ fn forgetting_a_session_removes_the_site_and_a_new_one_lacks_it() {
 }
 
 #[test]
+fn forgetting_the_only_session_leaves_it_in_no_site() {
+    let sandbox = Sandbox::new();
+    wait_for_a_chapter(&sandbox, "The launch is on Tuesday");
+    let (cached, elsewhere) = (sandbox.ok(&["browse"]), sandbox.ok(&["browse", "-o", "../site"]));
+    assert!(whole_site(cached.trim()).contains("Tuesday"));
+    sandbox.ok(&["forget", "--yes", "w"]);
+    sandbox.ok(&["browse", "-o", "../site"]);
+    assert!(
+        !Path::new(cached.trim()).exists() && !whole_site(elsewhere.trim()).contains("Tuesday")
+    );
+}
+
+#[test]
 fn files_that_are_not_ours_are_never_touched() {
     let sandbox = Sandbox::new();
     sandbox.run(&["browse"]).exits(1).says("nothing to browse");

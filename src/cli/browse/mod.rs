@@ -7,7 +7,7 @@ use serde_json::json;
 
 use self::server::Server;
 use super::Ui;
-use crate::error::{Result, fail_if_any};
+use crate::error::{Error, Result, fail_if_any};
 use crate::family::Member;
 use crate::ops;
 use crate::ops::browse::Served;
@@ -45,6 +45,12 @@ impl Browse {
     pub fn run(self, ui: &Ui) -> Result<()> {
         let cx = ui.open_around(self.place.as_deref())?;
         let site = ops::browse::site(&cx, self.serve)?;
+        // An earlier site is replaced all the same, since it may show what has been forgotten.
+        let replaces = self.output.as_ref().is_some_and(|it| cx.locate(it).join("pages").is_dir());
+        if site.tree.is_empty() && site.waiting.is_empty() && !replaces {
+            return Err(Error::not_found("the archive is empty, so there is nothing to browse")
+                .with_hint("`git chapters archive --all` fills it"));
+        }
         let address = self.place.map(|it| ops::browse::address(&cx, &site, &it)).transpose()?;
         if self.serve {
             let server = Server::bind(self.port.unwrap_or(0))?;

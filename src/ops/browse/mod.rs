@@ -19,10 +19,6 @@ use crate::search::Filter;
 pub fn site(cx: &Context, is_served: bool) -> Result<Site> {
     let (tree, top) = (family::tree(&cx.past_damage())?, &cx.store.project().worktree);
     let waiting = waiting::admitted(cx, &Filter::default());
-    if tree.is_empty() && waiting.is_empty() {
-        return Err(Error::not_found("the archive is empty, so there is nothing to browse")
-            .with_hint("`git chapters archive --all` fills it"));
-    }
     let project = top.file_name().unwrap_or(top.as_os_str()).display().to_string();
     Ok(Site { project, tree, waiting, is_served })
 }
