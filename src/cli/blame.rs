@@ -1,10 +1,8 @@
 use console::Style;
 
-use super::paint::Paint;
 use super::{Ui, wording};
 use crate::error::Result;
 use crate::ops;
-use crate::ops::blame::Written;
 use crate::text::counted;
 
 /// Find the chapters that wrote a file or some lines, with the request and the reason
@@ -38,21 +36,20 @@ impl Blame {
                 }
                 text.push('\n');
             }
-            let rows = blame.chapters.iter().map(|it| row(it, &blame.details(it), paint));
+            let rows = blame.chapters.iter().map(|written| {
+                format!(
+                    "{}  {}, {} {}{}\n",
+                    wording::mention(&cx, &written.mention, paint),
+                    counted(written.edits, "edit"),
+                    paint.with(Style::new().green(), &format!("+{}", written.added)),
+                    paint.with(Style::new().red(), &format!("−{}", written.removed)),
+                    blame.details(written),
+                )
+            });
             let remark = blame.remark().map(|remark| {
                 format!("{remark}; `git chapters search` looks in all that was said.\n")
             });
             text + &Vec::from_iter(rows.chain(remark)).join("\n")
         })
     }
-}
-
-fn row(written: &Written, details: &str, paint: Paint) -> String {
-    format!(
-        "{}  {}, {} {}{details}\n",
-        wording::mention(&written.mention, paint),
-        counted(written.edits, "edit"),
-        paint.with(Style::new().green(), &format!("+{}", written.added)),
-        paint.with(Style::new().red(), &format!("−{}", written.removed)),
-    )
 }

@@ -3,7 +3,9 @@
 use console::Style;
 
 use super::paint::Paint;
+use crate::context::Context;
 use crate::import::Archived;
+use crate::ops::files::as_seen_from_here;
 use crate::ops::mention::Mention;
 use crate::ops::status::Status;
 use crate::text::counted;
@@ -50,7 +52,7 @@ pub fn changed_copies(modified: &[String], missing: &[String]) -> String {
 }
 
 /// The chapter, the place in it, the request and the reason.
-pub fn mention(mention: &Mention, paint: Paint) -> String {
+pub fn mention(cx: &Context, mention: &Mention, paint: Paint) -> String {
     let Mention { number, path, line, .. } = mention;
     let quote = |(label, text)| format!("  {} {text}\n", paint.with(Style::new().cyan(), label));
     format!(
@@ -58,7 +60,7 @@ pub fn mention(mention: &Mention, paint: Paint) -> String {
         paint.name(&format!("{} ch. {number}", mention.short_id)),
         paint.strong(&mention.title),
         paint.faint(&format!("({})", mention.particulars())),
-        paint.faint(&format!("{path}:{line}")),
+        paint.faint(&format!("{}:{line}", as_seen_from_here(cx, path))),
         mention.quotes().map(quote).collect::<String>(),
     )
 }

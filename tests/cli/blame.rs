@@ -66,6 +66,12 @@ fn a_line_is_traced_to_the_edit_that_wrote_it() {
         assert_eq!(blamed, expected, "{host:?}");
         assert_eq!(numbers(&sandbox.json(&["-C", "src", "blame", "retry.rs"])), [4, 3, 2, 1]);
 
+        for command in [["blame", "retry.rs"], ["log", "--prompts"]] {
+            let below = sandbox.ok(&[&["-C", "src"], &command[..]].concat());
+            assert!(below.contains(" ../.dsh-chapters/"), "{below}");
+        }
+        assert!(sandbox.ok(&["blame", "retry.rs"]).contains("Nor is there such a file"));
+
         let range = sandbox.json(&["blame", "src/retry.rs:1-99"]);
         let rows = range["chapters"].as_array().unwrap().iter();
         let rows: Value = rows.map(|row| json!([row["number"], row["lines"]])).collect();

@@ -2,6 +2,7 @@
 
 use crate::cli::paint::Paint;
 use crate::cli::{Ui, wording};
+use crate::context::Context;
 use crate::error::Result;
 use crate::ops::project_commit::{self, CommitOrigin, Evidence, InRange, RangeOrigin};
 use crate::text::counted;
@@ -10,13 +11,13 @@ pub fn run(ui: &Ui, revision: &str) -> Result<()> {
     let cx = ui.open()?;
     if revision.contains("..") {
         let origin = project_commit::origin_of_range(&cx, revision)?;
-        return ui.page(&origin, |paint| explain_range(&origin, paint));
+        return ui.page(&origin, |paint| explain_range(&cx, &origin, paint));
     }
     let origin = project_commit::origin_of_commit(&cx, revision)?;
-    ui.page(&origin, |paint| explain(&origin, paint))
+    ui.page(&origin, |paint| explain(&cx, &origin, paint))
 }
 
-fn explain(origin: &CommitOrigin, paint: Paint) -> String {
+fn explain(cx: &Context, origin: &CommitOrigin, paint: Paint) -> String {
     let how = match (origin.matched_by, origin.chapters.len()) {
         (Evidence::Hash, _) => "hash: git printed it in this chapter",
         (Evidence::Edits, _) => {
@@ -27,16 +28,17 @@ fn explain(origin: &CommitOrigin, paint: Paint) -> String {
             "subject only: each of these committed with a line of its message, the nearest in time first"
         }
     };
-    let chapters: String =
-        origin.chapters.iter().map(|made| format!("\n{}", wording::mention(made, paint))).collect();
+    let chapters = origin.chapters.iter().map(|made| wording::mention(cx, made, paint));
     format!(
-        "{} {}\nMatched by {how}.\n{chapters}",
+        "{} {}\nMatched by {how}.\n\n{}",
         paint.name(short(&origin.commit)),
         origin.subject.as_deref().unwrap_or("(not in this repository)"),
+        Vec::from_iter(chapters).join("\n"),
     )
 }
 
-fn explain_range(RangeOrigin { commits, chapters }: &RangeOrigin, paint: Paint) -> String {
+fn explain_range(cx: &Context, origin: &RangeOrigin, paint: Paint) -> String {
+    let RangeOrigin { commits, chapters } = origin;
     let named = |it: &InRange| format!("{} {}", paint.name(short(&it.commit)), it.subject);
     let unmatched = || commits.iter().filter(|commit| commit.matched_by.is_none());
     let mut text = format!(
@@ -45,7 +47,7 @@ fn explain_range(RangeOrigin { commits, chapters }: &RangeOrigin, paint: Paint) 
         counted(commits.len(), "commit")
     );
     for behind in chapters {
-        text += &format!("\n{}", wording::mention(&behind.mention, paint));
+        text += &format!("\n{}", wording::mention(cx, &behind.mention, paint));
         for commit in &behind.commits {
             let how = match commit.matched_by {
                 Some(Evidence::Hash) => "Made",

@@ -53,7 +53,8 @@ impl Log {
         if self.everywhere {
             return everywhere(ui, &filter, self.limit);
         }
-        let mut log = ops::log::log(&ui.open()?.past_damage(), &filter)?;
+        let cx = ui.open()?;
+        let mut log = ops::log::log(&cx.past_damage(), &filter)?;
         if let Some(most) = self.limit {
             log.keep_newest(most);
         }
@@ -65,7 +66,7 @@ impl Log {
             } else if self.limit.is_none() && filter == Filter::default() {
                 tree(&log, paint)
             } else {
-                listing(&log, "", paint)
+                listing(&log, |path| ops::files::as_seen_from_here(&cx, path), paint)
             }
         })
     }
@@ -80,7 +81,7 @@ fn everywhere(ui: &Ui, filter: &Filter, limit: Option<usize>) -> Result<()> {
     ui.page(&fields(&logs), |paint| {
         let texts =
             Vec::from_iter(logs.iter().filter(|it| it.rows.len() + it.more > 0).map(|log| {
-                let rows = listing(log, &format!("{}/", log.project), paint);
+                let rows = listing(log, |path| format!("{}/{path}", log.project), paint);
                 format!("{}\n{rows}", paint.strong(&log.project))
             }));
         let has_sessions = logs.iter().any(|log| !log.tree.is_empty());
@@ -121,13 +122,13 @@ fn tree(log: &ops::log::Log, paint: Paint) -> String {
     families.collect::<Vec<String>>().join("\n")
 }
 
-/// Rows without the lines between them, since their relatives may be absent. `top` opens each path.
-fn listing(log: &ops::log::Log, top: &str, paint: Paint) -> String {
+/// Rows without the lines between them, since their relatives may be absent.
+fn listing(log: &ops::log::Log, locate: impl Fn(&str) -> String, paint: Paint) -> String {
     let mut text = String::new();
     for row in &log.rows {
         text += &rows::row(&log.tree[row.at], false, paint);
         for prompt in &row.prompts {
-            let place = paint.faint(&format!("{top}{}:{}", prompt.path, prompt.line));
+            let place = paint.faint(&format!("{}:{}", locate(&prompt.path), prompt.line));
             text += &format!("  > {}\n    {place}\n", prompt.start());
         }
     }

@@ -28,6 +28,8 @@ use crate::text::{counted, one_line};
 pub struct Blame {
     /// From the top of the project.
     pub file: String,
+    #[serde(skip)]
+    exists: bool,
     pub line: Option<usize>,
     /// The end of a range.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -64,7 +66,10 @@ impl Blame {
             None if !self.chapters.is_empty() => return None,
             None => self.line.map_or(one_line(&self.file), |_| "this line".to_owned()),
         };
-        Some(format!("No archived edit wrote {what}. A person or a shell command may have"))
+        Some(match self.exists {
+            true => format!("No archived edit wrote {what}. A person or a shell command may have"),
+            false => format!("No archived edit wrote {what}. Nor is there such a file"),
+        })
     }
 
     /// What follows a row's counts: its lines of a range, and its path if that is in doubt.
@@ -130,6 +135,7 @@ pub fn blame(cx: &Context, place: &str) -> Result<Blame> {
         |(first, last)| Vec::from_iter(content.lines().take(last).skip(first - 1)).join("\n");
     Ok(Blame {
         file: target.name().to_owned(),
+        exists: path.exists(),
         line: span.map(|(first, _)| first),
         last_line,
         text: span.map(text),
