@@ -86,17 +86,8 @@ impl Markup for Html {
 
 impl Markup for str {
     fn markup(&self) -> impl fmt::Display {
-        let mut escaped = String::with_capacity(self.len());
-        for character in visible(self).chars() {
-            match character {
-                '&' => escaped.push_str("&amp;"),
-                '<' => escaped.push_str("&lt;"),
-                '>' => escaped.push_str("&gt;"),
-                '"' => escaped.push_str("&quot;"),
-                _ => escaped.push(character),
-            }
-        }
-        escaped
+        let text = visible(self).replace('&', "&amp;");
+        text.replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
     }
 }
 

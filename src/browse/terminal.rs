@@ -1,19 +1,11 @@
 //! What a program printed for a terminal, made readable on a page.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-/// Colours and movements of the cursor.
-static CODE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("\x1b\\[[0-9;?]*[A-Za-z]").expect("a valid pattern"));
-
 /// `text` without its codes, and with a line for each state of a progress bar. `None` if it is
 /// plain already.
 pub fn plain(text: &str) -> Option<String> {
     let redraws = text.split('\r').skip(1).any(|after| !after.starts_with('\n'));
-    (redraws || CODE.is_match(text))
-        .then(|| CODE.replace_all(text, "").replace("\r\n", "\n").replace('\r', "\n"))
+    let bare = console::strip_ansi_codes(text);
+    (redraws || bare != text).then(|| bare.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 #[cfg(test)]
