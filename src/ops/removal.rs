@@ -12,7 +12,7 @@ use crate::share::sync_lock;
 use crate::store::Lock;
 use crate::store::record::TombstoneRecord;
 use crate::text::counted;
-use crate::vault::{self, injected};
+use crate::vault;
 
 /// The plan that is carried out is made under the lock, so that it misses nothing.
 pub fn remove<P>(
@@ -84,10 +84,6 @@ pub fn refuse_if_damaged(cx: &Context, lock: &Lock) -> Result<()> {
 
 /// Clears the removed bytes away, also from what a killed run left.
 pub fn finish(cx: &Context, lock: &Lock) -> Result<()> {
-    if sweep::is_pending(&cx.store) {
-        vault::load_values(&cx.store, &cx.redactor)?;
-        injected::edit_each(&cx.store, |text| injected::take_out_removed(cx, text))?;
-    }
     cx.warn_of(&sweep::finish(&cx.store.reopened(), lock)?);
     // Only now, so that they cannot hang from the old history. They are redacted as they go in.
     commit_waiting(&cx.reopened(), lock)?;

@@ -10,13 +10,14 @@ use std::path::Path;
 use super::tombstones::Removals;
 use crate::chapter::names::FOLDER;
 use crate::error::Result;
+use crate::secrets::Redactor;
 use crate::store::durable::{self, remove};
 use crate::store::record::StoredFile;
 use crate::store::repack::Repack;
 use crate::store::repair::damaged_folder;
 use crate::store::{Id, Lock, Store, packs};
 use crate::text::counted;
-use crate::vault;
+use crate::vault::{self, injected};
 
 const PENDING: &str = "sweep.json";
 
@@ -52,7 +53,10 @@ pub fn finish(store: &Store, lock: &Lock) -> Result<Vec<String>> {
             vault::write(store, path, &[])?;
         }
     }
-    vault::injected::prune(store, replaced.iter().filter(|file| removals.replaces(&file.path)))?;
+    let redactor = Redactor::default();
+    vault::load_values(store, &redactor)?;
+    injected::edit_each(store, |text| injected::take_out_removed(&redactor, text))?;
+    injected::prune(store, replaced.iter().filter(|file| removals.replaces(&file.path)))?;
     remove(&store.cache_path(""))?;
     drop_unreachable_objects(store, lock)?;
 

@@ -15,7 +15,7 @@ use crate::chapter::names;
 use crate::context::Context;
 use crate::conversation::{Content, Entry, Part, SessionKey, Slot};
 use crate::error::{IoContext, Result};
-use crate::secrets;
+use crate::secrets::{self, Redactor};
 use crate::store::record::{ChapterRecord, StoredFile};
 use crate::store::{Store, durable, replace_unsynced};
 
@@ -38,7 +38,7 @@ pub fn save(
 ) -> Result<()> {
     let mut list = Vec::new();
     for (entry, Part { slot, mut content }) in parts {
-        content.edit_as_text(|text| take_out_removed(cx, text));
+        content.edit_as_text(|text| take_out_removed(&cx.redactor, text));
         let bytes = content.into_bytes();
         let hash = names::sha256(&bytes)[..32].to_owned();
         let file = text_path(&cx.store, &hash);
@@ -68,10 +68,10 @@ pub(super) fn reveal(store: &Store, chapter: &ChapterRecord, entries: &mut [Entr
 }
 
 /// Takes out the values that were removed, here or in another clone. Says whether it held any.
-pub fn take_out_removed(cx: &Context, text: &mut String) -> bool {
-    let holds = cx.redactor.holds_removed(text);
+pub fn take_out_removed(redactor: &Redactor, text: &mut String) -> bool {
+    let holds = redactor.holds_removed(text);
     if holds {
-        let others = cx.redactor.redact(text);
+        let others = redactor.redact(text);
         *text = secrets::reveal(text, &others);
     }
     holds

@@ -66,6 +66,21 @@ fn redact_reaches_it_and_the_value_does_not_come_back() {
 }
 
 #[test]
+fn gc_takes_a_value_out_of_it_when_a_removal_was_interrupted() {
+    let sandbox = Sandbox::new();
+    archive(&sandbox, "a", CONTEXT);
+    sandbox.ok(&["redact", "tangerine-heron-42", "--yes"]);
+    // As a pull leaves it that is killed once the refs have moved.
+    let local = sandbox.project.join(".git/chapters/local");
+    for text in fs::read_dir(local.join("injected/texts")).unwrap() {
+        fs::write(text.unwrap().path(), CONTEXT).unwrap();
+    }
+    fs::write(local.join("sweep.json"), "[]").unwrap();
+    sandbox.ok(&["gc"]);
+    assert_eq!([copies(&sandbox, "narwhal"), copies(&sandbox, "tangerine-heron")], [1, 0]);
+}
+
+#[test]
 fn it_is_forgotten_with_the_last_session_that_has_it() {
     let sandbox = Sandbox::new();
     let [first, _] = ["a", "b"].map(|id| archive(&sandbox, id, CONTEXT));
