@@ -1,5 +1,7 @@
 //! What belongs with a session when it is pushed or forgotten.
 
+use std::collections::{HashMap, HashSet};
+
 use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::store::record::{Parent, Record};
@@ -7,13 +9,17 @@ use crate::store::{Commit, Store};
 
 /// A subagent was told what to do by its parent, and so repeats it.
 pub fn with_subagents(commits: &[Commit], session: &SessionKey) -> Vec<SessionKey> {
-    let mut sessions = vec![session.clone()];
-    while let Some((child, ..)) = origins(commits).find(|(child, is_subagent, parent)| {
-        *is_subagent
-            && matches!(parent, Parent::Session(parent) if sessions.contains(parent))
-            && !sessions.contains(child)
-    }) {
-        sessions.push(child.clone());
+    let mut subagents = HashMap::<_, Vec<_>>::new();
+    for (child, is_subagent, parent) in origins(commits) {
+        if is_subagent && let Parent::Session(parent) = parent {
+            subagents.entry(parent).or_default().push(child);
+        }
+    }
+    let (mut sessions, mut seen, mut next) = (vec![session.clone()], HashSet::from([session]), 0);
+    while let Some(parent) = sessions.get(next) {
+        let children = subagents.get(parent).into_iter().flatten().copied();
+        sessions.extend(children.filter(|child| seen.insert(*child)).cloned());
+        next += 1;
     }
     sessions
 }

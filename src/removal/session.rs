@@ -13,7 +13,7 @@ use super::tombstones::{Removals, digest, rename};
 use crate::chapter;
 use crate::conversation::{Kind, SessionKey};
 use crate::error::Result;
-use crate::store::record::{Parent, PlanEvent, Record, TombstoneRecord};
+use crate::store::record::{ChapterRecord, Parent, PlanEvent, Record, TombstoneRecord};
 use crate::store::{Commit, Lock, Store};
 
 /// What forgetting a session removes.
@@ -28,7 +28,7 @@ pub struct Forgetting {
     /// The sessions that continue or fork it. They stay.
     pub descendants: Vec<String>,
     #[serde(skip)]
-    keys: Vec<SessionKey>,
+    keys: BTreeSet<SessionKey>,
     #[serde(skip)]
     tombstones: Vec<TombstoneRecord>,
 }
@@ -36,9 +36,10 @@ pub struct Forgetting {
 impl Forgetting {
     pub fn plan(store: &Store, session: &SessionKey) -> Result<Self> {
         let commits = all_commits(store)?;
-        let sessions = with_subagents(&commits, session);
+        let keys = with_subagents(&commits, session);
         let mut plan =
-            Self { sessions: sessions.iter().map(SessionKey::name).collect(), ..Self::default() };
+            Self { sessions: keys.iter().map(SessionKey::name).collect(), ..Self::default() };
+        let sessions = BTreeSet::from_iter(keys);
         let mut files: BTreeMap<&SessionKey, BTreeSet<String>> = BTreeMap::new();
         let (mut artifacts, mut cited_elsewhere) = (BTreeSet::new(), BTreeSet::new());
         let (mut notice_ids, pins) = (Vec::new(), store.pinned_files("")?);
@@ -91,9 +92,13 @@ impl Forgetting {
         if !store.is_forgotten(session)? {
             files.entry(session).or_default();
         }
-        let removals = Removals::of(store)?;
+        let (removals, mut chapters) = (Removals::of(store)?, BTreeMap::<_, Vec<_>>::new());
+        for chapter in commits.iter().filter_map(|commit| commit.record.chapter()) {
+            chapters.entry(&chapter.session).or_default().push(chapter);
+        }
         for (session, paths) in files {
-            let mut tombstone = tombstone(store, &commits, session)?;
+            let own = chapters.remove(session).unwrap_or_default();
+            let mut tombstone = tombstone(store, session, &own)?;
             let places = BTreeSet::from_iter(paths.iter().map(|path| removals.place(path)));
             tombstone.files = places.into_iter().collect();
             paths.iter().for_each(|path| rename(&mut tombstone, path));
@@ -117,10 +122,13 @@ impl Forgetting {
     }
 }
 
-fn tombstone(store: &Store, commits: &[Commit], session: &SessionKey) -> Result<TombstoneRecord> {
+fn tombstone(
+    store: &Store,
+    session: &SessionKey,
+    chapters: &[&ChapterRecord],
+) -> Result<TombstoneRecord> {
     let (mut opening, mut prompts) = (None, BTreeSet::new());
-    let chapters = commits.iter().filter_map(|commit| commit.record.chapter());
-    for own in chapters.filter(|own| own.session == *session && own.opening.is_some()) {
+    for own in chapters.iter().filter(|own| own.opening.is_some()) {
         opening = own.opening.as_ref().map(|opening| digest(&opening.message));
         let entries = chapter::parse(&store.text(own.file.blob)?)?.0.entries;
         let typed = entries.iter().filter(|entry| entry.kind == Kind::Human);

@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tempfile::TempDir;
 
+use super::family::with_subagents;
 use super::recovery::Recoverable;
 use super::repeats::Repeats;
 use super::session::Forgetting;
@@ -14,7 +15,7 @@ use crate::Environment;
 use crate::chapter::{self, Chapter, FrontMatter, names};
 use crate::conversation::{Entry, Kind, SessionKey};
 use crate::secrets::Redactor;
-use crate::store::record::{Record, TombstoneRecord};
+use crate::store::record::{Parent, Record, TombstoneRecord};
 use crate::store::{Commit, CommitBuilder, Lock, Store, refs, shared_refs};
 use crate::vault;
 
@@ -150,6 +151,23 @@ fn tombstones_from_before_and_after_a_rename_give_one_history_in_any_order() {
     let before = shared_refs(&first.store()).unwrap();
     first.apply(Vec::new());
     assert_eq!(shared_refs(&first.store()).unwrap(), before);
+}
+
+#[test]
+fn subagents_are_found_at_any_depth_and_once_each() {
+    let template = Machine::of("A").say("top", "0", None, "Begin");
+    let started = |child: &str, parent: &str, subagent| {
+        let mut commit = template.clone();
+        let Record::Chapter(chapter) = &mut commit.record else { panic!() };
+        (chapter.session, chapter.subagent) = (key(child), subagent);
+        chapter.awaits = Some(Parent::Session(key(parent)));
+        commit
+    };
+    let mut commits = Vec::from_iter((0..10_000).map(|n| started(&n.to_string(), "child", true)));
+    commits.extend([started("child", "top", true), started("child", "top", true)]);
+    commits.extend([started("fork", "top", false), started("top", "9", true)]);
+    let sessions = with_subagents(&commits, &key("top"));
+    assert_eq!((sessions.len(), &sessions[..3]), (10_002, &["top", "child", "0"].map(key)[..]));
 }
 
 #[test]

@@ -18,7 +18,8 @@ use crate::store::{Id, Refs, Store, differences};
 /// they came from, and those that they left.
 pub fn groups_of(store: &Store, sessions: &[SessionKey]) -> Result<HashSet<String>> {
     let commits = all_commits(store)?;
-    let sessions: Vec<_> = sessions.iter().flat_map(|key| with_subagents(&commits, key)).collect();
+    let sessions: HashSet<_> =
+        sessions.iter().flat_map(|key| with_subagents(&commits, key)).collect();
     let left = commits.iter().filter_map(|commit| match &commit.record {
         Record::Notice(notice) if sessions.contains(&notice.parent) => Some(&notice.id),
         _ => None,
