@@ -39,7 +39,7 @@ pub fn finish(store: &Store, lock: &Lock) -> Result<Vec<String>> {
         store.stored_files()?.into_iter().map(|file| (file.path, file.blob)).collect();
     replaced.retain(|file| live.get(&file.path) != Some(&file.blob));
     let removals = Removals::of(store)?;
-    let folders: Vec<_> = store.project().worktrees().iter().map(|top| top.join(FOLDER)).collect();
+    let folders = store.project().folders();
     for StoredFile { path, .. } in &replaced {
         store.copy_path(path)?;
         let renamed = Some(removals.renamed(path)).filter(|renamed| renamed != path);

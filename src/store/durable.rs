@@ -50,7 +50,7 @@ fn replace_by(make: fn(&Path) -> Result<NamedTempFile>, path: &Path, content: &[
 }
 
 /// `None` if there is no such file.
-pub(super) fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(cause)
             if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>

@@ -5,8 +5,6 @@
 //! these are not synced to disk one by one.
 
 use std::collections::HashSet;
-use std::fs;
-use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -14,10 +12,11 @@ use serde::{Deserialize, Serialize};
 use crate::chapter::names;
 use crate::context::Context;
 use crate::conversation::{Content, Entry, Part, SessionKey, Slot};
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::secrets::{self, Redactor};
+use crate::store::durable::{self, files_below};
 use crate::store::record::{ChapterRecord, StoredFile};
-use crate::store::{Store, durable, replace_unsynced};
+use crate::store::{Store, replace_unsynced};
 
 const TEXTS: &str = "injected/texts";
 const LISTS: &str = "injected/chapters";
@@ -79,7 +78,7 @@ pub fn take_out_removed(redactor: &Redactor, text: &mut String) -> bool {
 
 /// Gives each text to `edit`, and keeps the result if that returns true.
 pub fn edit_each(store: &Store, mut edit: impl FnMut(&mut String) -> bool) -> Result<()> {
-    for file in files(store, TEXTS)? {
+    for file in files_below(&store.local_path(TEXTS))? {
         let mut content = Content::from_bytes(read(&file)?);
         if content.edit_as_text(&mut edit) == Some(true) {
             durable::replace_private(&file, content.into_bytes())?;
@@ -99,7 +98,7 @@ pub fn prune<'a>(store: &Store, forgotten: impl Iterator<Item = &'a StoredFile>)
         Ok(())
     })?;
     let mut used = HashSet::new();
-    for file in files(store, LISTS)? {
+    for file in files_below(&store.local_path(LISTS))? {
         if lists.contains(&file) {
             used.extend(list(&file)?.iter().map(|kept| text_path(store, &kept.hash)));
         } else {
@@ -110,7 +109,7 @@ pub fn prune<'a>(store: &Store, forgotten: impl Iterator<Item = &'a StoredFile>)
         let text = String::from_utf8_lossy(&text);
         forgotten.iter().any(|folder| text.contains(folder))
     };
-    for file in files(store, TEXTS)? {
+    for file in files_below(&store.local_path(TEXTS))? {
         if !used.contains(&file) || cites_forgotten(read(&file)?) {
             durable::remove(&file)?;
         }
@@ -136,16 +135,5 @@ fn list(file: &Path) -> Result<Vec<Kept>> {
 }
 
 fn read(file: &Path) -> Result<Vec<u8>> {
-    match fs::read(file) {
-        Err(cause) if cause.kind() == NotFound => Ok(Vec::new()),
-        read => read.or_cannot("read", file),
-    }
-}
-
-fn files(store: &Store, folder: &str) -> Result<Vec<PathBuf>> {
-    let folder = store.local_path(folder);
-    match fs::read_dir(&folder).and_then(|files| files.map(|file| Ok(file?.path())).collect()) {
-        Err(cause) if cause.kind() == NotFound => Ok(Vec::new()),
-        files => files.or_cannot("read", &folder),
-    }
+    Ok(durable::read(file)?.unwrap_or_default())
 }

@@ -5,7 +5,7 @@ mod learn;
 mod reveal;
 
 use std::fs::{self, File};
-use std::io::{ErrorKind as IoKind, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -97,13 +97,9 @@ fn file_name(path: &str) -> String {
 
 /// Tells `redactor` of the values that this machine has caught, or this archive has removed.
 pub fn load_values(store: &Store, redactor: &Redactor) -> Result<()> {
-    let path = store.local_path(KNOWN);
-    let own = match fs::read(&path) {
-        Err(cause) if cause.kind() == IoKind::NotFound => Vec::new(),
-        read => read.or_cannot("read", &path)?,
-    };
+    let own = durable::read(&store.local_path(KNOWN))?;
     let others = machine_folder(store).and_then(|folder| fs::read(folder.join(KNOWN_HERE)).ok());
-    let lines = [own, others.unwrap_or_default()].concat();
+    let lines = [own, others].map(Option::unwrap_or_default).concat();
     // A torn line is no loss: its value is in the vault, and is learned again from there.
     let known = lines.split(|&byte| byte == b'\n').filter_map(|it| serde_json::from_slice(it).ok());
     redactor.add_fingerprints(known, removed_values(store)?);

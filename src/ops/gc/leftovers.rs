@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::chapter::names::FOLDER;
 use crate::chapter::{self, FrontMatter};
 use crate::context::Context;
 use crate::conversation::SessionKey;
@@ -36,7 +35,7 @@ pub fn remove_leftovers(cx: &Context, lock: &Lock) -> Result<Leftovers> {
     let mut leftovers =
         Leftovers { removed: packs::remove_temporary_files(&cx.store, lock)?, kept: 0 };
     let (journal, sessions) = (Journal::read(cx.store.git_dir())?, OnceCell::new());
-    for folder in cx.store.project().worktrees().iter().map(|top| top.join(FOLDER)) {
+    for folder in cx.store.project().folders() {
         for (root, copies) in uncommitted_in(&cx.store, &folder, &held, &journal)? {
             let sessions = sessions.get_or_init(|| sessions_accounted_for(cx));
             let (sessions, family) = (sessions.as_ref().map_err(Clone::clone)?, folder.join(&root));

@@ -10,7 +10,6 @@ use serde::Serialize;
 
 use super::check::Check;
 use super::{Damage, DamageKind, Verified, from_logs, verify};
-use crate::chapter::names::FOLDER;
 use crate::context::Context;
 use crate::error::Result;
 use crate::import::orphans;
@@ -78,8 +77,8 @@ pub fn recover(store: &Store, lock: &Lock, source: Option<&Store>) -> Result<Che
         let mut recovery = Recovery::new(store, &check.objects, check.wanted.clone());
         for file in check.files.iter().filter(|file| check.wanted.contains(&file.blob)) {
             let Ok(_) = store.copy_path(&file.path) else { continue };
-            for top in store.project().worktrees() {
-                if let Ok(content) = fs::read(top.join(FOLDER).join(&file.path)) {
+            for folder in store.project().folders() {
+                if let Ok(content) = fs::read(folder.join(&file.path)) {
                     recovery.take_blob(&content)?;
                 }
             }
