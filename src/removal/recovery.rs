@@ -13,7 +13,7 @@ use super::tombstones::Removals;
 use crate::chapter::names;
 use crate::conversation::SessionKey;
 use crate::error::{Error, IoContext, Result};
-use crate::store::record::{ChapterRecord, PlanEvent, Record, StoredFile};
+use crate::store::record::{ChapterRecord, Record, StoredFile};
 use crate::store::refs::Update;
 use crate::store::{Commit, Id, Lock, Reviser, Revision, Store, durable};
 use crate::vault::{self, VaultEntry};
@@ -76,7 +76,7 @@ impl Recoverable {
 
     pub fn holds(&self, store: &Store, value: &str) -> Result<bool> {
         for file in self.files() {
-            if memchr::memmem::find(&self.read(store, &file)?, value.as_bytes()).is_some() {
+            if memchr::memmem::find(&self.read(store, file)?, value.as_bytes()).is_some() {
                 return Ok(true);
             }
         }
@@ -88,13 +88,8 @@ impl Recoverable {
         format!("{FOLDER}/{}-{}", self.session.digest(), &names::sha256(&self.tombstone)[..8])
     }
 
-    fn files(&self) -> Vec<StoredFile> {
-        let files = |chapter: &ChapterRecord| {
-            Vec::from_iter(
-                Record::Chapter(Box::new(chapter.clone())).stored_files().into_iter().cloned(),
-            )
-        };
-        self.chapters.iter().flat_map(files).chain(self.notices.clone()).collect()
+    fn files(&self) -> impl Iterator<Item = &StoredFile> {
+        self.chapters.iter().flat_map(ChapterRecord::stored_files).chain(&self.notices)
     }
 
     fn read(&self, store: &Store, file: &StoredFile) -> Result<Vec<u8>> {
@@ -163,8 +158,8 @@ impl Recoverable {
             branches.extend(store.branches_of(session)?);
         }
         let tips = Vec::from_iter(branches.iter().map(|branch| branch.tip.id));
-        let (outcomes, mut updates) =
-            (store.replay(lock, store, &tips, &mut restorer)?, Vec::new());
+        let outcomes = store.replay(lock, store, &tips, &mut restorer)?;
+        let mut updates = Vec::new();
         for branch in branches {
             let (from, to) = (Some(branch.tip.id), Some(outcomes[&branch.tip.id].clone()?));
             updates.extend((from != to).then_some(Update { name: branch.name, from, to }));
@@ -178,12 +173,11 @@ impl Recoverable {
 
     /// A tombstone names a file by its path, so one that comes back needs another.
     fn new_path(&self, chapter: &ChapterRecord, file: &StoredFile, content: &[u8]) -> String {
-        let is_document = |event: &PlanEvent| matches!(event, PlanEvent::Proposed { document, .. } if document == file);
         let title = format!("recovered {}", &names::sha256(&self.tombstone)[..4]);
         let (root, content) = (file.root(), String::from_utf8_lossy(content));
         if *file == chapter.file {
             names::chapter(root, chapter.depth.chapters, &title, &content)
-        } else if chapter.plans.iter().any(is_document) {
+        } else if chapter.proposals().any(|(.., document)| document == file) {
             names::plan(root, chapter.depth.plans, &title, &content)
         } else {
             file.path.clone()

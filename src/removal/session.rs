@@ -13,7 +13,7 @@ use super::tombstones::{Removals, digest, rename};
 use crate::chapter;
 use crate::conversation::{Kind, SessionKey};
 use crate::error::Result;
-use crate::store::record::{ChapterRecord, Parent, PlanEvent, Record, TombstoneRecord};
+use crate::store::record::{ChapterRecord, Parent, Record, TombstoneRecord};
 use crate::store::{Commit, Lock, Store};
 
 /// What forgetting a session removes.
@@ -50,10 +50,7 @@ impl Forgetting {
                     if chapter.forgotten && all_masked(&chapter.file.path) == chapter.file.path => {
                 }
                 Record::Chapter(chapter) if sessions.contains(&chapter.session) => {
-                    let documents = chapter.plans.iter().filter_map(|event| match event {
-                        PlanEvent::Proposed { document, .. } => Some(document),
-                        PlanEvent::Judged { .. } => None,
-                    });
+                    let documents = chapter.proposals().map(|(.., document)| document);
                     let own = documents.chain([&chapter.file]).map(|file| file.path.clone());
                     files.entry(&chapter.session).or_default().extend(own);
                     plan.chapters.push(chapter.file.path.clone());

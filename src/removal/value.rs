@@ -12,7 +12,7 @@ use super::{cuts, renames};
 use crate::chapter;
 use crate::error::{Error, Result};
 use crate::secrets;
-use crate::store::record::{Cut, PlanEvent, Record, StoredFile, TombstoneRecord};
+use crate::store::record::{Cut, Record, StoredFile, TombstoneRecord};
 use crate::store::{Commit, Reviser, Store};
 use crate::vault::{self, Target, VaultEntry};
 
@@ -79,10 +79,7 @@ impl Redaction {
                 find(removals.record_place(&commit.record), &commit.record.prose()) > 0,
             );
             let Some(chapter) = commit.record.chapter() else { return Ok(()) };
-            let plans = chapter.plans.iter().filter_map(|event| match event {
-                PlanEvent::Proposed { title, document, .. } => Some((title, document)),
-                PlanEvent::Judged { .. } => None,
-            });
+            let plans = chapter.proposals().map(|(title, _, document)| (title, document));
             for (title, file) in plans.chain([(&chapter.title, &chapter.file)]) {
                 renamed.extend(search.is_in_name(&file.path, title).then(|| file.path.clone()));
             }

@@ -3,7 +3,7 @@
 use crate::chapter::{self, names};
 use crate::error::{Error, Result};
 use crate::removal::{Removals, tombstone_id};
-use crate::store::record::{PlanEvent, Record, StoredFile};
+use crate::store::record::{Record, StoredFile};
 use crate::store::{Commit, Store, refs};
 
 /// Far above any real count, and low enough that no sum of such counts overflows.
@@ -103,11 +103,8 @@ fn roles(record: &Record) -> Vec<(Role, &StoredFile)> {
         Record::Chapter(chapter) => {
             // The placeholder of a forgotten plan is both its text and its document.
             let text_role = if chapter.forgotten { Role::PlanDocument } else { Role::Artifact };
-            let plans = chapter.plans.iter().flat_map(|event| match event {
-                PlanEvent::Proposed { text, document, .. } => {
-                    vec![(text_role, text), (Role::PlanDocument, document)]
-                }
-                PlanEvent::Judged { .. } => Vec::new(),
+            let plans = chapter.proposals().flat_map(|(_, text, document)| {
+                [(text_role, text), (Role::PlanDocument, document)]
             });
             let artifacts = chapter.artifacts.iter().map(|file| (Role::Artifact, file));
             [(Role::Chapter, &chapter.file)].into_iter().chain(artifacts).chain(plans).collect()

@@ -266,6 +266,22 @@ impl StoredFile {
     }
 }
 
+impl ChapterRecord {
+    /// The title, text and document of each plan that was proposed here.
+    pub fn proposals(&self) -> impl Iterator<Item = (&String, &StoredFile, &StoredFile)> {
+        self.plans.iter().filter_map(|event| match event {
+            PlanEvent::Proposed { title, text, document, .. } => Some((title, text, document)),
+            PlanEvent::Judged { .. } => None,
+        })
+    }
+
+    /// Its own file first.
+    pub fn stored_files(&self) -> impl Iterator<Item = &StoredFile> {
+        let plans = self.proposals().flat_map(|(_, text, document)| [text, document]);
+        [&self.file].into_iter().chain(&self.artifacts).chain(plans)
+    }
+}
+
 impl Record {
     pub fn title(&self) -> &str {
         match self {
@@ -306,13 +322,7 @@ impl Record {
     /// Every file that this commit adds or cites, its own first.
     pub fn stored_files(&self) -> Vec<&StoredFile> {
         match self {
-            Self::Chapter(chapter) => {
-                let plans = chapter.plans.iter().flat_map(|event| match event {
-                    PlanEvent::Proposed { text, document, .. } => vec![text, document],
-                    PlanEvent::Judged { .. } => Vec::new(),
-                });
-                [&chapter.file].into_iter().chain(&chapter.artifacts).chain(plans).collect()
-            }
+            Self::Chapter(chapter) => chapter.stored_files().collect(),
             Self::Notice(notice) => [&notice.file].into_iter().chain(&notice.volumes).collect(),
             Self::Rule(rule) => vec![&rule.file],
             Self::Join(_) | Self::Tombstone(_) => Vec::new(),
