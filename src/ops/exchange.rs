@@ -16,7 +16,7 @@ use crate::share::adopt::{self, Adopted};
 use crate::share::remote::{Refusal, Remote};
 use crate::share::report::{Exchange, Tally};
 use crate::share::unreadable::Unreadable;
-use crate::share::{LOCK_TIMEOUT, Link, link, push, selection, sync_lock};
+use crate::share::{Link, link, push, selection, sync_lock};
 use crate::store::git::{failed, without_credentials};
 use crate::store::refs::Update;
 use crate::store::{Refs, differences, shared_refs};
@@ -39,9 +39,9 @@ pub fn exchange(cx: &Context, link: &Link, request: &Request, report: &mut Excha
     let store = &cx.store;
     (report.remote, report.push_remote) =
         (without_credentials(&link.url), link.shown_destinations());
-    let _sync = sync_lock(store, &*cx.observer)?;
+    let _sync = sync_lock(cx)?;
     if sweep::is_pending(store) {
-        let lock = store.lock(LOCK_TIMEOUT)?;
+        let lock = cx.lock()?;
         removal::refuse_if_damaged(cx, &lock)?;
         removal::finish(cx, &lock)?;
     }
@@ -154,7 +154,7 @@ impl Run<'_> {
         }
         let quarantine = remote.fetch_news(&ours, offered, unreadable.is_empty())?;
         // Only now, so that a slow network never keeps a hook from archiving.
-        let lock = self.cx.store.lock(LOCK_TIMEOUT)?;
+        let lock = self.cx.lock()?;
         let cx = &self.cx.reopened();
         let (store, before) = (&cx.store, shared_refs(&cx.store)?);
         let source = store.seen_through(&quarantine)?;

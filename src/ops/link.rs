@@ -52,8 +52,7 @@ pub fn link(cx: &Context, target: &str, key: Option<&str>, interactive: bool) ->
         );
     }
 
-    drop(cx.lock()?);
-    let _sync = sync_lock(store, &*cx.observer)?;
+    let _sync = sync_lock(cx)?;
     let mut archives =
         Remote::new(store, &url, "", interactive).archives().unwrap_or_else(|error| {
             cx.observer.warn(&format!("the remote cannot be reached now: {error}"));

@@ -46,7 +46,7 @@ pub struct Unsent {
 /// Reads the remote, and moves no ref there or here.
 pub fn preview(cx: &Context, link: &Link, request: &Request) -> Result<Preview> {
     let store = &cx.store.reopened();
-    let _sync = sync_lock(store, &*cx.observer)?;
+    let _sync = sync_lock(cx)?;
     let url = &link.destinations()[0];
     let remote = Remote::new(store, url, &link.project.key, request.interactive);
     let (ours, theirs) = (shared_refs(store)?, remote.list()?);

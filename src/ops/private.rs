@@ -20,9 +20,8 @@ pub struct Marked {
 
 pub fn private(cx: &Context, session: &str, private: bool) -> Result<Marked> {
     let (store, key) = (&cx.store, select::session(cx, Some(session))?.key);
-    drop(cx.lock()?);
     // Once this returns, no push that began earlier is still under way.
-    let (_sync, lock) = (sync_lock(store, &*cx.observer)?, cx.lock()?);
+    let (_sync, lock) = (sync_lock(cx)?, cx.lock()?);
     Private::edit(store, &lock, |all| {
         all.sessions.retain(|other| *other != key);
         all.sessions.extend(private.then(|| key.clone()));

@@ -33,8 +33,7 @@ pub fn remove<P>(
 
 /// Runs what rewrites history while nothing else does, and clears up after it.
 pub fn exclusively<T>(cx: &Context, rewrite: impl FnOnce(&Lock) -> Result<T>) -> Result<T> {
-    drop(cx.lock()?);
-    let (_sync, lock) = (sync_lock(&cx.store, &*cx.observer)?, cx.lock()?);
+    let (_sync, lock) = (sync_lock(cx)?, cx.lock()?);
     refuse_if_damaged(cx, &lock)?;
     // What a killed pull left could keep the text.
     cx.store.remove_quarantine()?;

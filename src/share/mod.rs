@@ -20,7 +20,7 @@ mod transport;
 pub mod unreadable;
 
 pub use self::link::Link;
-pub use self::lock::{LOCK_TIMEOUT, sync_lock};
+pub use self::lock::sync_lock;
 use crate::context::Context;
 use crate::error::Result;
 use crate::store::Store;
@@ -35,7 +35,7 @@ pub fn with_remote_copy<T>(
     repair: impl FnOnce(&Store) -> Result<T>,
 ) -> Result<Option<T>> {
     let Some(link) = Link::of(&cx.store)? else { return Ok(None) };
-    let _lock = sync_lock(&cx.store, &*cx.observer)?;
+    let _lock = sync_lock(cx)?;
     let remote = link.remote(&cx.store, interactive);
     let (refs, quarantine) = (remote.list()?, cx.store.quarantine()?);
     remote.fetch(&quarantine, refs.into_values())?;

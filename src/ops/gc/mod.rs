@@ -76,7 +76,7 @@ fn measured(cx: &Context, work: impl FnOnce() -> Result<usize>) -> Result<Collec
             files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
         Ok(Footprint { packs: packs::list(store).len(), bytes })
     };
-    let _sync = sync_lock(store, &*cx.observer)?;
+    let _sync = sync_lock(cx)?;
     let (before, removed) = (footprint()?, work()?);
     auto::note_done(store)?;
     Ok(Collected { before, after: footprint()?, removed })

@@ -26,7 +26,7 @@ enum Attempt {
 }
 
 pub fn recover_from_logs(cx: &Context, mut check: Check) -> Result<()> {
-    let (turn, lock) = (sync_lock(&cx.store, &*cx.observer)?, cx.lock()?);
+    let (turn, lock) = (sync_lock(cx)?, cx.lock()?);
     // A child comes out right only once its parent is mended.
     let mut before = None;
     while before.replace(check.wanted.clone()).as_ref() != Some(&check.wanted) {
