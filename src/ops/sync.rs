@@ -10,6 +10,7 @@ use crate::logs::{Log, find};
 use crate::removal::private::Private;
 use crate::share::report::Exchange;
 use crate::share::{Link, selection};
+use crate::text::{counted, one_line};
 
 /// Which way to exchange, and what.
 #[derive(Debug, Default)]
@@ -52,21 +53,15 @@ fn prepare(cx: &Context, sharing: &Sharing) -> Result<(Link, Request)> {
             return Err(no_chapters(key));
         }
         if Private::of(&cx.store)?.covers(&cx.store, key)? {
-            return Err(Error::usage(format!("{key} is private")).with_hint(format!(
-                "`git chapters private {} --off` lets it be shared",
-                crate::text::one_line(&key.name())
-            )));
+            let name = one_line(&key.name());
+            return Err(Error::usage(format!("{key} is private"))
+                .with_hint(format!("`git chapters private {name} --off` lets it be shared")));
         }
     }
-    let request = Request {
-        pull: sharing.pull,
-        push: sharing.push,
-        only: (!keys.is_empty())
-            .then(|| selection::groups_of(&cx.past_damage(), &keys))
-            .transpose()?,
-        interactive: sharing.interactive,
-    };
-    Ok((link, request))
+    let groups = || selection::groups_of(&cx.past_damage(), &keys);
+    let only = (!keys.is_empty()).then(groups).transpose()?;
+    let Sharing { pull, push, interactive, .. } = *sharing;
+    Ok((link, Request { pull, push, only, interactive }))
 }
 
 fn logs_with_news(cx: &Context) -> Result<Vec<Log>> {
@@ -82,7 +77,7 @@ fn archive_newest(cx: &Context, logs: Vec<Log>) -> Result<()> {
     archived.failures.iter().for_each(|failure| cx.observer.warn(&failure.to_string()));
     for session in &archived.sessions {
         if !session.chapters.is_empty() {
-            let chapters = crate::text::counted(session.chapters.len(), "chapter");
+            let chapters = counted(session.chapters.len(), "chapter");
             cx.observer.note(&format!("Archived {chapters} of {}.", session.key));
         }
         if let Some(left) = &session.left {

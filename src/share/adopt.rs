@@ -35,8 +35,9 @@ impl Adopted {
             String::from_iter(lines)
         );
         Err(failed("check", cause).with_hint(
-        "everything else was exchanged; upgrade git-chapters if a newer version wrote those refs, or else delete them on the remote",
-    ))
+            "everything else was exchanged; upgrade git-chapters if a newer version wrote those \
+             refs, or else delete them on the remote",
+        ))
     }
 }
 
@@ -67,10 +68,8 @@ impl Reviser for Checker<'_> {
 /// Whatever is wrong with another, [`adopt`] finds again and reports.
 pub fn new_tombstones(store: &Store, lock: &Lock, source: &Store, offered: &Refs) -> Result<Refs> {
     let (held, none) = (Refs::from_iter(store.refs(refs::FORGOTTEN)?), Removals::default());
-    let is_new = |name: &String| name.starts_with(refs::FORGOTTEN) && !held.contains_key(name);
-    let mut new = Refs::from_iter(
-        offered.iter().filter(|(name, _)| is_new(name)).map(|(name, id)| (name.clone(), *id)),
-    );
+    let mut new = offered.clone();
+    new.retain(|name, _| name.starts_with(refs::FORGOTTEN) && !held.contains_key(name));
     let tips = Vec::from_iter(new.values().copied());
     let outcomes = store.replay(lock, source, &tips, &mut Checker(Remover::new(&none)))?;
     new.retain(|name, id| outcomes[id].is_ok() && fits(source, name, *id).is_ok());

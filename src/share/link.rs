@@ -6,7 +6,6 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::project::ProjectName;
-use super::remote::Remote;
 use super::report::Tally;
 use super::selection;
 use crate::conversation::SessionKey;
@@ -51,11 +50,6 @@ impl Link {
         without_credentials(&self.destinations().join(", "))
     }
 
-    /// Only if `interactive` may git ask for a password. The caller holds the sync lock.
-    pub fn remote<'a>(&'a self, store: &'a Store, interactive: bool) -> Remote<'a> {
-        Remote::new(store, &self.url, &self.project.key, interactive)
-    }
-
     /// What follows `Project:` in a notice.
     pub fn project_line(&self) -> String {
         format!("{} · {}", self.project.slug, self.project.key)
@@ -64,7 +58,8 @@ impl Link {
 
 pub fn unlinked() -> Error {
     Error::usage("no remote is linked").with_hint(
-"run `git chapters link URL`, or `git chapters link` if the project's remote holds an archive")
+        "run `git chapters link URL`, or `git chapters link` if the project's remote holds an archive",
+    )
 }
 
 /// The link as it is shown, with what has changed here since the remote was last reached.

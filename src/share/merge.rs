@@ -22,33 +22,26 @@ pub fn group(name: &str) -> &str {
 /// The refs that the store is to have, and those of `theirs` that clash with one of `ours`.
 /// Only a notice or a rule can clash, and only if it was tampered with.
 pub fn union(store: &Store, ours: &Refs, theirs: &Refs) -> Result<(Refs, Vec<String>)> {
-    let mut groups: BTreeMap<&str, [Vec<(&String, Id)>; 2]> = BTreeMap::new();
+    let mut groups: BTreeMap<&str, [Refs; 2]> = BTreeMap::new();
     for (side, refs) in [ours, theirs].into_iter().enumerate() {
         for (name, id) in refs {
-            groups.entry(group(name)).or_default()[side].push((name, *id));
+            groups.entry(group(name)).or_default()[side].insert(name.clone(), *id);
         }
     }
     let (mut merged, mut clashes) = (Refs::new(), Vec::new());
     for (group, [ours, theirs]) in groups {
-        match (&ours[..], &theirs[..]) {
-            (alone, []) | ([], alone @ [_]) => merged.extend(named(alone)),
-            _ if ours == theirs => merged.extend(named(&ours)),
-            _ => {
-                let branches = unite(store, &ours, &theirs)?;
-                if group.starts_with(refs::SESSIONS) || branches.len() == 1 {
-                    merged.extend(branches);
-                } else {
-                    merged.extend(named(&ours));
-                    clashes.push(group.to_owned());
-                }
-            }
+        if theirs.is_empty() || ours == theirs {
+            merged.extend(ours);
+        } else if ours.is_empty() && theirs.len() == 1 {
+            merged.extend(theirs);
+        } else {
+            let branches = unite(store, &ours, &theirs)?;
+            let is_clash = !group.starts_with(refs::SESSIONS) && branches.len() != 1;
+            clashes.extend(is_clash.then(|| group.to_owned()));
+            merged.extend(if is_clash { ours } else { branches });
         }
     }
     Ok((merged, clashes))
-}
-
-fn named(refs: &[(&String, Id)]) -> impl Iterator<Item = (String, Id)> {
-    refs.iter().map(|(name, id)| ((*name).clone(), *id))
 }
 
 struct Branch {
@@ -57,11 +50,11 @@ struct Branch {
     content: Content,
 }
 
-fn unite(store: &Store, ours: &[(&String, Id)], theirs: &[(&String, Id)]) -> Result<Refs> {
+fn unite(store: &Store, ours: &Refs, theirs: &Refs) -> Result<Refs> {
     let mut kept: Vec<Branch> = Vec::new();
     let sides =
         theirs.iter().map(|branch| (branch, false)).chain(ours.iter().map(|branch| (branch, true)));
-    for (&(name, tip), is_ours) in sides {
+    for ((name, &tip), is_ours) in sides {
         let content = content(store, tip)?;
         if kept.iter().any(|branch| branch.content.is_superset(&content)) {
             continue;
@@ -74,12 +67,11 @@ fn unite(store: &Store, ours: &[(&String, Id)], theirs: &[(&String, Id)]) -> Res
             (branch.tip, branch.content) = (tip, content);
         } else {
             let is_taken = |name: &str| {
-                theirs.iter().any(|(theirs, _)| *theirs == name)
-                    || kept.iter().any(|branch| branch.name == name)
+                theirs.contains_key(name) || kept.iter().any(|branch| branch.name == name)
             };
             let mut names = [name.clone()].into_iter().chain(other_names(store, tip, &kept)?);
-            let name = names.find(|name| !is_taken(name));
-            let name = name.unwrap_or_else(|| format!("{}{tip}", group(ours[0].0)));
+            let free = names.find(|name| !is_taken(name));
+            let name = free.unwrap_or_else(|| format!("{}{tip}", group(name)));
             kept.push(Branch { name, tip, content });
         }
     }

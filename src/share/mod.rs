@@ -21,6 +21,7 @@ pub mod unreadable;
 
 pub use self::link::Link;
 pub use self::lock::sync_lock;
+use self::remote::Remote;
 use crate::context::Context;
 use crate::error::Result;
 use crate::store::Store;
@@ -36,7 +37,7 @@ pub fn with_remote_copy<T>(
 ) -> Result<Option<T>> {
     let Some(link) = Link::of(&cx.store)? else { return Ok(None) };
     let _lock = sync_lock(cx)?;
-    let remote = link.remote(&cx.store, interactive);
+    let remote = Remote::new(&cx.store, &link.url, &link.project.key, interactive);
     let (refs, quarantine) = (remote.list()?, cx.store.quarantine()?);
     remote.fetch(&quarantine, refs.into_values())?;
     repair(&cx.store.seen_through(&quarantine)?).map(Some)

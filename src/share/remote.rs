@@ -57,6 +57,7 @@ fn is_too_much(words: &str) -> bool {
 }
 
 impl<'a> Remote<'a> {
+    /// Only if `interactive` may git ask for a password.
     pub fn new(store: &'a Store, url: &'a str, key: &'a str, interactive: bool) -> Self {
         let settings = transport::settings(store);
         Self { store, url, key, interactive, settings }

@@ -57,11 +57,9 @@ fn read_back(store: &Store, tip: Id, sound: &HashSet<Id>) -> Result<HashSet<Id>>
     while let Some(id) = waiting.pop() {
         if !sound.contains(&id) && read.insert(id) {
             let commit = store.commit(id)?;
-            commit
-                .record
-                .stored_files()
-                .iter()
-                .try_for_each(|file| store.blob(file.blob).map(drop))?;
+            for file in commit.record.stored_files() {
+                store.blob(file.blob)?;
+            }
             waiting.extend(commit.parents);
         }
     }
