@@ -10,7 +10,7 @@ use crate::chapter::names;
 use crate::error::Result;
 use crate::notice::forgotten::{self, ListItem};
 use crate::notice::state::without_state;
-use crate::store::record::{Record, StoredFile};
+use crate::store::record::{JoinRecord, NoticeRecord, Record, StoredFile};
 use crate::store::refs::{self, Update};
 use crate::store::{Commit, Id, Lock, Reviser, Revision, Store};
 
@@ -35,11 +35,10 @@ pub(super) struct Changes {
 }
 
 /// What one tombstone cut from one file.
+#[derive(Default)]
 pub(super) struct CutText {
     /// `None` for a pinned file.
     pub holder: Option<Commit>,
-    /// Of its markers.
-    pub kind: String,
     /// What each marker stands for, in order.
     pub pieces: Vec<String>,
     /// Those that are whole values.
@@ -161,15 +160,10 @@ impl<'a> Remover<'a> {
                     Some(placeholder)
                 }
                 Record::Notice(notice) => {
-                    let (cut, is_main) =
-                        (self.cut_file(source, file, Some(commit))?, *file == notice.file);
-                    let text = self.listing(
-                        source,
-                        file,
-                        cut,
-                        &notice.volumes,
-                        is_main && follows_forgotten,
-                    )?;
+                    let is_main = *file == notice.file;
+                    let cut = self.cut_file(source, file, Some(commit))?;
+                    let loses_title = is_main && follows_forgotten;
+                    let text = self.listing(source, file, cut, &notice.volumes, loses_title)?;
                     Some(if is_main && parents_changed { without_state(&text) } else { text })
                 }
                 _ => self.cut_file(source, file, Some(commit))?,
@@ -181,12 +175,11 @@ impl<'a> Remover<'a> {
         {
             notice.checkout = None;
         }
-        match &mut record {
-            Record::Notice(notice) if follows_forgotten => {
-                notice.title = forgotten::TITLE.to_owned()
-            }
-            Record::Join(join) if follows_forgotten => join.title = forgotten::TITLE.to_owned(),
-            _ => {}
+        if let Record::Notice(NoticeRecord { title, .. }) | Record::Join(JoinRecord { title, .. }) =
+            &mut record
+            && follows_forgotten
+        {
+            *title = forgotten::TITLE.to_owned();
         }
         Ok(Revision { record, contents })
     }
@@ -216,16 +209,14 @@ impl<'a> Remover<'a> {
         file: &StoredFile,
         edited: Option<String>,
     ) -> Result<Option<String>> {
-        Ok(match edited {
-            Some(text) => Some(self.removals.renamed(&text).into_owned()),
-            None if !self.removals.renames_any() || names::is_media(&file.path) => None,
-            None => match str::from_utf8(&source.blob(file.blob)?)
-                .map(|text| self.removals.renamed(text))
-            {
-                Ok(Cow::Owned(text)) => Some(text),
-                _ => None,
-            },
-        })
+        if edited.is_some() || !self.removals.renames_any() || names::is_media(&file.path) {
+            return Ok(edited.map(|text| self.removals.renamed(&text).into_owned()));
+        }
+        let Ok(old) = String::from_utf8(source.blob(file.blob)?) else { return Ok(None) };
+        match self.removals.renamed(&old) {
+            Cow::Owned(text) => Ok(Some(text)),
+            Cow::Borrowed(_) => Ok(None),
+        }
     }
 
     fn cut_file(
@@ -240,10 +231,8 @@ impl<'a> Remover<'a> {
         let Ok(old) = String::from_utf8(source.blob(file.blob)?) else { return Ok(None) };
         let ((text, taken), mut cuts) = (cut_lines(&old, 0, gaps), BTreeMap::new());
         for (gap, piece) in taken {
-            let cut = cuts.entry((file.path.clone(), gap.tombstone.clone())).or_insert_with(|| {
-                let (kind, (pieces, values)) = (cuts::kind(&gap.tombstone), Default::default());
-                CutText { holder: holder.cloned(), kind, pieces, values }
-            });
+            let new = || CutText { holder: holder.cloned(), ..CutText::default() };
+            let cut = cuts.entry((file.path.clone(), gap.tombstone.clone())).or_insert_with(new);
             cut.pieces.push(piece.to_owned());
             cut.values.extend(gap.is_whole.then(|| piece.to_owned()));
         }

@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::private::Private;
 use super::recovery::Recoverable;
 use super::revise::{Changes, Remover};
-use super::sweep;
 use super::tombstones::{Removals, tombstone_id};
+use super::{cuts, sweep};
 use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::logs::registry;
@@ -24,8 +24,8 @@ use crate::vault::{self, Target, VaultEntry};
 /// A history whose objects are written, and whose refs have yet to move.
 pub struct Rewrite {
     removals: Removals,
-    /// The tombstones that are new.
-    tombstones: Vec<Commit>,
+    /// The tombstones that are new, each after its author.
+    tombstones: Vec<(String, TombstoneRecord)>,
     is_pulled: bool,
     changes: Changes,
     /// The sessions of this user's own that someone else forgot just now.
@@ -70,8 +70,14 @@ impl Rewrite {
 
     fn prepare(store: &Store, lock: &Lock, new: Refs, offered: Option<&Refs>) -> Result<Self> {
         let (before, mut removals) = (shared_refs(store)?, Removals::of(store)?);
-        let tombstones: Vec<_> = new.values().map(|id| store.commit(*id)).collect::<Result<_>>()?;
-        tombstones.iter().for_each(|commit| removals.add_commit(commit));
+        let mut tombstones = Vec::new();
+        for id in new.values() {
+            let commit = store.commit(*id)?;
+            removals.add_commit(&commit);
+            if let Record::Tombstone(tombstone) = commit.record {
+                tombstones.push((commit.author, tombstone));
+            }
+        }
         let may_change = |(name, id): &(&String, &Id)| {
             let is_settled =
                 new.is_empty() && offered.is_some_and(|refs| refs.get(*name) == Some(id));
@@ -82,14 +88,9 @@ impl Rewrite {
         let outcomes = store.replay(lock, store, &tips, &mut remover)?;
 
         let mut continued = BTreeSet::new();
-        for tombstone in
-            tombstones.iter().filter(|it| offered.is_some() && is_foreign(store, &it.author))
-        {
-            let Record::Tombstone(TombstoneRecord { session: Some(session), .. }) =
-                &tombstone.record
-            else {
-                continue;
-            };
+        let foreign =
+            tombstones.iter().filter(|(by, _)| offered.is_some() && is_foreign(store, by));
+        for session in foreign.flat_map(|(_, tombstone)| &tombstone.session) {
             for branch in store.branches_of(session)? {
                 continued.extend(is_own(store, &branch.tip)?.then(|| session.clone()));
             }
@@ -137,23 +138,18 @@ impl Rewrite {
                 vault::add(store, &renamed, &vault::read(store, &file.path)?)?;
             }
         }
-        let applied = self.tombstones.iter().filter_map(|it| self.applied(it, &kept)).collect();
+        let applied = self.tombstones.iter().map(|(by, it)| self.applied(by, it, &kept)).collect();
         sweep::schedule(store, self.changes.replaced)?;
         store.move_refs(lock, &self.updates)?;
         Ok(applied)
     }
 
     fn keep_forgotten(&self, store: &Store, kept: &mut Kept) -> Result<()> {
-        for tombstone in &self.tombstones {
-            let Record::Tombstone(TombstoneRecord { id, session: Some(session), .. }) =
-                &tombstone.record
-            else {
+        for (by, TombstoneRecord { id, session, .. }) in &self.tombstones {
+            let Some(session) = session.as_ref().filter(|it| self.continued.contains(it)) else {
                 continue;
             };
-            if !self.continued.contains(session) {
-                continue;
-            }
-            let mut recoverable = Recoverable::new(session.clone(), id, &tombstone.author);
+            let mut recoverable = Recoverable::new(session.clone(), id, by);
             for record in &self.changes.forgotten {
                 match record {
                     Record::Chapter(it) if it.session == *session => {
@@ -182,39 +178,39 @@ impl Rewrite {
         for ((path, id), cut) in &self.changes.cuts {
             let (author, is_automatic) = self.removals.origin_of(id);
             let secret =
-                |piece: &String| Secret { kind: cut.kind.clone(), value: piece.clone(), at: 0 };
+                |piece: &String| Secret { kind: cuts::kind(id), value: piece.clone(), at: 0 };
             let saved = VaultEntry::of_file(Target::File, cut.pieces.iter().map(secret).collect());
             let is_own = cut.holder.as_ref().map_or(Ok(true), |holder| is_own(store, holder))?;
             let session = cut.holder.as_ref().and_then(|holder| session_of(&holder.record));
-            if is_automatic && (is_own || !self.is_pulled) {
-                vault::add(store, path, &[saved])?;
-            } else if !is_automatic {
-                removed.extend(cut.values.iter().cloned());
-                if let Some(session) =
-                    session.filter(|_| self.is_pulled && is_own && is_foreign(store, author))
-                {
-                    let new = || Recoverable::new(session.clone(), id, author);
-                    let recoverable = kept.entry((id.clone(), session.clone())).or_insert_with(new);
-                    recoverable.vault.insert(path.clone(), vec![saved]);
+            if is_automatic {
+                if is_own || !self.is_pulled {
+                    vault::add(store, path, &[saved])?;
                 }
+                continue;
+            }
+            removed.extend(cut.values.iter().cloned());
+            let is_imposed = self.is_pulled && is_own && is_foreign(store, author);
+            if is_imposed && let Some(session) = session {
+                let new = || Recoverable::new(session.clone(), id, author);
+                let recoverable = kept.entry((id.clone(), session.clone())).or_insert_with(new);
+                recoverable.vault.insert(path.clone(), vec![saved]);
             }
         }
         if removed.is_empty() { Ok(()) } else { vault::remember_removed(store, &removed) }
     }
 
-    fn applied(&self, commit: &Commit, kept: &Kept) -> Option<Applied> {
-        let Record::Tombstone(tombstone) = &commit.record else { return None };
+    fn applied(&self, by: &str, tombstone: &TombstoneRecord, kept: &Kept) -> Applied {
         let cuts = self.changes.cuts.iter().filter(|((_, id), _)| *id == tombstone.id);
         let cut_in = cuts.filter_map(|(_, cut)| session_of(&cut.holder.as_ref()?.record));
         let sessions =
             BTreeSet::from_iter(tombstone.session.iter().chain(cut_in).map(SessionKey::name));
         let kept = kept.iter().find(|((id, _), _)| *id == tombstone.id);
-        Some(Applied {
-            by: commit.author.clone(),
+        Applied {
+            by: by.to_owned(),
             forgotten: tombstone.session.is_some(),
             sessions: sessions.into_iter().collect(),
             recoverable_until: kept.map(|(_, kept)| kept.until),
-        })
+        }
     }
 }
 
