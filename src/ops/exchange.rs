@@ -6,6 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::removal;
+use super::verify::refuse_if_damaged;
 use crate::context::Context;
 use crate::conversation::SessionKey;
 use crate::error::Result;
@@ -42,7 +43,7 @@ pub fn exchange(cx: &Context, link: &Link, request: &Request, report: &mut Excha
     let _sync = sync_lock(cx)?;
     if sweep::is_pending(store) {
         let lock = cx.lock()?;
-        removal::refuse_if_damaged(cx, &lock)?;
+        refuse_if_damaged(cx, &lock)?;
         removal::finish(cx, &lock)?;
     }
     Recoverable::delete(store, |_| false)?;
@@ -163,7 +164,7 @@ impl Run<'_> {
         let rewrite = Rewrite::pulled(store, &lock, tombstones, offered)?;
         let has_removed = !rewrite.is_empty();
         if has_removed {
-            removal::refuse_if_damaged(cx, &lock)?;
+            refuse_if_damaged(cx, &lock)?;
             self.report.removals.extend(rewrite.commit(store, &lock)?);
         }
         let mut adopted = adopt::adopt(store, &lock, &source, offered)?;

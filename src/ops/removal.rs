@@ -1,7 +1,7 @@
 //! What `forget`, `redact` and a pulled removal all do.
 
 use super::gc::leftovers::remove_leftovers;
-use super::verify::verify_under;
+use super::verify::refuse_if_damaged;
 use crate::context::Context;
 use crate::error::{ErrorKind, Result};
 use crate::import::waiting::Waiting;
@@ -74,11 +74,6 @@ pub fn remove_repeats(cx: &Context) -> Result<bool> {
         ));
     }
     finish(cx, &lock).map(|()| has_removed)
-}
-
-/// A removal drops every object that no ref reaches, and a repair may need those.
-pub fn refuse_if_damaged(cx: &Context, lock: &Lock) -> Result<()> {
-    verify_under(&cx.store, lock)?.allow_removal()
 }
 
 /// Clears the removed bytes away, also from what a killed run left.

@@ -21,6 +21,7 @@ pub mod unreadable;
 
 pub use self::link::Link;
 pub use self::lock::sync_lock;
+pub use self::merge::group;
 use self::remote::Remote;
 use crate::context::Context;
 use crate::error::Result;

@@ -9,10 +9,9 @@ use crate::chapter::names::{self, display_path};
 use crate::error::{IoContext, Result};
 use crate::removal::sweep;
 use crate::share::check;
-use crate::store::Refs;
 use crate::store::record::StoredFile;
 use crate::store::repair::{History, ObjectScan, RefFiles};
-use crate::store::{CopyState, Id, Journal, Store, refs};
+use crate::store::{CopyState, Id, Journal, Refs, Store, refs};
 
 pub struct Check {
     pub verified: Verified,
@@ -154,10 +153,8 @@ impl Check {
                 verified.leftovers.push(display_path(path));
                 continue;
             }
-            strays.push((
-                StoredFile { path: path.clone(), blob: Id::of_blob(&content) },
-                file.clone(),
-            ));
+            let stray = StoredFile { path: path.clone(), blob: Id::of_blob(&content) };
+            strays.push((stray, file.clone()));
             if is_ours {
                 let fault = format!("{} is a copy that no commit holds", display_path(path));
                 verified.add(DamageKind::Uncommitted, fault);

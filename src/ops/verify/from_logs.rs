@@ -6,13 +6,13 @@ use std::fs;
 use super::check::Check;
 use super::repair;
 use super::scratch::{self, Outline};
-use crate::chapter;
+use crate::chapter::{self, FrontMatter};
 use crate::context::Context;
 use crate::conversation::SessionKey;
 use crate::error::{ErrorKind, Result};
 use crate::import::{self, Options};
 use crate::logs::{Log, find};
-use crate::share::sync_lock;
+use crate::share::{group, sync_lock};
 use crate::store::record::{Parent, Record};
 use crate::store::{Commit, Journal, Lock, refs};
 
@@ -77,7 +77,7 @@ fn set_back_headless_lines(cx: &Context, lock: &Lock, check: &Check) -> Result<V
     let (mut refs, mut lost, mut logs) = (found.refs.clone(), check.lost.clone(), Vec::new());
     let lines = found.refs.iter().chain(&check.lost);
     for (name, id) in lines.filter(|(_, id)| check.history.missing.contains(id)) {
-        let Some(log) = logs_under(cx, &[prefix_of(name)].into())?.pop() else { continue };
+        let Some(log) = logs_under(cx, &[group(name).to_owned()].into())?.pop() else { continue };
         match journal.values_of(name).iter().rfind(|id| check.objects.holds(**id)) {
             Some(earlier) => refs.insert(name.clone(), *earlier),
             None => refs.remove(name),
@@ -107,11 +107,8 @@ fn logs_under(cx: &Context, prefixes: &HashSet<String>) -> Result<Vec<Log>> {
 }
 
 fn logs_where(cx: &Context, is_wanted: impl Fn(&SessionKey) -> bool) -> Result<Vec<Log>> {
-    Ok(find::in_project(&cx.store)?
-        .logs
-        .into_iter()
-        .filter(|log| is_wanted(&log.header.key))
-        .collect())
+    let logs = find::in_project(&cx.store)?.logs.into_iter();
+    Ok(logs.filter(|log| is_wanted(&log.header.key)).collect())
 }
 
 /// The prefixes of the sessions that a wanted object may belong to.
@@ -132,11 +129,7 @@ fn hurt_sessions(check: &Check) -> HashSet<String> {
         };
         commit.record.session().into_iter().chain(parent)
     });
-    keys.map(refs::session).chain(headless.map(|(name, _)| prefix_of(name))).collect()
-}
-
-fn prefix_of(line: &str) -> String {
-    line.trim_end_matches(|character| character != '/').to_owned()
+    keys.map(refs::session).chain(headless.map(|(name, _)| group(name).to_owned())).collect()
 }
 
 /// A session's chapters in order, as far as its commits and stray copies tell.
@@ -145,10 +138,8 @@ fn outlines(check: &Check, key: &SessionKey) -> Vec<Outline> {
     for chapter::Chapter { front, entries } in stray_chapters(check) {
         if (&front.host, &front.session) == (&key.host, &key.name()) {
             let entries = entries.iter().filter(|entry| entry.kind.is_spoken()).count();
-            outlines.insert(
-                front.chapter,
-                Outline { entries, title: front.title, summary: front.summary },
-            );
+            let FrontMatter { chapter, title, summary, .. } = front;
+            outlines.insert(chapter, Outline { entries, title, summary });
         }
     }
     let chapters = check.history.commits.iter().filter_map(|commit| commit.record.chapter());

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::store::Refs;
 use crate::store::record::{Record, StoredFile};
 use crate::store::repair::{History, ObjectScan};
-use crate::store::{Commit, Id, Journal, refs};
+use crate::store::{Commit, Id, Journal, Refs, refs};
 
 /// A ref may be ahead of the journal, after a crash. It may not be gone, garbled or behind.
 pub fn by_journal(journal: &Journal, refs: &Refs, objects: &ObjectScan) -> Refs {

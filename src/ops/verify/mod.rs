@@ -12,20 +12,7 @@ use serde::Serialize;
 use self::check::Check;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::{Lock, Store};
-
-impl Verified {
-    /// What looks like rubbish in a damaged store may be what a repair needs.
-    pub fn allow_removal(&self) -> Result<()> {
-        match self.damage.iter().find(|damage| damage.kind.is_in_the_store()) {
-            None => Ok(()),
-            Some(damage) => Err(Error::damaged(format!(
-                "the archive is damaged, so nothing was removed: {}",
-                damage.message
-            ))),
-        }
-    }
-}
+use crate::store::Lock;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Verified {
@@ -77,12 +64,24 @@ pub fn verify(cx: &Context) -> Result<Verified> {
     }
     // A writer at work can look like damage. Only then is it worth keeping writers waiting.
     match cx.lock() {
-        Ok(lock) => verify_under(&cx.store, &lock),
+        Ok(_lock) => Ok(Check::of(&cx.store)?.verified),
         Err(cause) if cause.kind() == ErrorKind::Io => Ok(verified),
         Err(cause) => Err(cause),
     }
 }
 
-pub fn verify_under(store: &Store, _lock: &Lock) -> Result<Verified> {
-    Ok(Check::of(store)?.verified)
+/// A removal drops every object that no ref reaches, and a repair may need those.
+pub fn refuse_if_damaged(cx: &Context, _lock: &Lock) -> Result<()> {
+    Check::of(&cx.store)?.verified.allow_removal()
+}
+
+impl Verified {
+    /// What looks like rubbish in a damaged store may be what a repair needs.
+    pub fn allow_removal(&self) -> Result<()> {
+        let Some(damage) = self.damage.iter().find(|damage| damage.kind.is_in_the_store()) else {
+            return Ok(());
+        };
+        let cause = &damage.message;
+        Err(Error::damaged(format!("the archive is damaged, so nothing was removed: {cause}")))
+    }
 }

@@ -36,35 +36,9 @@ pub fn rebuild(
     outlines: &[Outline],
 ) -> Result<()> {
     let cx = Context { store: scratch.reopened(), observer: Arc::new(Silence), ..cx.clone() };
-    if outlines.is_empty() {
-        let reaches = [Reach::FinishedTurns, Reach::OpenTurn, Reach::Everything];
-        return reaches.into_iter().try_for_each(|reach| archive_part(&cx, lock, log, reach, None));
-    }
-    let mut next = segment::segment(&cx, log)?.first().map_or(1, |turn| turn.from);
-    let range = |Outline { entries, title, summary }: &Outline| {
-        next += entries;
-        Range { from: next - entries, to: next - 1, title: title.clone(), summary: summary.clone() }
-    };
-    archive_part(
-        &cx,
-        lock,
-        log,
-        Reach::Everything,
-        Some(&Vec::from_iter(outlines.iter().map(range))),
-    )
-}
-
-fn archive_part(
-    cx: &Context,
-    lock: &Lock,
-    log: &Log,
-    reach: Reach,
-    ranges: Option<&[Range]>,
-) -> Result<()> {
-    let transaction = cx.store.begin(lock);
-    session::archive_session(
-        cx,
-        &Job {
+    let archive = |reach, ranges: Option<&[Range]>| {
+        let transaction = cx.store.begin(lock);
+        let job = Job {
             log,
             options: &Options { reach, ..Options::default() },
             ranges,
@@ -72,7 +46,18 @@ fn archive_part(
             relatives: &Relatives::default(),
             unfinished: &Default::default(),
             tick: &|| {},
-        },
-    )?;
-    transaction.finish(&cx.store)
+        };
+        session::archive_session(&cx, &job)?;
+        transaction.finish(&cx.store)
+    };
+    if outlines.is_empty() {
+        let reaches = [Reach::FinishedTurns, Reach::OpenTurn, Reach::Everything];
+        return reaches.into_iter().try_for_each(|reach| archive(reach, None));
+    }
+    let mut next = segment::segment(&cx, log)?.first().map_or(1, |turn| turn.from);
+    let range = |Outline { entries, title, summary }: &Outline| {
+        next += entries;
+        Range { from: next - entries, to: next - 1, title: title.clone(), summary: summary.clone() }
+    };
+    archive(Reach::Everything, Some(&Vec::from_iter(outlines.iter().map(range))))
 }

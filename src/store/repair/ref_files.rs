@@ -1,15 +1,13 @@
 //! The refs as their files have them, which gix gives up on at the first fault.
 
-use std::collections::BTreeMap;
-
 use super::damaged::keep_damaged;
 use crate::error::Result;
 use crate::store::durable::{self, files_below};
-use crate::store::{Id, Lock, Store, format, project, refs};
+use crate::store::{Id, Lock, Refs, Store, format, project, refs};
 
 #[derive(Default)]
 pub struct RefFiles {
-    pub refs: BTreeMap<String, Id>,
+    pub refs: Refs,
     /// The files, relative to the git dir, that git could not read whole.
     pub unreadable: Vec<String>,
 }
@@ -43,7 +41,7 @@ impl RefFiles {
     }
 
     /// Makes `refs` the store's refs, in place of these.
-    pub fn replace(&self, store: &Store, lock: &Lock, refs: &BTreeMap<String, Id>) -> Result<()> {
+    pub fn replace(&self, store: &Store, lock: &Lock, refs: &Refs) -> Result<()> {
         for name in &self.unreadable {
             keep_damaged(store, &store.git_dir().join(name))?;
         }
