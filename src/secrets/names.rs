@@ -48,14 +48,7 @@ const TELLING: &[(&str, Promise)] = &[
     ("رمز عبور", Password), ("รหัสผ่าน", Password),
 ];
 
-pub(super) static OPENINGS: Openings = {
-    let (mut openings, mut entry) = (Openings::EMPTY, 0);
-    while entry < TELLING.len() {
-        openings.add(TELLING[entry].0, entry);
-        entry += 1;
-    }
-    openings
-};
+pub(super) static OPENINGS: Openings = Openings::of(TELLING);
 
 /// After the telling word, these change nothing: `SECRET_KEY_BASE`, `DB_PASSWORD_PROD`.
 const SUFFIXES: &[&str] = &["base", "data", "value", "prod", "production", "staging", "dev", "hex"];

@@ -12,6 +12,16 @@ pub(super) struct Openings([(u8, u8); 1 << BITS]);
 impl Openings {
     pub(super) const EMPTY: Self = Self([(0, 0); 1 << BITS]);
 
+    /// For a list whose entries have one word each.
+    pub(super) const fn of<T>(list: &[(&str, T)]) -> Self {
+        let (mut openings, mut entry) = (Self::EMPTY, 0);
+        while entry < list.len() {
+            openings.add(list[entry].0, entry);
+            entry += 1;
+        }
+        openings
+    }
+
     /// Entries are added in the order of their list.
     pub(super) const fn add(&mut self, word: &str, entry: usize) {
         assert!(entry < u8::MAX as usize);

@@ -35,14 +35,7 @@ const PHRASES: &[(&str, Position)] = &[
 
 const LONGEST_CALL: usize = 200;
 
-pub(super) static OPENINGS: Openings = {
-    let (mut openings, mut entry) = (Openings::EMPTY, 0);
-    while entry < PHRASES.len() {
-        openings.add(PHRASES[entry].0, entry);
-        entry += 1;
-    }
-    openings
-};
+pub(super) static OPENINGS: Openings = Openings::of(PHRASES);
 
 pub(super) fn find(text: &str, places: &[usize], hits: &mut Vec<Hit>) {
     for &at in places {
