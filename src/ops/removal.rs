@@ -5,9 +5,9 @@ use super::verify::refuse_if_damaged;
 use crate::context::Context;
 use crate::error::{ErrorKind, Result};
 use crate::import::waiting::Waiting;
-use crate::removal::repeats::Repeats;
 use crate::removal::value::Redaction;
-use crate::removal::{Rewrite, sweep};
+use crate::removal::{Rewrite, repeats, sweep};
+use crate::secrets::REMOVED;
 use crate::share::sync_lock;
 use crate::store::Lock;
 use crate::store::record::TombstoneRecord;
@@ -47,14 +47,17 @@ pub fn exclusively<T>(cx: &Context, rewrite: impl FnOnce(&Lock) -> Result<T>) ->
 /// Returns whether any did. The caller holds the sync lock.
 pub fn remove_repeats(cx: &Context) -> Result<bool> {
     let cx = &cx.reopened();
-    let repeats = Repeats::find(&cx.past_damage(), &cx.redactor)?;
-    if repeats == Repeats::default() {
+    let repeats = repeats::find(&cx.past_damage(), &cx.redactor)?;
+    if repeats.is_empty() {
         return Ok(false);
     }
     let (lock, mut has_removed) = (cx.lock()?, false);
     refuse_if_damaged(cx, &lock)?;
-    let kinds = [(repeats.removed, false), (repeats.caught, true)];
-    for (values, automatic) in kinds.into_iter().filter(|(values, _)| !values.is_empty()) {
+    // The vault is to keep what was caught. What was removed by hand is kept nowhere.
+    let (removed, caught): (Vec<_>, _) = repeats.into_iter().partition(|it| it.kind == REMOVED);
+    let kinds = [(removed, false), (caught, true)];
+    for (found, automatic) in kinds.into_iter().filter(|(found, _)| !found.is_empty()) {
+        let values = found.into_iter().map(|finding| finding.value).collect();
         let store = &cx.store.reopened();
         let plan = match Redaction::plan(store, values, automatic) {
             // The scan before a push still refuses it.

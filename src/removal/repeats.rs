@@ -3,9 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::scan;
+use super::scan::{self, Finding};
 use crate::error::Result;
-use crate::secrets::{REMOVED, Redactor};
+use crate::secrets::Redactor;
 use crate::store::{Refs, Store, shared_refs};
 use crate::vault;
 
@@ -18,43 +18,27 @@ struct Scanned {
     refs: Refs,
 }
 
-#[derive(Debug, Default, PartialEq)]
-pub struct Repeats {
-    /// Secrets, which the vault is to keep.
-    pub caught: Vec<String>,
-    /// Those that were removed by hand, and are kept nowhere.
-    pub removed: Vec<String>,
-}
-
-impl Repeats {
-    /// Reads the whole archive once for each time that values were added, and else only what is new.
-    pub fn find(store: &Store, redactor: &Redactor) -> Result<Self> {
-        vault::load_values(store, redactor)?;
-        let scanned: Option<Scanned> = store.read_cache(SCANNED);
-        if scanned.is_none() {
-            vault::learn_all(store, redactor)?;
-        }
-        let (values, refs) = (redactor.known_count(), shared_refs(store)?);
-        let find = |text: &str| redactor.find_known(text);
-        let findings = match scanned.filter(|scanned| scanned.values == values) {
-            Some(scanned) if values == 0 || scanned.refs == refs => return Ok(Self::default()),
-            Some(scanned) => {
-                let (old, tips) = (scanned.refs.into_values(), refs.values().copied());
-                scan::commits(store, &find, &scan::between(store, store.git_dir(), old, tips)?)?
-            }
-            None if values == 0 => Vec::new(),
-            None => scan::everything(store, &find)?,
-        };
-        if findings.is_empty() {
-            let refs = if values == 0 { Refs::new() } else { refs };
-            store.write_cache(SCANNED, &Scanned { values, refs });
-        }
-        let mut repeats = Self::default();
-        for finding in findings {
-            let values =
-                if finding.kind == REMOVED { &mut repeats.removed } else { &mut repeats.caught };
-            values.push(finding.value);
-        }
-        Ok(repeats)
+/// Reads the whole archive once for each time that values were added, and else only what is new.
+pub fn find(store: &Store, redactor: &Redactor) -> Result<Vec<Finding>> {
+    vault::load_values(store, redactor)?;
+    let scanned: Option<Scanned> = store.read_cache(SCANNED);
+    if scanned.is_none() {
+        vault::learn_all(store, redactor)?;
     }
+    let (values, refs) = (redactor.known_count(), shared_refs(store)?);
+    let find = |text: &str| redactor.find_known(text);
+    let findings = match scanned.filter(|scanned| scanned.values == values) {
+        Some(scanned) if values == 0 || scanned.refs == refs => return Ok(Vec::new()),
+        Some(scanned) => {
+            let (old, tips) = (scanned.refs.into_values(), refs.values().copied());
+            scan::commits(store, &find, &scan::between(store, store.git_dir(), old, tips)?)?
+        }
+        None if values == 0 => Vec::new(),
+        None => scan::everything(store, &find)?,
+    };
+    if findings.is_empty() {
+        let refs = if values == 0 { Refs::new() } else { refs };
+        store.write_cache(SCANNED, &Scanned { values, refs });
+    }
+    Ok(findings)
 }

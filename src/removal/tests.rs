@@ -7,14 +7,13 @@ use tempfile::TempDir;
 
 use super::family::with_subagents;
 use super::recovery::Recoverable;
-use super::repeats::Repeats;
 use super::session::Forgetting;
 use super::value::Redaction;
-use super::{Rewrite, sweep};
+use super::{Rewrite, repeats, sweep};
 use crate::Environment;
 use crate::chapter::{self, Chapter, FrontMatter, names};
 use crate::conversation::{Entry, Kind, SessionKey};
-use crate::secrets::Redactor;
+use crate::secrets::{KNOWN, Redactor};
 use crate::store::record::{Parent, Record, TombstoneRecord};
 use crate::store::{Commit, CommitBuilder, Lock, Store, refs, shared_refs};
 use crate::vault;
@@ -177,13 +176,14 @@ fn a_repeated_secret_is_found_once_and_stays_in_the_vault() {
     let old = machine.say("one", "0", None, &format!("Try {value} first"));
     let file = &old.record.chapter().unwrap().file;
     let original = machine.store().blob(file.blob).unwrap();
-    assert_eq!(Repeats::find(&machine.store(), &redactor).unwrap(), Repeats::default());
+    assert!(repeats::find(&machine.store(), &redactor).unwrap().is_empty());
 
     redactor.learn(&value);
-    assert!(Repeats::find(&machine.store(), &redactor).unwrap().caught.contains(&value));
+    let found = repeats::find(&machine.store(), &redactor).unwrap();
+    assert!(found.iter().any(|it| it.kind == KNOWN && it.value == value));
     machine.apply(machine.redaction(&value, true));
     assert!(!machine.text().to_lowercase().contains(&value.to_lowercase()));
-    assert_eq!(Repeats::find(&machine.store(), &redactor).unwrap(), Repeats::default());
+    assert!(repeats::find(&machine.store(), &redactor).unwrap().is_empty());
     let Record::Chapter(new) = machine.store().branches().unwrap().remove(0).tip.record else {
         panic!()
     };
