@@ -74,7 +74,7 @@ impl ArtifactWriter<'_, '_> {
         let mut paths = Vec::new();
         for piece in &pieces {
             let path = self.path_for(piece, extension)?;
-            if let Err(cause) = self.cx.store.write_copy(&path, piece) {
+            if let Err(cause) = self.tip.write_copy(&path, piece) {
                 let warning = format!("{cause}; its content stays in the chapter instead");
                 self.cx.observer.warn(&warning);
                 return Ok(None);
@@ -91,7 +91,7 @@ impl ArtifactWriter<'_, '_> {
     /// Stores a text that must be an artifact, even if its readable copy cannot be written.
     pub fn store(&mut self, text: &str) -> Result<StoredFile> {
         let path = self.path_for(text.as_bytes(), "txt")?;
-        if let Err(cause) = self.cx.store.write_copy(&path, text.as_bytes()) {
+        if let Err(cause) = self.tip.write_copy(&path, text.as_bytes()) {
             self.cx.observer.warn(&format!(
                 "{cause}; it is committed, and `git chapters restore` will write it"
             ));

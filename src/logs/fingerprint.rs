@@ -1,21 +1,19 @@
 //! Tells how a log has changed since it was read.
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Log;
 use crate::error::{IoContext, Result};
+use crate::store::stat_cache::Stat;
 
 /// How much of the end of what was read a quick check looks at.
 const TAIL_BYTES: u64 = 4096;
-
-/// The coarsest that file times are. Within it, a second write could get the time of the first.
-const CLOCK_TICK: SignedDuration = SignedDuration::from_secs(2);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Change {
@@ -32,15 +30,8 @@ pub struct Fingerprint {
     whole: u32,
     tail: u32,
     /// Set if the log was at rest when all of it was checked.
-    stamp: Option<Stamp>,
+    stat: Option<Stat>,
     digest: Option<u64>,
-}
-
-/// Changes with every write. Unlike a modification time, no program can set it back.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Stamp {
-    inode: u64,
-    changed: Timestamp,
 }
 
 impl Fingerprint {
@@ -64,10 +55,10 @@ impl Fingerprint {
     ) -> io::Result<(Self, Change)> {
         let mut file = File::open(path)?;
         let about = file.metadata()?;
-        let (bytes, stamp) = (about.len(), Stamp::of(&about));
+        let (bytes, stat) = (about.len(), Stat::of(&about));
         let mut kept = None;
         if let Some(earlier) = earlier.filter(|earlier| earlier.bytes <= bytes) {
-            if stamp.is_some() && (stamp, bytes) == (earlier.stamp, earlier.bytes) {
+            if stat.is_some() && stat == earlier.stat {
                 return Ok((earlier, Change::None));
             }
             let holds = earlier.tail_holds(&mut file)?
@@ -79,7 +70,7 @@ impl Fingerprint {
             bytes,
             whole: checksum(&mut file, start.whole, start.bytes..bytes)?,
             tail: checksum(&mut file, 0, tail_of(bytes))?,
-            stamp: stamp.filter(|stamp| !quick && now.duration_since(stamp.changed) > CLOCK_TICK),
+            stat: stat.filter(|stat| !quick && stat.is_settled(now)),
             digest: None,
         };
         let change = match kept {
@@ -92,20 +83,6 @@ impl Fingerprint {
 
     fn tail_holds(self, file: &mut File) -> io::Result<bool> {
         Ok(checksum(file, 0, tail_of(self.bytes))? == self.tail)
-    }
-}
-
-impl Stamp {
-    #[cfg(unix)]
-    fn of(file: &Metadata) -> Option<Self> {
-        use std::os::unix::fs::MetadataExt;
-        let changed = Timestamp::new(file.ctime(), file.ctime_nsec().try_into().ok()?).ok()?;
-        Some(Self { inode: file.ino(), changed })
-    }
-
-    #[cfg(not(unix))]
-    fn of(_file: &Metadata) -> Option<Self> {
-        None
     }
 }
 
@@ -128,7 +105,10 @@ fn checksum(file: &mut File, so_far: u32, range: Range<u64>) -> io::Result<u32> 
 mod tests {
     use std::fs;
 
+    use jiff::SignedDuration;
+
     use super::*;
+    use crate::store::stat_cache::CLOCK_TICK;
 
     fn fingerprint(path: &Path, quick: bool, age: SignedDuration) -> Fingerprint {
         Fingerprint::at(Timestamp::now() + age, path, None, quick).unwrap().0
@@ -137,9 +117,9 @@ mod tests {
     #[test]
     fn only_a_whole_check_of_a_log_at_rest_is_trusted_later() {
         let log = tempfile::NamedTempFile::new().unwrap();
-        assert!(fingerprint(log.path(), false, CLOCK_TICK * 2).stamp.is_some());
-        assert!(fingerprint(log.path(), true, CLOCK_TICK * 2).stamp.is_none());
-        assert!(fingerprint(log.path(), false, -CLOCK_TICK).stamp.is_none());
+        assert!(fingerprint(log.path(), false, CLOCK_TICK * 2).stat.is_some());
+        assert!(fingerprint(log.path(), true, CLOCK_TICK * 2).stat.is_none());
+        assert!(fingerprint(log.path(), false, -CLOCK_TICK).stat.is_none());
     }
 
     #[test]
@@ -154,7 +134,7 @@ mod tests {
 
         let modified = about.unwrap().modified().unwrap();
         // The test passed off a fresh file as one at rest, so its clock may not have ticked yet.
-        while Stamp::of(&log.as_file().metadata().unwrap()) == before.stamp {
+        while Stat::of(&log.as_file().metadata().unwrap()) == before.stat {
             fs::write(&log, format!("b{}", "a".repeat(8999))).unwrap();
             log.as_file().set_modified(modified).unwrap();
         }

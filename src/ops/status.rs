@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use super::copies;
 use super::hook::failures::{self, HookFailure};
 use crate::chapter::names::display_path;
 use crate::context::Context;
@@ -13,7 +12,7 @@ use crate::import::waiting::Waiting;
 use crate::import::{Unarchived, session};
 use crate::logs::find;
 use crate::share::link::{self, RemoteStatus};
-use crate::store::CopyState;
+use crate::store::{CopyState, stat_cache};
 
 #[derive(Debug, Serialize)]
 pub struct Status {
@@ -41,13 +40,11 @@ pub struct UnarchivedSession {
 }
 
 pub fn status(cx: &Context) -> Result<Status> {
-    let changed = copies::changed_copies(cx, &[])?;
+    let files = cx.past_damage().stored_files()?;
+    let states = stat_cache::copy_states(&cx.store, &files)?;
     let paths = |wanted| {
-        changed
-            .iter()
-            .filter(|(_, state)| *state == wanted)
-            .map(|(file, _)| display_path(&file.path))
-            .collect()
+        let files = files.iter().zip(&states).filter(|(_, state)| **state == wanted);
+        files.map(|(file, _)| display_path(&file.path)).collect()
     };
     let branches = cx.past_damage().branches()?;
     let versions: Vec<_> = branches.chunk_by(|a, b| a.session == b.session).collect();

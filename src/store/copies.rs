@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use super::durable::files_below;
 use super::record::StoredFile;
+use super::stat_cache::Stat;
 use super::worktree::incoming::{self, Move};
 use super::{Commit, Id, Store, durable, journal, project, refs};
 use crate::error::{Error, IoContext, Result};
@@ -56,20 +57,24 @@ impl Store {
 
     /// Writes the copy of a file that is about to be committed.
     pub fn write_copy(&self, path: &str, content: &[u8]) -> Result<()> {
-        journal::note_copy(self.git_dir(), path, content)?;
-        self.restore_copy(path, content)
+        journal::note_copy(&journal::Notes::open(self.git_dir())?, path, content)?;
+        self.restore_copy(path, content).map(drop)
     }
 
     /// Writes a copy, unless someone's edit is there. Not synced: it can always be written again.
-    fn restore_copy(&self, path: &str, content: &[u8]) -> Result<()> {
+    /// Gives the stat of a file that it has made.
+    pub(super) fn restore_copy(&self, path: &str, content: &[u8]) -> Result<Option<Stat>> {
         let path = self.copy_path(path)?;
         match create(&path, content) {
             Err(cause) if cause.kind() == IoKind::AlreadyExists => {
                 let found = fs::read(&path).or_cannot("write", &path)?;
                 let is_torn = found.len() < content.len() && content.starts_with(&found);
-                if is_torn { durable::replace_private(&path, content) } else { Ok(()) }
+                if is_torn {
+                    durable::replace_private(&path, content)?;
+                }
+                Ok(None)
             }
-            created => created.or_cannot("write", &path),
+            created => Ok(Stat::of(&created.or_cannot("write", &path)?)),
         }
     }
 
@@ -127,7 +132,7 @@ impl Store {
         if sources.find(|source| is_intact(source)).is_some_and(|source| link(&source).is_ok()) {
             return Ok(());
         }
-        self.restore_copy(path, content)
+        self.restore_copy(path, content).map(drop)
     }
 
     /// What cannot be read, being damaged or forgotten since, must not keep back the rest.
@@ -180,7 +185,7 @@ impl Store {
     }
 }
 
-fn create(path: &Path, content: &[u8]) -> io::Result<()> {
+fn create(path: &Path, content: &[u8]) -> io::Result<fs::Metadata> {
     let mut file = match durable::create_private(path) {
         Err(cause) if cause.kind() == IoKind::NotFound => {
             fs::create_dir_all(durable::parent(path))?;
@@ -188,5 +193,6 @@ fn create(path: &Path, content: &[u8]) -> io::Result<()> {
         }
         file => file?,
     };
-    file.write_all(content).inspect_err(|_| drop(fs::remove_file(path)))
+    file.write_all(content).inspect_err(|_| drop(fs::remove_file(path)))?;
+    file.metadata()
 }

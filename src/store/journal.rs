@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Id, durable};
 use crate::chapter::names;
@@ -63,9 +63,9 @@ pub(super) fn restart(git_dir: &Path, refs: impl Iterator<Item = (String, Id)>) 
     durable::replace(&git_dir.join(FILE), notes)
 }
 
-pub(super) fn note_copy(git_dir: &Path, path: &str, content: &[u8]) -> Result<()> {
+pub(super) fn note_copy(notes: &Notes, path: &str, content: &[u8]) -> Result<()> {
     let (path, content) = copy_note(path, content);
-    note(git_dir, &format!("\ncopy {path} {content}")).map(drop)
+    notes.add(&format!("\ncopy {path} {content}"))
 }
 
 /// Before the refs move, and synced, so that a repair never brings back what was removed.
@@ -77,20 +77,33 @@ pub(super) fn note_deletions<'a>(
     if notes.is_empty() {
         return Ok(());
     }
-    note(git_dir, &notes)?.sync_all().or_cannot("write", &git_dir.join(FILE))
+    let journal = Notes::open(git_dir)?;
+    journal.add(&notes)?;
+    journal.file.sync_all().or_cannot("write", &journal.path)
 }
 
 /// The work is done by now, so a failure here is not one.
 pub(super) fn note_moves<'a>(git_dir: &Path, moves: impl Iterator<Item = (&'a str, Id)>) {
-    note(git_dir, &moves.map(|(name, id)| ref_note(name, id)).collect::<String>()).ok();
+    let notes: String = moves.map(|(name, id)| ref_note(name, id)).collect();
+    Notes::open(git_dir).and_then(|journal| journal.add(&notes)).ok();
 }
 
-/// Each note starts with a newline, so that a torn one cannot spoil the next.
-fn note(git_dir: &Path, notes: &str) -> Result<File> {
-    let path = git_dir.join(FILE);
-    let file = durable::open_to_append(&path);
-    file.and_then(|mut file| file.write_all(notes.as_bytes()).map(|()| file))
-        .or_cannot("write", &path)
+/// The journal, open for adding to.
+pub(super) struct Notes {
+    file: File,
+    path: PathBuf,
+}
+
+impl Notes {
+    pub fn open(git_dir: &Path) -> Result<Self> {
+        let path = git_dir.join(FILE);
+        Ok(Self { file: durable::open_to_append(&path).or_cannot("write", &path)?, path })
+    }
+
+    /// Each note starts with a newline, so that a torn one cannot spoil the next.
+    fn add(&self, notes: &str) -> Result<()> {
+        (&self.file).write_all(notes.as_bytes()).or_cannot("write", &self.path)
+    }
 }
 
 fn ref_note(name: &str, id: Id) -> String {

@@ -58,8 +58,10 @@ impl Store {
 /// A reader finds the old content, the new, or no file.
 pub fn replace_unsynced(path: &Path, content: &[u8]) -> Result<()> {
     let folder = durable::parent(path);
-    fs::create_dir_all(folder).or_cannot("create", folder)?;
-    let mut file = durable::private_temporary(folder)?;
+    let mut file = durable::private_temporary(folder).or_else(|_| {
+        fs::create_dir_all(folder).or_cannot("create", folder)?;
+        durable::private_temporary(folder)
+    })?;
     file.write_all(content).or_cannot("write", path)?;
     // Some file systems flush a file that is renamed over another.
     fs::remove_file(path).ok();

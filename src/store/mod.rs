@@ -27,6 +27,7 @@ pub mod repair;
 mod replay;
 pub mod rows;
 mod shared_refs;
+pub mod stat_cache;
 mod transaction;
 mod tree;
 pub mod worktree;

@@ -1,5 +1,6 @@
 //! Adds commits to the store: all of a transaction's, or none.
 
+use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock};
 
 use gix::objs::Kind;
@@ -9,8 +10,9 @@ use super::format::FORMAT;
 use super::pack::Pack;
 use super::record::{Record, StoredFile};
 use super::refs::{self, Update};
+use super::stat_cache::{self, Stat};
 use super::tree::Tree;
-use super::{Commit, Id, Lock, Store, commit};
+use super::{Commit, Id, Lock, Store, commit, journal};
 use crate::error::Result;
 
 /// Shared by threads. Dropping it changes nothing in the store.
@@ -18,6 +20,8 @@ pub struct Transaction<'a> {
     lock: &'a Lock,
     pub(super) pack: Pack,
     updates: Mutex<Vec<Update>>,
+    /// The copies that were written, by the blob that each holds.
+    copies: Mutex<Vec<(Id, Stat)>>,
     author: OnceLock<String>,
 }
 
@@ -40,6 +44,7 @@ impl Store {
             lock,
             pack: Pack::new(super::packs::folder(self)),
             updates: Mutex::default(),
+            copies: Mutex::default(),
             author: OnceLock::new(),
         }
     }
@@ -68,6 +73,7 @@ impl Transaction<'_> {
             return Ok(());
         }
         self.pack.publish()?;
+        stat_cache::add(store, &self.copies.into_inner().expect("pushing cannot panic"));
         store.move_refs(self.lock, &updates)
     }
 }
@@ -78,13 +84,17 @@ pub struct CommitBuilder<'a> {
     transaction: &'a Transaction<'a>,
     parents: Vec<Id>,
     tree: Tree,
+    journal: Option<journal::Notes>,
+    /// Those written for the next commit, by path.
+    copies: HashMap<String, Stat>,
 }
 
 impl<'a> CommitBuilder<'a> {
     /// Grows from `base`, or from nothing.
     pub fn new(store: &'a Store, transaction: &'a Transaction<'a>, base: Option<&Commit>) -> Self {
         let tree = base.map_or_else(Tree::default, |base| Tree::stored(base.tree));
-        Self { store, transaction, parents: base.iter().map(|base| base.id).collect(), tree }
+        let parents = base.iter().map(|base| base.id).collect();
+        Self { store, transaction, parents, tree, journal: None, copies: HashMap::new() }
     }
 
     /// The blob at `path` in the tree so far.
@@ -109,8 +119,18 @@ impl<'a> CommitBuilder<'a> {
 
     /// The same, with the copy. That comes first, so no commit ever lacks one.
     pub fn add_with_copy(&mut self, path: String, content: &str) -> Result<StoredFile> {
-        self.store.write_copy(&path, content.as_bytes())?;
+        self.write_copy(&path, content.as_bytes())?;
         self.add(path, content.as_bytes())
+    }
+
+    pub fn write_copy(&mut self, path: &str, content: &[u8]) -> Result<()> {
+        let notes = match &mut self.journal {
+            Some(notes) => notes,
+            closed => closed.insert(journal::Notes::open(self.store.git_dir())?),
+        };
+        journal::note_copy(notes, path, content)?;
+        self.copies.extend(self.store.restore_copy(path, content)?.map(|stat| (path.into(), stat)));
+        Ok(())
     }
 
     /// Makes `other` a further parent of the next commit, with all its files.
@@ -128,6 +148,9 @@ impl<'a> CommitBuilder<'a> {
             Kind::Commit,
             commit::encode(tree, &self.parents, &author, time, &record, FORMAT).as_bytes(),
         )?;
+        let files = record.stored_files().into_iter();
+        let copies = files.filter_map(|file| Some((file.blob, self.copies.remove(&file.path)?)));
+        self.transaction.copies.lock().expect("pushing cannot panic").extend(copies);
         Ok(Commit {
             id,
             tree,
