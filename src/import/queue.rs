@@ -64,10 +64,9 @@ impl Queue {
         quick: bool,
         failures: &mut Vec<Error>,
     ) -> Result<()> {
-        let SessionResult { log, report, new_subagents, .. } = done;
-        let tip =
-            report.tip.as_ref().filter(|tip| !quick && tip.record.session() == Some(&report.key));
-        let commits = tip.map(|tip| cx.store.own_chapters(tip)).transpose()?.unwrap_or_default();
+        let SessionResult { log, report, base, new_subagents, .. } = done;
+        let old = base.as_ref().filter(|tip| !quick && tip.record.session() == Some(&report.key));
+        let commits = old.map(|tip| cx.store.own_chapters(tip)).transpose()?.unwrap_or_default();
         let chapters = commits.iter().filter_map(|commit| commit.record.chapter());
         let names = chapters.flat_map(|chapter| &chapter.subagents).chain(new_subagents);
         let mut absent: HashSet<_> = new_subagents.iter().collect();

@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::conversation::Step;
 use crate::error::Result;
 use crate::logs::{Log, resume};
-use crate::store::Store;
+use crate::store::{Commit, Store};
 
 pub struct SessionResult {
     pub log: Log,
@@ -22,6 +22,8 @@ pub struct SessionResult {
     pub is_new: bool,
     /// It went on from where the cache said that it had stopped.
     pub was_resumed: bool,
+    /// What the new chapters were committed on.
+    pub base: Option<Commit>,
     pub new_subagents: Vec<String>,
     pub progress: Option<Progress>,
     waiting: Option<(Heading, Vec<Step>)>,
@@ -99,6 +101,7 @@ pub fn archive_session(cx: &Context, job: &Job<'_>) -> Result<SessionResult> {
         is_new: point.branch.is_none() && !report.chapters.is_empty(),
         report,
         was_resumed,
+        base: point.base,
         new_subagents: written.subagents,
         progress,
         waiting: heading.map(|heading| (heading, rest)),

@@ -88,7 +88,7 @@ pub fn among(
     let by_path = Vec::from_iter(registered.into_values().filter(is_wanted));
 
     let logs = parallel::map(&ours, |(host, header, source)| {
-        Log::with_header(*host, header.clone(), source.clone())
+        Log::with_header(*host, Some(header.clone()), source.clone())
     });
     let by_path =
         parallel::map_with(store, &by_path, last_read).into_iter().filter_map(Result::transpose);

@@ -31,9 +31,7 @@ pub struct Log {
 
 impl Log {
     pub fn of(host: &'static dyn Host, source: Source) -> Result<Self> {
-        let path = dunce::canonicalize(&source.path).or_cannot("read", &source.path)?;
-        let source = Source { path, ..source };
-        Self::with_header(host, host.header(&source)?, source)
+        Self::with_header(host, None, source)
     }
 
     /// Whether no agent is at work on it, so that a turn which never ended is over. `last_record`
@@ -46,13 +44,11 @@ impl Log {
             || is_older(last_record, STILL_AFTER) && is_older(self.revision.written, COPIED_WITHIN)
     }
 
-    fn with_header(host: &'static dyn Host, header: Header, source: Source) -> Result<Self> {
+    /// The header is read, unless it is known.
+    fn with_header(host: &'static dyn Host, known: Option<Header>, source: Source) -> Result<Self> {
         let path = dunce::canonicalize(&source.path).or_cannot("read", &source.path)?;
-        Ok(Self {
-            host,
-            header,
-            revision: host.revision(&source)?,
-            source: Source { path, ..source },
-        })
+        let source = Source { path, ..source };
+        let header = known.map_or_else(|| host.header(&source), Ok)?;
+        Ok(Self { host, header, revision: host.revision(&source)?, source })
     }
 }
