@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use memchr::memmem;
+use memchr::memmem::{self, Finder};
 use serde::Serialize;
 
 use super::document::Kind;
@@ -18,7 +19,9 @@ const FIELDS: [&str; 4] = ["plan", "files", "branch", "session"];
 /// These may have been drawn from an echo.
 const LABELS: [&str; 2] = ["title", "summary"];
 /// How a stub begins.
-const STUB: &str = "[git-chapters stored ";
+static STUB: LazyLock<Finder> = LazyLock::new(|| Finder::new("[git-chapters stored "));
+/// More bytes than the markup between two texts mostly has.
+const NEAR: usize = 128;
 
 pub struct Searchable<'a> {
     pub text: &'a str,
@@ -152,7 +155,11 @@ impl<'a> Searchable<'a> {
 
     /// Adds the first `wanted` in `rest`, which then begins after it.
     fn add_next(&mut self, wanted: &str, rest: &mut Range<usize>, speaker: Option<Speaker>) {
-        if let Some(at) = memmem::find(self.text[rest.clone()].as_bytes(), wanted.as_bytes()) {
+        let (text, wanted) = (self.text[rest.clone()].as_bytes(), wanted.as_bytes());
+        // It nearly always starts within a few bytes, and preparing a search reads all of it.
+        let near = (0..text.len().min(NEAR))
+            .find(|at| text[*at..].first() == wanted.first() && text[*at..].starts_with(wanted));
+        if let Some(at) = near.or_else(|| memmem::find(text, wanted)) {
             self.add(rest.start + at..rest.start + at + wanted.len(), speaker);
             rest.start += at + wanted.len();
         }
@@ -173,8 +180,8 @@ fn hashes(part: &conversation::Part) -> impl Iterator<Item = &str> {
 
 /// What is left of `text` without the markers for secrets and the words that open a stub.
 pub fn between_markers(text: &str) -> Vec<Range<usize>> {
-    let opening = &text[..text.floor_char_boundary(512)];
-    let stub = opening.find(STUB).and_then(|at| Some(at..at + text[at..].find(":\n")?));
+    let stub = STUB.find(&text.as_bytes()[..text.len().min(512)]);
+    let stub = stub.and_then(|at| Some(at..at + text[at..].find(":\n")?));
     let mut markers: Vec<_> = secrets::markers(text).chain(stub).collect();
     markers.sort_by_key(|marker| marker.start);
     let (mut ranges, mut start) = (Vec::new(), 0);
