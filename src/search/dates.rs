@@ -6,7 +6,7 @@ use jiff::{Span, Timestamp, ToSpan};
 
 use crate::words::english;
 
-/// What happened on a day is often talked about in the days after it.
+/// What happened on a day or in a month is often talked about in the days after it.
 const DAYS_AFTER: i32 = 7;
 
 // No word holds an `@`, so these meet no other term.
@@ -47,12 +47,16 @@ pub fn named(words: &[&str]) -> Vec<Vec<String>> {
                 (english::month(word).filter(|_| !is_verb), day)
             }
         };
-        groups.extend(month.map(|month| vec![month_term(month)]));
-        if let Some(date) = month.zip(day).and_then(|(month, day)| Date::new(2000, month, day).ok())
-        {
-            groups.push(vec![day_term(date)]);
-            groups.push((0..=DAYS_AFTER).map(|after| day_term(date + after.days())).collect());
-        }
+        let Some(month) = month else { continue };
+        groups.push(vec![month_term(month)]);
+        let Ok(first) = Date::new(2000, month, day.unwrap_or(1)) else { continue };
+        let (own, last) = match day {
+            Some(_) => (day_term(first), first),
+            None => (month_term(month), first.last_of_month()),
+        };
+        groups.extend(day.map(|_| vec![own.clone()]));
+        let after = (1..=DAYS_AFTER).map(|days| day_term(last + days.days()));
+        groups.push(after.chain([own]).collect());
     }
     groups
 }
@@ -124,5 +128,15 @@ mod tests {
             assert!(own.iter().all(|term| groups.contains(&vec![term.clone()])), "{words:?}");
         }
         assert!(named(&["it", "may", "fail"]).is_empty());
+    }
+
+    #[test]
+    fn the_week_after_a_month_counts_for_half() {
+        let met = |month, day| {
+            let own = terms(jiff::civil::date(2026, month, day));
+            let groups = named(&["in", "December"]);
+            groups.iter().filter(|group| group.iter().any(|term| own.contains(term))).count()
+        };
+        assert_eq!([met(11, 30), met(12, 1), met(1, 7), met(1, 8)], [0, 2, 1, 0]);
     }
 }

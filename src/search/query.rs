@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::dates;
-use super::index::{Index, IndexResult, Indexes, PROMPT, Postings};
+use super::index::{Index, IndexResult, Indexes, PROMPT, Postings, SUMMARY};
 use super::searchable::between_markers;
 use crate::words::{self, english};
 
@@ -31,6 +31,9 @@ pub struct Query {
     pub required: Vec<Rc<Postings>>,
     /// The words that are nowhere in the archive.
     pub absent: Vec<String>,
+    /// Where the prompts begin and end, and the hosts' summaries.
+    pub prompts: Postings,
+    pub summaries: Postings,
 }
 
 fn words_of(text: &str) -> Vec<&str> {
@@ -46,10 +49,11 @@ pub fn normalised(typed: &str) -> Option<String> {
 impl Query {
     pub fn new(indexes: &Indexes, text: &str, only_prompts: bool) -> IndexResult<Self> {
         let all = words_of(text);
-        let prompts = only_prompts.then(|| indexes.postings(|index| index.postings(PROMPT)));
+        let of_term = |term: &str| indexes.postings(|index| index.postings(term));
+        let (prompts, summaries) = (of_term(PROMPT)?, of_term(SUMMARY)?);
         let mut lookup = Lookup {
             indexes,
-            prompts: prompts.transpose()?,
+            prompts: only_prompts.then_some(&prompts),
             known: HashMap::new(),
             allows_typos: text.trim().contains(' '),
         };
@@ -82,11 +86,11 @@ impl Query {
         let any_clause = || Postings::union(clauses.iter().map(|clause| &*clause.postings));
         required.extend(only_prompts.then(any_clause).map(Rc::new));
         let any_of = |terms: Vec<String>| {
-            let lists = terms.iter().map(|term| indexes.postings(|index| index.postings(term)));
+            let lists = terms.iter().map(|term| of_term(term));
             Ok(Postings::union(&lists.collect::<IndexResult<Vec<_>>>()?))
         };
         let dates = dates::named(&all).into_iter().map(any_of).collect::<IndexResult<_>>()?;
-        Ok(Self { clauses, pairs, dates, whole, required, absent })
+        Ok(Self { clauses, pairs, dates, whole, required, absent, prompts, summaries })
     }
 }
 
@@ -147,7 +151,7 @@ fn weighed<'a>(text: &'a str, all: &[&'a str]) -> (Weights<'a>, Vec<Vec<String>>
 struct Lookup<'a> {
     indexes: &'a Indexes<'a>,
     /// Where the prompts begin and end, if only they are searched.
-    prompts: Option<Postings>,
+    prompts: Option<&'a Postings>,
     known: HashMap<String, Rc<Postings>>,
     /// Only other words can tell a typo from a different name.
     allows_typos: bool,
@@ -156,7 +160,7 @@ struct Lookup<'a> {
 impl Lookup<'_> {
     fn read(&self, read: impl Fn(&Index) -> IndexResult<Postings>) -> IndexResult<Rc<Postings>> {
         let postings = self.indexes.postings(read)?;
-        Ok(Rc::new(match &self.prompts {
+        Ok(Rc::new(match self.prompts {
             Some(prompts) => postings.within(prompts),
             None => postings,
         }))

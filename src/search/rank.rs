@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use super::Kind;
-use super::index::{Document, IndexError, IndexResult, Indexes, Postings};
-use super::query::Query;
+use super::index::{Document, IndexError, IndexResult, Indexes, Postings, is_within};
+use super::query::{Clause, Query};
 use super::searchable::Searchable;
 
 const SATURATION: f32 = 1.2;
@@ -18,6 +18,12 @@ const PAIR: f32 = 0.5;
 const NEAR: u32 = 5;
 /// What was said explains; what a tool printed mostly mentions.
 const ARTIFACT: f32 = 0.8;
+/// What a word counts for in a passage. People remember what they asked, and a host's summary only
+/// repeats earlier chapters.
+const IN_PROMPT: f32 = 1.5;
+const IN_SUMMARY: f32 = 0.5;
+/// A date holds for the whole and for every passage.
+const DATE: f32 = 3.0;
 /// How many of the best documents have their passages scored.
 const CANDIDATES: usize = 300;
 
@@ -37,12 +43,17 @@ impl Scored {
     }
 }
 
-/// A position, and the number of the clause that occurs there.
-pub type Occurrence = (u32, usize);
+#[derive(Clone, Copy)]
+struct Occurrence {
+    position: u32,
+    clause: usize,
+    weight: f32,
+}
 
-/// Each document's kind, and its length against the mean of that kind.
+/// Each document's kind and length in words, and the mean length of each kind.
 pub struct Collection {
     documents: Vec<Option<(Kind, f32)>>,
+    means: [f32; Kind::ALL.len()],
     words: f32,
 }
 
@@ -64,10 +75,7 @@ impl Collection {
             return Err(IndexError::corrupt());
         }
         let means = totals.map(|(count, words)| (words as f32 / count as f32).max(1.0));
-        for (kind, length) in documents.iter_mut().flatten() {
-            *length /= means[*kind as usize];
-        }
-        Ok(Self { documents, words: totals.iter().map(|(_, words)| *words as f32).sum() })
+        Ok(Self { documents, means, words: totals.iter().map(|(_, words)| *words as f32).sum() })
     }
 
     pub fn kind(&self, document: Document) -> Option<Kind> {
@@ -121,17 +129,17 @@ impl<'a> Ranker<'a> {
         for clause in &self.query.clauses {
             let worth = clause.weight * rarity_of(&clause.postings);
             for (document, count) in clause.postings.counts() {
-                if let Some(Some((_, length))) = documents.get(document as usize) {
+                if let Some(Some((kind, words))) = documents.get(document as usize) {
+                    let length = words / self.collection.means[*kind as usize];
                     let half = SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
-                    scores[document as usize] += worth * saturated(count, half);
+                    scores[document as usize] += worth * saturated(count as f32, half);
                 }
             }
         }
-        // A date counts twice, since it holds for the whole and for every passage.
         for date in &self.query.dates {
             for (document, _) in date.counts() {
                 if let Some(score) = scores.get_mut(document as usize) {
-                    *score += 2.0 * rarity_of(date);
+                    *score += DATE * rarity_of(date);
                 }
             }
         }
@@ -149,48 +157,59 @@ impl<'a> Ranker<'a> {
     }
 
     /// In order of position.
-    pub fn occurrences(&self, document: Document) -> Vec<Occurrence> {
-        let clauses = self.query.clauses.iter().enumerate();
-        let mut all: Vec<_> = clauses
-            .flat_map(|(n, clause)| clause.postings.positions(document).map(move |at| (at, n)))
-            .collect();
-        all.sort();
+    fn occurrences(&self, document: Document) -> Vec<Occurrence> {
+        let [prompts, summaries] = [&self.query.prompts, &self.query.summaries]
+            .map(|bounds| Vec::from_iter(bounds.positions(document)));
+        // Prompts stand out only where they are the lesser part.
+        let typed: u32 = prompts.as_chunks().0.iter().map(|[start, end]| end - start).sum();
+        let words = self.collection.documents[document as usize].map_or(0.0, |(_, words)| words);
+        let in_prompt = (words / typed.max(1) as f32 / 2.0).clamp(1.0, IN_PROMPT);
+        let mut all = Vec::new();
+        for (clause, Clause { postings, .. }) in self.query.clauses.iter().enumerate() {
+            all.extend(postings.positions(document).map(|position| {
+                let weight = match position {
+                    at if is_within(&prompts, at) => in_prompt,
+                    at if is_within(&summaries, at) => IN_SUMMARY,
+                    _ => 1.0,
+                };
+                Occurrence { position, clause, weight }
+            }));
+        }
+        all.sort_by_key(|found| found.position);
         all
     }
 
     fn by_passages(&self, occurrences: &[Occurrence]) -> f32 {
         let best = PASSAGES.map(|width| self.best_passage(occurrences, width).0);
-        let mut near = vec![false; self.query.pairs.len()];
-        for (at, (position, first)) in occurrences.iter().enumerate() {
-            for (_, second) in
-                occurrences[at + 1..].iter().take_while(|(next, _)| next - position <= NEAR)
-            {
-                for pair in [(*first, *second), (*second, *first)] {
+        let mut near = vec![0.0_f32; self.query.pairs.len()];
+        for (at, first) in occurrences.iter().enumerate() {
+            let later = occurrences[at + 1..].iter();
+            for second in later.take_while(|next| next.position - first.position <= NEAR) {
+                for pair in [(first.clause, second.clause), (second.clause, first.clause)] {
                     if let Ok(found) = self.query.pairs.binary_search(&pair) {
-                        near[found] = true;
+                        near[found] = near[found].max(first.weight);
                     }
                 }
             }
         }
-        let pairs = self.query.pairs.iter().zip(near).filter(|(_, near)| *near);
-        let pairs: f32 = pairs.map(|((a, b), _)| self.worth[*a].min(self.worth[*b])).sum();
-        best.iter().sum::<f32>() / PASSAGES.len() as f32 + PAIR * pairs
+        let pairs = self.query.pairs.iter().zip(near);
+        let pairs = pairs.map(|((a, b), weight)| weight * self.worth[*a].min(self.worth[*b]));
+        best.iter().sum::<f32>() / PASSAGES.len() as f32 + PAIR * pairs.sum::<f32>()
     }
 
     /// The score of the best stretch of `width` words, and the occurrences in it.
     fn best_passage<'o>(&self, all: &'o [Occurrence], width: u32) -> (f32, &'o [Occurrence]) {
-        let gain = |clause: usize, count: u32| {
-            self.worth[clause] * (saturated(count + 1, SATURATION) - saturated(count, SATURATION))
+        let mut counts = vec![0.0; self.worth.len()];
+        let mut gain = |clause: usize, by: f32| {
+            let before = saturated(counts[clause], SATURATION);
+            counts[clause] += by;
+            self.worth[clause] * (saturated(counts[clause], SATURATION) - before)
         };
-        let (mut counts, mut start, mut score) = (vec![0; self.worth.len()], 0, 0.0);
-        let mut best = (0.0, &all[..0]);
-        for (end, &(position, clause)) in all.iter().enumerate() {
-            score += gain(clause, counts[clause]);
-            counts[clause] += 1;
-            while position - all[start].0 >= width {
-                let (_, leaving) = all[start];
-                counts[leaving] -= 1;
-                score -= gain(leaving, counts[leaving]);
+        let (mut best, mut start, mut score) = ((0.0, &all[..0]), 0, 0.0);
+        for (end, entering) in all.iter().enumerate() {
+            score += gain(entering.clause, entering.weight);
+            while entering.position - all[start].position >= width {
+                score += gain(all[start].clause, -all[start].weight);
                 start += 1;
             }
             // The margin keeps rounding from preferring a later passage that is only as good.
@@ -206,20 +225,24 @@ impl<'a> Ranker<'a> {
     pub fn focus(&self, found: &Scored, searchable: &Searchable) -> usize {
         let Searchable { text, body, .. } = *searchable;
         let first_of_body = searchable.words().take_while(|(at, _)| *at < body).count() as u32;
-        let all: Vec<Occurrence> = match found.whole {
-            true => self.query.whole.positions(found.document).map(|at| (at, 0)).collect(),
+        let in_order = self.query.whole.positions(found.document);
+        let all = match found.whole {
+            true => {
+                in_order.map(|position| Occurrence { position, clause: 0, weight: 1.0 }).collect()
+            }
             false => self.occurrences(found.document),
         };
-        let in_body = &all[all.partition_point(|(position, _)| *position < first_of_body)..];
+        let in_body = &all[all.partition_point(|found| found.position < first_of_body)..];
         let all = if in_body.is_empty() { &all } else { in_body };
         let passage = if found.whole { &all[..1] } else { self.best_passage(all, PASSAGES[0]).1 };
-        let needed = passage.last().map_or(0, |(position, _)| *position as usize + 1);
+        let needed = passage.last().map_or(0, |last| last.position as usize + 1);
         let offsets: Vec<_> = searchable.words().take(needed).map(|(at, _)| at).collect();
-        let offset = |position: u32| offsets.get(position as usize).copied().unwrap_or(text.len());
-        let lines = passage.chunk_by(|a, b| !text[offset(a.0)..offset(b.0)].contains('\n'));
+        let offset =
+            |found: &Occurrence| *offsets.get(found.position as usize).unwrap_or(&text.len());
+        let lines = passage.chunk_by(|a, b| !text[offset(a)..offset(b)].contains('\n'));
         let worth = |line: &[Occurrence]| self.best_passage(line, u32::MAX).0;
         let best = lines.rev().max_by(|a, b| worth(a).total_cmp(&worth(b)));
-        best.map_or(body, |line| offset(line[0].0))
+        best.map_or(body, |line| offset(&line[0]))
     }
 }
 
@@ -233,6 +256,6 @@ fn rarity(having: f32, all: f32) -> f32 {
 }
 
 /// Rises from 1 for one occurrence, and is half way to its limit at `half` of them.
-fn saturated(count: u32, half: f32) -> f32 {
-    count as f32 * (SATURATION + 1.0) / (count as f32 + half)
+fn saturated(count: f32, half: f32) -> f32 {
+    count * (SATURATION + 1.0) / (count + half)
 }

@@ -37,6 +37,19 @@ fn sessions(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
 }
 
 #[test]
+fn a_prompt_outranks_a_reply_and_that_a_hosts_summary() {
+    let (sandbox, words, rest) = (Sandbox::new(), "Cap the retry queue.", filler("other", 60));
+    let log = |id| Log::new(Host::Codex, id).turn("Start.", &rest);
+    sandbox.archive("../prompt.jsonl", log("prompt").turn(words, "Done.").turn("Go.", "Done."));
+    sandbox.archive("../reply.jsonl", log("reply").turn("Go.", words).turn("Go.", "Done."));
+    let summary = log("summary").record("compacted", json!({"message": words.repeat(2)}));
+    sandbox.archive("../summary.jsonl", summary.turn("Go.", "Done."));
+
+    let found = hits(&sandbox, &["queue of each retry"]);
+    assert_eq!(field(&found, "speaker"), ["user", "agent", "host"]);
+}
+
+#[test]
 fn names_paths_and_every_script_are_found_at_their_line() {
     let sandbox = archive_of(&[
         ("decoy", "A bar of foo. The main src is in rs. Get the user an id. 本日 据数"),

@@ -15,6 +15,8 @@ const BATCH_WORDS: usize = 256;
 pub const END: &str = "$";
 /// At the first word of each prompt, and after its last.
 pub const PROMPT: &str = "^";
+/// The same for each of a host's summaries.
+pub const SUMMARY: &str = "~";
 /// Before the hash of an artifact that a chapter cites as an echo.
 pub const ECHO: &str = "=";
 
@@ -63,10 +65,13 @@ impl Builder {
                     position += 1;
                 }
             }
-            if span.speaker == Some(Speaker::User) {
-                self.add_term(PROMPT.to_owned(), document, start);
-                self.add_term(PROMPT.to_owned(), document, position);
-            }
+            let bound = match span.speaker {
+                Some(Speaker::User) => PROMPT,
+                Some(Speaker::Host) => SUMMARY,
+                _ => continue,
+            };
+            self.add_term(bound.to_owned(), document, start);
+            self.add_term(bound.to_owned(), document, position);
         }
         self.occurrences += position as usize;
         let dates = time.map(date_of).into_iter().flat_map(dates::terms);
@@ -85,7 +90,11 @@ impl Builder {
     #[inline]
     fn spelling(&mut self, word: &str, onward: &str) -> Spelling {
         let packed = size_of::<u128>().checked_sub(word.len()).map(|spare| {
-            u128::from_le_bytes(padded(onward.as_bytes())) & (u128::MAX >> (8 * spare))
+            let start = match onward.as_bytes().first_chunk() {
+                Some(bytes) => u128::from_le_bytes(*bytes),
+                None => padded(onward),
+            };
+            start & (u128::MAX >> (8 * spare))
         });
         let known = packed.map_or_else(|| self.long.get(word), |key| self.short.get(&key));
         known.copied().unwrap_or_else(|| self.learn(word, packed))
@@ -122,7 +131,7 @@ impl Builder {
     pub fn finish(self) -> impl Iterator<Item = (String, Vec<u8>)> {
         let Self { terms, mut lists, .. } = self;
         // Most terms differ in their first bytes, which then spare the sort a look at the rest.
-        let start = |term: &str| u64::from_be_bytes(padded(term.as_bytes()));
+        let start = |term: &str| (padded(term) as u64).swap_bytes();
         let mut terms =
             Vec::from_iter(terms.into_iter().map(|(term, list)| (start(&term), term, list)));
         terms.sort_unstable();
@@ -131,10 +140,7 @@ impl Builder {
     }
 }
 
-/// The first `N` bytes, with zeros for any that are lacking.
-fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
-    bytes
-        .first_chunk()
-        .copied()
-        .unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
+/// The first 16 bytes, lowest first, with zeros for any that are lacking.
+fn padded(text: &str) -> u128 {
+    text.bytes().take(16).rev().fold(0, |packed, byte| packed << 8 | u128::from(byte))
 }

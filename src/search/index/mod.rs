@@ -21,15 +21,15 @@ use rusqlite::Connection;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use self::builder::PROMPT;
+pub use self::builder::{PROMPT, SUMMARY};
 pub use self::combined::{Indexes, Searched, not_searched, with};
-pub use self::postings::{Document, Postings};
+pub use self::postings::{Document, Postings, is_within};
 use self::segments::Segment;
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::{Id, Store};
 
 /// Raise this whenever the schema, or the terms that a text gives, change.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 const SCHEMA: &str = "
     CREATE TABLE state (value BLOB);

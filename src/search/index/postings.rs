@@ -83,13 +83,13 @@ impl Postings {
         }));
     }
 
-    /// Those of these occurrences that lie in a span. `bounds` has each span's start, then its end.
+    /// Those of these occurrences that lie within `bounds`.
     pub fn within(&self, bounds: &Self) -> Self {
         let mut kept = Writer::default();
         for entry in &self.entries {
             let bounds: Vec<_> = bounds.positions(entry.document).collect();
-            let is_inside = |at: &u32| bounds.partition_point(|bound| bound <= at) % 2 == 1;
-            self.positions_of(entry).filter(is_inside).for_each(|at| kept.push(entry.document, at));
+            let inside = self.positions_of(entry).filter(|at| is_within(&bounds, *at));
+            inside.for_each(|at| kept.push(entry.document, at));
         }
         Self::decode(kept.into_bytes())
     }
@@ -147,6 +147,11 @@ impl FromIterator<(Document, u32)> for Postings {
         sorted.into_iter().for_each(|(document, position)| writer.push(document, position));
         Self::decode(writer.into_bytes())
     }
+}
+
+/// `bounds` has each span's start, then its end.
+pub fn is_within(bounds: &[u32], position: u32) -> bool {
+    bounds.partition_point(|bound| *bound <= position) % 2 == 1
 }
 
 /// Where a term first occurs in each document, straight from its bytes and in their order.
