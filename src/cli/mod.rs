@@ -165,7 +165,13 @@ fn parsed<A: FromArgMatches>(given: &ArgMatches) -> A {
 
 /// Runs the command line with this process's arguments, environment and standard streams.
 pub fn run() -> ExitCode {
-    // Hooks and searches run all day, and defining every other command would slow each start.
+    // These two run all day, so they do without even the definition of the program.
+    if let Some(hook) = usage::alone::<hook::Hook>("hook") {
+        return conclude(&Ui::new(None, false), |ui| hook.run(ui));
+    } else if let Some(search) = usage::alone::<search::Search>("search") {
+        return conclude(&Ui::new(None, false), |ui| search.run(ui));
+    }
+    // Defining every command takes longer than some take to run.
     let program = match args_os().nth(1).and_then(|first| Command::named(first.to_str()?)) {
         Some(command) => Cli::command().subcommand(command.definition()),
         None => usage::program(),
@@ -179,11 +185,14 @@ pub fn run() -> ExitCode {
         }
     };
     let Cli { directory, json } = parsed(&given);
-    let ui = Ui::new(directory, json);
-    let outcome = match given.subcommand() {
-        Some((name, own)) => (Command::named(name).expect("clap knows no other").run)(own, &ui),
-        None => overview::run(&ui),
-    };
+    conclude(&Ui::new(directory, json), |ui| match given.subcommand() {
+        Some((name, own)) => (Command::named(name).expect("clap knows no other").run)(own, ui),
+        None => overview::run(ui),
+    })
+}
+
+fn conclude(ui: &Ui, work: impl FnOnce(&Ui) -> Result<()>) -> ExitCode {
+    let outcome = work(ui);
     ui.remark_on_first_use();
     outcome.and_then(|()| ui.flush()).map_or_else(|error| ui.fail(&error), |()| ExitCode::SUCCESS)
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{Command, CommandFactory};
+use clap::{Args, Command, CommandFactory};
 
 use super::{Cli, groups};
 use crate::error::Error;
@@ -34,6 +34,14 @@ pub fn program() -> Command {
     }
     write!(help, "\n{heading}Options:{heading:#}\n{{options}}{{after-help}}").ok();
     program.help_template(help)
+}
+
+/// The arguments of the command `name`, if the command line is that, is valid and has no global flag.
+pub fn alone<A: Args>(name: &'static str) -> Option<A> {
+    std::env::args_os().nth(1).filter(|command| command == name)?;
+    let found =
+        A::augment_args(Command::new(name)).try_get_matches_from(std::env::args_os().skip(1));
+    A::from_arg_matches(&found.ok()?).ok()
 }
 
 /// The failure in our own terms. `None` where clap's own words serve, as they do for help.
