@@ -32,7 +32,6 @@ pub const FLAGS: &[&str] = &[
     "promptCacheRequested",
     "requestedModel",
     "role",
-    "slug",
     "thinkingDisplay",
     "thinkingMetadata",
     "toolCallEnded",
@@ -41,9 +40,6 @@ pub const FLAGS: &[&str] = &[
     "toolResultRemedy",
     "toolResultWriteKind",
     "turnOrigin",
-    "type",
-    "userType",
-    "version",
 ];
 
 #[derive(Default, Deserialize)]
@@ -104,6 +100,11 @@ pub struct Record<'a> {
     shape: IgnoredAny,
     todos: IgnoredAny,
     api_error_params: IgnoredAny,
+    // Nearly every record has these, and naming them spares it a map of unknown fields.
+    request_id: IgnoredAny,
+    slug: IgnoredAny,
+    user_type: IgnoredAny,
+    version: IgnoredAny,
     #[serde(flatten)]
     pub unknown: Map<String, Value>,
 }
@@ -219,6 +220,10 @@ pub struct Message {
     pub stop_reason: Option<String>,
     /// Parsed apart, so that an odd count does not cost the message.
     usage: Option<Box<RawValue>>,
+    #[serde(default, rename = "role")]
+    _role: IgnoredAny,
+    #[serde(default, rename = "type")]
+    _kind: IgnoredAny,
     #[serde(flatten)]
     pub unknown: Map<String, Value>,
 }

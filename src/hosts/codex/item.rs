@@ -13,7 +13,7 @@ use crate::hosts::blocks;
 pub const WELCOME: &str = "You are the newly spawned agent.";
 
 /// Fields of an item or a block that say nothing of their own.
-const FLAGS: [&str; 6] = ["detail", "execution", "phase", "recipient", "status", "type"];
+const FLAGS: [&str; 5] = ["detail", "execution", "phase", "recipient", "status"];
 
 /// Tool schemas, snapshots and compactions that only the model's maker can read.
 const OPAQUE: [&str; 7] = [

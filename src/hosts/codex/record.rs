@@ -172,6 +172,7 @@ pub struct Block {
     #[serde(alias = "audio_url")]
     image_url: Option<String>,
     pub annotations: Value,
+    r#type: IgnoredAny,
     #[serde(flatten)]
     pub unknown: Map<String, Value>,
 }
