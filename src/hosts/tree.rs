@@ -5,9 +5,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::ids;
-use super::records::{Position, Records};
 use super::sink::{Sink, fingerprint};
+use super::{ids, records};
 
 /// Each record's parent. Few logs have a rewind, so this is read only once one is met.
 #[derive(Default)]
@@ -50,7 +49,6 @@ impl Tree {
     }
 }
 
-/// The log's own reader reports any damage.
 fn parents(log: &Path) -> HashMap<u64, Option<u64>> {
     #[derive(Deserialize)]
     struct Link {
@@ -59,12 +57,6 @@ fn parents(log: &Path) -> HashMap<u64, Option<u64>> {
         #[serde(rename = "parentId", alias = "parentUuid")]
         parent: Option<String>,
     }
-    let mut parents = HashMap::new();
-    let Ok(mut records) = Records::open(log, Position::default()) else { return parents };
-    while let Ok(Some(record)) = records.next(&mut Vec::new()) {
-        if let Ok(Link { id, parent }) = serde_json::from_str(&record) {
-            parents.insert(anchor(&id), parent.as_deref().map(anchor));
-        }
-    }
-    parents
+    let links = records::scan(log, |record, _| serde_json::from_str::<Link>(record)).flatten();
+    links.map(|link| (anchor(&link.id), link.parent.as_deref().map(anchor))).collect()
 }

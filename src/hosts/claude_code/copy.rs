@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use super::find;
 use super::record::{Message, Record, usable};
 use crate::hosts::integration::read_json;
-use crate::hosts::records::{self, Position, Records};
-use crate::hosts::{files, markup};
+use crate::hosts::{files, markup, records};
 
 /// The conversation that was copied.
 pub struct Original {
@@ -37,12 +36,7 @@ impl Original {
 
     /// The ids of its messages, if its log is still there.
     pub fn messages(&self) -> HashSet<String> {
-        let mut ids = HashSet::new();
-        let Ok(mut records) = Records::open(&self.log, Position::default()) else { return ids };
-        while let Ok(Some(record)) = records.next(&mut Vec::new()) {
-            ids.extend(message_id(&record));
-        }
-        ids
+        records::scan(&self.log, |record, _| message_id(record)).flatten().collect()
     }
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
 use super::record::{Record, usable};
-use crate::hosts::records::{Position, Records};
+use crate::hosts::records;
 
 const RECENT: usize = 48;
 
@@ -61,14 +61,7 @@ pub fn identity(record: &Record) -> Option<u64> {
 
 /// The log was just read this far. If it now cannot be, a repeat is kept rather than a message lost.
 fn before(log: &Path, line: u64) -> HashSet<u64> {
-    let mut all = HashSet::new();
-    let Ok(mut records) = Records::open(log, Position::default()) else { return all };
-    while let Ok(Some(text)) = records.next(&mut Vec::new()) {
-        let id = Record::parse(&text).ok().and_then(|record| identity(&record));
-        if records.line() >= line {
-            break;
-        }
-        all.extend(id);
-    }
-    all
+    let ids =
+        records::scan(log, |text, at| (at < line).then(|| identity(&Record::parse(text).ok()?)));
+    ids.map_while(|id| id).flatten().collect()
 }

@@ -79,12 +79,12 @@ fn speaker(source: Origin, replaces: bool) -> (Kind, Option<String>) {
 }
 
 /// A slash command whose words the log holds nowhere else, such as the objective of `/goal`.
-pub fn typed_command(data: &Value) -> Option<Entry> {
+pub fn typed_command(data: &Value) -> Option<Part> {
     let (name, words) = (data["name"].as_str()?, data["args"].as_str()?);
     // The host repeats the words of `/plan` as a prompt, and `/permission` only changes a setting.
     if words.trim().is_empty() || matches!(name, "plan" | "permission") {
         return None;
     }
     let gap = if words.starts_with(char::is_whitespace) { "" } else { " " };
-    Some(Entry::of_text(Kind::Human, format!("/{name}{gap}{words}")))
+    Some(Part::text(format!("/{name}{gap}{words}")))
 }

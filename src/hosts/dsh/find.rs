@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::header::Opening;
+use super::header;
 use crate::Environment;
 use crate::hosts::{Found, Source, files};
 
@@ -48,7 +48,7 @@ fn log_in(project: &Path, id: &str) -> Option<PathBuf> {
 
 fn log_of(session: &Path, id: &str) -> Option<PathBuf> {
     let log = current_log(session)?;
-    Opening::of(&log).is_ok_and(|opening| opening.id == id).then_some(log)
+    header::first_line(&log).is_ok_and(|first| first["id"] == id).then_some(log)
 }
 
 pub fn current_log(session: &Path) -> Option<PathBuf> {

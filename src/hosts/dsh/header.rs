@@ -6,29 +6,39 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::NAME;
-use super::record::{EndSeed, Record, count};
+use super::record::{Record, number};
 use crate::conversation::{Copied, Header, SessionKey};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::hosts::records::{self, Position, Records};
 use crate::hosts::time;
 
 const END_SEED: &str = "session/end-seed";
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Opening {
-    r#type: String,
-    pub id: String,
-    #[serde(default, deserialize_with = "count")]
-    version: Option<u64>,
-    #[serde(default)]
-    created_at: Value,
-    cwd: Option<PathBuf>,
-    parent_session: Option<String>,
-    origin: Option<String>,
-    is_seeded: Option<bool>,
-    /// Before v2: how many events were copied.
-    seed_length: Option<u64>,
+pub fn is_header(record: &Value) -> bool {
+    record["type"] == "session" && record["id"].is_string()
+}
+
+pub fn first_line(log: &Path) -> Result<Value> {
+    records::header(log, NAME, is_header)
+}
+
+pub fn read(first_line: &Value) -> Header {
+    let text = |key: &str| first_line[key].as_str();
+    let is_seeded = first_line["isSeeded"] == true || seed_length(first_line).is_some();
+    Header {
+        subagent: text("origin") == Some("subagent"),
+        started: time::parse(&first_line["createdAt"]),
+        directory: text("cwd").map(PathBuf::from),
+        format: Some(format!("v{}", number(&first_line["version"]).unwrap_or(0))),
+        parent: text("parentSession").map(|id| SessionKey::new(NAME, id)),
+        copied: if is_seeded { Copied::Marked } else { Copied::No },
+        ..Header::new(SessionKey::new(NAME, text("id").unwrap_or_default()))
+    }
+}
+
+/// Before v2: how many events were copied.
+fn seed_length(first_line: &Value) -> Option<u64> {
+    number(&first_line["seedLength"]).filter(|length| *length > 0)
 }
 
 /// Where a fork's copy of its parent ends.
@@ -40,24 +50,10 @@ pub enum CopyEnd {
     Markers(u64),
 }
 
-impl Opening {
-    pub fn of(log: &Path) -> Result<Self> {
-        let parse = |record: &str| {
-            serde_json::from_str::<Self>(record).ok().filter(|first| first.r#type == "session")
-        };
-        records::first(log, parse)?.ok_or_else(|| {
-            Error::input(format!("{} does not open with a dsh session header", log.display()))
-                .with_hint("archive a whole copy of the log")
-        })
-    }
-
-    pub fn is_subagent(&self) -> bool {
-        self.origin.as_deref() == Some("subagent")
-    }
-
-    pub fn seed(&self, log: &Path) -> Result<Option<CopyEnd>> {
-        if self.is_seeded != Some(true) {
-            return Ok(self.seed_length.filter(|length| *length > 0).map(CopyEnd::Events));
+impl CopyEnd {
+    pub fn of(log: &Path, first_line: &Value) -> Result<Option<Self>> {
+        if first_line["isSeeded"] != true {
+            return Ok(seed_length(first_line).map(Self::Events));
         }
         let mut records = Records::open(log, Position::default())?;
         let mut markers = 0;
@@ -66,16 +62,15 @@ impl Opening {
                 && serde_json::from_str(&text).is_ok_and(|record| ends_inherited(&record));
             markers += u64::from(marks);
         }
-        Ok(Some(CopyEnd::Markers(markers.max(1))))
+        Ok(Some(Self::Markers(markers.max(1))))
     }
-}
 
-impl CopyEnd {
     /// What is left of the copy after `record`.
     pub fn after(self, record: &Record) -> Option<Self> {
         match self {
             Self::Events(length) => {
-                let ends = record.seq.map_or(record.r#type == END_SEED, |seq| seq >= length - 1);
+                let seq = number(&record.seq);
+                let ends = seq.map_or(record.r#type == END_SEED, |seq| seq >= length - 1);
                 (!ends).then_some(self)
             }
             Self::Markers(left) if ends_inherited(record) => {
@@ -88,20 +83,5 @@ impl CopyEnd {
 
 /// Without the flag, the same event only marks a resume.
 fn ends_inherited(record: &Record) -> bool {
-    record.r#type == END_SEED && record.data().is_ok_and(|end: EndSeed| end.inherited)
-}
-
-impl From<Opening> for Header {
-    fn from(opening: Opening) -> Self {
-        let seeded = opening.is_seeded == Some(true) || opening.seed_length > Some(0);
-        Self {
-            subagent: opening.is_subagent(),
-            started: time::parse(&opening.created_at),
-            directory: opening.cwd,
-            format: Some(format!("v{}", opening.version.unwrap_or(0))),
-            parent: opening.parent_session.map(|id| SessionKey::new(NAME, id)),
-            copied: if seeded { Copied::Marked } else { Copied::No },
-            ..Self::new(SessionKey::new(NAME, opening.id))
-        }
-    }
+    record.r#type == END_SEED && record.data().is_ok_and(|end: Value| end["inherited"] == true)
 }

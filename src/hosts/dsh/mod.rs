@@ -17,7 +17,6 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use self::header::Opening;
 use self::read::Log;
 use super::{Found, Host, Mark, Profile, Reader, Source, Window, format};
 use crate::Environment;
@@ -39,15 +38,11 @@ impl Host for Dsh {
     }
 
     fn recognises(&self, opening: &[Value]) -> bool {
-        opening.iter().any(|record| {
-            record["type"] == "session"
-                && record["id"].is_string()
-                && record.get("createdAt").is_some()
-        })
+        opening.iter().any(|record| header::is_header(record) && record.get("createdAt").is_some())
     }
 
     fn header(&self, source: &Source) -> Result<Header> {
-        Opening::of(&source.path).map(Header::from)
+        Ok(header::read(&header::first_line(&source.path)?))
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {

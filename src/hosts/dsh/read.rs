@@ -9,15 +9,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::content;
-use super::header::{CopyEnd, Opening};
+use super::header::{self, CopyEnd};
 use super::plan;
-use super::record::{Dispatch, Message, Record};
-use crate::conversation::{Entry, Event, Fact, Outcome};
+use super::record::{Message, Record, number};
+use crate::conversation::{Entry, Event, Fact, Kind, Outcome};
 use crate::error::Result;
+use crate::hosts::blocks::{self, take, take_text};
 use crate::hosts::format::Format;
 use crate::hosts::sink::{Sink, fingerprint};
 use crate::hosts::tools::{Tools, todos};
-use crate::hosts::{Place, blocks, time};
+use crate::hosts::{Place, time};
 
 const NEWEST_VERSION: u64 = 4;
 
@@ -83,7 +84,7 @@ impl Format for Log {
 
     fn read(&mut self, text: &str, sink: &mut Sink) -> serde_json::Result<()> {
         let record: Record = serde_json::from_str(text)?;
-        self.seq = record.seq.or(record.seq0).or(self.seq);
+        self.seq = number(&record.seq).or(record.seq0).or(self.seq);
         (sink.time, sink.record_type) = (time::parse(&record.time), record.r#type.to_string());
         sink.is_from_parent = self.is_subagent && self.seed.is_none();
         let read = self.event(&record, sink);
@@ -105,8 +106,9 @@ impl Format for Log {
 
 impl Log {
     pub fn new(log: &Path) -> Result<Self> {
-        let opening = Opening::of(log)?;
-        Ok(Self { seed: opening.seed(log)?, is_subagent: opening.is_subagent(), ..Self::default() })
+        let first = header::first_line(log)?;
+        let is_subagent = header::read(&first).subagent;
+        Ok(Self { seed: CopyEnd::of(log, &first)?, is_subagent, ..Self::default() })
     }
 
     fn event(&mut self, record: &Record, sink: &mut Sink) -> serde_json::Result<()> {
@@ -123,9 +125,9 @@ impl Log {
             "assistant/message" => {
                 let message = record.message()?;
                 sink.model(message.source.model.as_deref().unwrap_or_default());
-                content::reply(message, sink)?
-                    .into_iter()
-                    .for_each(|entry| self.model_entry(entry, sink));
+                for entry in content::reply(message, sink)? {
+                    self.model_entry(entry, sink);
+                }
             }
             "tool/result" => self.result(record.message()?, sink)?,
             "tool/code-dispatch-start"
@@ -133,7 +135,7 @@ impl Log {
             | "tool/code-dispatch"
             | "tool/ptc-dispatch" => self.dispatched(record, sink)?,
             "command/run" => {
-                content::typed_command(&data()?).into_iter().for_each(|typed| sink.entry(typed))
+                sink.say(Kind::Human, Vec::from_iter(content::typed_command(&data()?)))
             }
             "turn/end" => {
                 let outcome = outcome(&data()?["reason"]);
@@ -146,21 +148,18 @@ impl Log {
                 self.child(data()?["childId"].as_str(), sink)
             }
             "working-directory/change" => {
-                sink.events
-                    .extend(data()?["cwd"].as_str().map(|folder| Event::Moved(folder.into())));
+                sink.events.extend(data()?["cwd"].as_str().map(|to| Event::Moved(to.into())));
             }
             "session" => {
-                let version = record.version.filter(|version| *version > NEWEST_VERSION);
+                let version = number(&record.version).filter(|version| *version > NEWEST_VERSION);
                 let warning =
                     |version| format!("format v{version} is new, and is read as v{NEWEST_VERSION}");
                 sink.events.extend(version.map(warning).map(Event::Warning));
             }
             "goal/change" => {
                 let goal = &data()?["goal"];
-                sink.goal(
-                    goal["phase"].as_str().unwrap_or("cleared"),
-                    goal["objective"].as_str().unwrap_or_default(),
-                );
+                let status = goal["phase"].as_str().unwrap_or("cleared");
+                sink.goal(status, goal["objective"].as_str().unwrap_or_default());
             }
             "todo/write" => {
                 let list = todos(&data()?);
@@ -169,27 +168,30 @@ impl Log {
                 }
             }
             "plan/mode" => sink.planning(data()?["active"] == true),
-            "session/title" | "request/context" | "request/header" | "system/message" => {
-                let fact = self.fact(&record.r#type, &data()?, sink);
-                sink.events.extend(fact.map(Event::Fact));
+            "session/title" => sink.fact(take_text(&mut data()?, "title").map(Fact::Title)),
+            "request/context" => {
+                sink.fact(blocks::count(&data()?["contextWindow"]).map(Fact::Window))
             }
-            other => {
-                let family = other.split('/').next().unwrap_or(other);
-                let is_in =
-                    |names: &[&str]| names.iter().any(|name| *name == other || *name == family);
-                match (is_in(BOOKKEEPING), is_in(INJECTED)) {
-                    _ if record.is_on_surface() && other != "developer/message" => {
-                        sink.is_understood = false
-                    }
-                    (true, _) => {}
-                    (_, true) => {
-                        let data = Some(data()?)
-                            .filter(|data| blocks::holds(data, |text| text.contains(' ')));
-                        sink.inject(other, data.map(blocks::as_words).unwrap_or_default());
-                    }
-                    _ => sink.is_understood = false,
-                }
+            "request/header" => {
+                let header = &data()?["header"];
+                self.tool_tokens = match &header["tools"] {
+                    Value::Null => Some(0),
+                    tools => tools.is_array().then(|| estimate(&tools.to_string())),
+                };
+                self.system_prompt(header["system"].as_str().unwrap_or_default(), sink)
             }
+            "system/message" => {
+                self.system_prompt(&texts(&data()?["message"]).collect::<String>(), sink)
+            }
+            kind if record.is_on_surface() && kind != "developer/message" => {
+                sink.is_understood = false
+            }
+            kind if is_among(BOOKKEEPING, kind) => {}
+            kind if is_among(INJECTED, kind) => {
+                let data = Some(data()?).filter(|it| blocks::holds(it, |text| text.contains(' ')));
+                sink.inject(kind, data.map(blocks::as_words).unwrap_or_default());
+            }
+            _ => sink.is_understood = false,
         }
         Ok(())
     }
@@ -204,8 +206,7 @@ impl Log {
             self.keep_unsent(sink);
         }
         let messages = change["inserted"].as_array().into_iter().flatten();
-        let blocks = messages.filter_map(|message| message["content"].as_array()).flatten();
-        self.queued.extend(blocks.filter_map(|block| block["text"].as_str()).map(str::to_owned));
+        self.queued.extend(messages.flat_map(texts).map(str::to_owned));
     }
 
     fn model_entry(&mut self, entry: Entry, sink: &mut Sink) {
@@ -239,29 +240,26 @@ impl Log {
     /// A call that a script makes. The script stands for the call, unless it puts a plan or a
     /// question to the user.
     fn dispatched(&mut self, record: &Record, sink: &mut Sink) -> serde_json::Result<()> {
-        let Dispatch { sub_call_id, name } = record.data()?;
+        let mut data: Value = record.data()?;
+        let name = blocks::required(take_text(&mut data, "name"))?;
+        let (id, arguments) = (take_text(&mut data, "subCallId"), take(&mut data, "arguments"));
+        let message = || record.message().map(|it| Message { tool_call_id: id.clone(), ..it });
+        let asks_user = name == plan::TOOL || name == super::tools::QUESTION;
         sink.is_newly_read |= name != plan::TOOL;
-        if name != plan::TOOL && name != super::tools::QUESTION {
-            if !record.r#type.ends_with("-start") {
+        match (asks_user, record.r#type.ends_with("-start")) {
+            (true, true) => self.model_entry(blocks::call(id, name, arguments), sink),
+            (true, false) => self.result(message()?, sink)?,
+            (false, true) => {}
+            (false, false) => {
                 // The script may have computed them.
-                let arguments = record.data::<Value>()?["arguments"].take();
                 if blocks::holds(&arguments, |text| !text.is_empty()) {
                     sink.inject("arguments", arguments.to_string());
                 }
-                let result = content::result(
-                    Message { tool_call_id: sub_call_id, ..record.message()? },
-                    sink,
-                )?;
+                let result = content::result(message()?, sink)?;
                 sink.entry(result.labelled(name));
             }
-            return Ok(());
         }
-        if record.r#type.ends_with("-start") {
-            let arguments = record.data::<Value>()?["arguments"].take();
-            self.model_entry(blocks::call(sub_call_id, name, arguments), sink);
-            return Ok(());
-        }
-        self.result(Message { tool_call_id: sub_call_id, ..record.message()? }, sink)
+        Ok(())
     }
 
     /// Children that a fork's copied history names are its parent's.
@@ -271,35 +269,23 @@ impl Log {
         }
     }
 
-    fn fact(&mut self, event: &str, data: &Value, sink: &mut Sink) -> Option<Fact> {
-        match event {
-            "session/title" => data["title"].as_str().map(|title| Fact::Title(title.to_owned())),
-            "request/context" => data["contextWindow"].as_u64().map(|n| Fact::Window(n as usize)),
-            "request/header" => {
-                let tools = &data["header"]["tools"];
-                self.tool_tokens = match tools {
-                    Value::Null => Some(0),
-                    _ => tools.is_array().then(|| estimate(&tools.to_string())),
-                };
-                self.system_tokens(data["header"]["system"].as_str().unwrap_or_default(), sink)
-            }
-            _ => {
-                let blocks = data["message"]["content"].as_array().into_iter().flatten();
-                let prompt: String = blocks.filter_map(|block| block["text"].as_str()).collect();
-                self.system_tokens(&prompt, sink)
-            }
-        }
-    }
-
     /// The prompt and the tools are logged apart, and an empty prompt supersedes nothing.
-    fn system_tokens(&mut self, prompt: &str, sink: &mut Sink) -> Option<Fact> {
+    fn system_prompt(&mut self, prompt: &str, sink: &mut Sink) {
         sink.inject("system-prompt", prompt);
         if !prompt.is_empty() {
             self.prompt_tokens = estimate(prompt);
         }
-        let total = self.prompt_tokens + self.tool_tokens?;
-        (total > 0).then_some(Fact::SystemTokens(total))
+        let total = self.tool_tokens.map(|tools| tools + self.prompt_tokens);
+        sink.fact(total.filter(|total| *total > 0).map(Fact::SystemTokens));
     }
+}
+
+fn is_among(names: &[&str], kind: &str) -> bool {
+    names.contains(&kind) || kind.split_once('/').is_some_and(|(family, _)| names.contains(&family))
+}
+
+fn texts(message: &Value) -> impl Iterator<Item = &str> {
+    message["content"].as_array().into_iter().flatten().filter_map(|block| block["text"].as_str())
 }
 
 fn digest(tasks: &Entry) -> u32 {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -13,15 +13,15 @@ use crate::hosts::blocks::Blocks;
 pub struct Record<'a> {
     #[serde(borrow)]
     pub r#type: Cow<'a, str>,
-    #[serde(default, deserialize_with = "count")]
-    pub seq: Option<u64>,
+    #[serde(default)]
+    pub seq: Value,
     /// Stands for `seq` in a packed row of stream deltas.
     pub seq0: Option<u64>,
     #[serde(default)]
     pub time: Value,
     /// Only in the header.
-    #[serde(default, deserialize_with = "count")]
-    pub version: Option<u64>,
+    #[serde(default)]
+    pub version: Value,
     #[serde(borrow)]
     surface_op: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -29,9 +29,8 @@ pub struct Record<'a> {
 }
 
 /// A number that another tool has rewritten, as `4.0` or `"4"`, must not cost its record.
-pub fn count<'de, D: Deserializer<'de>>(field: D) -> Result<Option<u64>, D::Error> {
-    let value = Value::deserialize(field)?;
-    Ok(value.as_f64().or_else(|| value.as_str()?.parse().ok()).map(|number| number as u64))
+pub fn number(value: &Value) -> Option<u64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).map(|number| number as u64)
 }
 
 impl<'a> Record<'a> {
@@ -109,18 +108,4 @@ impl From<String> for Block {
 pub struct Attachment {
     pub attachment_id: String,
     pub media_type: Option<String>,
-}
-
-/// A tool that a script called, in code mode.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Dispatch {
-    pub sub_call_id: Option<String>,
-    pub name: String,
-}
-
-#[derive(Deserialize)]
-pub struct EndSeed {
-    #[serde(default)]
-    pub inherited: bool,
 }

@@ -57,10 +57,9 @@ pub fn restore_spills(result: &mut Entry, events: &mut Vec<Event>) {
     result.cut_by_host = !named.is_empty();
     // Links and `..` are resolved first, so that the shape is that of the file really read.
     let spills = named.iter().filter_map(|path| dunce::canonicalize(path).ok());
-    let spills = spills.filter(|path| is_spill(path));
-    result
-        .parts
-        .extend(spills.filter_map(|path| files::side_file(&path, events)).map(Part::original));
+    for spill in spills.filter(|path| is_spill(path)) {
+        result.parts.extend(files::side_file(&spill, events).map(Part::original));
+    }
 }
 
 fn is_spill(path: &Path) -> bool {

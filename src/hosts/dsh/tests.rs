@@ -203,8 +203,7 @@ fn a_fork_of_a_fork_ends_its_copy_once() {
         let records = log(header, &body);
         let events = events_as_it_grows(&Dsh, &records);
         assert_eq!(outline(&events), ["Human a", "Human b", "CopyEnds", "Human c"]);
-        let opening: Opening = serde_json::from_value(records[0].clone()).unwrap();
-        assert_eq!(Header::from(opening).copied, Copied::Marked);
+        assert_eq!(header::read(&records[0]).copied, Copied::Marked);
     }
 }
 

@@ -240,6 +240,16 @@ impl Records {
     }
 }
 
+/// What `parse` makes of each record and its line, up to any damage. That is for the log's own
+/// reader to report.
+pub fn scan<T>(log: &Path, parse: impl Fn(&str, u64) -> T) -> impl Iterator<Item = T> {
+    let mut records = Records::open(log, Position::default()).ok();
+    std::iter::from_fn(move || {
+        let record = records.as_mut()?.next_record(false, &mut Vec::new()).ok()??;
+        Some(parse(&record.text, record.line))
+    })
+}
+
 const HOLE: &str = "has NUL bytes where records may have been";
 
 fn warn_once(warned: &mut Vec<&str>, fault: &'static str, line: u64, events: &mut Vec<Event>) {
