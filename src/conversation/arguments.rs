@@ -1,8 +1,8 @@
 //! A call's arguments as a flat list of leaves, so that every string can be shown unescaped.
 
-use serde_json::{Map, Value};
+use serde_json::{Value, json};
 
-use super::{Content, Part, Slot};
+use super::{Part, Slot};
 
 pub fn flatten(input: Value) -> Vec<Part> {
     let mut parts = Vec::new();
@@ -24,11 +24,8 @@ fn push_leaves(value: Value, path: String, parts: &mut Vec<Part>) {
                 push_leaves(item, format!("{path}[{index}]"), parts);
             }
         }
-        Value::String(text) => {
-            parts.push(Part { slot: Slot::Argument(path), content: Content::Text(text) })
-        }
-        other => parts
-            .push(Part { slot: Slot::Literal(path), content: Content::Text(other.to_string()) }),
+        Value::String(text) => parts.push(Part { slot: Slot::Argument(path), ..Part::text(text) }),
+        other => parts.push(Part { slot: Slot::Literal(path), ..Part::text(other.to_string()) }),
     }
 }
 
@@ -55,7 +52,7 @@ pub fn rename_keys(mut path: &str, mut rename: impl FnMut(&str) -> String) -> St
 }
 
 pub fn rebuild(parts: &[Part]) -> Value {
-    let mut input = Value::Object(Map::new());
+    let mut input = json!({});
     for part in parts {
         let Some(text) = part.as_text() else { continue };
         match &part.slot {
@@ -101,32 +98,26 @@ fn next_step(path: &str) -> Option<(Value, &str)> {
 }
 
 fn child(parent: &mut Value, step: Value) -> &mut Value {
-    match step.as_u64() {
-        Some(index) => {
-            if !parent.is_array() {
-                *parent = Value::Array(Vec::new());
-            }
-            let items = parent.as_array_mut().expect("just made an array");
-            // Leaves come in order, so a new index is always the next one.
-            let index = items.len().min(index as usize);
-            if index == items.len() {
-                items.push(Value::Null);
-            }
-            &mut items[index]
+    let Some(index) = step.as_u64() else {
+        if !parent.is_object() {
+            *parent = json!({});
         }
-        None => {
-            if !parent.is_object() {
-                *parent = Value::Object(Map::new());
-            }
-            &mut parent[step.as_str().unwrap_or_default()]
-        }
+        return &mut parent[step.as_str().unwrap_or_default()];
+    };
+    if !parent.is_array() {
+        *parent = json!([]);
+    }
+    let items = parent.as_array_mut().expect("just made an array");
+    // Leaves come in order, so a new index is always the next one.
+    if index < items.len() as u64 {
+        &mut items[index as usize]
+    } else {
+        items.push_mut(Value::Null)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

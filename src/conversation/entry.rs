@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::arguments;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// What a person typed. The label is the speaker's name. With a call's id, it is their answer
     /// to that call, which its result quotes.
@@ -32,6 +32,7 @@ pub enum Kind {
     /// A subagent was started here. The label is [`SessionKey::name`](super::SessionKey::name).
     Subagent,
     /// A remark by the archive: a turn failed, turns were rewound. The label says which.
+    #[default]
     Remark,
 }
 
@@ -51,7 +52,7 @@ impl Kind {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub kind: Kind,
     pub label: Option<String>,
@@ -185,16 +186,7 @@ impl Entry {
     pub const PARENT: &str = "parent";
 
     pub fn new(kind: Kind, parts: Vec<Part>) -> Self {
-        Self {
-            kind,
-            label: None,
-            call: None,
-            time: None,
-            error: false,
-            cut_by_host: false,
-            rewound: false,
-            parts,
-        }
+        Self { kind, parts, ..Self::default() }
     }
 
     pub fn of_text(kind: Kind, text: impl Into<String>) -> Self {

@@ -54,7 +54,7 @@ impl fmt::Display for SessionKey {
 }
 
 /// What the opening of a log says about its session.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub key: SessionKey,
     /// When this session began; for a fork, when it was forked, if the log tells.
@@ -83,32 +83,20 @@ pub struct Checkout {
 }
 
 /// Whether a log begins with a copy of its parent's conversation.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Copied {
+    #[default]
     No,
     /// It does, and the reader gives [`Event::CopyEnds`](super::Event) after it.
     Marked,
     /// The host does not say. Sessions that open with the same message id are one family, and
     /// the copy is found by comparing them.
-    Unmarked {
-        opening: String,
-    },
+    Unmarked { opening: String },
 }
 
 impl Header {
     pub fn new(key: SessionKey) -> Self {
-        Self {
-            key,
-            started: None,
-            directory: None,
-            checkout: Checkout::default(),
-            is_named_by_file: false,
-            format: None,
-            parent: None,
-            subagent: false,
-            headless: false,
-            copied: Copied::No,
-        }
+        Self { key, ..Self::default() }
     }
 
     /// The same, for a host that writes another's format.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Entry, Fact, Kind, Outcome, Verdict};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Step {
     pub entry: Entry,
     /// How many steps of the log come before this one.
@@ -40,20 +40,7 @@ fn read_shared<'de, D: Deserializer<'de>>(facts: D) -> Result<Arc<Facts>, D::Err
 
 impl Step {
     pub fn new(entry: Entry) -> Self {
-        Self {
-            entry,
-            index: 0,
-            place: 0,
-            tokens: 0,
-            copied: false,
-            newly_read: false,
-            ends_turn: None,
-            earlier_verdict: None,
-            plan: None,
-            verdict: None,
-            rewinds: 0,
-            facts: Arc::default(),
-        }
+        Self { entry, ..Self::default() }
     }
 
     /// A chapter of nothing but injected context and remarks would be hollow.
