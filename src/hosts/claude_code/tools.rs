@@ -21,34 +21,24 @@ impl Tools for ClaudeCode {
     }
 
     fn actions(&self, tool: &str, call: &Entry, result: &str) -> Vec<Action> {
-        let text = |name| call.argument(name).map(str::to_owned);
-        let job =
-            || ["task_id", "shell_id", "bash_id"].into_iter().find_map(text).map(Action::Ended);
-        let action = match tool {
-            "TaskCreate" => (tools::word_after(result, "Task #").zip(text("subject")))
-                .map(|(id, text)| Action::Tasks(TaskChange::Add { id: id.to_owned(), text })),
-            "TaskUpdate" => call.scalar("taskId").map(|id| {
-                let status = call.argument("status").map(Status::from);
-                Action::Tasks(TaskChange::Update {
-                    id: id.to_owned(),
-                    text: text("subject"),
-                    status,
-                })
-            }),
+        let ended = || tools::ended(call, &["task_id", "shell_id", "bash_id"]);
+        match tool {
+            "TaskCreate" | "TaskUpdate" => {
+                Vec::from_iter(task_change(tool, call, result).map(Action::Tasks))
+            }
             "Bash" | "PowerShell" if result.starts_with("Command ") => {
-                return tools::started(call, result.lines().next().unwrap_or_default(), "ID: ");
+                tools::started(call, result.lines().next().unwrap_or_default(), "ID: ")
             }
             "Agent" | "Task" if result.starts_with("Async agent launched") => {
-                return tools::started(call, result, "agentId: ");
+                tools::started(call, result, "agentId: ")
             }
-            "KillBash" | "KillShell" | "TaskStop" => job(),
-            "BashOutput" | "TaskOutput" => {
-                let status = tools::word_after(result, "<status>");
-                job().filter(|_| matches!(status, Some("completed" | "failed" | "killed")))
-            }
-            _ => None,
-        };
-        action.into_iter().collect()
+            "KillBash" | "KillShell" | "TaskStop" => ended(),
+            "BashOutput" | "TaskOutput" => match tools::word_after(result, "<status>") {
+                Some("completed" | "failed" | "killed") => ended(),
+                _ => Vec::new(),
+            },
+            _ => Vec::new(),
+        }
     }
 
     fn answers(&self, tool: &str, result: &str) -> Vec<(String, String)> {
@@ -66,13 +56,23 @@ impl Tools for ClaudeCode {
 
     fn output<'a>(&self, result: &'a str) -> Option<Output<'a>> {
         if markup::wrapper(result) == Some("tool_use_error") {
-            return Some(Output {
-                text: markup::inside(result, "tool_use_error")?,
-                exit_code: None,
-            });
+            return markup::inside(result, "tool_use_error")
+                .map(|text| Output { text, exit_code: None });
         }
         let rest = result.strip_prefix("Exit code ")?;
         let (code, text) = rest.split_once('\n').unwrap_or((rest, ""));
         Some(Output { text, exit_code: Some(code.parse().ok()?) })
     }
+}
+
+fn task_change(tool: &str, call: &Entry, result: &str) -> Option<TaskChange> {
+    let text = call.argument("subject").map(str::to_owned);
+    if tool == "TaskCreate" {
+        return Some(TaskChange::Add {
+            id: tools::word_after(result, "Task #")?.into(),
+            text: text?,
+        });
+    }
+    let status = call.argument("status").map(Status::from);
+    Some(TaskChange::Update { id: call.scalar("taskId")?.into(), text, status })
 }

@@ -39,14 +39,11 @@ impl Execution {
             || event["success"] == false
             || result["isError"] == true
             || error.iter().any(Value::is_string);
-        let streams: &[_] = if event["aggregated_output"].is_string() {
-            &["aggregated_output"]
-        } else {
-            &["stdout", "stderr"]
+        let streams = match take(&mut event, "aggregated_output") {
+            both @ Value::String(_) => vec![both],
+            _ => vec![take(&mut event, "stdout"), take(&mut event, "stderr")],
         };
-        let output =
-            streams.iter().map(|name| take(&mut event, name)).collect::<Vec<_>>().into_iter();
-        let output = (output.chain(items(take(&mut result, "content"))).chain(error))
+        let output = (streams.into_iter().chain(items(take(&mut result, "content"))).chain(error))
             .chain([take(&mut result, "structuredContent"), take(&mut event, "results")]);
         let output = output.filter(|value| !value.is_null() && *value != "").map(part).collect();
 
@@ -61,13 +58,8 @@ impl Execution {
             (_, "WebSearch" | "web_search_end") => "web_search".to_owned(),
             _ => "exec_command".to_owned(),
         };
-        Self {
-            id: id.unwrap_or_default(),
-            tool,
-            preface: (!words.is_empty()).then_some(preface),
-            output,
-            failed,
-        }
+        let preface = (!words.is_empty()).then_some(preface);
+        Self { id: id.unwrap_or_default(), tool, preface, output, failed }
     }
 
     fn is_in_script(&self) -> bool {

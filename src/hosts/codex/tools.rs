@@ -30,27 +30,22 @@ impl Tools for Codex {
 
     fn actions(&self, tool: &str, call: &Entry, result: &str) -> Vec<Action> {
         let preface = preface(result).unwrap_or_default();
-        let ended = |name| call.scalar(name).map(|id| Action::Ended(id.to_owned()));
+        let ended = |names| tools::ended(call, names);
         match tool {
             "exec_command" => tools::started(call, preface, "Process running with session ID "),
             "exec" => tools::started(call, preface, "Script running with cell ID "),
-            "write_stdin" if preface.contains("Process exited") => {
-                ended("session_id").into_iter().collect()
-            }
+            "write_stdin" if preface.contains("Process exited") => ended(&["session_id"]),
             "wait" if preface.starts_with("Script running") => Vec::new(),
-            "wait" if !preface.is_empty() => ended("cell_id").into_iter().collect(),
+            "wait" if !preface.is_empty() => ended(&["cell_id"]),
             "spawn_agent" => {
                 let receipt: Value = serde_json::from_str(result).unwrap_or_default();
                 let id = receipt["agent_id"].as_str().or(receipt["task_name"].as_str());
                 let what =
                     ["task_name", "message"].iter().find_map(|name| call.argument_opening(name));
-                let started = |id: &str| Action::Started {
-                    id: id.into(),
-                    what: what.unwrap_or_default().into(),
-                };
-                id.map(started).into_iter().collect()
+                let what = what.unwrap_or_default().to_owned();
+                Vec::from_iter(id.map(|id| Action::Started { id: id.into(), what }))
             }
-            "close_agent" => ended("target").or(ended("id")).into_iter().collect(),
+            "close_agent" => ended(&["target", "id"]),
             "wait_agent" | "wait" => {
                 let report: Value = serde_json::from_str(result).unwrap_or_default();
                 let agents = report["status"].as_object().into_iter().flatten();

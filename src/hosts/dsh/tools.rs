@@ -24,13 +24,13 @@ impl Tools for Dsh {
 
     fn actions(&self, tool: &str, call: &Entry, result: &str) -> Vec<Action> {
         match tool {
-            "create_goal" => {
-                tools::from_argument(call, "objective", |goal| Action::Goal(Some(goal)))
-            }
+            "create_goal" => Vec::from_iter(
+                call.argument("objective").map(|goal| Action::Goal(Some(goal.into()))),
+            ),
             "update_goal" if call.argument("action") == Some("complete") => {
                 vec![Action::Goal(None)]
             }
-            "job_kill" => tools::from_argument(call, "job_id", Action::Ended),
+            "job_kill" => tools::ended(call, &["job_id"]),
             _ if result.starts_with("started subagent ") => {
                 tools::started(call, result, "subagent ")
             }

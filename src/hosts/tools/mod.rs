@@ -200,17 +200,19 @@ pub fn typed(prompt: &str) -> &str {
     ALL.iter().find_map(|host| host.typed(prompt)).unwrap_or(prompt)
 }
 
-/// The action that one of a call's arguments gives, if it has that argument.
-pub(super) fn from_argument(call: &Entry, name: &str, action: fn(String) -> Action) -> Vec<Action> {
-    call.argument(name).map(|value| action(value.to_owned())).into_iter().collect()
-}
-
 /// The job that a result names after `lead`, described by the first of the call's arguments that tells.
 pub(super) fn started(call: &Entry, result: &str, lead: &str) -> Vec<Action> {
     let Some(id) = word_after(result, lead) else { return Vec::new() };
     let described = call.argument("description").map(str::to_owned);
     let what = commands(call).pop().or(described).unwrap_or_default();
     vec![Action::Started { id: id.to_owned(), what }]
+}
+
+/// The end of the job that one of these arguments names.
+pub(super) fn ended(call: &Entry, names: &[&str]) -> Vec<Action> {
+    Vec::from_iter(
+        names.iter().find_map(|name| call.scalar(name)).map(|id| Action::Ended(id.into())),
+    )
 }
 
 /// The id or number that follows `lead`.

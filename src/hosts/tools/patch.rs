@@ -29,11 +29,8 @@ pub fn edits(text: &str) -> Vec<Edit> {
             if let Some(moved) = edits.last_mut().filter(|_| start == MOVE) {
                 moved.change = Change::Deleted;
             }
-            edits.push(Edit {
-                path: line[start.len()..].trim().to_owned(),
-                change,
-                ..Edit::default()
-            });
+            let path = line[start.len()..].trim().to_owned();
+            edits.push(Edit { path, change, ..Edit::default() });
         } else if let Some(edit) = edits.last_mut() {
             match line.split_at_checked(1) {
                 Some(("-", removed)) => edit.old.extend([removed, "\n"]),
