@@ -70,8 +70,13 @@ pub trait Host: tools::Tools + Sync {
         self.profile().name
     }
 
-    /// Whether a file that opens with these records is this host's log.
-    fn recognises(&self, opening: &[Value]) -> bool;
+    /// Whether a file that opens with this record is this host's log.
+    fn recognises(&self, record: &Value) -> bool;
+
+    /// The first record that the host recognises, which each of its logs must have.
+    fn first_record(&self, log: &Path) -> Result<Value> {
+        records::header(log, self.name(), |record| self.recognises(record))
+    }
 
     /// A host whose format this one's is a special case of. A file that both claim is this one's.
     fn resembles(&self) -> Option<&'static dyn Host> {
@@ -219,8 +224,8 @@ pub fn detect(path: &Path) -> Result<&'static dyn Host> {
 
 /// The first record that any host knows decides, since later ones may quote other formats.
 fn claim(path: &Path, opening: &[Value]) -> Result<&'static dyn Host> {
-    for count in 1..=opening.len() {
-        let claims = ALL.iter().filter(|host| host.recognises(&opening[..count]));
+    for record in opening {
+        let claims = ALL.iter().filter(|host| host.recognises(record));
         if let Some((host, ())) = sole_claim(path, claims.map(|host| (*host, ())).collect())? {
             return Ok(host);
         }

@@ -42,25 +42,23 @@ impl Host for ClaudeCode {
         }
     }
 
-    fn recognises(&self, opening: &[Value]) -> bool {
-        opening.iter().any(|record| {
-            let has = |key: &str| record.get(key).is_some();
-            match record["type"].as_str() {
-                Some("user" | "assistant") => {
-                    record["message"].get("content").is_some()
-                        && ["uuid", "parentUuid", "sessionId"].into_iter().any(has)
-                }
-                Some("attachment") => has("parentUuid") && has("attachment"),
-                Some("system") => {
-                    has("parentUuid") && has("userType")
-                        || record["subtype"] == "init" && has("session_id")
-                }
-                Some(kind) if record::is_bookkeeping(kind) => {
-                    ["sessionId", "leafUuid", "messageId"].into_iter().any(has)
-                }
-                _ => false,
+    fn recognises(&self, record: &Value) -> bool {
+        let has = |key: &str| record.get(key).is_some();
+        match record["type"].as_str() {
+            Some("user" | "assistant") => {
+                record["message"].get("content").is_some()
+                    && ["uuid", "parentUuid", "sessionId"].into_iter().any(has)
             }
-        })
+            Some("attachment") => has("parentUuid") && has("attachment"),
+            Some("system") => {
+                has("parentUuid") && has("userType")
+                    || record["subtype"] == "init" && has("session_id")
+            }
+            Some(kind) if record::is_bookkeeping(kind) => {
+                ["sessionId", "leafUuid", "messageId"].into_iter().any(has)
+            }
+            _ => false,
+        }
     }
 
     fn header(&self, source: &Source) -> Result<Header> {

@@ -11,9 +11,7 @@ use serde_json::Value;
 use super::integration::read_json;
 use super::messages::Messages;
 use super::tools::{Action, Names, Tools};
-use super::{
-    Found, Host, Mark, Profile, Reader, Source, Window, editor, files, format, records, time,
-};
+use super::{Found, Host, Mark, Profile, Reader, Source, Window, editor, files, format, time};
 use crate::Environment;
 use crate::conversation::{Entry, Header, SessionKey};
 use crate::error::Result;
@@ -28,8 +26,17 @@ impl Host for Cline {
         Profile::read_only(NAME, Window { size: 128_000, system: 15_000 })
     }
 
-    fn recognises(&self, opening: &[Value]) -> bool {
-        opening.iter().any(is_first)
+    /// A session's whole document, or the message that opens a task.
+    fn recognises(&self, record: &Value) -> bool {
+        let has = |tag: &str| {
+            let mut blocks = record["content"].as_array().into_iter().flatten();
+            blocks.any(|block| block["text"].as_str().is_some_and(|text| text.starts_with(tag)))
+        };
+        let has_task = has("<task>") || has("<explicit_instructions ");
+        record["sessionId"].is_string()
+            && record["agent"].is_string()
+            && record["messages"].is_array()
+            || record["role"] == "user" && has_task && has("<environment_details>")
     }
 
     fn resembles(&self) -> Option<&'static dyn Host> {
@@ -50,7 +57,7 @@ impl Host for Cline {
             let started = time::parse(&about["started_at"]);
             return Ok(Header { directory, started, ..Header::new(lead) });
         }
-        let first = records::header(path, NAME, is_first)?;
+        let first = self.first_record(path)?;
         let id = first["sessionId"].as_str();
         let subagent = directory.is_some() && first["agent"] != "lead";
         let agent = Some(files::stem(path).replace(".messages", ""));
@@ -117,17 +124,6 @@ impl Tools for Cline {
 
 fn is_log(path: &Path) -> bool {
     path.ends_with(TASK_LOG) || files::name(path).ends_with(".messages.json")
-}
-
-/// A session's whole document, or the message that opens a task.
-fn is_first(record: &Value) -> bool {
-    let has = |tag: &str| {
-        let mut blocks = record["content"].as_array().into_iter().flatten();
-        blocks.any(|block| block["text"].as_str().is_some_and(|text| text.starts_with(tag)))
-    };
-    let has_task = has("<task>") || has("<explicit_instructions ");
-    record["sessionId"].is_string() && record["agent"].is_string() && record["messages"].is_array()
-        || record["role"] == "user" && has_task && has("<environment_details>")
 }
 
 /// What the host says of the session whose folder this log is in.

@@ -42,18 +42,13 @@ impl Host for Codex {
         }
     }
 
-    fn recognises(&self, opening: &[Value]) -> bool {
-        let enveloped = |record: &Value| {
-            let kind = record["type"].as_str();
-            matches!(kind, Some("session_meta" | "response_item" | "event_msg"))
-                && record["payload"].is_object()
-        };
-        // The earliest logs open with a bare header.
-        let bare = |header: &Value| {
-            let has = |key: &str| header.get(key).is_some();
-            has("id") && has("timestamp") && has("instructions") && !has("type")
-        };
-        opening.iter().any(enveloped) || opening.first().is_some_and(bare)
+    fn recognises(&self, record: &Value) -> bool {
+        match record["type"].as_str() {
+            Some("session_meta" | "response_item" | "event_msg") => record["payload"].is_object(),
+            Some(_) => false,
+            // The earliest logs open with a bare header.
+            None => ["id", "timestamp", "instructions"].iter().all(|key| record.get(key).is_some()),
+        }
     }
 
     fn header(&self, source: &Source) -> Result<Header> {

@@ -32,12 +32,12 @@ impl Host for Copilot {
         }
     }
 
-    fn recognises(&self, opening: &[Value]) -> bool {
-        opening.iter().any(is_header)
+    fn recognises(&self, record: &Value) -> bool {
+        record["type"] == "session.start" && record["data"]["sessionId"].is_string()
     }
 
     fn header(&self, source: &Source) -> Result<Header> {
-        let start = records::header(&source.path, NAME, is_header)?;
+        let start = self.first_record(&source.path)?;
         let (start, context) = (&start["data"], &start["data"]["context"]);
         let text = |key: &str| context[key].as_str().map(str::to_owned);
         let key = SessionKey::new(NAME, start["sessionId"].as_str().unwrap_or_default());
@@ -85,10 +85,6 @@ impl Host for Copilot {
     fn is_side_file(&self, path: &Path) -> bool {
         !path.ends_with(LOG) && path.ancestors().skip(2).take(3).any(|it| it.ends_with(SESSIONS))
     }
-}
-
-fn is_header(record: &Value) -> bool {
-    record["type"] == "session.start" && record["data"]["sessionId"].is_string()
 }
 
 fn home(environment: &Environment) -> Option<PathBuf> {

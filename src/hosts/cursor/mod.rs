@@ -33,12 +33,10 @@ impl Host for Cursor {
         Profile::read_only(NAME, Window { size: 128_000, system: 15_000 })
     }
 
-    fn recognises(&self, opening: &[Value]) -> bool {
-        opening.iter().any(|record| {
-            record["role"].is_string()
-                && record["message"]["content"].is_array()
-                && record.get("type").is_none()
-        })
+    fn recognises(&self, record: &Value) -> bool {
+        record["role"].is_string()
+            && record["message"]["content"].is_array()
+            && record.get("type").is_none()
     }
 
     fn sessions_in(&self, path: &Path) -> Option<Result<Vec<Source>>> {

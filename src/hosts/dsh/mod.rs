@@ -37,8 +37,8 @@ impl Host for Dsh {
         }
     }
 
-    fn recognises(&self, opening: &[Value]) -> bool {
-        opening.iter().any(|record| header::is_header(record) && record.get("createdAt").is_some())
+    fn recognises(&self, record: &Value) -> bool {
+        header::is_header(record) && record.get("createdAt").is_some()
     }
 
     fn header(&self, source: &Source) -> Result<Header> {

@@ -79,12 +79,9 @@ impl Host for Gemini {
         }
     }
 
-    fn recognises(&self, opening: &[Value]) -> bool {
-        let is_header = |record: &Value| {
-            record["sessionId"].is_string()
-                && ["projectHash", "startTime"].iter().any(|key| record[key].is_string())
-        };
-        opening.iter().any(is_header)
+    fn recognises(&self, record: &Value) -> bool {
+        record["sessionId"].is_string()
+            && ["projectHash", "startTime"].iter().any(|key| record[key].is_string())
     }
 
     fn header(&self, source: &Source) -> Result<Header> {

@@ -57,15 +57,15 @@ impl Host for Messages {
         Profile::read_only(NAME, Window::UNKNOWN)
     }
 
-    fn recognises(&self, opening: &[Value]) -> bool {
-        opening.iter().any(|record| match record["messages"].as_array() {
+    fn recognises(&self, record: &Value) -> bool {
+        match record["messages"].as_array() {
             // Other formats have such a list too, so an empty one says little.
             Some(messages) if messages.is_empty() => {
                 Document::parse(&record.to_string()).is_some_and(|chat| chat.unknown.is_empty())
             }
             Some(messages) => messages.iter().any(read::is_message),
             None => read::is_message(record),
-        })
+        }
     }
 
     /// A file for training or testing a model has a conversation on each line.

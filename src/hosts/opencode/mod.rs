@@ -88,15 +88,13 @@ impl Host for Flavour {
     }
 
     /// Only the version tells the exports apart: Kilo's began at 7.
-    fn recognises(&self, opening: &[Value]) -> bool {
+    fn recognises(&self, record: &Value) -> bool {
         let is_message = |it: &Value| it["parts"].is_array() || it["time"]["created"].is_number();
         let major = |version: &Value| version.as_str()?.split('.').next()?.parse::<u32>().ok();
-        opening.iter().any(|record| {
-            let first = record["messages"].as_array().map(|messages| messages.first());
-            record["info"]["id"].is_string()
-                && first.is_some_and(|first| first.is_none_or(is_message))
-                && (*self == Opencode || major(&record["info"]["version"]) >= Some(7))
-        })
+        let first = record["messages"].as_array().map(|messages| messages.first());
+        record["info"]["id"].is_string()
+            && first.is_some_and(|first| first.is_none_or(is_message))
+            && (*self == Opencode || major(&record["info"]["version"]) >= Some(7))
     }
 
     fn resembles(&self) -> Option<&'static dyn Host> {

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::integration::read_json;
-use super::{Found, Host, Mark, Profile, Reader, Source, Window, files, format, records, time};
+use super::{Found, Host, Mark, Profile, Reader, Source, Window, files, format, time};
 use crate::Environment;
 use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::Result;
@@ -30,12 +30,14 @@ impl Host for Pi {
         }
     }
 
-    fn recognises(&self, opening: &[Value]) -> bool {
-        opening.iter().any(is_header)
+    fn recognises(&self, record: &Value) -> bool {
+        record["type"] == "session"
+            && ["id", "timestamp", "cwd"].iter().all(|key| record[key].is_string())
+            && record.get("createdAt").is_none()
     }
 
     fn header(&self, source: &Source) -> Result<Header> {
-        let header = records::header(&source.path, NAME, is_header)?;
+        let header = self.first_record(&source.path)?;
         let parent = parent_log(&header).and_then(id_in_name).map(|id| SessionKey::new(NAME, id));
         Ok(Header {
             started: time::parse(&header["timestamp"]),
@@ -57,12 +59,6 @@ impl Host for Pi {
     fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {
         Ok(self.find_logs(environment).newest(|log| id_in_name(files::name(log)) == Some(id)))
     }
-}
-
-fn is_header(record: &Value) -> bool {
-    record["type"] == "session"
-        && ["id", "timestamp", "cwd"].iter().all(|key| record[key].is_string())
-        && record.get("createdAt").is_none()
 }
 
 fn parent_log(header: &Value) -> Option<&str> {

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Found, Host, Mark, Profile, Reader, Source, Window, files, format, records, time};
+use super::{Found, Host, Mark, Profile, Reader, Source, Window, files, format, time};
 use crate::Environment;
 use crate::conversation::{Checkout, Copied, Header, SessionKey};
 use crate::error::Result;
@@ -30,12 +30,14 @@ impl Host for Qwen {
         }
     }
 
-    fn recognises(&self, opening: &[Value]) -> bool {
-        opening.iter().any(is_record)
+    fn recognises(&self, record: &Value) -> bool {
+        record["sessionId"].is_string()
+            && record.get("parentUuid").is_some()
+            && (record["message"]["parts"].is_array() || record.get("systemPayload").is_some())
     }
 
     fn header(&self, source: &Source) -> Result<Header> {
-        let first = records::header(&source.path, NAME, is_record)?;
+        let first = self.first_record(&source.path)?;
         let text = |key: &str| first[key].as_str().map(str::to_owned);
         let own = SessionKey::new(NAME, text("sessionId").unwrap_or_default());
         let agent = text("agentId").filter(|_| first["isSidechain"] == true);
@@ -77,12 +79,6 @@ impl Host for Qwen {
     fn is_side_file(&self, path: &Path) -> bool {
         project_folder(path).is_some() && !is_log(path)
     }
-}
-
-fn is_record(record: &Value) -> bool {
-    record["sessionId"].is_string()
-        && record.get("parentUuid").is_some()
-        && (record["message"]["parts"].is_array() || record.get("systemPayload").is_some())
 }
 
 fn home(environment: &Environment) -> Option<PathBuf> {

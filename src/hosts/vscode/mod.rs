@@ -13,8 +13,7 @@ use serde_json::Value;
 use super::blocks::{items, take, take_text};
 use super::copilot::Copilot;
 use super::{
-    Found, Host, Mark, Profile, Reader, Source, Window, assembled, editor, files, ids, records,
-    time,
+    Found, Host, Mark, Profile, Reader, Source, Window, assembled, editor, files, ids, time,
 };
 use crate::Environment;
 use crate::conversation::{Event, Fact, Header, SessionKey};
@@ -30,8 +29,8 @@ impl Host for VsCode {
         Profile::read_only(NAME, Window { size: 128_000, system: 15_000 })
     }
 
-    fn recognises(&self, opening: &[Value]) -> bool {
-        opening.iter().any(is_first)
+    fn recognises(&self, record: &Value) -> bool {
+        document::whole(record).is_some() || is_hook_transcript(record)
     }
 
     fn resembles(&self) -> Option<&'static dyn Host> {
@@ -45,7 +44,7 @@ impl Host for VsCode {
         if is_in_place(log) && ids::is_uuid(name) {
             return Ok(Header { directory, ..Header::new(SessionKey::new(NAME, name)) });
         }
-        let first = records::header(log, NAME, is_first)?;
+        let first = self.first_record(log)?;
         let Some(chat) = document::whole(&first) else {
             return Ok(Header { directory, ..Copilot.header(source)?.under(NAME) });
         };
@@ -60,7 +59,7 @@ impl Host for VsCode {
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
         let log = &source.path;
-        if is_hook_transcript(&records::header(log, NAME, is_first)?) {
+        if is_hook_transcript(&self.first_record(log)?) {
             return Copilot.open(source, from);
         }
         let mut opening = Vec::new();
@@ -95,10 +94,6 @@ impl Host for VsCode {
 
 fn is_in_place(log: &Path) -> bool {
     log.parent().is_some_and(|folder| folder.ends_with(CHATS))
-}
-
-fn is_first(record: &Value) -> bool {
-    document::whole(record).is_some() || is_hook_transcript(record)
 }
 
 /// What hooks are given: Copilot CLI's events, with no results.
