@@ -41,7 +41,6 @@ pub struct Tracker {
     /// Whether a person has spoken in the open turn. A rewind counts only such turns.
     prompted: bool,
     /// Whether it has been said that the open turn's results are not logged.
-    #[serde(default)]
     lacks_results: bool,
     /// The anchors of the latest prompted turns that still stand, oldest first.
     turns: VecDeque<Option<u64>>,
@@ -100,7 +99,6 @@ impl<'a> Sink<'a> {
         log: &'a Path,
         events: &'a mut Vec<Event>,
     ) -> Self {
-        let (record_type, nested) = Default::default();
         Self {
             events,
             log,
@@ -111,10 +109,10 @@ impl<'a> Sink<'a> {
             tools,
             time: None,
             anchor: None,
-            record_type,
+            record_type: String::new(),
             is_understood: true,
             is_kept_elsewhere: false,
-            nested,
+            nested: Vec::new(),
             tracker,
         }
     }
@@ -141,8 +139,8 @@ impl<'a> Sink<'a> {
         if is_spoken {
             self.advance(&entry);
         }
-        if is_spoken || entry.kind == Kind::Summary {
-            entry.texts().for_each(|text| self.count_as_conversation(text));
+        if !self.tracker.measured && (is_spoken || entry.kind == Kind::Summary) {
+            self.tracker.opening += entry.texts().map(tokens::estimate).sum::<usize>();
         }
         self.events.push(Entry { time: entry.time.or(self.time), ..entry }.into());
         self.events.extend((is_spoken && self.is_newly_read).then_some(Event::NewlyRead));
@@ -192,10 +190,8 @@ impl<'a> Sink<'a> {
     /// Whether `objective` is another than that of the standing goal.
     pub fn is_new_goal(&self, objective: &str) -> bool {
         let stands = |status: &str| !matches!(status, "complete" | "cleared");
-        self.tracker
-            .goal
-            .as_ref()
-            .is_none_or(|(known, status)| *known != fingerprint(objective) || !stands(status))
+        let goal = self.tracker.goal.as_ref();
+        goal.is_none_or(|(known, status)| *known != fingerprint(objective) || !stands(status))
     }
 
     /// Says how the goal stands, unless that was already said.
@@ -345,13 +341,6 @@ impl<'a> Sink<'a> {
     pub fn planning(&mut self, planning: bool) {
         if std::mem::replace(&mut self.tracker.planning, planning) != planning {
             self.fact(Fact::Planning(planning));
-        }
-    }
-
-    /// Keeps `text` out of the estimate of the fixed header.
-    fn count_as_conversation(&mut self, text: &str) {
-        if !self.tracker.measured {
-            self.tracker.opening += tokens::estimate(text);
         }
     }
 

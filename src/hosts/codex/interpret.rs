@@ -9,7 +9,7 @@ use super::record::{Block, ITEM, Record, kind_of};
 use super::repeats::Form;
 use super::state::Interpreter;
 use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
-use crate::hosts::blocks::{Blocks, required};
+use crate::hosts::blocks::{self, Blocks, required};
 
 impl Interpreter<'_, '_> {
     pub fn read(&mut self, record: Record) -> serde_json::Result<()> {
@@ -105,7 +105,7 @@ impl Interpreter<'_, '_> {
                 self.memory.error = Some(required(fields()?["message"].as_str())?.to_owned())
             }
             "thread_rolled_back" => {
-                self.sink.rewind(required(fields()?["num_turns"].as_u64())? as usize)
+                self.sink.rewind(required(blocks::count(&fields()?["num_turns"]))?)
             }
             "token_count" => {
                 let TokenCount { info } = record.payload().unwrap_or_default();
@@ -176,7 +176,7 @@ impl Interpreter<'_, '_> {
         self.memory.calls.close(self.sink);
         self.end_unclosed_turn();
         self.memory.in_task = true;
-        self.window(event["model_context_window"].as_u64().map(|tokens| tokens as usize));
+        self.window(blocks::count(&event["model_context_window"]));
         if let Some(mode) = event["collaboration_mode_kind"].as_str() {
             self.sink.planning(mode == "plan");
         }

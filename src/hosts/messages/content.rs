@@ -195,7 +195,7 @@ fn add_block(mut block: Value, speaker: &Entry, entries: &mut Vec<Entry>, sink: 
 
 fn sources(cited: &mut Value) -> Vec<Part> {
     ["citations", "annotations"]
-        .into_iter()
+        .iter()
         .filter_map(|key| Part::citations(take(cited, key)))
         .collect()
 }

@@ -84,13 +84,12 @@ impl Chat {
             sink.events.push(Event::Unknown("further conversation, joined to the first".into()));
         }
         let title = document.title.as_str().filter(|title| !title.is_empty());
-        sink.events.extend(title.map(|title| Event::Fact(Fact::Title(title.to_owned()))));
+        sink.fact(title.map(|title| Fact::Title(title.to_owned())));
         sink.model(document.model.as_str().unwrap_or_default());
         add(serde_json::json!({"role": "system", "content": document.system}), sink);
-        sink.inject(
-            "tools",
-            Some(document.tools).filter(Value::is_array).map(blocks::as_words).unwrap_or_default(),
-        );
+        if document.tools.is_array() {
+            sink.inject("tools", document.tools.to_string());
+        }
         sink.unknown_fields(&document.unknown);
         sink.nested = document.messages;
     }
