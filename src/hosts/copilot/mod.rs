@@ -56,10 +56,8 @@ impl Host for Copilot {
             let id = event["id"].as_str().filter(|_| event["type"] == "user.message")?;
             Some(ids::is_uuid(id).then(|| id.to_owned()))
         })?;
-        Ok(Header {
-            copied: opening.flatten().map_or(Copied::No, |opening| Copied::Unmarked { opening }),
-            ..header
-        })
+        let copied = opening.flatten().map_or(Copied::No, |opening| Copied::Unmarked { opening });
+        Ok(Header { copied, ..header })
     }
 
     fn open(&self, source: &Source, from: Option<&Mark>) -> Result<Box<dyn Reader>> {
@@ -67,9 +65,8 @@ impl Host for Copilot {
     }
 
     fn find_logs(&self, environment: &Environment) -> Found {
-        Found::below(home(environment).map(|home| home.join(SESSIONS)), 2, |path| {
-            path.ends_with(LOG)
-        })
+        let sessions = home(environment).map(|home| home.join(SESSIONS));
+        Found::below(sessions, 2, |path| path.ends_with(LOG))
     }
 
     fn find_session(&self, environment: &Environment, id: &str) -> Result<Option<Source>> {

@@ -18,10 +18,6 @@ use crate::text::hex;
 const MESSAGE: u64 = 1;
 const WORKSPACE: u64 = 9;
 
-pub fn is_ours(path: &Path) -> bool {
-    Sqlite::is_with(path, "blobs", "data") && Sqlite::is_with(path, "meta", "value")
-}
-
 pub struct CliStore {
     database: Sqlite,
     about: Value,

@@ -23,10 +23,6 @@ use crate::hosts::{Reader, Revision, Source, assembled, editor, files, time};
 
 const ROW: &str = "SELECT value FROM cursorDiskKV WHERE key = ?";
 
-pub fn is_ours(path: &Path) -> bool {
-    Sqlite::is_with(path, "cursorDiskKV", "value")
-}
-
 pub struct Composers(Sqlite);
 
 impl Composers {
@@ -57,13 +53,12 @@ impl Composers {
     pub fn revision(&self, id: &str) -> Result<Revision> {
         let query = "SELECT coalesce(octet_length(value), 0) FROM cursorDiskKV
                      WHERE key > 'bubbleId:' || ?1 || ':' AND key < 'bubbleId:' || ?1 || ';'";
-        let (composer, sizes) =
-            (self.composer(id)?, self.0.rows(query, [id], |row| row.get::<_, u32>(0))?);
-        let text = composer.to_string();
+        let sizes: Vec<u32> = self.0.rows(query, [id], |row| row.get(0))?;
+        let composer = self.composer(id)?;
+        let (text, at) = (composer.to_string(), |key| time::parse(&composer[key]));
         Ok(Revision {
             bytes: sizes.iter().copied().map(u64::from).sum::<u64>() + text.len() as u64,
-            written: time::parse(&composer["lastUpdatedAt"])
-                .or(time::parse(&composer["createdAt"])),
+            written: at("lastUpdatedAt").or(at("createdAt")),
             digest: Some(FxBuildHasher.hash_one((text, sizes))),
         })
     }
@@ -110,20 +105,16 @@ impl Composers {
     /// Newer versions list all sessions here, and older ones in each workspace's own database.
     fn projects(&self) -> HashMap<String, PathBuf> {
         let list = |database: &Sqlite, key: &str| {
-            let rows =
-                database.rows("SELECT value FROM ItemTable WHERE key = ?", [key], sqlite::json);
-            let mut list =
-                serde_json::from_str(&rows.unwrap_or_default().concat()).unwrap_or_default();
-            items(take(&mut list, "allComposers"))
+            let query = "SELECT value FROM ItemTable WHERE key = ?";
+            let text = database.rows(query, [key], sqlite::json).unwrap_or_default().concat();
+            items(take(&mut serde_json::from_str(&text).unwrap_or_default(), "allComposers"))
         };
         let id = |composer: &Value| composer["composerId"].as_str().map(str::to_owned);
         let mut projects = HashMap::new();
         let storage = self.0.path.parent().map(|it| it.with_file_name("workspaceStorage"));
         for workspace in files::children(&storage.unwrap_or_default()) {
-            let database = Sqlite::open(&workspace.join("state.vscdb")).ok();
-            let Some((database, folder)) = database.zip(editor::project(&workspace)) else {
-                continue;
-            };
+            let Ok(database) = Sqlite::open(&workspace.join("state.vscdb")) else { continue };
+            let Some(folder) = editor::project(&workspace) else { continue };
             let composers = list(&database, "composer.composerData");
             projects.extend(composers.iter().filter_map(id).map(|id| (id, folder.clone())));
         }

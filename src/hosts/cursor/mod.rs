@@ -17,7 +17,7 @@ use serde_json::Value;
 use self::cli_store::CliStore;
 use self::composer::Composers;
 use self::messages::Chat;
-use super::sqlite::is_sqlite;
+use super::sqlite::{Sqlite, is_sqlite};
 use super::{Found, Host, Mark, Profile, Reader, Revision, Source, Window, editor, files, format};
 use crate::Environment;
 use crate::conversation::{Header, SessionKey};
@@ -40,10 +40,10 @@ impl Host for Cursor {
     }
 
     fn sessions_in(&self, path: &Path) -> Option<Result<Vec<Source>>> {
-        if cli_store::is_ours(path) {
+        if Sqlite::is_with(path, "blobs", "data") && Sqlite::is_with(path, "meta", "value") {
             return Some(Ok(vec![path.to_owned().into()]));
         }
-        composer::is_ours(path).then(|| Composers::open(path)?.sessions())
+        Sqlite::is_with(path, "cursorDiskKV", "value").then(|| Composers::open(path)?.sessions())
     }
 
     fn header(&self, Source { path, part }: &Source) -> Result<Header> {

@@ -28,9 +28,8 @@ pub fn is_filed_under(log: &Path, directory: &Path) -> bool {
 
 /// Under its macOS sandbox, the host keeps them in `.cache`.
 pub fn all_logs(environment: &Environment) -> Found {
-    let sandboxed =
-        environment.folder("GEMINI_CLI_HOME", "").map(|home| home.join(".cache/.gemini"));
-    let homes = home(environment).into_iter().chain(sandboxed);
+    let base = environment.folder("GEMINI_CLI_HOME", "");
+    let homes = base.iter().flat_map(|base| [".gemini", ".cache/.gemini"].map(|it| base.join(it)));
     Found::below(homes.map(|home| home.join("tmp")), 4, is_log)
 }
 
