@@ -85,6 +85,7 @@ export default function (pi) {
     return summary ? { compaction: { summary, firstKeptEntryId, tokensBefore } } : undefined;
   });
   pi.on("session_compact", ({ fromExtension }, context) => {
+    if (custom_instructions) pi.appendEntry("chapters-typed", `/compact ${custom_instructions}`);
     if (!fromExtension) start(context, { source: "compact", custom_instructions });
   });
   pi.on("session_shutdown", ({ reason }, context) => {

@@ -32,6 +32,7 @@ export interface Pi {
     name: E,
     listener: (event: Events[E], context: Context) => unknown,
   ): void;
+  appendEntry(customType: string, data: unknown): void;
   registerMcpServer(name: string, server: object): void;
   sendMessage(message: { customType: string; content: string; display: boolean }): void;
 }

@@ -47,6 +47,12 @@ impl Format for Log {
         match kind.as_str() {
             "message" => message(take(&mut record, "message"), sink)?,
             "custom_message" => injected(record, sink),
+            // Our extension logs the words after `/compact`, as pi does not.
+            "custom" if record["customType"] == "chapters-typed" => {
+                sink.end_unclosed_turn();
+                sink.say(Kind::Human, blocks::parts(take(&mut record, "data")));
+                sink.end_turn(Outcome::Completed);
+            }
             "compaction" | "branch_summary" => {
                 sink.say(Kind::Summary, blocks::parts(take(&mut record, "summary")));
             }

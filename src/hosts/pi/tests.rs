@@ -91,3 +91,12 @@ fn only_a_file_named_as_its_own_is_taken_for_a_whole_output() {
         assert_eq!((result.cut_by_host, result.parts.len()), (true, parts), "{name}");
     }
 }
+
+#[test]
+fn what_our_extension_logged_as_typed_is_the_users() {
+    let custom = |kind| json!({"type": "custom", "customType": kind, "data": "/compact Keep it"});
+    assert_eq!(
+        outline(&read([custom("another"), custom("chapters-typed")])),
+        ["Human /compact Keep it", "TurnEnd(Completed)"]
+    );
+}
