@@ -1,6 +1,6 @@
 //! Checks what a remote offers, and takes in what passes.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use super::{check, merge};
 use crate::error::Result;
@@ -104,7 +104,14 @@ pub fn adopt(store: &Store, lock: &Lock, source: &Store, offered: &Refs) -> Resu
     adopted.refused.extend(clashes.into_iter().map(|name| (name, clash.to_owned())));
 
     let updates = differences(&ours, &merged);
-    write_copies(store, updates.iter().filter(|update| theirs.contains_key(&update.name)))?;
+    // Copies come before the refs, so that no commit ever lacks one.
+    let pulled = || updates.iter().filter(|update| theirs.contains_key(&update.name));
+    let known = pulled().filter_map(|update| update.from).collect();
+    let tips = pulled().filter_map(|update| update.to).collect();
+    store.each_commit_between(&known, tips, |commit| {
+        let mut files = commit.record.stored_files().into_iter();
+        files.try_for_each(|file| store.write_copy(&file.path, &store.blob(file.blob)?))
+    })?;
     if !updates.is_empty() {
         store.move_refs(lock, &updates)?;
     }
@@ -113,23 +120,4 @@ pub fn adopt(store: &Store, lock: &Lock, source: &Store, offered: &Refs) -> Resu
 
 fn fits(source: &Store, name: &str, id: Id) -> Result<()> {
     check::reference(name, &source.commit(id)?.record)
-}
-
-/// Copies come before the refs, so that no commit ever lacks one.
-fn write_copies<'a>(
-    store: &Store,
-    updates: impl Iterator<Item = &'a Update> + Clone,
-) -> Result<()> {
-    let mut seen: HashSet<Id> = updates.clone().filter_map(|update| update.from).collect();
-    let mut waiting: Vec<Id> = updates.filter_map(|update| update.to).collect();
-    while let Some(id) = waiting.pop() {
-        if seen.insert(id) {
-            let commit = store.commit(id)?;
-            for file in commit.record.stored_files() {
-                store.write_copy(&file.path, &store.blob(file.blob)?)?;
-            }
-            waiting.extend(commit.parents);
-        }
-    }
-    Ok(())
 }

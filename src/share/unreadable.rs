@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::merge::group;
-use crate::error::{Error, ErrorKind, Result};
-use crate::store::{Id, Refs, Store};
+use crate::error::{Error, ErrorKind};
+use crate::store::{Refs, Store};
 use crate::text::counted;
 
 /// By name, each with what is wrong.
@@ -17,8 +17,13 @@ impl Unreadable {
         let (mut sound, mut found) =
             (HashSet::from_iter(theirs.values().copied()), Self::default());
         for (name, tip) in ours {
-            match read_back(store, *tip, &sound) {
-                Ok(commits) => sound.extend(commits),
+            let mut read = Vec::new();
+            let outcome = store.each_commit_between(&sound, vec![*tip], |commit| {
+                read.push(commit.id);
+                commit.record.stored_files().iter().try_for_each(|it| store.blob(it.blob).map(drop))
+            });
+            match outcome {
+                Ok(()) => sound.extend(read),
                 Err(error) if error.kind() == ErrorKind::Store => {
                     drop(found.0.insert(name.clone(), error))
                 }
@@ -49,19 +54,4 @@ impl Unreadable {
             counted(self.0.len(), "ref")
         ))
     }
-}
-
-/// The commits that were read, with their files.
-fn read_back(store: &Store, tip: Id, sound: &HashSet<Id>) -> Result<HashSet<Id>> {
-    let (mut read, mut waiting) = (HashSet::new(), vec![tip]);
-    while let Some(id) = waiting.pop() {
-        if !sound.contains(&id) && read.insert(id) {
-            let commit = store.commit(id)?;
-            for file in commit.record.stored_files() {
-                store.blob(file.blob)?;
-            }
-            waiting.extend(commit.parents);
-        }
-    }
-    Ok(read)
 }

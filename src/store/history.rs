@@ -99,11 +99,22 @@ impl Store {
     }
 
     /// Visits every commit in the archive once, in no particular order.
-    pub fn each_commit(&self, mut visit: impl FnMut(Commit) -> Result<()>) -> Result<()> {
-        let mut waiting: Vec<Id> = self.refs(refs::SHARED)?.into_iter().map(|(_, id)| id).collect();
-        let mut seen = HashSet::new();
+    pub fn each_commit(&self, visit: impl FnMut(Commit) -> Result<()>) -> Result<()> {
+        let tips = self.refs(refs::SHARED)?.into_iter().map(|(_, id)| id).collect();
+        self.each_commit_between(&HashSet::new(), tips, visit)
+    }
+
+    /// The same for the commits that `tips` lead to without passing one that is `known`.
+    pub fn each_commit_between(
+        &self,
+        known: &HashSet<Id>,
+        tips: Vec<Id>,
+        mut visit: impl FnMut(Commit) -> Result<()>,
+    ) -> Result<()> {
+        let (mut waiting, mut seen) = (tips, HashSet::new());
         while let Some(id) = waiting.pop() {
-            if seen.insert(id)
+            if !known.contains(&id)
+                && seen.insert(id)
                 && let Some(commit) = self.unless_damaged(self.commit(id))?
             {
                 waiting.extend(&commit.parents);
