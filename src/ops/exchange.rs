@@ -15,7 +15,7 @@ use crate::removal::recovery::Recoverable;
 use crate::removal::{Removals, Rewrite, sweep};
 use crate::share::adopt::{self, Adopted};
 use crate::share::remote::{Refusal, Remote};
-use crate::share::report::{Exchange, Tally};
+use crate::share::report::Exchange;
 use crate::share::unreadable::Unreadable;
 use crate::share::{Link, link, push, selection, sync_lock};
 use crate::store::git::{failed, without_credentials};
@@ -47,61 +47,53 @@ pub fn exchange(cx: &Context, link: &Link, request: &Request, report: &mut Excha
         removal::finish(cx, &lock)?;
     }
     Recoverable::delete(store, |_| false)?;
-    let (pulled, pushed) = Default::default();
-    let mut run = Run { cx, request, report, pulled, pushed };
-    let route = |url, pull, push| Route {
-        remote: Remote::new(store, url, &link.project.key, request.interactive),
-        pull,
-        push,
-        is_destination: link.destinations().iter().any(|destination| destination == url),
+    let mut exchange_with = |url: &String, pull, push| {
+        let remote = Remote::new(store, url, &link.project.key, request.interactive);
+        let (only, is_destination) = (request.only.as_ref(), link.destinations().contains(url));
+        Route { cx, remote, pull, push, only, is_destination, report }.run()
     };
     if link.push_urls.is_empty() {
-        return run.along(&route(link.url.as_str(), request.pull, request.push));
+        return exchange_with(&link.url, request.pull, request.push);
     }
     // Each is asked what it holds, as a mirror may lag behind. One that fails holds up no other.
-    let pull = request.pull.then(|| route(link.url.as_str(), true, false));
-    let pushes =
-        link.push_urls.iter().filter(|_| request.push).map(|url| route(url.as_str(), false, true));
-    let outcomes = pull.into_iter().chain(pushes).map(|route| run.along(&route));
-    Vec::from_iter(outcomes).into_iter().collect()
+    let mut outcome = if request.pull { exchange_with(&link.url, true, false) } else { Ok(()) };
+    for url in link.push_urls.iter().filter(|_| request.push) {
+        outcome = outcome.and(exchange_with(url, false, true));
+    }
+    outcome
 }
 
 /// One address, and what is done there.
 struct Route<'a> {
+    cx: &'a Context,
     remote: Remote<'a>,
     pull: bool,
     push: bool,
+    only: Option<&'a HashSet<String>>,
     /// Whether pushes go here, so that `status` counts against what it holds.
     is_destination: bool,
-}
-
-struct Run<'a> {
-    cx: &'a Context,
-    request: &'a Request,
     report: &'a mut Exchange,
-    pulled: Vec<String>,
-    pushed: Vec<String>,
 }
 
-impl Run<'_> {
-    fn along(&mut self, route: &Route<'_>) -> Result<()> {
-        let Err(failure) = self.rounds(route, &Unreadable::default()) else { return Ok(()) };
+impl Route<'_> {
+    fn run(&mut self) -> Result<()> {
+        let Err(failure) = self.rounds(&Unreadable::default()) else { return Ok(()) };
         // Looking for damage means reading all that is unpushed, so it waits for a reason.
         let store = &self.cx.store;
         let unreadable = Unreadable::find(store, &shared_refs(store)?, &link::last_seen(store));
         if unreadable.is_empty() {
             return Err(failure);
         }
-        self.rounds(route, &unreadable)?;
+        self.rounds(&unreadable)?;
         Err(unreadable.into_error())
     }
 
     /// Pulls and pushes until no ref is lost in a race.
-    fn rounds(&mut self, route: &Route<'_>, unreadable: &Unreadable) -> Result<()> {
+    fn rounds(&mut self, unreadable: &Unreadable) -> Result<()> {
         let (cx, mut refusals) = (self.cx, Vec::<Refusal>::new());
         let store = &cx.store;
         for round in 1..=MOST_ROUNDS {
-            let theirs = route.remote.list()?;
+            let theirs = self.remote.list()?;
             // A ref that nobody else moved was not lost in a race: the remote does not want it.
             let is_unwanted =
                 |Refusal { update, .. }: &Refusal| theirs.get(&update.name) == update.from.as_ref();
@@ -111,25 +103,25 @@ impl Run<'_> {
             {
                 return Err(push::refused(&store.reopened(), &refusals));
             }
-            if route.is_destination {
+            if self.is_destination {
                 link::remember(store, &theirs)?;
             }
             let ours = shared_refs(store)?;
-            let mut offered = match route.pull {
+            let mut offered = match self.pull {
                 true => theirs.clone(),
                 false => selection::needed(store, &ours, &theirs)?,
             };
             unreadable.leave_alone(&ours, &mut offered);
-            let adopted = self.pull(&route.remote, ours, &offered, unreadable)?;
+            let adopted = self.pull(ours, &offered, unreadable)?;
             let has_removed = unreadable.is_empty() && removal::remove_repeats(cx)?;
-            if !route.push {
+            if !self.push {
                 return adopted.refusal();
             }
             // A tombstone that is made now changes what the remote has to become.
             if has_removed {
                 continue;
             }
-            refusals = self.push(&route.remote, theirs, &offered, &adopted)?;
+            refusals = self.push(theirs, &offered, &adopted)?;
             if refusals.is_empty() {
                 return adopted.refusal();
             }
@@ -143,17 +135,11 @@ impl Run<'_> {
         Err(failed("push", "others kept changing the remote"))
     }
 
-    fn pull(
-        &mut self,
-        remote: &Remote<'_>,
-        ours: Refs,
-        offered: &Refs,
-        unreadable: &Unreadable,
-    ) -> Result<Adopted> {
+    fn pull(&mut self, ours: Refs, offered: &Refs, unreadable: &Unreadable) -> Result<Adopted> {
         if ours == *offered {
             return Ok(Adopted { refs: ours, ..Adopted::default() });
         }
-        let quarantine = remote.fetch_news(&ours, offered, unreadable.is_empty())?;
+        let quarantine = self.remote.fetch_news(&ours, offered, unreadable.is_empty())?;
         // Only now, so that a slow network never keeps a hook from archiving.
         let lock = self.cx.lock()?;
         let cx = &self.cx.reopened();
@@ -170,8 +156,7 @@ impl Run<'_> {
         let mut adopted = adopt::adopt(store, &lock, &source, offered)?;
         let changed =
             Vec::from_iter(differences(&before, &adopted.refs).into_iter().map(|it| it.name));
-        self.pulled.extend(changed.iter().filter(|name| offered.contains_key(*name)).cloned());
-        self.report.pulled = Tally::of(&self.pulled);
+        self.report.pulled.add(changed.iter().filter(|name| offered.contains_key(*name)));
         if has_removed {
             removal::finish(cx, &lock)?;
         }
@@ -187,12 +172,11 @@ impl Run<'_> {
 
     fn push(
         &mut self,
-        remote: &Remote<'_>,
         mut theirs: Refs,
         offered: &Refs,
         adopted: &Adopted,
     ) -> Result<Vec<Refusal>> {
-        let (store, only) = (&self.cx.store.reopened(), self.request.only.as_ref());
+        let (store, only) = (&self.cx.store.reopened(), self.only);
         let mut unsent = selection::unsent(&adopted.refs, &theirs);
         unsent.retain(|name, _| selection::is_among(only, name));
         let corrected = adopted.corrections.iter().filter_map(|update| update.to);
@@ -200,11 +184,10 @@ impl Run<'_> {
         let withheld = selection::withheld(store, store.git_dir(), known, &unsent)?;
         self.report.private = withheld.values().flatten().map(SessionKey::name).collect();
         let updates = selection::outgoing(only, &withheld, offered, adopted);
-        let outcome = push::push(self.cx, remote, &mut theirs, &updates);
+        let outcome = push::push(self.cx, &self.remote, &mut theirs, &updates);
         let is_there =
-            |update: &Update| update.to.is_some_and(|to| theirs.get(&update.name) == Some(&to));
-        self.pushed.extend(updates.into_iter().filter(is_there).map(|update| update.name));
-        self.report.pushed = Tally::of(&self.pushed);
+            |update: &&Update| update.to.is_some_and(|to| theirs.get(&update.name) == Some(&to));
+        self.report.pushed.add(updates.iter().filter(is_there).map(|update| &update.name));
         link::remember(store, &theirs)?;
         outcome
     }

@@ -49,30 +49,37 @@ impl Exchange {
 }
 
 /// How many things of each kind are new or changed.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Tally {
     pub sessions: usize,
     pub notices: usize,
     pub rules: usize,
     pub removals: usize,
+    /// Those that are counted.
+    #[serde(skip)]
+    groups: BTreeSet<String>,
 }
 
 impl Tally {
     pub fn of<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
-        let groups: BTreeSet<&str> = names.into_iter().map(|name| group(name)).collect();
-        let count = |prefix| groups.iter().filter(|group| group.starts_with(prefix)).count();
-        Self {
-            sessions: count(refs::SESSIONS),
-            notices: count(refs::NOTICES),
-            rules: count(refs::RULES),
-            removals: count(refs::FORGOTTEN),
-        }
+        let mut tally = Self::default();
+        tally.add(names);
+        tally
+    }
+
+    /// Counts what the refs belong to, unless that is counted already.
+    pub fn add<'a>(&mut self, names: impl IntoIterator<Item = &'a String>) {
+        let kinds = [refs::SESSIONS, refs::NOTICES, refs::RULES, refs::FORGOTTEN];
+        let names = names.into_iter().filter(|name| kinds.iter().any(|it| name.starts_with(it)));
+        self.groups.extend(names.map(|name| group(name).to_owned()));
+        let count = |kind| self.groups.iter().filter(|group| group.starts_with(kind)).count();
+        [self.sessions, self.notices, self.rules, self.removals] = kinds.map(count);
     }
 }
 
 impl std::fmt::Display for Tally {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { sessions, notices, rules, removals } = *self;
+        let Self { sessions, notices, rules, removals, .. } = *self;
         let counts =
             [(sessions, "session"), (notices, "notice"), (rules, "rule"), (removals, "removal")];
         let words = counts
