@@ -82,23 +82,15 @@ impl fmt::Display for Budget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [used, allowance, window, system] =
             [self.used, self.allowance, self.window, self.system].map(grouped);
-        let scaled = self.scale_source.as_ref().map(|source| {
-            (
-                format!(" / {}", self.scale),
-                format!(", the model's tokens for each of ours from {source}"),
-            )
-        });
-        let (divisor, scale_source) = scaled.unwrap_or_default();
-        write!(
-            f,
-            "{used} of {allowance} tokens allowed = floor({} × ({window} − {system}){divisor}); ",
-            self.ratio
-        )?;
-        write!(
-            f,
-            "window from {}, system tokens from {}{scale_source}",
-            self.window_source, self.system_source
-        )
+        let Self { ratio, scale, scale_source, window_source, system_source, .. } = self;
+        let divisor = if scale_source.is_some() { format!(" / {scale}") } else { String::new() };
+        write!(f, "{used} of {allowance} tokens allowed = ")?;
+        write!(f, "floor({ratio} × ({window} − {system}){divisor}); ")?;
+        write!(f, "window from {window_source}, system tokens from {system_source}")?;
+        if let Some(source) = scale_source {
+            write!(f, ", the model's tokens for each of ours from {source}")?;
+        }
+        Ok(())
     }
 }
 

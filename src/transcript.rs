@@ -20,16 +20,12 @@ pub fn last_chapter(store: &Store, tip: &Commit) -> Result<Option<Box<ChapterRec
 /// The entry that begins at `location`, which is at or before `tip`.
 pub fn entry_at(store: &Store, tip: &Commit, location: &Location) -> Result<Option<Entry>> {
     for commit in store.back_from(tip) {
-        if let Some(record) =
-            commit?.record.chapter().filter(|record| record.file.path == location.path)
-        {
-            let (chapter, lines) = parsed(store, record)?;
-            return Ok(chapter
-                .entries
-                .into_iter()
-                .zip(lines)
-                .find(|(_, line)| *line == location.line)
-                .map(|(entry, _)| entry));
+        if let Some(record) = commit?.record.chapter().filter(|it| it.file.path == location.path) {
+            let (mut chapter, lines) = parsed(store, record)?;
+            return Ok(lines
+                .binary_search(&location.line)
+                .ok()
+                .map(|at| chapter.entries.remove(at)));
         }
     }
     Ok(None)
@@ -93,25 +89,19 @@ pub fn expanded_from(
     read: impl Fn(&StoredFile) -> Result<Vec<u8>>,
 ) -> Result<Vec<Entry>> {
     let parsed = chapter::parse(&String::from_utf8_lossy(&read(&record.file)?));
-    let mut entries =
-        parsed.map_err(|cause| cause.about(display_path(&record.file.path)))?.0.entries;
+    let shown = display_path(&record.file.path);
+    let mut entries = parsed.map_err(|cause| cause.about(&shown))?.0.entries;
     for part in entries.iter_mut().flat_map(|entry| &mut entry.parts) {
         let Content::Cited(citation) = &part.content else { continue };
         let mut bytes = Vec::new();
         for path in &citation.paths {
             let artifact = record.artifacts.iter().find(|artifact| artifact.path == *path);
-            let dead = || {
-                Error::damaged(format!(
-                    "{} cites {path}, which its commit lacks",
-                    display_path(&record.file.path)
-                ))
-            };
-            bytes.extend(read(artifact.ok_or_else(dead)?)?);
+            let lack = || format!("{shown} cites {path}, which its commit lacks");
+            bytes.extend(read(artifact.ok_or_else(|| Error::damaged(lack()))?)?);
         }
-        part.content = if matches!(part.slot, Slot::Media(_)) {
-            Content::Bytes(bytes)
-        } else {
-            Content::from_bytes(bytes)
+        part.content = match part.slot {
+            Slot::Media(_) => Content::Bytes(bytes),
+            _ => Content::from_bytes(bytes),
         };
     }
     Ok(entries)

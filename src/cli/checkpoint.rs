@@ -19,13 +19,7 @@ pub struct Checkpoint {
 impl Checkpoint {
     pub fn run(self, ui: &Ui) -> Result<()> {
         let cx = ui.open()?;
-        hand_off::present(
-            ui,
-            &ops::handoff::checkpoint(
-                &cx,
-                &ops::select::session(&cx, self.session.as_deref())?,
-                &self.window.request(),
-            )?,
-        )
+        let session = ops::select::session(&cx, self.session.as_deref())?;
+        hand_off::present(ui, &ops::handoff::checkpoint(&cx, &session, &self.window.request())?)
     }
 }

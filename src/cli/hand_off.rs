@@ -94,12 +94,8 @@ pub struct Window {
 
 impl Window {
     pub fn request(&self) -> HandOff {
-        HandOff {
-            window: self.window,
-            system_tokens: self.system_tokens,
-            no_state: self.no_state,
-            ..HandOff::default()
-        }
+        let Self { window, system_tokens, no_state } = *self;
+        HandOff { window, system_tokens, no_state, ..HandOff::default() }
     }
 }
 
@@ -117,58 +113,41 @@ impl Fork {
 
 impl Arguments {
     fn run(self, ui: &Ui, fork: bool) -> Result<()> {
-        let Self {
-            session,
-            title,
-            note,
-            note_file,
-            at,
-            unfinished,
-            window,
-            fold,
-            no_plan,
-            to,
-            dry_run,
-        } = self;
-        let note = note_file.map(|path| ui.read_text(&path)).transpose()?.or(note);
         let mut request = HandOff {
             fork,
-            title,
-            note,
-            at,
-            unfinished,
-            fold,
-            no_plan,
-            host: to,
-            dry_run,
-            ..window.request()
+            title: self.title,
+            note: self.note_file.map(|path| ui.read_text(&path)).transpose()?.or(self.note),
+            at: self.at,
+            unfinished: self.unfinished,
+            fold: self.fold,
+            no_plan: self.no_plan,
+            host: self.to,
+            dry_run: self.dry_run,
+            ..self.window.request()
         };
         let cx = ui.open()?;
-        let name = session.as_deref();
+        let name = self.session.as_deref();
         let session = ops::handoff::session_or_notice(&cx, name, &mut request)
             .map_err(|error| with_flag_meant(error, name))?;
         let handed_off = ops::handoff::launch::hand_off_and_launch(&cx, &session, &request)?;
         present(ui, &handed_off)?;
-        if dry_run {
+        if self.dry_run {
             ui.console.show_shares(&handed_off.budget);
         }
         let at_a_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
-        match handed_off.child.as_ref().and_then(|child| Some((child, child.launch.split_first()?)))
+        if let Some(child) = handed_off.child.as_ref().filter(|_| at_a_terminal && !ui.json)
+            && let Some((program, arguments)) = child.launch.split_first()
         {
-            Some((child, (program, arguments))) if at_a_terminal && !ui.json => {
-                ui.remark_on_first_use();
-                launch(ui.environment()?.command(program).args(arguments)).map_err(|error| {
-                    let line = &child.command;
-                    error.with_hint(format!(
-                        "the notice is committed; once `{program}` is on your PATH, run:\n  {line}"
-                    ))
-                })
-            }
-            _ => {
-                ui.console.say(&handed_off.what_next());
-                Ok(())
-            }
+            ui.remark_on_first_use();
+            let hint = format!(
+                "the notice is committed; once `{program}` is on your PATH, run:\n  {}",
+                child.command
+            );
+            return launch(ui.environment()?.command(program).args(arguments))
+                .map_err(|error| error.with_hint(hint));
         }
+        ui.console.say(&handed_off.what_next());
+        Ok(())
     }
 }
 

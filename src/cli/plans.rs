@@ -40,32 +40,17 @@ impl Plans {
                 ),
                 Kept::InLog(place) => (None, format!("NOT ARCHIVED — log {place} only"), None),
             };
-            Row {
-                title: plan.title.clone(),
-                verdict: plan.verdict_name(),
-                active: Some(at) == active,
-                chapter,
-                path,
-                artifact,
-            }
+            let (title, verdict) = (plan.title.clone(), plan.verdict_name());
+            Row { title, verdict, active: Some(at) == active, chapter, path, artifact }
         };
         let rows: Vec<_> = plans.iter().enumerate().map(row).collect();
-        let line = |row: &Row| {
-            format!(
-                "{:<10} {}{}\n{:<10} {}\n",
-                row.verdict,
-                row.title,
-                if row.active { " (active)" } else { "" },
-                "",
-                row.path
-            )
+        let lines = |Row { verdict, title, active, path, .. }: &Row| {
+            let mark = if *active { " (active)" } else { "" };
+            format!("{verdict:<10} {title}{mark}\n{:<10} {path}\n", "")
         };
-        ui.present(&json!({"plans": rows}), || {
-            if rows.is_empty() {
-                "This path holds no plans.\n".to_owned()
-            } else {
-                rows.iter().map(line).collect()
-            }
+        ui.present(&json!({"plans": rows}), || match rows[..] {
+            [] => "This path holds no plans.\n".to_owned(),
+            _ => rows.iter().map(lines).collect(),
         })
     }
 }

@@ -68,15 +68,11 @@ enum Action {
 impl Rules {
     pub fn run(self, ui: &Ui) -> Result<()> {
         let cx = ui.open()?;
+        let select = |name: Option<String>| ops::select::session(&cx, name.as_deref());
         let rule = match self.action {
-            Action::Add { text, session } => ops::rules::add_rule(
-                &cx,
-                &text,
-                session
-                    .map(|name| ops::select::session(&cx, name.as_deref()))
-                    .transpose()?
-                    .as_ref(),
-            )?,
+            Action::Add { text, session } => {
+                ops::rules::add_rule(&cx, &text, session.map(select).transpose()?.as_ref())?
+            }
             Action::Approve { id, yes } => {
                 let rule = ops::rules::find_rule(&cx, &id)?;
                 ui.console.say(&format!("Rule {} reads:\n\n{}\n", rule.id, rule.text));
@@ -89,36 +85,27 @@ impl Rules {
                 ops::rules::revoke_rule(&cx, &ops::rules::find_rule(&cx, &id)?)?
             }
             Action::List { session } => {
-                let rules = ops::rules(
-                    &cx,
-                    session
-                        .map(|name| ops::select::session(&cx, Some(&name)))
-                        .transpose()?
-                        .as_ref(),
-                )?;
-                let none = || {
-                    "There are no rules. `git chapters rules add TEXT` proposes one.\n".to_owned()
-                };
-                return ui.present(&json!({"rules": rules}), || {
-                    if rules.is_empty() { none() } else { rules.iter().map(row).collect() }
+                let session = session.map(|name| select(Some(name))).transpose()?;
+                let rules = ops::rules(&cx, session.as_ref())?;
+                return ui.present(&json!({"rules": rules}), || match rules[..] {
+                    [] => {
+                        "There are no rules. `git chapters rules add TEXT` proposes one.\n".into()
+                    }
+                    _ => rules.iter().map(row).collect(),
                 });
             }
             Action::For { task, session } => {
-                let session = if session.is_some() {
-                    Some(ops::select::session(&cx, session.as_deref())?)
-                } else {
-                    ops::select::session(&cx, None).ok()
-                };
+                let session =
+                    if session.is_some() { Some(select(session)?) } else { select(None).ok() };
                 let ranked = ops::rules::rules_for(&cx, &task, session.as_ref())?;
                 return ui.present(&ranked, || ranked.to_string());
             }
         };
         ui.present(&rule, || row(&rule))?;
         if rule.status == Status::Proposed {
-            ui.console.say(&format!(
-                "It binds once a person runs `git chapters rules approve {}`.",
-                rule.id
-            ));
+            let id = rule.id;
+            ui.console
+                .say(&format!("It binds once a person runs `git chapters rules approve {id}`."));
         }
         Ok(())
     }
@@ -126,10 +113,6 @@ impl Rules {
 
 fn row(rule: &Rule) -> String {
     let scope = if rule.scope == Scope::Project { "project" } else { "session" };
-    format!(
-        "{}  {scope}  {:<8}  {}\n",
-        rule.id,
-        format!("{:?}", rule.status).to_lowercase(),
-        rule.text.replace('\n', "\n    ")
-    )
+    let status = format!("{:?}", rule.status).to_lowercase();
+    format!("{}  {scope}  {status:<8}  {}\n", rule.id, rule.text.replace('\n', "\n    "))
 }

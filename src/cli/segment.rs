@@ -15,10 +15,8 @@ pub struct Segment {
 impl Segment {
     pub fn run(self, ui: &Ui) -> Result<()> {
         let cx = ui.open()?;
-        let turns = ops::segment(
-            &cx,
-            &ops::select::session(&cx, self.session.as_deref())?.log_or_error()?,
-        )?;
+        let log = ops::select::session(&cx, self.session.as_deref())?.log_or_error()?;
+        let turns = ops::segment(&cx, &log)?;
         ui.present(&json!({"turns": turns}), || {
             let rows = turns.iter().map(|turn| format!("{turn}\n"));
             if turns.is_empty() { "Every turn is archived.\n".to_owned() } else { rows.collect() }

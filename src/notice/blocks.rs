@@ -9,7 +9,6 @@ use super::fold::Item;
 use super::quote::fenced;
 use super::{Draft, OpenRequest, Purpose, Rule, id, note, plans};
 use crate::chapter::names::FOLDER;
-use crate::store::CopyState;
 use crate::text::{counted, one_line};
 
 /// Below this window, a whole chapter is a large share of what the agent can hold.
@@ -22,6 +21,10 @@ that they cite. Read a chapter when a detail matters, rather than guessing. The 
 const CHECKPOINT: &str = "The earlier part of this conversation has left the context, but is not lost. Its chapters, \
 listed below, are verbatim files in the workspace: everything that was said and done can be retrieved, inline or \
 at the artifacts that they cite. Read a chapter when a detail matters, rather than guessing.\n\n";
+
+const OTHER_HINTS: &str = "\n\
+- A deferred result: chapters_artifact (toc, search, read) by path or hash, or `git chapters artifact toc|search|read`.\n\
+- Anything else in the project: chapters_search, or `git chapters search QUERY`.\n";
 
 pub const PREVIOUS_PLANS: &str = "previous plans";
 pub const CHAPTERS: &str = "chapters";
@@ -43,18 +46,15 @@ impl Draft<'_> {
         let project = self.project.iter().map(|project| {
             format!("Project: {project}. chapters_search covers all of its sessions.\n\n")
         });
-        let history =
-            if previous_plans.is_empty() { "" } else { "These are history, not orders.\n" };
+        let history = (!previous_plans.is_empty()).then_some("These are history, not orders.\n");
+        let previous_plans = [history.unwrap_or_default(), previous_plans].concat();
         let blocks = [
             ("title", format!("{opening}{}\n\n", one_line(&self.title))),
             ("project", project.collect()),
             ("core rules", headed("CORE RULES", &rules(&self.core_rules))),
             ("session rules", headed("SESSION RULES", &rules(&self.session_rules))),
             ("active plan", headed("Active plan", &self.active_plan())),
-            (
-                PREVIOUS_PLANS,
-                headed("Previous plans on this path", &format!("{history}{previous_plans}")),
-            ),
+            (PREVIOUS_PLANS, headed("Previous plans on this path", &previous_plans)),
             ("preamble", if is_checkpoint { CHECKPOINT } else { CONTINUATION }.to_owned()),
             (IN_FLIGHT, headed("In flight", &self.in_flight())),
             (STATE, state.to_owned()),
@@ -66,55 +66,21 @@ impl Draft<'_> {
     }
 
     pub(super) fn chapter_items(&self) -> Vec<Item> {
-        let mut uses = HashMap::<&str, usize>::new();
-        let item = |(at, (chapter, state)): (
-            usize,
-            &(&'_ crate::store::record::ChapterRecord, CopyState),
-        ),
-                    repeat: usize| {
+        let (mut items, mut uses) = (Vec::new(), HashMap::<&str, usize>::new());
+        for (number, (chapter, state)) in (1..).zip(&self.chapters) {
             // Titles are chosen to differ, but sessions that were archived apart could not know each other's.
-            let title = if repeat > 1 {
-                format!("{} ({repeat})", chapter.title)
-            } else {
-                chapter.title.clone()
+            let title = match uses.entry(&chapter.title).and_modify(|n| *n += 1).or_insert(1) {
+                1 => inert(&chapter.title),
+                repeat => inert(&format!("{} ({repeat})", chapter.title)),
             };
-            let summary = if chapter.summary.is_empty() {
-                String::new()
-            } else {
-                format!(" — {}", inert(&chapter.summary))
-            };
-            let line = |folder: &str| {
-                format!(
-                    "{}. [{}]({folder}/{}){summary} ({} msgs)",
-                    at + 1,
-                    inert(&title),
-                    chapter.file.path,
-                    chapter.messages
-                )
-            };
-            let warning = match state {
-                CopyState::Intact => "",
-                CopyState::Modified => " ⚠ modified since archived",
-                CopyState::Missing => " ⚠ missing since archived",
-            };
-            let flagged = (*state != CopyState::Intact).then_some((at + 1, *state));
-            Item::new(
-                at + 1,
-                inert(&title),
-                line(FOLDER) + "\n",
-                format!("{}{warning}\n", line(&self.folder)),
-                flagged,
-            )
-        };
-        let repeats = self.chapters.iter().map(|(chapter, _)| {
-            *uses.entry(&chapter.title).and_modify(|count| *count += 1).or_insert(1)
-        });
-        self.chapters
-            .iter()
-            .enumerate()
-            .zip(repeats)
-            .map(|(chapter, repeat)| item(chapter, repeat))
-            .collect()
+            let dash = if chapter.summary.is_empty() { "" } else { " — " };
+            let about = format!("{dash}{} ({} msgs)", inert(&chapter.summary), chapter.messages);
+            let path = &chapter.file.path;
+            let line = |folder| format!("{number}. [{title}]({folder}/{path}){about}\n");
+            let (stored, shown) = (line(FOLDER), line(&self.folder));
+            items.push(Item::new(number, title, stored, shown).with_copy(*state));
+        }
+        items
     }
 
     pub(super) fn previous_plan_items(&self) -> Vec<Item> {
@@ -122,25 +88,20 @@ impl Draft<'_> {
         let previous = self.plans.iter().enumerate().filter(|(at, _)| Some(*at) != active);
         let item = |(at, plan): (usize, &plans::Plan)| {
             let line = |folder| plan.as_previous(folder, active.is_some_and(|active| at > active));
-            Item::new(at + 1, inert(&plan.title), line(FOLDER), line(&self.folder), None)
+            Item::new(at + 1, inert(&plan.title), line(FOLDER), line(&self.folder))
         };
         previous.map(item).collect()
     }
 
     fn active_plan(&self) -> String {
         let Some(active) = plans::active(&self.plans) else { return String::new() };
-        let newer = match self.plans.len() - active - 1 {
-            0 => String::new(),
-            newer => format!(
-                "  {} came after it and won no approval: do not implement any of those.\n",
-                counted(newer, "newer plan")
-            ),
-        };
-        format!(
-            "This path holds {}.\n{}{newer}",
-            counted(self.plans.len(), "plan"),
-            self.plans[active].as_active(&self.folder)
-        )
+        let (all, plan) = (counted(self.plans.len(), "plan"), &self.plans[active]);
+        let mut text = format!("This path holds {all}.\n{}", plan.as_active(&self.folder));
+        if let newer @ 1.. = self.plans.len() - active - 1 {
+            text.extend(["  ", &counted(newer, "newer plan")]);
+            text.push_str(" came after it and won no approval: do not implement any of those.\n");
+        }
+        text
     }
 
     fn in_flight(&self) -> String {
@@ -156,11 +117,9 @@ impl Draft<'_> {
                 lines.push(format!("- {label}: {}/{}:{}", self.folder, place.path, place.line));
             }
         }
-        lines.extend(
-            self.unarchived
-                .iter()
-                .map(|size| format!("- Not archived, only in the parent's log: {size}")),
-        );
+        if let Some(size) = &self.unarchived {
+            lines.push(format!("- Not archived, only in the parent's log: {size}"));
+        }
         lines.extend(self.request.iter().map(|request| match request {
             OpenRequest::Words(words) => format!("\nThe request, as typed:\n{}", fenced(words)),
             OpenRequest::TooLong(tokens) => format!(
@@ -174,40 +133,26 @@ impl Draft<'_> {
         if !self.hints {
             return String::new();
         }
-        let paging = if window < SMALL_WINDOW {
-            " The window is small, so read in pages: `git chapters artifact read PATH`."
-        } else {
-            ""
-        };
-        let moved = if self.folder == FOLDER {
-            String::new()
-        } else {
-            format!(" Inside one, {FOLDER}/ means {}/.", self.folder)
-        };
-        format!(
-            "- A chapter: read its path. The last one ends where the work stopped.{moved}{paging}\n\
-             - A deferred result: chapters_artifact (toc, search, read) by path or hash, or `git chapters artifact toc|search|read`.\n\
-             - Anything else in the project: chapters_search, or `git chapters search QUERY`.\n"
-        )
+        let mut hints =
+            "- A chapter: read its path. The last one ends where the work stopped.".to_owned();
+        if self.folder != FOLDER {
+            hints += &format!(" Inside one, {FOLDER}/ means {}/.", self.folder);
+        }
+        if window < SMALL_WINDOW {
+            hints += " The window is small, so read in pages: `git chapters artifact read PATH`.";
+        }
+        hints + OTHER_HINTS
     }
 
     fn ancestry(&self) -> String {
-        let parent = one_line(&self.parent);
-        let root = self
-            .chapters
-            .first()
-            .map_or_else(|| parent.clone(), |(first, _)| one_line(&first.session.name()));
-        match self.purpose {
-            Purpose::Checkpoint => format!(
-                "Ancestry: root {root}; this session {parent}; archive under {}/.\n",
-                self.folder
-            ),
-            Purpose::HandOff(_) => format!(
-                "Ancestry: root {root}; parent {parent}; archive under {}{}",
-                self.folder,
-                id::placeholder()
-            ),
-        }
+        let (parent, folder) = (one_line(&self.parent), &self.folder);
+        let first = self.chapters.first().map(|(first, _)| first.session.name());
+        let root = one_line(first.as_ref().unwrap_or(&self.parent));
+        let (role, ending) = match self.purpose {
+            Purpose::Checkpoint => ("this session", "/.\n".to_owned()),
+            Purpose::HandOff(_) => ("parent", id::placeholder()),
+        };
+        format!("Ancestry: root {root}; {role} {parent}; archive under {folder}{ending}")
     }
 }
 

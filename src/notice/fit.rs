@@ -1,29 +1,14 @@
 //! Checks a draft against its budget. It fits, it is folded until it fits, or it is refused.
 
 use super::blocks::{CHAPTERS, HINTS, IN_FLIGHT, PREVIOUS_PLANS, STATE};
-use super::fold::{Binder, Cost, Item, List, Volume};
-use super::{Draft, Inheritance, LineCounts, Purpose, id};
+use super::fold::{Binder, Cost, List, Volume};
+use super::{Draft, Inheritance, Limits, LineCounts, Purpose, id};
 use crate::budget::{Budget, Section};
 use crate::error::{Error, Result};
-use crate::text::grouped;
-use crate::tokens::Tokenizer;
+use crate::text::{counted, grouped};
 
 /// The percentage of the allowance that folding leaves to `## Where things stand`, if it wants it.
 const STATE_SHARE: usize = 65;
-
-pub struct Limits {
-    /// With nothing used yet.
-    pub budget: Budget,
-    pub tokenizer: Tokenizer,
-    pub rule_tokens: usize,
-    /// The most that `## Where things stand` may take.
-    pub state_tokens: usize,
-    pub page_tokens: usize,
-    pub may_fold: bool,
-    /// A host's cap in bytes. Folding and the excerpts aim under it, but missing it is the caller's
-    /// to handle.
-    pub cap: Option<usize>,
-}
 
 pub struct Notice {
     pub text: String,
@@ -39,14 +24,10 @@ pub struct Notice {
 }
 
 pub fn fit(draft: &Draft<'_>, limits: &Limits, counts: &mut LineCounts) -> Result<Notice> {
-    let mut list = |items: Vec<Item>| List::counted(items, counts, limits.tokenizer);
-    let builder = Builder {
-        draft,
-        limits,
-        plans: list(draft.previous_plan_items()),
-        chapters: list(draft.chapter_items()),
-    };
-    let whole = builder.assemble(&builder.plans, &builder.chapters, None);
+    let [plans, chapters] = [draft.previous_plan_items(), draft.chapter_items()]
+        .map(|items| List::counted(items, counts, limits.tokenizer));
+    let unfolded = Builder { draft, limits, plans, chapters };
+    let whole = unfolded.assemble(None);
     let rule_tokens: usize = whole.budget.rules.iter().map(|rule| rule.tokens).sum();
     if rule_tokens > limits.rule_tokens {
         let [used, cap, over] =
@@ -68,16 +49,15 @@ pub fn fit(draft: &Draft<'_>, limits: &Limits, counts: &mut LineCounts) -> Resul
     let roomy = capped.less(Cost { tokens: wanted, bytes: wanted * 4 });
     if whole.cost().fits(if limits.may_fold { roomy } else { allowed }) {
         let left = allowed.less(whole.cost()).tokens;
-        let is_cramped = left < wanted / 2 && builder.chapters.cost().tokens > wanted;
-        let notice = builder.with_state(whole, &builder.plans, &builder.chapters, capped);
-        return Ok(Notice { is_cramped, ..notice });
+        let is_cramped = left < wanted / 2 && unfolded.chapters.cost().tokens > wanted;
+        return Ok(Notice { is_cramped, ..unfolded.with_state(whole, capped) });
     }
-    let (plans, chapters) = builder.fold(&whole, roomy);
-    let folded = builder.assemble(&plans, &chapters, None);
-    match (limits.may_fold, folded.cost().fits(allowed)) {
-        (true, true) => Ok(builder.with_state(folded, &plans, &chapters, capped)),
-        (true, false) => Err(refusal(folded.budget, None)),
-        (false, fits) => Err(refusal(whole.budget, fits.then_some(folded.budget.used))),
+    let folded = unfolded.fold(&whole, roomy);
+    let short = folded.assemble(None);
+    match (limits.may_fold, short.cost().fits(allowed)) {
+        (true, true) => Ok(folded.with_state(short, capped)),
+        (true, false) => Err(refusal(short.budget, None)),
+        (false, fits) => Err(refusal(whole.budget, fits.then_some(short.budget.used))),
     }
 }
 
@@ -95,15 +75,8 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn fold(&self, whole: &Notice, limit: Cost) -> (List, List) {
-        let Limits { page_tokens, tokenizer, .. } = *self.limits;
-        let binder = |subject| Binder {
-            subject,
-            root: self.draft.root,
-            folder: &self.draft.folder,
-            page_tokens,
-            tokenizer,
-        };
+    fn fold(&self, whole: &Notice, limit: Cost) -> Self {
+        let binder = |subject| Binder { subject, draft: self.draft, limits: self.limits };
         // The blank line after each list may cost a token more once its last line has changed.
         let slack = Cost { tokens: 2, bytes: 0 };
         let room =
@@ -116,25 +89,22 @@ impl Builder<'_> {
         };
         let plans = binder("Plans").fold(&self.plans, share);
         let chapters = binder("Chapters").fold(&self.chapters, room.less(plans.cost()));
-        (plans, chapters)
+        Self { plans, chapters, ..*self }
     }
 
     /// Gives `## Where things stand` what the other blocks leave of `limit`.
-    fn with_state(&self, bare: Notice, plans: &List, chapters: &List, limit: Cost) -> Notice {
-        let (room, tokenizer) = (limit.less(bare.cost()), self.limits.tokenizer);
+    fn with_state(&self, bare: Notice, limit: Cost) -> Notice {
+        let room = limit.less(bare.cost());
         let tokens = room.tokens.min(self.limits.state_tokens);
-        let state = self.draft.state.as_ref();
-        match state.and_then(|state| state.block(tokens, room.bytes, |text| tokenizer.count(text)))
-        {
-            Some(block) => self.assemble(plans, chapters, Some(block)),
-            None => bare,
-        }
+        let count = |text: &str| self.limits.tokenizer.count(text);
+        let block = self.draft.state.as_ref().and_then(|it| it.block(tokens, room.bytes, count));
+        if block.is_some() { self.assemble(block) } else { bare }
     }
 
-    fn assemble(&self, plans: &List, chapters: &List, state: Option<(String, usize)>) -> Notice {
+    fn assemble(&self, state: Option<(String, usize)>) -> Notice {
+        let Self { draft, limits, plans, chapters } = self;
         let (state, state_tokens) = state.unwrap_or_default();
-        let (draft, tokenizer, mut budget) =
-            (self.draft, self.limits.tokenizer, self.limits.budget.clone());
+        let (tokenizer, mut budget) = (limits.tokenizer, limits.budget.clone());
         // The lists' lines are counted already, so their blocks are counted with the last line alone.
         let ((last_plan, plan_tokens), (last_chapter, chapter_tokens)) =
             (plans.last_line(), chapters.last_line());
@@ -170,28 +140,18 @@ impl Builder<'_> {
             }
         };
         text.extend(id.as_deref().map(id::ending));
-        Notice {
-            text,
-            title: draft.title.clone(),
-            id,
-            note_at,
-            is_cramped: false,
-            volumes: [plans.volumes.clone(), chapters.volumes.clone()].concat(),
-            budget,
-        }
+        let volumes = [&plans.volumes[..], &chapters.volumes].concat();
+        Notice { text, title: draft.title.clone(), id, note_at, is_cramped: false, volumes, budget }
     }
 }
 
 /// Names only the remedies that would be enough.
 fn refusal(budget: Budget, if_folded: Option<usize>) -> Error {
     let over = budget.used - budget.allowance;
+    let excess = counted(over, "token");
     let tokens_of = |names: &[&str]| -> usize {
-        budget
-            .sections
-            .iter()
-            .filter(|section| names.contains(&&*section.name))
-            .map(|section| section.tokens)
-            .sum()
+        let named = budget.sections.iter().filter(|section| names.contains(&&*section.name));
+        named.map(|section| section.tokens).sum()
     };
     // What an "In flight" block costs with a note of one word.
     const BARE_NOTE: usize = 20;
@@ -203,17 +163,14 @@ fn refusal(budget: Budget, if_folded: Option<usize>) -> Error {
             format!("pass --fold, with which it would fit in {} tokens", grouped(used))
         }),
         (tokens_of(&[IN_FLIGHT]) >= over + BARE_NOTE)
-            .then(|| format!("shorten the note by {}", crate::text::counted(over, "token"))),
+            .then(|| format!("shorten the note by {excess}")),
         (tokens_of(&["active plan", PREVIOUS_PLANS]) >= over)
             .then(|| "pass --no-plan if the plan is finished".to_owned()),
         (tokens_of(&[HINTS]) >= over).then(|| "set retrievalHints = false".to_owned()),
         (ratio <= 1.0).then(|| format!("set continuationBudgetRatio = {ratio}")),
         Some(format!("hand off to a window of at least {} tokens", grouped(window))),
     ];
-    let message = format!(
-        "refused: the notice is {} over budget, at {budget}",
-        crate::text::counted(over, "token")
-    );
-    Error::over_budget(message, budget)
-        .with_hint(remedies.into_iter().flatten().collect::<Vec<_>>().join("; or "))
+    let message = format!("refused: the notice is {excess} over budget, at {budget}");
+    let hint = Vec::from_iter(remedies.into_iter().flatten()).join("; or ");
+    Error::over_budget(message, budget).with_hint(hint)
 }

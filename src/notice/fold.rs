@@ -3,9 +3,7 @@
 //! Pages are filled from the start of the list. A full page therefore never changes, and every
 //! later notice on the path cites the same one.
 
-use std::iter::Sum;
-
-use super::LineCounts;
+use super::{Draft, Limits, LineCounts};
 use crate::chapter::names::{self, FOLDER};
 use crate::store::CopyState;
 use crate::text::shorten;
@@ -16,6 +14,11 @@ const FEWEST_LISTED: usize = 8;
 
 /// More than a page's heading takes.
 const HEADING_TOKENS: usize = 20;
+
+const WARNINGS: [(CopyState, &str); 2] = [
+    (CopyState::Modified, " ⚠ modified since archived"),
+    (CopyState::Missing, " ⚠ missing since archived"),
+];
 
 #[derive(Debug, Clone)]
 pub struct Volume {
@@ -42,17 +45,8 @@ impl Cost {
     }
 }
 
-impl Sum for Cost {
-    fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
-        costs.fold(Self::default(), |a, b| Self {
-            tokens: a.tokens + b.tokens,
-            bytes: a.bytes + b.bytes,
-        })
-    }
-}
-
 /// A line of a list: a chapter, a plan, or a volume of them.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Item {
     first: usize,
     last: usize,
@@ -63,27 +57,22 @@ pub struct Item {
     /// As the notice shows it.
     shown: String,
     shown_tokens: usize,
+    /// The chapters whose copies are not intact.
     flagged: Vec<(usize, CopyState)>,
 }
 
 impl Item {
-    pub fn new(
-        number: usize,
-        title: String,
-        stored: String,
-        shown: String,
-        flagged: Option<(usize, CopyState)>,
-    ) -> Self {
-        Self {
-            first: number,
-            last: number,
-            first_title: title,
-            stored,
-            stored_tokens: 0,
-            shown,
-            shown_tokens: 0,
-            flagged: flagged.into_iter().collect(),
+    pub fn new(number: usize, title: String, stored: String, shown: String) -> Self {
+        Self { first: number, last: number, first_title: title, stored, shown, ..Self::default() }
+    }
+
+    /// For the line of a chapter, with a warning unless its copy is intact.
+    pub fn with_copy(mut self, state: CopyState) -> Self {
+        if let Some((_, warning)) = WARNINGS.iter().find(|(flagged, _)| *flagged == state) {
+            self.shown.insert_str(self.shown.len() - "\n".len(), warning);
+            self.flagged.push((self.first, state));
         }
+        self
     }
 }
 
@@ -109,27 +98,22 @@ impl List {
     }
 
     pub fn cost(&self) -> Cost {
-        self.items
-            .iter()
-            .map(|item| Cost { tokens: item.shown_tokens, bytes: item.shown.len() })
-            .sum()
+        let sum = |size: fn(&Item) -> usize| self.items.iter().map(size).sum();
+        Cost { tokens: sum(|item| item.shown_tokens), bytes: sum(|item| item.shown.len()) }
     }
 
     /// The last line, which shares a token with the blank line after it, and the tokens of the rest.
     pub fn last_line(&self) -> (&str, usize) {
-        self.items
-            .last()
-            .map_or(("", 0), |last| (&last.shown, self.cost().tokens - last.shown_tokens))
+        let Some(last) = self.items.last() else { return ("", 0) };
+        (&last.shown, self.cost().tokens - last.shown_tokens)
     }
 }
 
 pub struct Binder<'a> {
     /// `Chapters` or `Plans`.
     pub subject: &'a str,
-    pub root: &'a str,
-    pub folder: &'a str,
-    pub page_tokens: usize,
-    pub tokenizer: Tokenizer,
+    pub draft: &'a Draft<'a>,
+    pub limits: &'a Limits,
 }
 
 impl Binder<'_> {
@@ -140,39 +124,28 @@ impl Binder<'_> {
             return list.clone();
         }
         // Listing just what is on no full page needs no page that later notices could not reuse.
-        let unbound = self
-            .pages(items)
-            .last()
-            .map_or(1, |page| page.len())
-            .max(FEWEST_LISTED)
-            .min(items.len() - 1);
-        let choices: Vec<_> =
-            std::iter::successors(Some(unbound), |listed| (*listed > 1).then_some(listed / 2))
-                .collect();
-        let (roomy, cramped) =
-            choices.split_at(choices.partition_point(|listed| *listed >= FEWEST_LISTED));
+        let unbound = self.pages(items).last().map_or(1, |page| page.len());
+        let most = unbound.max(FEWEST_LISTED).min(items.len() - 1);
+        let halves = (0..=most.ilog2()).map(|halvings| most >> halvings);
+        let (roomy, cramped): (Vec<_>, _) = halves.partition(|listed| *listed >= FEWEST_LISTED);
+        let split = |listed: usize| {
+            let (older, newest) = items.split_at(items.len() - listed);
+            (List { items: older.to_vec(), volumes: Vec::new() }, newest)
+        };
         let mut shortest = list.clone();
         for choices in [roomy, cramped] {
-            let mut older: Vec<_> = choices
-                .iter()
-                .map(|listed| {
-                    (
-                        *listed,
-                        List { items: items[..items.len() - listed].to_vec(), volumes: Vec::new() },
-                    )
-                })
-                .collect();
-            while !older.is_empty() {
-                for (listed, bound) in &mut older {
-                    self.bind(bound);
-                    let mut folded = bound.clone();
-                    folded.items.extend_from_slice(&items[items.len() - *listed..]);
+            let mut splits = Vec::from_iter(choices.into_iter().map(split));
+            while !splits.is_empty() {
+                for (older, newest) in &mut splits {
+                    self.bind(older);
+                    let mut folded = older.clone();
+                    folded.items.extend_from_slice(newest);
                     if folded.cost().fits(room) {
                         return folded;
                     }
                     shortest = std::cmp::min_by_key(shortest, folded, |list| list.cost().tokens);
                 }
-                older.retain(|(_, bound)| bound.items.len() > 1);
+                splits.retain(|(older, _)| older.items.len() > 1);
             }
         }
         shortest
@@ -180,10 +153,11 @@ impl Binder<'_> {
 
     /// Moves every line into a page, and lists the pages in their place.
     fn bind(&self, list: &mut List) {
-        let (citations, volumes): (Vec<_>, Vec<_>) =
-            self.pages(&list.items).into_iter().map(|page| self.volume(page)).unzip();
-        list.items = citations;
-        list.volumes.extend(volumes);
+        for page in self.pages(&std::mem::take(&mut list.items)) {
+            let (citation, volume) = self.volume(page);
+            list.items.push(citation);
+            list.volumes.push(volume);
+        }
     }
 
     fn pages<'i>(&self, mut items: &'i [Item]) -> Vec<&'i [Item]> {
@@ -192,7 +166,7 @@ impl Binder<'_> {
             let mut tokens = HEADING_TOKENS;
             let fitting = items.iter().take_while(|item| {
                 tokens += item.stored_tokens;
-                tokens <= self.page_tokens
+                tokens <= self.limits.page_tokens
             });
             // Fewer than two lines a page would nest for ever.
             let page;
@@ -203,53 +177,35 @@ impl Binder<'_> {
     }
 
     fn volume(&self, page: &[Item]) -> (Item, Volume) {
-        let (first, last, first_title) =
-            (page[0].first, page[page.len() - 1].last, page[0].first_title.clone());
+        let (first, last) = (page[0].first, page[page.len() - 1].last);
         let name = format!("{} {first}–{last}", self.subject);
-        let content = format!(
-            "# {name}\n\n{}",
-            page.iter().map(|item| item.stored.as_str()).collect::<String>()
-        );
-        let path = names::volume(self.root, &name, &content);
-        let line = |folder: &str| {
-            format!(
-                "- [{name}]({folder}/{path}) — a volume, from \"{}\"",
-                shorten(&first_title, 40)
-            )
-        };
+        let lines: String = page.iter().map(|item| item.stored.as_str()).collect();
+        let content = format!("# {name}\n\n{lines}");
+        let path = names::volume(self.draft.root, &name, &content);
+
+        let title = shorten(&page[0].first_title, 40);
+        let line = |folder| format!("- [{name}]({folder}/{path}) — a volume, from \"{title}\"");
         let flagged: Vec<_> = page.iter().flat_map(|item| item.flagged.iter().copied()).collect();
-        let (stored, shown) =
-            (line(FOLDER) + "\n", format!("{}{}\n", line(self.folder), warnings(&flagged)));
-        let stored_tokens = self.tokenizer.count(&stored);
-        let shown_tokens =
-            if shown == stored { stored_tokens } else { self.tokenizer.count(&shown) };
-        let item = Item::new(first, first_title, stored, shown, None);
+        let stored = line(FOLDER) + "\n";
+        let shown = line(&self.draft.folder) + &warnings(&flagged) + "\n";
+        let count = |line| self.limits.tokenizer.count(line);
+        let stored_tokens = count(&stored);
+        let shown_tokens = if shown == stored { stored_tokens } else { count(&shown) };
+        let item = Item::new(first, page[0].first_title.clone(), stored, shown);
         (Item { last, flagged, stored_tokens, shown_tokens, ..item }, Volume { path, content })
     }
 }
 
 fn warnings(flagged: &[(usize, CopyState)]) -> String {
     const NAMED: usize = 5;
-    let warning = |(state, word): (CopyState, &str)| {
-        let numbers: Vec<_> = flagged
-            .iter()
-            .filter(|(_, found)| *found == state)
-            .map(|(number, _)| number.to_string())
-            .collect();
-        let more = if numbers.len() > NAMED {
-            format!(" and {} more", numbers.len() - NAMED)
-        } else {
-            String::new()
-        };
-        (!numbers.is_empty()).then(|| {
-            format!(
-                " ⚠ {word} since archived: ch. {}{more}",
-                numbers[..numbers.len().min(NAMED)].join(", ")
-            )
-        })
+    let describe = |(state, warning)| {
+        let found = flagged.iter().filter(|(_, found)| *found == state);
+        let numbers = Vec::from_iter(found.map(|(number, _)| number.to_string()));
+        match numbers.split_at(numbers.len().min(NAMED)) {
+            ([], _) => String::new(),
+            (all, []) => format!("{warning}: ch. {}", all.join(", ")),
+            (named, rest) => format!("{warning}: ch. {} and {} more", named.join(", "), rest.len()),
+        }
     };
-    [(CopyState::Modified, "modified"), (CopyState::Missing, "missing")]
-        .into_iter()
-        .filter_map(warning)
-        .collect()
+    WARNINGS.map(describe).concat()
 }

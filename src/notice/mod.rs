@@ -14,10 +14,12 @@ pub mod rules;
 pub mod state;
 
 pub use self::counts::LineCounts;
-pub use self::fit::{Limits, Notice, fit};
+pub use self::fit::{Notice, fit};
 pub use self::note::note_in;
+use crate::budget::Budget;
 use crate::store::CopyState;
 use crate::store::record::ChapterRecord;
+use crate::tokens::Tokenizer;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -70,4 +72,18 @@ pub enum OpenRequest {
     Words(String),
     /// With about this many tokens.
     TooLong(usize),
+}
+
+pub struct Limits {
+    /// With nothing used yet.
+    pub budget: Budget,
+    pub tokenizer: Tokenizer,
+    pub rule_tokens: usize,
+    /// The most that `## Where things stand` may take.
+    pub state_tokens: usize,
+    pub page_tokens: usize,
+    pub may_fold: bool,
+    /// A host's cap in bytes. Folding and the excerpts aim under it, but missing it is the caller's
+    /// to handle.
+    pub cap: Option<usize>,
 }

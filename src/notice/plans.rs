@@ -1,7 +1,5 @@
 //! The plans on a path, each with the verdict that it last received.
 
-use serde::Serialize;
-
 use super::forgotten::PLAN_DOCUMENT;
 use crate::conversation::Verdict;
 use crate::store::Commit;
@@ -29,8 +27,7 @@ pub enum Kept {
     InLog(String),
 }
 
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone)]
 pub struct Archived {
     pub chapter: usize,
     pub judged_in: usize,
@@ -56,20 +53,9 @@ pub fn along(path: &[Commit]) -> Vec<Plan> {
         for event in chapter.plans.iter().cloned() {
             match event {
                 PlanEvent::Proposed { title, tokens, text, document } => {
-                    let kept = Kept::Archived(Archived {
-                        chapter: number,
-                        judged_in: number,
-                        tokens,
-                        text,
-                        document,
-                    });
-                    plans.push(Plan {
-                        title,
-                        verdict: Verdict::Pending,
-                        kept,
-                        requests_since: 0,
-                        retired: false,
-                    });
+                    let kept =
+                        Archived { chapter: number, judged_in: number, tokens, text, document };
+                    plans.push(Plan::new(title, Verdict::Pending, Kept::Archived(kept)));
                 }
                 PlanEvent::Judged { verdict, requests_after } => {
                     if let Some(plan @ Plan { retired: false, .. }) = plans.last_mut() {
@@ -94,17 +80,20 @@ pub fn active(plans: &[Plan]) -> Option<usize> {
 }
 
 impl Plan {
+    pub fn new(title: String, verdict: Verdict, kept: Kept) -> Self {
+        Self { title, verdict, kept, requests_since: 0, retired: false }
+    }
+
     pub fn verdict_name(&self) -> String {
         format!("{:?}", self.verdict).to_uppercase()
     }
 
     pub(super) fn as_active(&self, folder: &str) -> String {
+        const READ_IT: &str = "Read it in full before implementing; do not plan again from memory.";
         let advice = match (self.verdict, self.requests_since) {
-            (Verdict::Approved, 0) => {
-                "Read it in full before implementing; do not plan again from memory.".to_owned()
-            }
+            (Verdict::Approved, 0) => READ_IT.to_owned(),
             (Verdict::Approved, requests) => format!(
-                "Read it in full before implementing; do not plan again from memory. {} followed its approval, so check first whether it is already done.",
+                "{READ_IT} {} followed its approval, so check first whether it is already done.",
                 counted(requests, "request")
             ),
             _ => format!(
@@ -112,29 +101,24 @@ impl Plan {
                 self.feedback()
             ),
         };
+        let (title, whereabouts) = (one_line(&self.title), self.whereabouts(folder));
         format!(
-            "- ACTIVE PLAN: \"{}\" — {} ({})\n  {advice}\n",
-            one_line(&self.title),
-            self.verdict_name(),
-            self.whereabouts(folder)
+            "- ACTIVE PLAN: \"{title}\" — {} ({whereabouts})\n  {advice}\n",
+            self.verdict_name()
         )
     }
 
     pub(super) fn as_previous(&self, folder: &str, newer_than_active: bool) -> String {
         let newer = if newer_than_active { "newer than the active plan; " } else { "" };
+        let warning = format!("{newer}not approved: do not implement it{}", self.feedback());
         let (verdict, whereabouts) = (self.verdict_name(), self.whereabouts(folder));
         let standing = match (self.verdict, &self.kept) {
             (Verdict::Approved, _) if self.requests_since > MOST_REQUESTS_SINCE => {
                 format!("{verdict}, over {MOST_REQUESTS_SINCE} requests ago ({whereabouts})")
             }
             (Verdict::Approved, _) => format!("{verdict} ({whereabouts})"),
-            (_, Kept::InLog(_)) => {
-                format!("{verdict} ({whereabouts}) — {newer}not approved: do not implement it")
-            }
-            _ => format!(
-                "{verdict} — {newer}not approved: do not implement it{} ({whereabouts})",
-                self.feedback()
-            ),
+            (_, Kept::InLog(_)) => format!("{verdict} ({whereabouts}) — {warning}"),
+            _ => format!("{verdict} — {warning} ({whereabouts})"),
         };
         format!("- \"{}\" — {standing}\n", one_line(&self.title))
     }
@@ -152,10 +136,9 @@ impl Plan {
         match &self.kept {
             Kept::InLog(place) => format!("NOT ARCHIVED — parent log {place} only"),
             Kept::Archived(Archived { chapter, tokens, text, document, .. }) => {
-                let size = if *tokens < 1000 {
-                    tokens.to_string()
-                } else {
-                    format!("{:.1}K", *tokens as f64 / 1000.0)
+                let size = match *tokens {
+                    ..1000 => tokens.to_string(),
+                    _ => format!("{:.1}K", *tokens as f64 / 1000.0),
                 };
                 format!(
                     "ch. {chapter} · full text: {folder}/{}{PLAN_DOCUMENT}{folder}/{} · ~{size} tok",

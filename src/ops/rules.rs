@@ -1,9 +1,10 @@
 //! Adds, approves, revokes and lists rules.
 
 use std::collections::HashSet;
+use std::slice;
 
 use super::select::{self, Session};
-use crate::chapter::names::{self, SESSION_RULES};
+use crate::chapter::names;
 use crate::context::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::rules::ranking::Ranked;
@@ -24,26 +25,14 @@ pub fn add_rule(cx: &Context, text: &str, session: Option<&Session>) -> Result<R
     let id = rule_id(session.map(|session| &session.key), &text);
     let name = format!("{}{id}", refs::RULES);
     if let Some(session) = session {
-        session::add_session_rules(
-            &cx.store,
-            &transaction,
-            &session.key,
-            std::slice::from_ref(&text),
-        )?;
+        session::add_session_rules(&cx.store, &transaction, &session.key, slice::from_ref(&text))?;
         rules::decide(&cx.store, |decisions| _ = decisions.revoked.remove(&id))?;
     } else if cx.store.resolve(&name)?.is_none() {
         let mut tip = CommitBuilder::new(&cx.store, &transaction, None);
         let file = tip.add_with_copy(format!("rules/{id}.md"), &format!("{text}\n"))?;
-        let record = RuleRecord {
-            title: format!("Rule: {}", shorten(&one_line(&text), 60)),
-            id: id.clone(),
-            file,
-        };
-        transaction.move_ref(
-            name,
-            None,
-            Some(tip.commit(Record::Rule(record), jiff::Timestamp::now())?.id),
-        );
+        let title = format!("Rule: {}", shorten(&one_line(&text), 60));
+        let record = Record::Rule(RuleRecord { title, id: id.clone(), file });
+        transaction.move_ref(name, None, Some(tip.commit(record, jiff::Timestamp::now())?.id));
     }
     transaction.finish(&cx.store)?;
     find_rule(cx, &id)
@@ -51,15 +40,12 @@ pub fn add_rule(cx: &Context, text: &str, session: Option<&Session>) -> Result<R
 
 /// Every project rule, then the session rules: those that reach `session`, or all.
 pub fn rules(cx: &Context, session: Option<&Session>) -> Result<Vec<Rule>> {
-    let own = match session {
-        None => session::pinned_rules(&cx.store, &format!("{SESSION_RULES}/"))?,
-        Some(session) => match select::tip_of(cx, session) {
-            Ok(tip) => session::inherited_rules(&cx.store, &session.key, &cx.store.path_to(&tip)?)?,
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                session::inherited_rules(&cx.store, &session.key, &[])?
-            }
-            Err(error) => return Err(error),
-        },
+    let own = match session.map(|session| (&session.key, select::tip_of(cx, session))) {
+        None => session::all_rules(&cx.store)?,
+        Some((key, Err(error))) if error.kind() == ErrorKind::NotFound => {
+            session::inherited_rules(&cx.store, key, &[])?
+        }
+        Some((key, tip)) => session::inherited_rules(&cx.store, key, &cx.store.path_to(&tip?)?)?,
     };
     Ok([rules::project_rules(&cx.store)?, own].concat())
 }
@@ -112,9 +98,6 @@ pub fn rules_for(cx: &Context, task: &str, session: Option<&Session>) -> Result<
         rules.into_iter().partition(|rule| rule.status == Status::Approved);
     let shared = |rule: &Rule| stems(&rule.text).intersection(&task).count();
     rules.sort_by_cached_key(|rule| std::cmp::Reverse(shared(rule)));
-    Ok(Ranked {
-        relevant: rules.partition_point(|rule| shared(rule) > 0),
-        rules,
-        not_binding: idle.len(),
-    })
+    let relevant = rules.partition_point(|rule| shared(rule) > 0);
+    Ok(Ranked { rules, relevant, not_binding: idle.len() })
 }

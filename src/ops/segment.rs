@@ -40,13 +40,8 @@ pub fn segment(cx: &Context, log: &Log) -> Result<Vec<Turn>> {
     while let Some(step) = start.reader.next()? {
         if step.entry.kind.is_spoken() {
             if turns.last().is_none_or(|turn| turn.finished) {
-                let prompt = step
-                    .entry
-                    .texts()
-                    .next()
-                    .filter(|_| step.entry.kind == Kind::Human)
-                    .unwrap_or("(no prompt)");
-                let request = shorten(&one_line(&cx.redacted(prompt)), 80);
+                let prompt = step.entry.texts().next().filter(|_| step.entry.kind == Kind::Human);
+                let request = shorten(&one_line(&cx.redacted(prompt.unwrap_or("(no prompt)"))), 80);
                 turns.push(Turn { from: next, to: next, tokens: 0, finished: false, request });
             }
             next += 1;

@@ -78,7 +78,7 @@ pub fn session_rules(cx: &Context, key: &SessionKey, path: &[Commit]) -> Result<
     Ok(binding(cx, session::inherited_rules(&cx.store, key, path)?))
 }
 
-fn binding(cx: &Context, rules: Vec<Rule>) -> Vec<notice::Rule> {
+fn binding(cx: &Context, mut rules: Vec<Rule>) -> Vec<notice::Rule> {
     for rule in rules.iter().filter(|rule| rule.status == Status::Edited) {
         cx.observer.warn(&format!(
             "rule {} is left out because {} was edited; `git chapters restore` undoes that",
@@ -86,10 +86,8 @@ fn binding(cx: &Context, rules: Vec<Rule>) -> Vec<notice::Rule> {
         ));
     }
     let mut texts = HashSet::new();
-    let binding = rules
-        .into_iter()
-        .filter(|rule| rule.status == Status::Approved && texts.insert(rule.text.clone()));
-    binding.map(|rule| notice::Rule { id: rule.id, text: rule.text }).collect()
+    rules.retain(|rule| rule.status == Status::Approved && texts.insert(rule.text.clone()));
+    rules.into_iter().map(|rule| notice::Rule { id: rule.id, text: rule.text }).collect()
 }
 
 pub fn project_rules(store: &Store) -> Result<Vec<Rule>> {
@@ -107,33 +105,26 @@ pub fn project_rules(store: &Store) -> Result<Vec<Rule>> {
     Ok(rules.into_iter().map(|(_, rule)| rule).collect())
 }
 
-pub fn read_rule(
+fn read_rule(
     store: &Store,
     file: &StoredFile,
     scope: Scope,
     decisions: &Decisions,
 ) -> Result<Rule> {
-    let (id, text) =
-        (id_in(&file.path).to_owned(), store.text(file.blob)?.trim_end_matches('\n').to_owned());
+    let id = id_in(&file.path).to_owned();
+    let text = store.text(file.blob)?.trim_end_matches('\n').to_owned();
+    let is_approved = scope == Scope::Session || decisions.approved.contains(&names::sha256(&text));
     let status = match () {
         () if decisions.revoked.contains(&id) => Status::Revoked,
         () if store.copy_state(file)? == CopyState::Modified => Status::Edited,
-        () if scope == Scope::Session || decisions.approved.contains(&names::sha256(&text)) => {
-            Status::Approved
-        }
+        () if is_approved => Status::Approved,
         () => Status::Proposed,
     };
-    Ok(Rule {
-        id,
-        tokens: tokens::estimate(&text),
-        text,
-        scope,
-        status,
-        path: display_path(&file.path),
-    })
+    let (tokens, path) = (tokens::estimate(&text), display_path(&file.path));
+    Ok(Rule { id, text, scope, status, tokens, path })
 }
 
-pub fn decisions(store: &Store) -> Result<Decisions> {
+fn decisions(store: &Store) -> Result<Decisions> {
     Ok(store.read_local(DECISIONS)?.unwrap_or_default())
 }
 
@@ -149,6 +140,6 @@ pub fn rule_id(session: Option<&SessionKey>, text: &str) -> String {
         .to_owned()
 }
 
-pub fn id_in(path: &str) -> &str {
+fn id_in(path: &str) -> &str {
     names::stem(path).rsplit('-').next().unwrap_or_default()
 }

@@ -26,19 +26,14 @@ pub fn add_session_rules(
     if texts.is_empty() {
         return Ok(());
     }
-    let mut ids: HashSet<_> = store
-        .pinned_files(&session_folder(key))?
-        .iter()
-        .map(|file| id_in(&file.path).to_owned())
-        .collect();
+    let folder = session_folder(key);
+    let pinned = store.pinned_files(&folder)?;
+    let mut ids: HashSet<_> = pinned.iter().map(|file| id_in(&file.path).to_owned()).collect();
     for text in texts {
         let id = rule_id(Some(key), text);
         if ids.insert(id.clone()) {
-            store.pin(
-                transaction,
-                &format!("{}{:04}-{id}.md", session_folder(key), ids.len()),
-                format!("{text}\n").as_bytes(),
-            )?;
+            let path = format!("{folder}{:04}-{id}.md", ids.len());
+            store.pin(transaction, &path, format!("{text}\n").as_bytes())?;
         }
     }
     Ok(())
@@ -56,12 +51,8 @@ pub fn inherited_rules(store: &Store, key: &SessionKey, path: &[Commit]) -> Resu
             Record::Notice(notice) => keys.push(&notice.parent),
             Record::Chapter(chapter) => {
                 keys.push(&chapter.session);
-                if !chapter.subagent
-                    && chapter
-                        .origin
-                        .as_ref()
-                        .is_some_and(|origin| matches!(origin.parent, Parent::Session(_)))
-                {
+                let parent = chapter.origin.as_ref().map(|origin| &origin.parent);
+                if !chapter.subagent && matches!(parent, Some(Parent::Session(_))) {
                     break;
                 }
             }
@@ -69,7 +60,7 @@ pub fn inherited_rules(store: &Store, key: &SessionKey, path: &[Commit]) -> Resu
         }
     }
     keys.dedup();
-    let all = pinned_rules(store, &format!("{SESSION_RULES}/"))?;
+    let all = all_rules(store)?;
     let of_session = |key: &SessionKey| {
         let folder = display_path(&session_folder(key));
         all.iter().filter(move |rule| rule.path.starts_with(&folder)).cloned()
@@ -77,13 +68,10 @@ pub fn inherited_rules(store: &Store, key: &SessionKey, path: &[Commit]) -> Resu
     Ok(keys.into_iter().rev().flat_map(of_session).collect())
 }
 
-pub fn pinned_rules(store: &Store, folder: &str) -> Result<Vec<Rule>> {
-    let decisions = decisions(store)?;
-    store
-        .pinned_files(folder)?
-        .iter()
-        .map(|file| read_rule(store, file, Scope::Session, &decisions))
-        .collect()
+/// Those of every session on this machine.
+pub fn all_rules(store: &Store) -> Result<Vec<Rule>> {
+    let (decisions, files) = (decisions(store)?, store.pinned_files(&format!("{SESSION_RULES}/"))?);
+    files.iter().map(|file| read_rule(store, file, Scope::Session, &decisions)).collect()
 }
 
 fn session_folder(key: &SessionKey) -> String {

@@ -3,6 +3,7 @@
 use super::HandOff;
 use super::parent::Parent;
 use crate::context::Context;
+use crate::conversation::Entry;
 use crate::error::Result;
 use crate::family;
 use crate::import::Unarchived;
@@ -98,13 +99,10 @@ pub fn limits(cx: &Context, parent: &Parent, request: &HandOff, fold: bool) -> R
     let log = find::of_session(&cx.store, &parent.key).ok().flatten();
     let log = log.as_ref().map(|log| log.source.path.as_path());
     let own = window::Parent { id: &parent.key.id, facts: &parent.facts, log };
+    let (given, own) =
+        ((request.window, request.system_tokens), (host == parent.key.host).then_some(own));
     Ok(Limits {
-        budget: window::budget_for(
-            cx,
-            host,
-            (request.window, request.system_tokens),
-            (host == parent.key.host).then_some(own),
-        )?,
+        budget: window::budget_for(cx, host, given, own)?,
         tokenizer: cx.settings.tokenizer,
         rule_tokens: cx.settings.core_rules_budget_tokens,
         state_tokens: cx.settings.state_tokens,
@@ -123,18 +121,14 @@ pub fn open_request(
 ) -> Result<Option<OpenRequest>> {
     let cap_in_tokens = limits.cap.map_or(usize::MAX, |bytes| bytes / 3);
     let room = limits.budget.allowance.min(cap_in_tokens) / 4;
-    let mut texts = Vec::new();
+    let mut entries = Vec::new();
     for location in stop.iter().flat_map(|stop| &stop.requests) {
-        texts.extend(
-            transcript::entry_at(store, parent.base(), location)?
-                .iter()
-                .flat_map(|entry| entry.texts())
-                .map(str::to_owned),
-        );
+        entries.extend(transcript::entry_at(store, parent.base(), location)?);
     }
-    let request = Some(texts.join("\n\n")).filter(|request| !request.is_empty());
-    Ok(request.map(|request| match tokens::estimate(&request) {
-        size if size > room => OpenRequest::TooLong(size),
-        _ => OpenRequest::Words(request),
-    }))
+    let request = Vec::from_iter(entries.iter().flat_map(Entry::texts)).join("\n\n");
+    Ok(match tokens::estimate(&request) {
+        0 => None,
+        size if size > room => Some(OpenRequest::TooLong(size)),
+        _ => Some(OpenRequest::Words(request)),
+    })
 }

@@ -5,7 +5,7 @@ use super::{HandOff, HandedOff, hand_off};
 use crate::context::Context;
 use crate::error::Result;
 use crate::hosts;
-use crate::hosts::integration::ChildSpec;
+use crate::hosts::integration::{Child, ChildSpec};
 use crate::ops::files;
 use crate::ops::select::Session;
 
@@ -19,10 +19,8 @@ pub fn hand_off_and_launch(
     let handed = hand_off(cx, session, request)?;
     let Some(path) = &handed.path else { return Ok(handed) };
     let Some(integration) = to else {
-        return Ok(HandedOff {
-            clear: clear::await_clear(cx, session, request, &handed)?,
-            ..handed
-        });
+        let clear = clear::await_clear(cx, session, request, &handed)?;
+        return Ok(HandedOff { clear, ..handed });
     };
 
     let titled = request.title.is_some();
@@ -36,7 +34,7 @@ pub fn hand_off_and_launch(
     };
     let child = (integration.child(&cx.environment, &spec))
         .map_err(|error| error.about(format!("the notice is {path}, but no child was made")))?;
-    child.warnings.iter().for_each(|warning| cx.observer.warn(warning));
+    cx.warn_of(&child.warnings);
     Ok(HandedOff { child: Some(child), ..handed })
 }
 
@@ -46,26 +44,21 @@ impl HandedOff {
         let Some(path) = &self.path else {
             return "This was a dry run: no notice was committed.".to_owned();
         };
-        let by_hand = format!("Start a new session with the notice, which is {path}.");
-        match (&self.child, self.clear) {
-            (Some(child), _) => format!(
-                "{} In a terminal, run:\n  {}\nOr, without one:\n  {}",
-                child
-                    .id
-                    .as_ref()
-                    .map_or("The notice is ready.".into(), |id| format!("Made the child, {id}.")),
-                child.command,
-                child.headless
-            ),
-            (None, Some(Clear::Ready)) => format!(
-                "{by_hand} Your next /clear in that session does so, unless you go on working there first."
-            ),
-            (None, Some(Clear::NeedsHooks)) => {
-                format!(
-                    "{by_hand} With the hooks of `git chapters install`, your next /clear does so."
-                )
-            }
-            (None, None) => by_hand,
+        if let Some(Child { id, command, headless, .. }) = &self.child {
+            let made = id.as_ref().map(|id| format!("Made the child, {id}."));
+            let made = made.as_deref().unwrap_or("The notice is ready.");
+            return format!(
+                "{made} In a terminal, run:\n  {command}\nOr, without one:\n  {headless}"
+            );
         }
+        let by_clear = self.clear.map_or("", |clear| match clear {
+            Clear::Ready => {
+                " Your next /clear in that session does so, unless you go on working there first."
+            }
+            Clear::NeedsHooks => {
+                " With the hooks of `git chapters install`, your next /clear does so."
+            }
+        });
+        format!("Start a new session with the notice, which is {path}.{by_clear}")
     }
 }

@@ -120,11 +120,8 @@ pub fn hand_off(cx: &Context, session: &Session, request: &HandOff) -> Result<Ha
     let parent = parent::parent(cx, session, request)?;
     let history = History::read(&cx.store, &parent.path, parent.stop.as_ref(), &*cx.on_damage);
     let retires_plans = request.fork || request.no_plan;
-    let inheritance = Inheritance {
-        fork: request.fork,
-        retires_plans,
-        planning: parent.facts.planning && !retires_plans,
-    };
+    let planning = parent.facts.planning && !retires_plans;
+    let inheritance = Inheritance { fork: request.fork, retires_plans, planning };
     let earlier = earlier::left_by(&cx.store, &parent)?;
     let waiting = (parent.notice.as_ref().or(earlier.last()))
         .filter(|notice| !history.went_on_after(notice.depth.chapters));
@@ -156,7 +153,7 @@ pub fn hand_off(cx: &Context, session: &Session, request: &HandOff) -> Result<Ha
     Ok(HandedOff {
         path: commit.as_ref().map(|commit| display_path(&commit.record.stored_files()[0].path)),
         commit: commit.map(|commit| commit.id.to_string()),
-        planning: inheritance.planning,
+        planning,
         ..HandedOff::uncommitted(notice, parent)
     })
 }
@@ -166,12 +163,10 @@ pub fn where_things_stand(cx: &Context, path: &[Commit], tokens: usize) -> Strin
     let chapters = || path.iter().rev().filter_map(|commit| commit.record.chapter());
     let last = chapters().next();
     let stop = last.and_then(|last| last.unfinished.as_ref());
+    let branch = last.and_then(|last| last.facts.branch.clone());
     let around = Surroundings {
         folder: &cx.store.project().folder_from(cx.environment.directory()),
-        checkouts: Checkouts {
-            branch: last.and_then(|it| it.facts.branch.clone()),
-            ..Checkouts::default()
-        },
+        checkouts: Checkouts { branch, ..Checkouts::default() },
         plot: chapters().find_map(|chapter| chapter.plot.as_deref()),
         ..Surroundings::default()
     };

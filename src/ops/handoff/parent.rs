@@ -52,9 +52,7 @@ impl Parent {
 pub fn parent(cx: &Context, session: &Session, request: &HandOff) -> Result<Parent> {
     // Loading takes longer than all the rest, so it starts first, beside it.
     let tokenizer = cx.settings.tokenizer;
-    thread::spawn(move || {
-        tokenizer.load();
-    });
+    thread::spawn(move || tokenizer.load());
     request.host.as_deref().map(hosts::named).transpose()?;
 
     session.unreadable.clone().map_or(Ok(()), Err)?;
@@ -64,14 +62,13 @@ pub fn parent(cx: &Context, session: &Session, request: &HandOff) -> Result<Pare
     };
     let live = archived.sessions.iter().rfind(|live| live.key == session.key);
     let named = request.notice.as_ref().map(|id| cx.store.notice(id)).transpose()?.flatten();
-    let (tip, notice) = match (named, live.and_then(|live| live.tip.clone())) {
-        (Some(Commit { record: Record::Notice(notice), parents, .. }), _)
-            if !parents.is_empty() =>
-        {
-            (cx.store.commit(parents[0])?, Some(notice))
-        }
-        (_, Some(tip)) => (tip, None),
-        (_, None) => (select::tip_of(cx, session)?, None),
+    let (tip, notice) = if let Some(Commit { record: Record::Notice(notice), parents, .. }) = named
+        && let Some(base) = parents.first()
+    {
+        (cx.store.commit(*base)?, Some(notice))
+    } else {
+        let tip = live.and_then(|live| live.tip.clone());
+        (tip.map_or_else(|| select::tip_of(cx, session), Ok)?, None)
     };
     if session.log.is_none() && notice.is_none() {
         note_age(cx, &session.key, &tip);
