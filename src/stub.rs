@@ -54,8 +54,7 @@ pub fn pin(cx: &Context, mut text: String) -> Result<Stub> {
 
     let (lines, size) = (counted(text.lines().count(), "line"), grouped(tokens::estimate(&text)));
     let head = tokens::head(&text, EXCERPT_TOKENS);
-    let backwards: String = text[head.len()..].chars().rev().take(4 * EXCERPT_TOKENS).collect();
-    let tail = &text[text.len() - tokens::head(&backwards, EXCERPT_TOKENS).len()..];
+    let tail = tokens::tail(&text[head.len()..], EXCERPT_TOKENS);
     let excerpt = if head.len() + tail.len() == text.len() {
         format!("It reads:\n{text}")
     } else {

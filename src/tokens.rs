@@ -33,6 +33,12 @@ pub fn head(text: &str, limit: usize) -> &str {
     text
 }
 
+/// The longest end of `text` that is estimated at no more than `limit` tokens.
+pub fn tail(text: &str, limit: usize) -> &str {
+    let backwards: String = text.chars().rev().take(limit * 4).collect();
+    &text[text.len() - head(&backwards, limit).len()..]
+}
+
 /// An encoding to count with. The first count loads it, which takes about 0.2 s.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tokenizer {

@@ -1,5 +1,6 @@
 //! Chooses where chapters end.
 
+use super::label::starts_new_subject;
 use crate::conversation::{Content, Entry, Kind, Part, Slot, Step};
 use crate::tokens;
 
@@ -100,25 +101,17 @@ enum Seam {
 impl Gap {
     fn after(steps: &[Step], at: usize, tokens: usize) -> Option<Self> {
         let spoken = |step: &&Step| step.entry.kind.is_spoken();
-        let next = steps[at + 1..].iter().find(spoken).map(|step| &step.entry);
         let seam = if steps[at].ends_turn.is_some() {
-            if next.is_some_and(super::label::starts_new_subject) {
-                Seam::NewSubject
-            } else {
-                Seam::TurnEnd
-            }
+            let next = steps[at + 1..].iter().find(spoken);
+            let is_new = next.is_some_and(|next| starts_new_subject(&next.entry));
+            if is_new { Seam::NewSubject } else { Seam::TurnEnd }
         } else {
             // What is not spoken, such as the citation of a subagent, stays with what came before.
-            let next = steps.get(at + 1).filter(spoken)?.entry.kind;
-            match (steps[..=at].iter().rfind(spoken)?.entry.kind, next) {
-                _ if steps[at + 1].entry.call.is_some() && next == Kind::Human => {
-                    Seam::WithinExchange
-                }
-                (_, Kind::Result)
-                | (Kind::Reasoning | Kind::Assistant | Kind::Call, Kind::Call) => {
-                    Seam::WithinExchange
-                }
-                (Kind::Reasoning, _) => Seam::WithinExchange,
+            let next = &steps.get(at + 1).filter(spoken)?.entry;
+            match (steps[..=at].iter().rfind(spoken)?.entry.kind, next.kind) {
+                (_, Kind::Human) if next.call.is_some() => Seam::WithinExchange,
+                (Kind::Assistant | Kind::Call, Kind::Call) => Seam::WithinExchange,
+                (Kind::Reasoning, _) | (_, Kind::Result) => Seam::WithinExchange,
                 _ => Seam::BetweenMessages,
             }
         };

@@ -57,16 +57,8 @@ pub fn heading_label(line: &str) -> Option<&str> {
 
 /// Kinds whose text is written for people, and so reads best outside a fence.
 pub fn is_prose(kind: Kind) -> bool {
-    matches!(
-        kind,
-        Kind::Human
-            | Kind::Assistant
-            | Kind::Report
-            | Kind::Reasoning
-            | Kind::Remark
-            | Kind::Summary
-            | Kind::Goal
-    )
+    use Kind::{Assistant, Goal, Human, Reasoning, Remark, Report, Summary};
+    matches!(kind, Human | Assistant | Report | Reasoning | Remark | Summary | Goal)
 }
 
 fn is_word_character(character: char) -> bool {

@@ -102,9 +102,8 @@ pub fn line(
 pub fn script(source: &Source<'_>, at: usize) -> Option<Item> {
     let mut commands = tools::commands(&*source.whole(at).ok()?).into_iter();
     let script = commands.find(|command| command.trim().contains('\n'))?;
-    Some(
-        Item::citing("The command of the next call", source.places[at]).quoting(script, Keep::Code),
-    )
+    let item = Item::citing("The command of the next call", source.places[at]);
+    Some(item.quoting(script, Keep::Code))
 }
 
 /// The command or task that runs as the job `id`.

@@ -2,7 +2,8 @@
 
 use super::digest::Event;
 use super::excerpt::Keep;
-use super::item::{Item, Place, Priority, span};
+use super::item::Priority::{Files, High, LastSteps, Low, Medium};
+use super::item::{Item, Place, span};
 use super::source::{Source, reply_at};
 use super::turns::Turn;
 
@@ -30,29 +31,18 @@ pub fn items(
         let text = reply_at(recent, place).or(turn.closing.map(str::to_owned));
         let item = item.quoting(text.unwrap_or_default(), Keep::Reasons);
         // The first reply often lays out all the work.
-        let item =
-            if first == Some(turn.place) { item.claim(Priority::High, 8, 300) } else { item };
+        let item = if first == Some(turn.place) { item.claim(High, 8, 300) } else { item };
         match age {
-            0 => (item.claim(Priority::LastSteps, 5, 150).claim(Priority::High, 10, 350)).claim(
-                Priority::Medium,
-                12,
-                900,
-            ),
-            1..4 => {
-                item.claim(Priority::High, 6 + 3 * age, 130).claim(Priority::Medium, 4 * age, 400)
-            }
-            _ => item.claim(Priority::Medium, age, 130).claim(Priority::Low, age, 400),
+            0 => item.claim(LastSteps, 5, 150).claim(High, 10, 350).claim(Medium, 12, 900),
+            1..4 => item.claim(High, 6 + 3 * age, 130).claim(Medium, 4 * age, 400),
+            _ => item.claim(Medium, age, 130).claim(Low, age, 400),
         }
     };
     let mut items: Vec<_> =
         closed.filter(|(_, (_, place))| !shown.contains(place)).map(item).collect();
-    let summary = events.iter().rfind(|(_, event)| matches!(event, Event::Summary));
-    items.extend(summary.map(|(place, _)| {
-        Item::citing("The host's newest summary, which a model wrote, is", *place).claim(
-            Priority::Files,
-            0,
-            0,
-        )
-    }));
+    if let Some((place, _)) = events.iter().rfind(|(_, event)| matches!(event, Event::Summary)) {
+        let item = Item::citing("The host's newest summary, which a model wrote, is", *place);
+        items.push(item.claim(Files, 0, 0));
+    }
     items
 }

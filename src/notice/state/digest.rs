@@ -1,5 +1,7 @@
 //! What of a chapter can still matter many chapters later. It is small, so that it can be cached.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use super::excerpt::{CUT, Keep, excerpt, sentences};
@@ -26,16 +28,9 @@ pub type Digest = Vec<(Place, Event)>;
 pub enum Event {
     /// The first chapter after a notice, or of a subagent. Never cached.
     NewSession,
-    Prompt {
-        speaker: String,
-        text: String,
-        instructions: Instructions,
-    },
+    Prompt(Said),
     /// The user's words in answer to a question or a call.
-    Answer {
-        speaker: String,
-        text: String,
-    },
+    Answer(Said),
     /// The agent's last step before the next prompt. If that is a reply, an excerpt of it.
     Worked {
         closing: Option<String>,
@@ -75,6 +70,13 @@ pub enum Event {
     Summary,
 }
 
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Said {
+    pub speaker: String,
+    pub text: String,
+    pub instructions: Instructions,
+}
+
 /// What a prompt forbids or corrects.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Instructions {
@@ -84,16 +86,15 @@ pub struct Instructions {
     pub tokens: usize,
 }
 
-impl Instructions {
-    pub fn of(prompt: &str) -> Self {
-        let mut found = Self { force: 0, tokens: 0 };
-        for sentence in unfenced_lines(prompt).flat_map(|line| sentences(line).map(|it| &line[it]))
-        {
+impl Said {
+    fn new(speaker: String, text: String) -> Self {
+        let mut instructions = Instructions { force: 0, tokens: 0 };
+        for sentence in unfenced_lines(&text).flat_map(|line| sentences(line).map(|it| &line[it])) {
             let force = wording::force(sentence);
-            found.force = found.force.max(force);
-            found.tokens += if force >= 2 { estimate(sentence) } else { 0 };
+            instructions.force = instructions.force.max(force);
+            instructions.tokens += if force >= 2 { estimate(sentence) } else { 0 };
         }
-        found
+        Self { speaker, text, instructions }
     }
 }
 
@@ -123,9 +124,13 @@ struct Check {
 }
 
 impl Builder<'_> {
+    fn push(&mut self, at: usize, event: Event) {
+        self.events.push((self.source.places[at], event));
+    }
+
     fn entry(&mut self, at: usize, result: Option<usize>) -> Result<()> {
         let source = self.source;
-        let (entry, place) = (&source.entries[at], source.places[at]);
+        let entry = &source.entries[at];
         let label = entry.label.as_deref().unwrap_or_default();
         let text = || entry.texts().next().unwrap_or_default();
         let event = match entry.kind {
@@ -142,7 +147,7 @@ impl Builder<'_> {
         };
         if event.is_some() || entry.rewound {
             self.end_work();
-            self.events.extend(event.map(|event| (place, event)));
+            self.events.extend(event.map(|event| (source.places[at], event)));
             return Ok(());
         }
         match entry.kind {
@@ -153,15 +158,8 @@ impl Builder<'_> {
             }
             Kind::Human => self.answer(at)?,
             Kind::Tasks | Kind::Goal => self.actions(at, None)?,
-            Kind::Report => self.events.push((place, Event::Ended(label.to_owned()))),
-            // Where a checkpoint replaces the summary, the host logs it as one.
-            Kind::Summary
-                if entry
-                    .parts
-                    .iter()
-                    .filter_map(Part::opening)
-                    .any(|it| it.contains(id::CHECKPOINT_OPENING)) => {}
-            Kind::Summary => self.events.push((place, Event::Summary)),
+            Kind::Report => self.push(at, Event::Ended(label.to_owned())),
+            Kind::Summary if !is_checkpoint(entry) => self.push(at, Event::Summary),
             _ => {}
         }
         Ok(())
@@ -171,13 +169,10 @@ impl Builder<'_> {
     fn answer(&mut self, at: usize) -> Result<()> {
         let typed = self.source.whole(at)?.texts().collect::<Vec<_>>().join("\n");
         let is_told =
-            |event: &Event| matches!(event, Event::Answer { text, .. } if typed.contains(text));
+            |event: &Event| matches!(event, Event::Answer(it) if typed.contains(&it.text));
         if !self.events.iter().any(|(_, event)| is_told(event)) {
-            let (speaker, text) = (
-                "User, in answer to a call".to_owned(),
-                excerpt(&typed, LONGEST_PROMPT, Keep::Instructions),
-            );
-            self.events.push((self.source.places[at], Event::Answer { speaker, text }));
+            let text = excerpt(&typed, LONGEST_PROMPT, Keep::Instructions);
+            self.push(at, Event::Answer(Said::new("User, in answer to a call".to_owned(), text)));
         }
         Ok(())
     }
@@ -187,73 +182,56 @@ impl Builder<'_> {
         let entry = &self.source.entries[at];
         let text = entry.texts().last().filter(|_| entry.kind == Kind::Assistant);
         let closing = text.map(|text| excerpt(text, 200, Keep::Reasons));
-        self.events.push((self.source.places[at], Event::Worked { closing }));
+        self.push(at, Event::Worked { closing });
     }
 
     fn actions(&mut self, at: usize, answered_at: Option<usize>) -> Result<()> {
         let source = self.source;
-        let is_short = |entry: &Entry| {
-            entry.parts.iter().all(|part| match &part.content {
-                Content::Cited(citation) => citation.bytes <= LONGEST_RECEIPT,
-                _ => true,
-            })
-        };
         let call = source.whole(at)?;
-        let is_shell = !tools::commands(&call).is_empty();
-        let read = |at: usize| match &source.entries[at] {
-            result
-                if result.error
-                    || tools::path(&call).is_none() && (!is_shell || is_short(result)) =>
-            {
-                source.whole(at)
-            }
-            result => Ok(std::borrow::Cow::Borrowed(result)),
-        };
-        let result = answered_at.map(read).transpose()?;
-        let (place, result_place) = (source.places[at], source.places[answered_at.unwrap_or(at)]);
-        let tool = span(call.label.as_deref().unwrap_or_default(), 20);
+        let result = answered_at.map(|at| receipt(source, &call, at)).transpose()?;
+        let result_at = answered_at.unwrap_or(at);
         for action in with_writes(tools::actions(source.host(), &call, result.as_deref())) {
-            let event = match action {
-                Action::Edit(edit) => changed(&edit),
-                Action::Tasks(change) => Event::Tasks(change),
-                Action::Goal(goal) => Event::Goal(goal),
+            match action {
+                Action::Edit(Edit { path, old, new, change }) => {
+                    let definitions = wording::definitions(new.lines().chain(old.lines()), 12);
+                    self.push(at, Event::Changed { path, change, definitions });
+                }
+                Action::Tasks(change) => self.push(at, Event::Tasks(change)),
+                Action::Goal(goal) => self.push(at, Event::Goal(goal)),
                 Action::Refused(Some(text)) => {
-                    let subject = tools::commands(&call).pop();
-                    let subject = subject.as_deref().or(tools::path(&call)).map(|it| span(it, 30));
-                    let words = ["User, refusing a call of".to_owned(), tool.clone()];
-                    let speaker = Vec::from_iter(words.into_iter().chain(subject)).join(" ");
-                    self.events.push((result_place, Event::Answer { speaker, text }));
-                    continue;
+                    let tool = span(call.label.as_deref().unwrap_or_default(), 20);
+                    let mut speaker = format!("User, refusing a call of {tool}");
+                    if let Some(subject) =
+                        tools::commands(&call).pop().as_deref().or(tools::path(&call))
+                    {
+                        speaker.extend([" ", &span(subject, 30)]);
+                    }
+                    self.push(result_at, Event::Answer(Said::new(speaker, text)));
                 }
                 Action::Answered(answers) => {
-                    self.events.extend(answers.into_iter().map(|(question, text)| {
+                    for (question, text) in answers {
                         let speaker = format!("User, asked {}", span(&question, 50));
-                        (result_place, Event::Answer { speaker, text })
-                    }));
-                    continue;
-                }
-                Action::Shell(command) => {
-                    if let Some((result, entry)) = answered_at.zip(result.as_deref()) {
-                        self.command(command, at, result, entry);
+                        self.push(result_at, Event::Answer(Said::new(speaker, text)));
                     }
-                    continue;
+                }
+                Action::Shell(command) if let Some(result) = &result => {
+                    self.command(command, at, result_at, result);
                 }
                 Action::Started { id, what } => {
                     if let Some(check) = self.checks.last_mut().filter(|check| check.call == at) {
                         check.job = Some(id.clone());
                     }
-                    Event::Started { id, what: excerpt(&what, 40, Keep::Opening) }
+                    self.push(at, Event::Started { id, what: excerpt(&what, 40, Keep::Opening) });
                 }
                 Action::Ended(id) => {
                     let check = self.checks.iter_mut().find(|it| it.job.as_ref() == Some(&id));
                     if let Some((check, result)) = check.zip(answered_at) {
                         (check.result, check.job) = (result, None);
                     }
-                    Event::Ended(id)
+                    self.push(at, Event::Ended(id));
                 }
-                Action::Read(_) | Action::Refused(None) => continue,
-            };
-            self.events.push((place, event));
+                Action::Shell(_) | Action::Read(_) | Action::Refused(None) => {}
+            }
         }
         Ok(())
     }
@@ -297,7 +275,7 @@ impl Builder<'_> {
             output: excerpt(&output, if has_failed { 300 } else { 80 }, Keep::Errors),
             called: source.places[check.call],
         };
-        self.events.push((source.places[check.result], event));
+        self.push(check.result, event);
         Ok(())
     }
 }
@@ -318,10 +296,20 @@ fn prompt(source: &Source<'_>, entry: &Entry) -> Event {
         text.replace_range(notice, CUT);
     }
     let text = excerpt(&text, LONGEST_PROMPT, Keep::Instructions);
-    Event::Prompt { speaker, instructions: Instructions::of(&text), text }
+    Event::Prompt(Said::new(speaker, text))
 }
 
-fn changed(edit: &Edit) -> Event {
-    let definitions = wording::definitions(edit.new.lines().chain(edit.old.lines()), 12);
-    Event::Changed { path: edit.path.clone(), change: edit.change, definitions }
+/// The result at `at`, with its artifacts if they may tell what `call` did.
+fn receipt<'a>(source: &'a Source<'_>, call: &Entry, at: usize) -> Result<Cow<'a, Entry>> {
+    let result = &source.entries[at];
+    let is_long =
+        |part: &Part| matches!(&part.content, Content::Cited(it) if it.bytes > LONGEST_RECEIPT);
+    let is_output = !tools::commands(call).is_empty() && result.parts.iter().any(is_long);
+    let tells = result.error || tools::path(call).is_none() && !is_output;
+    if tells { source.whole(at) } else { Ok(Cow::Borrowed(result)) }
+}
+
+/// Where a checkpoint replaces the summary, the host logs it as one.
+fn is_checkpoint(summary: &Entry) -> bool {
+    summary.parts.iter().filter_map(Part::opening).any(|it| it.contains(id::CHECKPOINT_OPENING))
 }

@@ -12,10 +12,11 @@ pub const CUT: &str = "[…]";
 const LONGEST_SENTENCE: usize = 90;
 
 /// What is kept of a text that must be cut.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Keep {
     Opening,
     End,
+    #[default]
     BothEnds,
     /// Both ends, and what tells the agent what to do or not to do.
     Instructions,
@@ -112,9 +113,8 @@ fn opening_end(text: &str, size: usize) -> usize {
 }
 
 fn end_start(text: &str, size: usize) -> usize {
-    let reversed: String = text.chars().rev().take(size * 4).collect();
-    let length = tokens::head(&reversed, size).len();
-    let tail = &text[text.len() - length..];
+    let tail = tokens::tail(text, size);
+    let length = tail.len();
     let line = tail.find('\n').filter(|start| *start < length / 3);
     let sentence = || tail.find(". ").map(|stop| stop + 1).filter(|start| *start < length / 3);
     let word = || tail.find(' ').filter(|start| *start < length / 2);

@@ -94,11 +94,8 @@ pub fn items(events: &[(Place, Event)], recent: &[Source<'_>], names: &Names) ->
     read.retain(|file| !file.definitions.is_empty() || changed.get(&file.path).is_none());
     let reads = read.iter().enumerate().map(|(age, file)| {
         let item = file.item().claim(priority(age), 6 + age, 1);
-        if changed.get(&file.path).is_some() {
-            item
-        } else {
-            item.claim(Priority::High, age / 2, 0)
-        }
+        let is_named = changed.get(&file.path).is_some();
+        if is_named { item } else { item.claim(Priority::High, age / 2, 0) }
     });
     changes.chain(reads).collect()
 }

@@ -36,7 +36,7 @@ pub struct Claim {
     pub size: usize,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Item {
     /// One line. Whatever it takes from the conversation is in a [`span`].
     pub label: String,
@@ -55,17 +55,7 @@ pub struct Item {
 
 impl Item {
     pub fn new(label: impl Into<String>) -> Self {
-        Self {
-            label: label.into(),
-            detail: String::new(),
-            place: None,
-            is_cited: false,
-            text: String::new(),
-            keep: Keep::BothEnds,
-            source: None,
-            noun: None,
-            claims: Vec::new(),
-        }
+        Self { label: label.into(), ..Self::default() }
     }
 
     pub fn citing(label: impl Into<String>, place: Place) -> Self {

@@ -28,6 +28,7 @@ pub use self::layout::Layout;
 use self::path::Path;
 pub use self::removal::without_state;
 pub use self::repository::Checkouts;
+pub use self::request::Stop;
 use self::turns::{Turn, turns};
 use crate::error::Error;
 use crate::store::record::{Location, Unfinished};
@@ -39,16 +40,6 @@ pub struct History<'a> {
     events: Digest,
     /// What the last chapter's commit, or the log, says of the last turn.
     recorded: Option<&'a Unfinished>,
-}
-
-/// A last turn that failed or is open.
-#[derive(Debug, Clone)]
-pub struct Stop {
-    /// Words to follow "The turn". `None` while it is open.
-    pub stopped: Option<String>,
-    /// The request, and the last prompt typed during the turn.
-    pub requests: Vec<Location>,
-    pub last_step: Option<Location>,
 }
 
 /// What the block needs to know of the notice around it.
@@ -78,7 +69,7 @@ impl<'a> History<'a> {
     /// Whether a request was made or a file changed after the path's first `chapters`.
     pub fn went_on_after(&self, chapters: usize) -> bool {
         self.since(chapters).iter().any(|(_, event)| match event {
-            Event::Prompt { text, .. } => !wording::is_command(text),
+            Event::Prompt(said) => !wording::is_command(&said.text),
             event => matches!(event, Event::Changed { .. }),
         })
     }
@@ -94,13 +85,11 @@ impl<'a> History<'a> {
         if turns.iter().all(Turn::is_for_the_host) {
             return recorded;
         }
-        let turn = self.unfinished(&turns)?;
-        let requests: Vec<_> = turn.requests.iter().map(|place| self.location(*place)).collect();
-        let last_step = match recorded {
-            Some(recorded) if recorded.requests == requests => recorded.last_step,
-            _ => turn.last_step.map(|place| self.location(place)),
-        };
-        Some(Stop { stopped: turn.stopped, requests, last_step })
+        let found = request::stop(&turns, self.recorded, &self.path)?;
+        Some(match recorded.filter(|recorded| recorded.requests == found.requests) {
+            Some(recorded) => Stop { last_step: recorded.last_step, ..found },
+            None => found,
+        })
     }
 
     pub fn layout(&self, store: &Store, around: &Surroundings<'_>) -> Layout {
@@ -110,23 +99,21 @@ impl<'a> History<'a> {
         let names = files::Names::new(&self.path.chapters, &self.events, &worktree);
         let turns = turns(events);
         let shown = request::shown(&turns);
-        let is_quoted = |turn: &Turn<'_>| around.quoted.contains(&self.location(turn.place));
-        let unfinished = self.unfinished(&turns);
-        let request = request::items(&turns, &shown, &recent, unfinished.as_ref(), &is_quoted);
+        let is_quoted = |turn: &Turn<'_>| around.quoted.contains(&self.path.location(turn.place));
+        let stop = request::stop(&turns, self.recorded, &self.path);
+        let request = request::items(&turns, &shown, &recent, stop.as_ref(), &is_quoted);
         let mut replies: Vec<_> = request.iter().filter_map(|item| item.place).collect();
         let conclusions = conclusions::items(&turns, &recent, events, &replies);
         replies.extend(conclusions.iter().filter_map(|item| item.place));
-        let mut steps = steps::items(&recent, &names, &replies, events, unfinished.is_some());
+        let mut steps = steps::items(&recent, &names, &replies, events, stop.is_some());
         steps.extend(around.plot.filter(|_| !around.fork).map(|plot| steps::plot(&recent, plot)));
+        let files = files::items(&self.events, &recent, &names);
         let parts = vec![
             ("The request", request::goal(events).into_iter().chain(request).collect()),
             ("Open tasks", tasks::items(events)),
             ("What the user said before", said::items(&turns, &shown)),
             ("The last steps", steps),
-            (
-                "Files, newest first, with the definitions touched or read",
-                files::items(&self.events, &recent, &names),
-            ),
+            ("Files, newest first, with the definitions touched or read", files),
             ("The repository", repository::items(&around.checkouts, &self.events)),
             ("Conclusions, newest first", conclusions),
         ];
@@ -134,16 +121,8 @@ impl<'a> History<'a> {
         Layout::new(parts, paths.map(|path| format!("{}/{path}", around.folder)).collect())
     }
 
-    fn unfinished(&self, turns: &[Turn<'_>]) -> Option<request::Unfinished> {
-        request::unfinished(turns, self.recorded.map(|turn| turn.stopped.as_deref()))
-    }
-
     fn since(&self, chapter: usize) -> &[(Place, Event)] {
         let earlier = self.events.iter().rposition(|(place, _)| place.chapter < chapter);
         &self.events[earlier.map_or(0, |last| last + 1)..]
-    }
-
-    fn location(&self, place: Place) -> Location {
-        Location { path: self.path.chapters[place.chapter].0.file.path.clone(), line: place.line }
     }
 }

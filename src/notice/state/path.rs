@@ -10,11 +10,11 @@ use super::source::{OnPath, Source};
 use crate::chapter::names::{self, display_path};
 use crate::error::Error;
 use crate::parallel;
-use crate::store::record::Record;
+use crate::store::record::{Location, Record};
 use crate::store::{Commit, Store};
 
 /// Raised whenever a chapter would be digested differently.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
 /// The last steps and the conclusions come from chapters up to this size and number.
 const RECENT_BYTES: usize = 300_000;
@@ -58,6 +58,10 @@ impl<'a> Path<'a> {
             }
         }
         path
+    }
+
+    pub fn location(&self, place: Place) -> Location {
+        Location { path: self.chapters[place.chapter].0.file.path.clone(), line: place.line }
     }
 
     /// Every event in order, without the turns that were taken back. A chapter that cannot be read
@@ -107,22 +111,18 @@ impl<'a> Path<'a> {
 
     /// The newest chapters from `start` on that can be read, oldest first.
     pub fn recent(&'a self, store: &'a Store, start: usize) -> Vec<Source<'a>> {
-        let mut bytes = 0;
-        let newest = (start..self.chapters.len()).rev().take(RECENT_CHAPTERS);
-        let wanted: Vec<_> = newest
-            .take_while(|at| {
-                bytes += self.chapters[*at].0.bytes;
-                bytes - self.chapters[*at].0.bytes < RECENT_BYTES
-            })
-            .collect();
-        let read = wanted.into_iter().rev().map(|at| Source::read(store, &self.chapters, at));
-        read.flatten().collect()
+        let (mut first, mut bytes, end) = (self.chapters.len(), 0, self.chapters.len());
+        while first > start && end - first < RECENT_CHAPTERS && bytes < RECENT_BYTES {
+            first -= 1;
+            bytes += self.chapters[first].0.bytes;
+        }
+        (first..end).flat_map(|at| Source::read(store, &self.chapters, at)).collect()
     }
 }
 
 /// Turns that were archived before the user took them back bear no mark.
 fn rewind(events: &mut Digest, turns: usize) {
-    let is_prompt = |event: &Event| matches!(event, Event::Prompt { .. } | Event::RewoundPrompt);
+    let is_prompt = |event: &Event| matches!(event, Event::Prompt(_) | Event::RewoundPrompt);
     let prompts = (0..events.len()).rev().filter(|at| is_prompt(&events[*at].1));
     // A prompt that follows a call was typed during a turn, and began none.
     let begins_turn =

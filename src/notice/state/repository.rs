@@ -2,7 +2,8 @@
 
 use super::digest::Event;
 use super::excerpt::Keep;
-use super::item::{Item, Place, Priority, span};
+use super::item::Priority::{High, Low, Repository};
+use super::item::{Item, Place, span};
 use crate::store::record::WorktreeStatus;
 use crate::text::counted;
 
@@ -20,28 +21,24 @@ impl Checkouts {
     /// How the child's checkout differs from the one that the work was left in.
     pub fn difference(&self) -> Option<String> {
         let here = self.here.as_ref()?;
+        let differs = |then: String| format!("{then}, and this checkout is {}", position(here));
         let Some(left) = &self.left else {
             let branch = self.branch.as_ref().filter(|it| here.branch.as_ref() != Some(it))?;
-            return Some(format!(
-                "the session was on branch {}, and this checkout is {}",
-                span(branch, 40),
-                position(here)
-            ));
+            return Some(differs(format!("the session was on branch {}", span(branch, 40))));
         };
-        let moved = ((&left.branch, &left.head) != (&here.branch, &here.head)).then(|| {
-            format!("the work was left {}, and this checkout is {}", position(left), position(here))
-        });
-        let absent: Vec<_> = left.files.iter().filter(|it| !here.files.contains(it)).collect();
-        let uncommitted = (!absent.is_empty()).then(|| {
-            let names: Vec<_> = absent.iter().take(5).map(|file| span(file, 40)).collect();
-            let more = if absent.len() > names.len() { " and more" } else { "" };
-            format!(
-                "changes that were left uncommitted are not among this checkout's: {}{more}",
-                names.join(", ")
-            )
-        });
-        Some(moved.into_iter().chain(uncommitted).collect::<Vec<_>>().join("; "))
-            .filter(|it| !it.is_empty())
+        let mut found = Vec::new();
+        if (&left.branch, &left.head) != (&here.branch, &here.head) {
+            found.push(differs(format!("the work was left {}", position(left))));
+        }
+        let mut absent = left.files.iter().filter(|file| !here.files.contains(file));
+        let names = Vec::from_iter(absent.by_ref().take(5).map(|file| span(file, 40))).join(", ");
+        if !names.is_empty() {
+            let more = if absent.next().is_some() { " and more" } else { "" };
+            found.push(format!(
+                "changes that were left uncommitted are not among this checkout's: {names}{more}"
+            ));
+        }
+        (!found.is_empty()).then(|| found.join("; "))
     }
 }
 
@@ -53,8 +50,7 @@ fn position(checkout: &WorktreeStatus) -> String {
 
 pub fn items(checkouts: &Checkouts, events: &[(Place, Event)]) -> Vec<Item> {
     let mut items = Vec::new();
-    let mut add =
-        |label: String, rank| items.push(Item::new(label).claim(Priority::Repository, rank, 0));
+    let mut add = |label: String, rank| items.push(Item::new(label).claim(Repository, rank, 0));
     match (&checkouts.left, &checkouts.branch) {
         (Some(left), _) => {
             let changes = match left.uncommitted {
@@ -77,7 +73,7 @@ pub fn items(checkouts: &Checkouts, events: &[(Place, Event)]) -> Vec<Item> {
         let item = match event {
             Event::PullRequest(address) => {
                 let item = Item::citing(format!("Opened {}", span(address, 60)), *place);
-                item.counted_as("pull request").claim(Priority::Repository, 1, 0)
+                item.counted_as("pull request").claim(Repository, 1, 0)
             }
             Event::Commit { subject, command, called } => {
                 let item = Item::citing(format!("Committed {}", span(subject, 60)), *place);
@@ -85,13 +81,9 @@ pub fn items(checkouts: &Checkouts, events: &[(Place, Event)]) -> Vec<Item> {
                 let item = item.quoting(command, Keep::BothEnds);
                 commits += 1;
                 match commits {
-                    1 => item.claim(Priority::Repository, 1, 0).claim(Priority::High, 6, 130),
-                    2..=5 => item.claim(Priority::High, 2 * commits, 0).claim(
-                        Priority::Low,
-                        commits,
-                        130,
-                    ),
-                    _ => item.claim(Priority::Low, commits, 0),
+                    1 => item.claim(Repository, 1, 0).claim(High, 6, 130),
+                    2..=5 => item.claim(High, 2 * commits, 0).claim(Low, commits, 130),
+                    _ => item.claim(Low, commits, 0),
                 }
             }
             _ => continue,

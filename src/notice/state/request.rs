@@ -2,10 +2,13 @@
 
 use super::digest::{Event, LONGEST_PROMPT};
 use super::excerpt::Keep;
-use super::item::{Item, Place, Priority, span};
+use super::item::Priority::{High, Medium, Request};
+use super::item::{Item, Place, span};
+use super::path::Path;
 use super::source::{Source, reply_at};
 use super::turns::Turn;
 use super::wording;
+use crate::store::record::{Location, Unfinished};
 
 /// How far back a run of questions and short replies is followed to the request that began it.
 const FURTHEST: usize = 6;
@@ -13,18 +16,18 @@ const FURTHEST: usize = 6;
 /// The newest prompts that are shown with that request.
 const NEWEST: usize = 4;
 
-/// A last turn that did not finish.
-pub struct Unfinished {
+/// A last turn that failed or is open.
+pub struct Stop {
     /// Words to follow "The turn". `None` while it is open.
     pub stopped: Option<String>,
     /// The request, never a mere `continue`, and the last prompt typed during the turn.
-    pub requests: Vec<Place>,
-    pub last_step: Option<Place>,
+    pub requests: Vec<Location>,
+    pub last_step: Option<Location>,
 }
 
 /// `recorded` is what the last chapter's commit says: `None` if its last turn was completed. That
 /// turn may be a mere command, and the one that matters an earlier one.
-pub fn unfinished(turns: &[Turn<'_>], recorded: Option<Option<&str>>) -> Option<Unfinished> {
+pub fn stop(turns: &[Turn<'_>], recorded: Option<&Unfinished>, path: &Path<'_>) -> Option<Stop> {
     let last = turns.iter().rposition(|turn| !turn.is_for_the_host())?;
     let (turns, is_recorded) = (&turns[..=last], last + 1 == turns.len());
     let worked = turns.iter().rposition(|turn| turn.last_step.is_some());
@@ -32,22 +35,23 @@ pub fn unfinished(turns: &[Turn<'_>], recorded: Option<Option<&str>>) -> Option<
         true => turns[worked.unwrap_or(0)..].iter().rev().find_map(|turn| turn.stopped),
         false => turns[last].stopped,
     };
-    let stopped = match (recorded.filter(|_| is_recorded), failure) {
-        (Some(Some(why)), _) | (_, Some((_, why))) => Some(why.to_owned()),
-        (Some(None), None) => None,
-        (None, None) if is_recorded || turns[last].is_finished() => return None,
-        (None, None) => None,
-    };
+    let recorded = recorded.filter(|_| is_recorded);
+    if recorded.is_none() && failure.is_none() && (is_recorded || turns[last].is_finished()) {
+        return None;
+    }
+    let stopped = recorded.and_then(|turn| turn.stopped.as_deref()).or(failure.map(|(_, why)| why));
     let goes_on = |at: usize| {
         let before = &turns[at - 1];
         turns[at].asks_nothing() || !before.is_finished() && before.stopped.is_none()
     };
     let first = (1..=last).rfind(|at| !goes_on(*at)).unwrap_or(0);
     let typed = turns[first + 1..].iter().rfind(|turn| !turn.asks_nothing());
-    Some(Unfinished {
-        stopped,
-        requests: std::iter::once(&turns[first]).chain(typed).map(|turn| turn.place).collect(),
-        last_step: worked.filter(|worked| *worked >= first).and_then(|at| turns[at].last_step),
+    let requests = std::iter::once(&turns[first]).chain(typed);
+    let last_step = worked.filter(|worked| *worked >= first).and_then(|at| turns[at].last_step);
+    Some(Stop {
+        stopped: stopped.map(str::to_owned),
+        requests: requests.map(|turn| path.location(turn.place)).collect(),
+        last_step: last_step.map(|place| path.location(place)),
     })
 }
 
@@ -77,7 +81,7 @@ pub fn items(
     turns: &[Turn<'_>],
     shown: &[usize],
     recent: &[Source<'_>],
-    unfinished: Option<&Unfinished>,
+    stop: Option<&Stop>,
     is_quoted: &dyn Fn(&Turn<'_>) -> bool,
 ) -> Vec<Item> {
     let mut items = Vec::new();
@@ -90,31 +94,27 @@ pub fn items(
             true => Item::citing(format!("{}, as quoted above", turn.speaker), turn.place),
             false => Item::citing(turn.speaker, turn.place).quoting(turn.text, Keep::Instructions),
         };
-        items.push(
-            (item.counted_as("prompt").claim(Priority::Request, rank, 90))
-                .claim(Priority::Request, 100 + rank, 300)
-                .claim(Priority::High, rank, 900)
-                .claim(Priority::Medium, rank, LONGEST_PROMPT),
-        );
+        let item =
+            item.counted_as("prompt").claim(Request, rank, 90).claim(Request, 100 + rank, 300);
+        items.push(item.claim(High, rank, 900).claim(Medium, rank, LONGEST_PROMPT));
         let stopped = |why: &str| match why.split_once(": ") {
             Some(("failed", cause)) => format!("That turn failed: {}", span(cause, 70)),
             _ => "That turn was interrupted".to_owned(),
         };
-        let ending = match (turn.stopped, unfinished) {
+        let ending = match (turn.stopped, stop) {
             (Some((place, why)), _) => Item::citing(stopped(why), place),
-            _ if Some(at) != current && turn.closing.is_some() => {
+            _ if Some(at) != current => {
                 items.extend(reply(turns, at, recent, rank));
                 continue;
             }
-            _ if Some(at) != current => continue,
             (_, None) => Item::new("That turn finished: its reply is under The last steps"),
             _ if turn.last_step.is_none() && !turn.is_answer => {
                 Item::new("The agent has not answered it")
             }
-            (_, Some(Unfinished { stopped: Some(why), .. })) => Item::new(stopped(why)),
+            (_, Some(Stop { stopped: Some(why), .. })) => Item::new(stopped(why)),
             _ => Item::new("That turn is not finished: it stands where The last steps end"),
         };
-        items.push(ending.claim(Priority::Request, rank, 0));
+        items.push(ending.claim(Request, rank, 0));
     }
     items
 }
@@ -123,16 +123,11 @@ pub fn items(
 fn reply(turns: &[Turn<'_>], at: usize, recent: &[Source<'_>], rank: usize) -> Option<Item> {
     let (place, end) = turns[at].last_step.zip(turns[at].closing)?;
     let text = reply_at(recent, place).unwrap_or(end.to_owned());
-    let item =
-        Item::citing("Agent", place).quoting(text, Keep::Reasons).claim(Priority::Request, rank, 0);
+    let item = Item::citing("Agent", place).quoting(text, Keep::Reasons).claim(Request, rank, 0);
     let age = turns[at + 1..].iter().filter(|turn| turn.last_step.is_some()).count();
     Some(match age {
-        ..=1 => item.claim(Priority::Request, 200, 200).claim(Priority::High, 2, 500).claim(
-            Priority::Medium,
-            2,
-            900,
-        ),
-        _ => item.claim(Priority::High, 3 * age, 150).claim(Priority::Medium, 3 * age, 400),
+        ..=1 => item.claim(Request, 200, 200).claim(High, 2, 500).claim(Medium, 2, 900),
+        _ => item.claim(High, 3 * age, 150).claim(Medium, 3 * age, 400),
     })
 }
 
@@ -140,7 +135,7 @@ fn reply(turns: &[Turn<'_>], at: usize, recent: &[Source<'_>], rank: usize) -> O
 pub fn goal(events: &[(Place, Event)]) -> Option<Item> {
     let (place, goal) = events.iter().rev().find_map(|(place, event)| match event {
         Event::Goal(goal) => Some((place, goal.as_deref())),
-        Event::Prompt { text, .. } => match text.strip_prefix("/goal ")?.trim() {
+        Event::Prompt(said) => match said.text.strip_prefix("/goal ")?.trim() {
             "clear" | "stop" | "off" | "reset" | "none" | "cancel" => Some((place, None)),
             "pause" | "resume" | "edit" | "status" => None,
             goal => Some((place, Some(goal))),
@@ -148,5 +143,5 @@ pub fn goal(events: &[(Place, Event)]) -> Option<Item> {
         _ => None,
     })?;
     let item = Item::citing("The standing goal", *place).quoting(goal?, Keep::Instructions);
-    Some(item.counted_as("goal").claim(Priority::Request, 1, 150).claim(Priority::High, 0, 600))
+    Some(item.counted_as("goal").claim(Request, 1, 150).claim(High, 0, 600))
 }

@@ -40,11 +40,8 @@ pub fn items(turns: &[Turn<'_>], shown: &[usize]) -> Vec<Item> {
             item = item.claim(Priority::Instructions, rank, ENDS + instructions.min(60));
         }
         let rank = if Some(at) == first { 0 } else { age };
-        items.push(item.claim(priority.max(Priority::High), 4 + rank, 250).claim(
-            Priority::Low,
-            rank,
-            1000,
-        ));
+        item = item.claim(priority.max(Priority::High), 4 + rank, 250);
+        items.push(item.claim(Priority::Low, rank, 1000));
         items.extend(replied_to(turns, at).map(|it| it.claim(Priority::Medium, 10 + age, 50)));
     }
     items.reverse();

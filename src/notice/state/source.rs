@@ -68,11 +68,10 @@ impl<'a> Source<'a> {
         let mut entry = Cow::Borrowed(&self.entries[at]);
         let artifacts = &self.path[self.places[at].chapter].0.artifacts;
         for (index, part) in self.entries[at].parts.iter().enumerate() {
-            let (Content::Cited(citation), false) =
-                (&part.content, matches!(part.slot, Slot::Media(_) | Slot::Original))
-            else {
+            let Content::Cited(citation) = &part.content else { continue };
+            if matches!(part.slot, Slot::Media(_) | Slot::Original) {
                 continue;
-            };
+            }
             entry.to_mut().parts[index].content = match &citation.paths[..] {
                 [path] if citation.bytes <= LARGEST_ARTIFACT => {
                     let file = artifacts.iter().find(|file| file.path == *path);

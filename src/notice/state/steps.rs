@@ -30,7 +30,8 @@ pub fn items(
     events: &[(Place, Event)],
     is_open: bool,
 ) -> Vec<Item> {
-    let check = events.iter().rfind(|(_, event)| matches!(event, Event::Check { .. }));
+    let check = events.iter().rev().find_map(|(place, event)| last_check(*place, event, events));
+    let checked_at = check.as_ref().and_then(|check| check.source).map(|(_, result)| result);
     let (mut items, mut sorts, mut replies, mut reasons) = (Vec::new(), Vec::new(), 0, 0);
     for (newer, source) in recent.iter().rev().enumerate() {
         let results = source.results();
@@ -83,12 +84,9 @@ pub fn items(
                     let item = item.claim(if is_named { Low } else { by_age(age) }, age, 0);
                     let alike = sorts.iter().filter(|later| **later == sort).count();
                     sorts.push(sort);
-                    let result = results[at].map(|result| source.places[result]);
-                    let is_check = check.is_some_and(|(check, _)| result == Some(*check));
-                    items.push(if is_check {
-                        item
-                    } else {
-                        with_text(item, sort, age, alike, is_open)
+                    items.push(match results[at] {
+                        Some(result) if checked_at == Some(source.places[result]) => item,
+                        _ => with_text(item, sort, age, alike, is_open),
                     });
                     if is_open && age < 4 && sort != Sort::Edit {
                         let script = calls::script(source, at);
@@ -101,7 +99,7 @@ pub fn items(
     }
     while items.pop_if(|item| item.text.is_empty() && item.noun.is_none()).is_some() {}
     items.reverse();
-    items.extend(check.and_then(|(place, check)| last_check(*place, check, events)));
+    items.extend(check);
     items.extend(jobs(events));
     items
 }
@@ -167,7 +165,7 @@ fn jobs(events: &[(Place, Event)]) -> Vec<Item> {
     for (place, event) in events.iter().rev() {
         match event {
             Event::NewSession => break,
-            Event::Prompt { text, .. } => is_last_turn &= wording::is_command(text),
+            Event::Prompt(said) => is_last_turn &= wording::is_command(&said.text),
             Event::Ended(id) => ended.push(id),
             // A test run that nobody waited for has long ended.
             Event::Started { id, what }

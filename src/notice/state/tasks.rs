@@ -61,11 +61,8 @@ pub fn items(events: &[(Place, Event)]) -> Vec<Item> {
         let earlier = if task.session < newest { ", from an earlier session's list" } else { "" };
         let label = format!("{status} {}{earlier}", span(&one_line(task.text), 120));
         let rank = 2 * (newest - task.session) + usize::from(task.status == Status::Pending);
-        Some(Item::citing(label, task.place).counted_as("open task").claim(
-            Priority::Tasks,
-            rank,
-            0,
-        ))
+        let item = Item::citing(label, task.place).counted_as("open task");
+        Some(item.claim(Priority::Tasks, rank, 0))
     };
     let mut items: Vec<_> = tasks.iter().filter_map(item).collect();
     let done = tasks.iter().filter(|task| task.session == newest && task.status == Status::Done);

@@ -23,16 +23,13 @@ pub fn turns(events: &[(Place, Event)]) -> Vec<Turn<'_>> {
     let mut turns = Vec::<Turn<'_>>::new();
     for (place, event) in events {
         match (event, turns.last_mut()) {
-            (Event::Prompt { speaker, text, .. } | Event::Answer { speaker, text }, _) => {
+            (Event::Prompt(said) | Event::Answer(said), _) => {
                 turns.push(Turn {
                     place: *place,
-                    speaker,
-                    text,
-                    instructions: match event {
-                        Event::Prompt { instructions, .. } => *instructions,
-                        _ => Instructions::of(text),
-                    },
-                    is_answer: matches!(event, Event::Answer { .. }),
+                    speaker: &said.speaker,
+                    text: &said.text,
+                    instructions: said.instructions,
+                    is_answer: matches!(event, Event::Answer(_)),
                     last_step: None,
                     closing: None,
                     changed_files: false,

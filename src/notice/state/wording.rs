@@ -1,6 +1,8 @@
 //! What a text is, judged by its words. These judgements only rank excerpts: a wrong one changes
 //! which text outlasts which, and never what an excerpt says.
 
+use crate::tokens::{estimate, head};
+
 fn words(text: &str) -> Vec<String> {
     let words = text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '\'' | '’'));
     words
@@ -9,9 +11,18 @@ fn words(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// Whether `spaced`, which has a space around each word, holds one of the `|`-separated phrases.
+/// The words of the first `size` tokens of `text`, with a space around each.
+fn spaced(text: &str, size: usize) -> String {
+    format!(" {} ", words(head(text, size)).join(" "))
+}
+
+/// Whether `spaced` holds one of the `|`-separated phrases.
 fn holds(spaced: &str, phrases: &str) -> bool {
     phrases.split('|').any(|phrase| spaced.contains(phrase))
+}
+
+fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
 }
 
 /// 3 for a sentence that forbids or lays down a rule, 2 for a correction, 1 for a preference.
@@ -26,12 +37,11 @@ pub fn force(sentence: &str) -> u8 {
          i meant | i told | actually | revert | undo | stop | only | no longer ";
     const PREFERENCES: &str =
         " make sure | prefer | keep | leave | ensure | should | i want | use ";
-    let spaced = format!(" {} ", words(crate::tokens::head(sentence, 120)).join(" "));
+    let spaced = spaced(sentence, 120);
     // "I don't know" forbids nothing.
-    let forbids = [" don't ", " dont "]
-        .iter()
-        .flat_map(|word| spaced.match_indices(word))
-        .any(|(at, _)| !["i", "they", "that", "which", "why"].contains(&last_word(&spaced[..at])));
+    let mut negations = [" don't ", " dont "].iter().flat_map(|word| spaced.match_indices(word));
+    let subjects = [" i", " they", " that", " which", " why"];
+    let forbids = negations.any(|(at, _)| !subjects.iter().any(|it| spaced[..at].ends_with(it)));
     match () {
         () if forbids || holds(&spaced, RULES) => 3,
         () if spaced.contains(" leave ") && holds(&spaced, " alone | as is | as it ") => 3,
@@ -49,7 +59,7 @@ pub fn reason(sentence: &str) -> u8 {
          deliberate| intentional| on purpose | trade off | tradeoff ";
     const LEFT: &str = " still need| still fail| still to | remaining | not yet | haven't |\
          i didn't | i did not | i left | next step| follow up | caveat ";
-    let spaced = format!(" {} ", words(crate::tokens::head(sentence, 120)).join(" "));
+    let spaced = spaced(sentence, 120);
     match [CAUSES, CHOICES, LEFT].iter().any(|phrases| holds(&spaced, phrases)) {
         true => 2,
         false => is_heading(sentence).into(),
@@ -57,29 +67,19 @@ pub fn reason(sentence: &str) -> u8 {
 }
 
 /// A Markdown heading, or the bold words that open an item.
-pub fn is_heading(line: &str) -> bool {
+fn is_heading(line: &str) -> bool {
     line.starts_with("##") || line.trim_start_matches(['-', ' ']).starts_with("**")
-}
-
-fn last_word(text: &str) -> &str {
-    text.rsplit(' ').next().unwrap_or_default()
 }
 
 /// 2 for a line of output that reports a failure, 1 for one that may explain it.
 pub fn alarm(line: &str) -> u8 {
-    let line = crate::tokens::head(line, 120);
-    let spaced = format!(" {} ", words(line).join(" "));
-    let names_a_line = line.split(':').skip(1).any(|field| field.parse::<u32>().is_ok());
-    match () {
-        () if holds(
-            &spaced,
-            "error | fail | failed | failure | panic| fatal |exception | conflict ",
-        ) =>
-        {
-            2
-        }
-        () => u8::from(names_a_line || holds(&spaced, " expected | assert| cannot | undefined ")),
+    const FAILURES: &str = "error | fail | failed | failure | panic| fatal |exception | conflict ";
+    let spaced = spaced(line, 120);
+    if holds(&spaced, FAILURES) {
+        return 2;
     }
+    let names_a_line = head(line, 120).split(':').skip(1).any(|field| field.parse::<u32>().is_ok());
+    u8::from(names_a_line || holds(&spaced, " expected | assert| cannot | undefined "))
 }
 
 /// A slash command, or a shell command that the user ran with `!`.
@@ -94,23 +94,24 @@ pub fn only_assents(prompt: &str) -> bool {
         great it just keep k left let's lets looks next now off ok okay on please proceed resume \
         retry sounds sure thank thanks that then this try up we where with work y yeah yep yes you \
         pick ja weiter oui sí si continúa да продолжай 继续 好 好的 はい 続けて 계속";
-    prompt.len() < 80 && words(prompt).iter().all(|word| WORDS.split(' ').any(|it| it == word))
+    prompt.len() < 80 && words(prompt).iter().all(|word| among(WORDS, word))
 }
 
 /// Whether a prompt is too short, or too much of an answer, to be understood alone.
 pub fn is_reply(prompt: &str) -> bool {
     const OPENINGS: &str = "yes yeah yep ok okay no nope sure continue retry both option";
-    let opens_so = |first: &String| OPENINGS.split(' ').any(|opening| opening == first);
-    match crate::tokens::estimate(prompt) {
+    match estimate(prompt) {
         ..=7 => true,
-        8..=30 => only_assents(prompt) || words(prompt).first().is_some_and(opens_so),
+        8..=30 => {
+            only_assents(prompt) || words(prompt).first().is_some_and(|it| among(OPENINGS, it))
+        }
         _ => false,
     }
 }
 
 /// A short question, as opposed to a request that is put as one.
 pub fn is_question(prompt: &str) -> bool {
-    let spaced = format!(" {} ", words(crate::tokens::head(prompt, 60)).join(" "));
+    let spaced = spaced(prompt, 60);
     let asks = prompt.len() < 200 && prompt.trim_end().ends_with(['?', '？']);
     holds(&spaced, " btw | by the way ")
         || asks && !holds(&spaced, " can you | could you | can we | could we | please ")
@@ -125,7 +126,6 @@ pub fn is_check(command: &str) -> bool {
         flutter composer sbt sh bash";
     const JOBS: &str =
         "test build lint check vet clippy nextest unittest typecheck compile verify ci";
-    let among = |list: &str, word: &str| list.split(' ').any(|it| it == word);
     let is_job = |word: &str| {
         word.split([':', '-', '_', '.']).any(|part| among(JOBS, part.trim_end_matches('s')))
     };
@@ -166,11 +166,11 @@ pub fn definition(line: &str) -> Option<&str> {
     let code = found.map_or(line, |(_, rest)| rest);
     let code = code.trim_start_matches(|c: char| !c.is_alphabetic() && !"/#*\"'".contains(c));
     let (mut word, mut rest) = code.split_once(' ')?;
-    while MODIFIERS.split(' ').any(|modifier| modifier == word) {
+    while among(MODIFIERS, word) {
         (word, rest) = rest.split_once(' ')?;
     }
     let is_global = word == "const" && !line.starts_with(char::is_whitespace);
-    (is_global || KEYWORDS.split(' ').any(|keyword| keyword == word)).then_some(())?;
+    (is_global || among(KEYWORDS, word)).then_some(())?;
     // A Go method's receiver comes before its name.
     let rest = if rest.starts_with('(') { rest.split_once(") ")?.1 } else { rest };
     let (name, after) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '_')?);
