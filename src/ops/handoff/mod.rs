@@ -20,7 +20,7 @@ use crate::error::Result;
 use crate::hosts::integration::Child;
 use crate::import::{Archived, Range};
 use crate::notice::state::{Checkouts, History, Surroundings};
-use crate::notice::{self, Draft, Inheritance, Limits, Notice, Purpose};
+use crate::notice::{Inheritance, Notice, Purpose};
 use crate::secrets::Secret;
 use crate::store::record::{NoticeRecord, Record, WorktreeStatus};
 use crate::store::{Commit, CommitBuilder, Store, refs};
@@ -142,10 +142,8 @@ pub fn hand_off(cx: &Context, session: &Session, request: &HandOff) -> Result<Ha
     }
     let recorded =
         Recorded { inheritance, follows: earlier.len(), checkout: checkouts.left.clone() };
-    let mut draft = draft::draft(cx, &parent, request, Purpose::HandOff(inheritance))?;
-    (draft.note, draft.stop) = (note, history.stop());
-    draft.state = draft::state(cx, &parent, &history, request, &draft, checkouts);
-    let notice = fit(cx, &draft, &draft::limits(cx, &parent, request, request.fold)?)?;
+    let purpose = Purpose::HandOff(inheritance);
+    let notice = draft::notice(cx, &parent, &history, request, purpose, note, checkouts)?;
 
     let commit = (!request.dry_run)
         .then(|| commit_notice(cx, &parent, &notice, recorded, secrets))
@@ -178,14 +176,9 @@ pub fn where_things_stand(cx: &Context, path: &[Commit], tokens: usize) -> Strin
 pub fn checkpoint(cx: &Context, session: &Session, request: &HandOff) -> Result<HandedOff> {
     let parent = parent::parent(cx, session, request)?;
     let history = History::read(&cx.store, &parent.path, parent.stop.as_ref(), &*cx.on_damage);
-    let limits = draft::limits(cx, &parent, request, true)?;
-    let mut draft = draft::draft(cx, &parent, request, Purpose::Checkpoint)?;
-    (draft.plot, draft.stop) = (parent.plot().map(str::to_owned), history.stop());
-    draft.request = draft::open_request(&cx.store, &parent, draft.stop.as_ref(), &limits)?;
-    draft.note = request.note.as_deref().map(|note| cx.redacted(note));
-    let checkouts = checkout::checkouts(cx, &parent, None);
-    draft.state = draft::state(cx, &parent, &history, request, &draft, checkouts);
-    let notice = fit(cx, &draft, &limits)?;
+    let note = request.note.as_deref().map(|note| cx.redacted(note));
+    let (purpose, checkouts) = (Purpose::Checkpoint, checkout::checkouts(cx, &parent, None));
+    let notice = draft::notice(cx, &parent, &history, request, purpose, note, checkouts)?;
     if !notice.volumes.is_empty() {
         let lock = cx.lock()?;
         let transaction = cx.store.begin(&lock);
@@ -195,19 +188,6 @@ pub fn checkpoint(cx: &Context, session: &Session, request: &HandOff) -> Result<
         transaction.finish(&cx.store)?;
     }
     Ok(HandedOff::uncommitted(notice, parent))
-}
-
-fn fit(cx: &Context, draft: &Draft<'_>, limits: &Limits) -> Result<Notice> {
-    let cache = format!("line-counts/{}.json", &names::sha256(draft.root)[..16]);
-    let mut counts = cx.store.read_cache(&cache).unwrap_or_default();
-    let notice = notice::fit(draft, limits, &mut counts);
-    cx.store.write_cache(&cache, &counts);
-    if notice.as_ref().is_ok_and(|notice| notice.is_cramped) {
-        cx.observer.warn(
-            "the list of chapters leaves little room to say where things stand; --fold makes room",
-        );
-    }
-    notice
 }
 
 /// What a notice's commit records beyond its words.
