@@ -11,9 +11,9 @@ use crate::tokens;
 pub struct Candidate {
     pub text: String,
     pub stems: Vec<Stem>,
-    source: Source,
-    /// Less than one for a phrase that is deep in its message, or a sentence that leans on another.
-    prominence: f32,
+    /// How much it promises as each, before its words are weighed.
+    pub as_title: f32,
+    pub as_summary: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -31,29 +31,17 @@ enum Source {
     Background,
 }
 
-impl Candidate {
-    pub fn as_title(&self) -> f32 {
-        self.prominence
-            * match self.source {
-                Source::Request(share) => 0.9 + 1.3 * share,
-                Source::Commit => 1.8,
-                Source::Intent => 0.95,
-                Source::Answer => 0.9,
-                Source::Finding => 0.7,
-                Source::Background => 0.3,
-            }
-    }
-
-    pub fn as_summary(&self) -> f32 {
-        self.prominence
-            * match self.source {
-                Source::Request(share) => 0.8 + 1.2 * share,
-                Source::Commit => 1.8,
-                Source::Answer => 1.3,
-                Source::Finding => 1.0,
-                Source::Intent => 0.8,
-                Source::Background => 0.3,
-            }
+impl Source {
+    /// As a title, and as a summary.
+    fn promise(self) -> [f32; 2] {
+        match self {
+            Self::Request(share) => [0.9 + 1.3 * share, 0.8 + 1.2 * share],
+            Self::Commit => [1.8, 1.8],
+            Self::Answer => [0.9, 1.3],
+            Self::Finding => [0.7, 1.0],
+            Self::Intent => [0.95, 0.8],
+            Self::Background => [0.3, 0.3],
+        }
     }
 }
 
@@ -100,6 +88,7 @@ fn effort(entry: &Entry) -> usize {
 struct Candidates(Vec<Candidate>);
 
 impl Candidates {
+    /// `prominence` is less for a phrase that is deep in its message, or that leans on another.
     fn add(&mut self, text: &str, source: Source, prominence: f32) {
         let text = phrase::plain(text.trim_end_matches(':'));
         let is_aside = matches!(source, Source::Intent) && phrase::only_looks(&text);
@@ -107,7 +96,8 @@ impl Candidates {
         let prominence = prominence * fluency * if is_aside { 0.8 } else { 1.0 };
         if !text.is_empty() {
             let text = phrase::capitalised(&text);
-            self.0.push(Candidate { stems: words::stems(&text), text, source, prominence });
+            let [as_title, as_summary] = source.promise().map(|promise| prominence * promise);
+            self.0.push(Candidate { stems: words::stems(&text), text, as_title, as_summary });
         }
     }
 

@@ -54,7 +54,7 @@ pub struct Subject<'a> {
 pub fn label(chapter: &Subject<'_>) -> Label {
     let mut candidates = candidates::gather(chapter);
     let mut weights = Weights::of(candidates.iter().map(|c| &c.stems[..]), chapter.titles_taken);
-    let titles = rank(&candidates, &weights, TITLE, Candidate::as_title);
+    let titles = rank(&candidates, &weights, TITLE, |it| it.as_title);
     let title = unused(chapter, titles);
 
     weights.spend(&title);
@@ -62,7 +62,7 @@ pub fn label(chapter: &Subject<'_>) -> Label {
     let changed = files::amounts_changed(chapter.entries);
     let files = files::file_list(chapter, &changed);
     let room = SUMMARY - tokens::estimate(&files).min(FILES + 3);
-    let outcome = rank(&candidates, &weights, room, Candidate::as_summary).into_iter().next();
+    let outcome = rank(&candidates, &weights, room, |it| it.as_summary).into_iter().next();
     let summary = match (outcome, files.is_empty()) {
         (Some(outcome), true) => outcome.into_owned(),
         (Some(outcome), false) => format!("{outcome} · {files}"),
