@@ -155,9 +155,9 @@ fn refusal(budget: Budget, if_folded: Option<usize>) -> Error {
     };
     // What an "In flight" block costs with a note of one word.
     const BARE_NOTE: usize = 20;
-    let window = budget.system + (budget.used as f64 / budget.ratio).ceil() as usize;
-    let ratio =
-        (budget.used as f64 / (budget.window - budget.system) as f64 * 100.0).ceil() / 100.0;
+    let scaled = budget.used as f64 * budget.scale;
+    let window = budget.system + (scaled / budget.ratio).ceil() as usize;
+    let ratio = (scaled / (budget.window - budget.system) as f64 * 100.0).ceil() / 100.0;
     let remedies = [
         if_folded.map(|used| {
             format!("pass --fold, with which it would fit in {} tokens", grouped(used))

@@ -52,6 +52,21 @@ fn the_allowance_is_scaled_by_what_the_model_counts() {
 }
 
 #[test]
+fn the_ratio_that_a_refusal_offers_allows_for_the_scale() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("systemPromptTokens = 190000");
+    let log = log(&sandbox, "short", "claude-opus-4-8", 1);
+    let arguments = ["continue", &log, "--note", &" word".repeat(3_000)];
+    let refusal = sandbox.run(&arguments).stderr;
+    let ratio = refusal.split("; or set ").find(|it| it.starts_with("continuationBudgetRatio"));
+    sandbox.configure(&format!(
+        "systemPromptTokens = 190000\n{}",
+        ratio.unwrap().split(';').next().unwrap()
+    ));
+    sandbox.ok(&arguments);
+}
+
+#[test]
 fn a_window_is_its_own_sessions_and_outlasts_the_cache() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["init"]);
