@@ -44,6 +44,8 @@ pub struct Item {
     pub detail: String,
     pub place: Option<Place>,
     pub is_cited: bool,
+    /// It only stands between the steps of one turn and those of the next.
+    pub is_divider: bool,
     pub text: String,
     pub keep: Keep,
     /// What the text is and where, if the label does not say.

@@ -139,6 +139,10 @@ impl Layout {
             if item.is_reply() && !text.is_empty() && shown.iter().enumerate().any(repeats) {
                 continue;
             }
+            let is_before_divider = shown.get(at + 1).is_some_and(|(_, next, ..)| next.is_divider);
+            if item.is_divider && (heading != **part || is_before_divider) {
+                continue;
+            }
             if heading != **part {
                 out.extend(["\n### ", part, "\n"]);
                 heading = part;

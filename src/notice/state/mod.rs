@@ -102,7 +102,8 @@ impl<'a> History<'a> {
         let is_quoted = |turn: &Turn<'_>| around.quoted.contains(&self.path.location(turn.place));
         let stop = request::stop(&turns, self.recorded, &self.path);
         let request = request::items(&turns, &shown, &recent, stop.as_ref(), &is_quoted);
-        let mut replies: Vec<_> = request.iter().filter_map(|item| item.place).collect();
+        let replies = request.iter().filter(|item| item.is_reply());
+        let mut replies: Vec<_> = replies.filter_map(|item| item.place).collect();
         let conclusions = conclusions::items(&turns, &recent, events, &replies);
         replies.extend(conclusions.iter().filter_map(|item| item.place));
         let mut steps = steps::items(&recent, &names, &replies, events, stop.is_some());

@@ -53,7 +53,8 @@ pub fn items(
                 }
                 _ if age >= CALLS => {}
                 _ if entry.is_request() => {
-                    items.push(Item::citing("A new prompt", place).claim(by_age(age / 2), 0, 0));
+                    let item = Item { is_divider: true, ..Item::citing("A new prompt", place) };
+                    items.push(item.claim(by_age(age / 2), 0, 0));
                 }
                 Kind::Assistant if age >= 3 && replies > 0 && only_announces(entry) => {}
                 Kind::Assistant => {
@@ -97,7 +98,7 @@ pub fn items(
             }
         }
     }
-    while items.pop_if(|item| item.text.is_empty() && item.noun.is_none()).is_some() {}
+    while items.pop_if(|item| item.is_divider).is_some() {}
     items.reverse();
     items.extend(check);
     items.extend(jobs(events));

@@ -200,6 +200,22 @@ fn a_long_turn_keeps_its_reasons_and_the_files_that_commands_wrote() {
 }
 
 #[test]
+fn the_last_steps_are_divided_once_where_the_request_came() {
+    let log = (Log::new(Host::Dsh, "s1").prompt("Port the parser to the new API, with its tests"))
+        .shell("git mv old.rs parser.rs", "")
+        .reply("Ported.")
+        .turn("Describe what the new API does with comments", "It keeps them.")
+        .prompt("Port the printer to the new API, with its tests")
+        .shell("git mv older.rs printer.rs", "");
+    let notice = continued(log);
+    let steps = part(&notice, "The last steps");
+    assert_in_order(steps, &["parser.rs", "A new prompt", "printer.rs"]);
+    let request = part(&notice, "The request").lines().nth(1).unwrap().rsplit(':').next().unwrap();
+    let dividers = Vec::from_iter(steps.lines().filter(|line| line.contains("A new prompt")));
+    assert_eq!(dividers, [format!("- A new prompt at :{request}")], "{notice}");
+}
+
+#[test]
 fn no_excerpt_is_given_twice() {
     let log = Log::new(Host::Dsh, "s1")
         .turn("Port the parser to the new API, with its tests", "Ported. Shall I push?")
