@@ -26,7 +26,7 @@ pub fn items(
         if age >= MOST && first != Some(turn.place) {
             return Item::citing("", place).counted_as("earlier reply");
         }
-        let item = Item::citing(format!("Agent, in reply to {}", span(turn.text, 12)), place);
+        let item = Item::citing(format!("Agent, in reply to {}", span(&turn.said.text, 12)), place);
         let item = item.counted_as("earlier reply");
         let text = reply_at(recent, place).or(turn.closing.map(str::to_owned));
         let item = item.quoting(text.unwrap_or_default(), Keep::Reasons);

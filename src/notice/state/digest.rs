@@ -74,27 +74,21 @@ pub enum Event {
 pub struct Said {
     pub speaker: String,
     pub text: String,
-    pub instructions: Instructions,
-}
-
-/// What a prompt forbids or corrects.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Instructions {
     /// The greatest [`wording::force`] of a sentence.
     pub force: u8,
-    /// The size of the sentences that forbid or correct.
-    pub tokens: usize,
+    /// The tokens of the sentences that forbid or correct.
+    pub instructions: usize,
 }
 
 impl Said {
     fn new(speaker: String, text: String) -> Self {
-        let mut instructions = Instructions { force: 0, tokens: 0 };
+        let (mut force, mut instructions) = (0, 0);
         for sentence in unfenced_lines(&text).flat_map(|line| sentences(line).map(|it| &line[it])) {
-            let force = wording::force(sentence);
-            instructions.force = instructions.force.max(force);
-            instructions.tokens += if force >= 2 { estimate(sentence) } else { 0 };
+            let own = wording::force(sentence);
+            force = own.max(force);
+            instructions += if own >= 2 { estimate(sentence) } else { 0 };
         }
-        Self { speaker, text, instructions }
+        Self { speaker, text, force, instructions }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the agent is working on, and whether it finished, failed or was cut off.
 
-use super::digest::{Event, LONGEST_PROMPT};
+use super::digest::{Event, LONGEST_PROMPT, Said};
 use super::excerpt::Keep;
 use super::item::Priority::{High, Medium, Request};
 use super::item::{Item, Place, span};
@@ -60,10 +60,9 @@ pub fn shown(turns: &[Turn<'_>]) -> Vec<usize> {
     let Some(last) = turns.len().checked_sub(1) else { return Vec::new() };
     let mut followed = 0;
     let mut leans = |at: usize| {
-        let turn = &turns[at];
-        let is_aside = !turn.changed_files && wording::is_question(turn.text);
-        let is_dependent =
-            is_aside || wording::is_reply(turn.text) || wording::is_command(turn.text);
+        let (turn, text) = (&turns[at], &turns[at].said.text);
+        let is_aside = !turn.changed_files && wording::is_question(text);
+        let is_dependent = is_aside || wording::is_reply(text) || wording::is_command(text);
         followed += usize::from(!turn.asks_nothing());
         turn.asks_nothing()
             || followed <= FURTHEST && (is_dependent || !turns[at - 1].is_finished())
@@ -90,9 +89,10 @@ pub fn items(
     for &at in shown {
         let turn = &turns[at];
         let rank = if Some(at) == real { 0 } else { turns.len() - at };
+        let Said { speaker, text, .. } = turn.said;
         let item = match is_quoted(turn) {
-            true => Item::citing(format!("{}, as quoted above", turn.speaker), turn.place),
-            false => Item::citing(turn.speaker, turn.place).quoting(turn.text, Keep::Instructions),
+            true => Item::citing(format!("{speaker}, as quoted above"), turn.place),
+            false => Item::citing(speaker, turn.place).quoting(text, Keep::Instructions),
         };
         let item =
             item.counted_as("prompt").claim(Request, rank, 90).claim(Request, 100 + rank, 300);

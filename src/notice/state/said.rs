@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::digest::Instructions;
+use super::digest::Said;
 use super::excerpt::Keep;
 use super::item::{Item, Priority};
 use super::turns::Turn;
@@ -17,13 +17,13 @@ pub fn items(turns: &[Turn<'_>], shown: &[usize]) -> Vec<Item> {
     let first = turns.iter().position(|turn| !turn.asks_nothing());
     let (mut items, mut seen) = (Vec::new(), HashSet::new());
     for (age, (at, turn)) in turns.iter().enumerate().rev().enumerate() {
-        let is_repeat = !seen.insert(turn.text) && !turn.is_answer;
+        let &Said { ref speaker, ref text, force, instructions } = turn.said;
+        let is_repeat = !seen.insert(text) && !turn.is_answer;
         if shown.contains(&at) {
             continue;
         }
-        let item = Item::citing(turn.speaker, turn.place).counted_as("prompt");
-        let mut item = item.quoting(turn.text, Keep::Instructions);
-        let Instructions { force, tokens: instructions } = turn.instructions;
+        let item = Item::citing(speaker, turn.place).counted_as("prompt");
+        let mut item = item.quoting(text, Keep::Instructions);
         let is_slight = is_repeat || turn.asks_nothing() && !turn.is_answer;
         let priority = match is_slight {
             true if turn.is_for_the_host() => Priority::Low,
@@ -35,7 +35,7 @@ pub fn items(turns: &[Turn<'_>], shown: &[usize]) -> Vec<Item> {
             item = item.claim(Priority::Instructions, 0, ENDS + instructions.min(300));
         } else if !is_repeat && (force >= 2 || turn.is_answer) {
             // A short prohibition was typed, where a long text that holds one may be pasted.
-            let grade = usize::from(force < 3) * 2 + usize::from(estimate(turn.text) > 2 * ENDS);
+            let grade = usize::from(force < 3) * 2 + usize::from(estimate(text) > 2 * ENDS);
             let rank = 1 + grade * turns.len() + age;
             item = item.claim(Priority::Instructions, rank, ENDS + instructions.min(60));
         }
@@ -51,8 +51,8 @@ pub fn items(turns: &[Turn<'_>], shown: &[usize]) -> Vec<Item> {
 /// How the reply before a `yes` ended, which is what was agreed to.
 fn replied_to(turns: &[Turn<'_>], at: usize) -> Option<Item> {
     let (turn, before) = (&turns[at], &turns[at.checked_sub(1)?]);
-    let is_reply =
-        !turn.is_answer && !wording::is_command(turn.text) && wording::is_reply(turn.text);
+    let text = &turn.said.text;
+    let is_reply = !turn.is_answer && !wording::is_command(text) && wording::is_reply(text);
     let closing = before.closing.filter(|_| is_reply && before.stopped.is_none())?;
     Some(Item::citing("Agent", before.last_step?).quoting(closing, Keep::End))
 }

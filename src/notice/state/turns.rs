@@ -1,14 +1,12 @@
 //! Each thing that the user said, with what came of it.
 
-use super::digest::{Event, Instructions};
+use super::digest::{Event, Said};
 use super::item::Place;
 use super::wording;
 
 pub struct Turn<'a> {
     pub place: Place,
-    pub speaker: &'a str,
-    pub text: &'a str,
-    pub instructions: Instructions,
+    pub said: &'a Said,
     /// It answers a question or refuses a call, within the turn before it.
     pub is_answer: bool,
     /// The agent's last step, if it took any.
@@ -26,9 +24,7 @@ pub fn turns(events: &[(Place, Event)]) -> Vec<Turn<'_>> {
             (Event::Prompt(said) | Event::Answer(said), _) => {
                 turns.push(Turn {
                     place: *place,
-                    speaker: &said.speaker,
-                    text: &said.text,
-                    instructions: said.instructions,
+                    said,
                     is_answer: matches!(event, Event::Answer(_)),
                     last_step: None,
                     closing: None,
@@ -51,12 +47,12 @@ pub fn turns(events: &[(Place, Event)]) -> Vec<Turn<'_>> {
 impl Turn<'_> {
     /// A command that only the host saw, such as `/model`.
     pub fn is_for_the_host(&self) -> bool {
-        self.last_step.is_none() && self.stopped.is_none() && wording::is_command(self.text)
+        self.last_step.is_none() && self.stopped.is_none() && wording::is_command(&self.said.text)
     }
 
     /// Whether it only sends the agent on with an earlier request.
     pub fn asks_nothing(&self) -> bool {
-        self.is_answer || self.is_for_the_host() || wording::only_assents(self.text)
+        self.is_answer || self.is_for_the_host() || wording::only_assents(&self.said.text)
     }
 
     pub fn is_finished(&self) -> bool {
