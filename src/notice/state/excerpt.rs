@@ -61,12 +61,13 @@ pub fn excerpt(text: &str, size: usize, keep: Keep) -> String {
             out.push_str(gap);
         } else {
             let space = |is_line_end: bool| if is_line_end { "\n" } else { " " };
-            out.extend([space(gap.starts_with(['\n', '\r'])), CUT, space(gap.ends_with('\n'))]);
+            let before = if at == 0 { "" } else { space(gap.starts_with(['\n', '\r'])) };
+            out.extend([before, CUT, space(gap.ends_with('\n'))]);
         }
         out.push_str(&text[range.start.max(at)..range.end.max(at)]);
         at = at.max(range.end);
     }
-    out.trim().to_owned()
+    out.trim_end().to_owned()
 }
 
 /// The weightiest sentences that `size` tokens hold.
@@ -157,6 +158,13 @@ mod tests {
         let output = format!("{passing}error: expected 3, found 4\n{passing}201 tests ran");
         let cut = excerpt(&output, 60, Keep::Errors);
         assert!(cut.contains("error: expected 3, found 4") && cut.ends_with("201 tests ran"));
+    }
+
+    #[test]
+    fn code_that_is_cut_keeps_the_indentation_of_its_first_line() {
+        let code = "    total += price\n".repeat(100);
+        assert!(excerpt(&code, 40, Keep::Code).starts_with("    total += price\n    total"));
+        assert!(excerpt(&code, 40, Keep::End).starts_with("[…]\n    total"));
     }
 
     #[test]
