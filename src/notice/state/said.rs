@@ -25,12 +25,13 @@ pub fn items(turns: &[Turn<'_>], shown: &[usize]) -> Vec<Item> {
         let item = Item::citing(speaker, turn.place).counted_as("prompt");
         let mut item = item.quoting(text, Keep::Instructions);
         let is_slight = is_repeat || turn.asks_nothing() && !turn.is_answer;
-        let priority = match is_slight {
-            true if turn.is_for_the_host() => Priority::Low,
-            true => Priority::High,
-            false => Priority::Prompts,
+        let (priority, rank) = match is_slight {
+            true if turn.is_for_the_host() => (Priority::Low, age),
+            // It costs a line, where the excerpts that it competes with cost many.
+            true => (Priority::High, age / 2),
+            false => (Priority::Prompts, age),
         };
-        item = item.claim(priority, age, ENDS);
+        item = item.claim(priority, rank, ENDS);
         if Some(at) == first {
             item = item.claim(Priority::Instructions, 0, ENDS + instructions.min(300));
         } else if !is_repeat && (force >= 2 || turn.is_answer) {
