@@ -7,7 +7,8 @@ use super::html::{Html, visible};
 /// Raw HTML is shown as it was written. An image becomes a link, and a link that does not lead to
 /// the web becomes its text followed by its target.
 pub fn render(markdown: &str) -> Html {
-    let markdown = visible(markdown);
+    // A line such as `[INFO]: done` would define a link, and vanish. Visible text has no `\x01`.
+    let markdown = visible(markdown).replace("]:", "]\x01:");
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     // What ends each open link.
     let mut endings = Vec::new();
@@ -47,10 +48,24 @@ pub fn render(markdown: &str) -> Html {
     });
     let mut markup = String::from(r#"<div class="prose">"#);
     pulldown_cmark::html::push_html(&mut markup, events);
-    Html::trusted(markup + "</div>")
+    Html::trusted(markup.replace('\x01', "") + "</div>")
 }
 
 /// Below the page's own headings.
 fn lowered(level: HeadingLevel) -> HeadingLevel {
     HeadingLevel::try_from(level as usize + 2).unwrap_or(HeadingLevel::H6)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::browse::html::Markup;
+
+    #[test]
+    fn a_line_that_could_define_a_link_is_shown() {
+        let page = super::render("[INFO]: done\n\n- [INFO]: again\n\n`a[0]: 1`");
+        let page = page.markup().to_string();
+        for shown in ["<p>[INFO]: done</p>", "<li>[INFO]: again</li>", "<code>a[0]: 1</code>"] {
+            assert!(page.contains(shown), "{page}");
+        }
+    }
 }
