@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind as IoKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,6 @@ use serde::Serialize;
 
 use super::durable::files_below;
 use super::record::StoredFile;
-use super::stat_cache::Stat;
 use super::worktree::incoming::{self, Move};
 use super::{Commit, Id, Store, durable, journal, project, refs};
 use crate::error::{Error, IoContext, Result};
@@ -62,8 +61,8 @@ impl Store {
     }
 
     /// Writes a copy, unless someone's edit is there. Not synced: it can always be written again.
-    /// Gives the stat of a file that it has made.
-    pub(super) fn restore_copy(&self, path: &str, content: &[u8]) -> Result<Option<Stat>> {
+    /// Gives the metadata of a file that it has made.
+    pub(super) fn restore_copy(&self, path: &str, content: &[u8]) -> Result<Option<Metadata>> {
         let path = self.copy_path(path)?;
         match create(&path, content) {
             Err(cause) if cause.kind() == IoKind::AlreadyExists => {
@@ -74,7 +73,7 @@ impl Store {
                 }
                 Ok(None)
             }
-            created => Ok(Stat::of(&created.or_cannot("write", &path)?)),
+            created => created.map(Some).or_cannot("write", &path),
         }
     }
 
@@ -185,7 +184,7 @@ impl Store {
     }
 }
 
-fn create(path: &Path, content: &[u8]) -> io::Result<fs::Metadata> {
+fn create(path: &Path, content: &[u8]) -> io::Result<Metadata> {
     let mut file = match durable::create_private(path) {
         Err(cause) if cause.kind() == IoKind::NotFound => {
             fs::create_dir_all(durable::parent(path))?;

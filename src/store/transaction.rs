@@ -129,7 +129,8 @@ impl<'a> CommitBuilder<'a> {
             closed => closed.insert(journal::Notes::open(self.store.git_dir())?),
         };
         journal::note_copy(notes, path, content)?;
-        self.copies.extend(self.store.restore_copy(path, content)?.map(|stat| (path.into(), stat)));
+        let made = self.store.restore_copy(path, content)?;
+        self.copies.extend(made.as_ref().and_then(Stat::of).map(|stat| (path.into(), stat)));
         Ok(())
     }
 
