@@ -116,10 +116,9 @@ impl Builder {
     }
 
     fn list_of(&mut self, term: String) -> u32 {
-        *self.terms.entry(term).or_insert_with(|| {
-            self.lists.push(Writer::default());
-            self.lists.len() as u32 - 1
-        })
+        let count = self.terms.len();
+        self.lists.resize_with(self.lists.len().max(count + 1), Writer::default);
+        *self.terms.entry(term).or_insert(count as u32)
     }
 
     /// Roughly the bytes of memory held.
@@ -127,15 +126,19 @@ impl Builder {
         self.occurrences * 4 + (self.short.len() + self.long.len()) * 250
     }
 
-    /// Each term with its postings, in order.
-    pub fn finish(self) -> impl Iterator<Item = (String, Vec<u8>)> {
-        let Self { terms, mut lists, .. } = self;
+    /// Each term with its postings, in order. The tables keep their room for the next documents,
+    /// since the allocator is slow to give back what is freed.
+    pub fn take(&mut self) -> impl Iterator<Item = (String, Vec<u8>)> {
+        self.short.clear();
+        self.long.clear();
+        self.parts.clear();
+        self.occurrences = 0;
         // Most terms differ in their first bytes, which then spare the sort a look at the rest.
         let start = |term: &str| (padded(term) as u64).swap_bytes();
         let mut terms =
-            Vec::from_iter(terms.into_iter().map(|(term, list)| (start(&term), term, list)));
+            Vec::from_iter(self.terms.drain().map(|(term, list)| (start(&term), term, list)));
         terms.sort_unstable();
-        let mut take = move |list: u32| std::mem::take(&mut lists[list as usize]).into_bytes();
+        let mut take = |list: u32| std::mem::take(&mut self.lists[list as usize]).into_bytes();
         terms.into_iter().map(move |(_, term, list)| (term, take(list)))
     }
 }

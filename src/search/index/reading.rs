@@ -60,7 +60,9 @@ impl Index {
             for _ in 0..threads {
                 let (mut reader, sender) = (ReopeningReader::of(store), sender.clone());
                 scope.spawn(move || {
-                    while let Some(segment) = build(&mut reader, std::iter::from_fn(next_job))
+                    let mut builder = Builder::default();
+                    while let Some(segment) =
+                        build(&mut reader, &mut builder, std::iter::from_fn(next_job))
                         && sender.send(segment).is_ok()
                     {}
                 });
@@ -77,9 +79,10 @@ impl Index {
 /// One segment's worth of the jobs, if any are left.
 fn build(
     reader: &mut ReopeningReader,
+    builder: &mut Builder,
     jobs: impl Iterator<Item = Job>,
 ) -> Option<(Blocks, Vec<Damage>)> {
-    let (mut jobs, mut builder, mut damage) = (jobs.peekable(), Builder::default(), Vec::new());
+    let (mut jobs, mut damage) = (jobs.peekable(), Vec::new());
     jobs.peek()?;
     for Job { document, kind, time, file } in jobs {
         match reader.store().blob(file.blob) {
@@ -92,5 +95,5 @@ fn build(
             break;
         }
     }
-    Some((Blocks::of(builder.finish()), damage))
+    Some((Blocks::of(builder.take()), damage))
 }

@@ -19,7 +19,7 @@ impl Index {
             builder.add(index.state.documents, Kind::Chapter, source.time, markdown);
             index.add_source(path, source, vec![(&file, Some(Kind::Chapter))])?;
         }
-        index.add_segment(Blocks::of(builder.finish()))?;
+        index.add_segment(Blocks::of(builder.take()))?;
         Ok(index)
     }
 }
