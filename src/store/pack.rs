@@ -92,7 +92,7 @@ impl Pack {
             none => {
                 let mut file = durable::private_temporary(&self.folder)?;
                 file.seek(SeekFrom::Start(HEADER_BYTES)).or_cannot("write in", &self.folder)?;
-                none.insert(BufWriter::with_capacity(256 << 10, file))
+                none.insert(BufWriter::with_capacity(64 << 10, file))
             }
         };
         file.write_all(entry)

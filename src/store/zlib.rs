@@ -8,12 +8,12 @@ use flate2::{Compress, Compression, FlushCompress, Status};
 pub fn deflate(data: &[u8], is_text: bool, out: &mut Vec<u8>) {
     thread_local! {
         // Setting one up costs more than compressing a small object. `gc` compresses harder.
-        static COMPRESSORS: RefCell<[Compress; 2]> =
-            RefCell::new([Compression::none(), Compression::fast()].map(|level| Compress::new(level, true)));
+        static COMPRESSOR: RefCell<Compress> = RefCell::new(Compress::new(Compression::fast(), true));
     }
-    COMPRESSORS.with_borrow_mut(|compressors| {
-        let compressor = &mut compressors[usize::from(is_text)];
+    COMPRESSOR.with_borrow_mut(|compressor| {
         compressor.reset();
+        let level = if is_text { Compression::fast() } else { Compression::none() };
+        compressor.set_level(level).expect("the stream has not begun");
         let mut status = Status::Ok;
         while status != Status::StreamEnd {
             let rest = &data[compressor.total_in() as usize..];
