@@ -1,27 +1,10 @@
 //! Shares work among the cores.
 
-use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread::{self, ScopedJoinHandle};
+use std::{panic, thread};
 
 /// Each thread may hold a log's turn in memory.
 const MOST_THREADS: usize = 8;
-
-thread_local! {
-    /// Set while this thread is one of several that share a list.
-    static CORES_ARE_BUSY: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Runs `here` on this thread and `beside` on another, unless a list has the cores busy.
-pub fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
-    if CORES_ARE_BUSY.get() {
-        return (here(), beside());
-    }
-    thread::scope(|scope| {
-        let other = scope.spawn(beside);
-        (here(), result_of(other))
-    })
-}
 
 /// Applies `work` to each item. The results are in the items' order.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
@@ -40,23 +23,18 @@ pub fn map_with<C: Clone + Send, T: Sync, R: Send>(
     let next = AtomicUsize::new(0);
     let drain = &|tool: &C| -> Vec<(usize, R)> {
         let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let were_busy = CORES_ARE_BUSY.replace(true);
-        let results = claimed.map_while(|at| Some((at, work(tool, items.get(at)?)))).collect();
-        CORES_ARE_BUSY.set(were_busy);
-        results
+        claimed.map_while(|at| Some((at, work(tool, items.get(at)?)))).collect()
     };
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let mut results = thread::scope(|scope| {
         let tools = (1..cores.min(items.len()).min(MOST_THREADS)).map(|_| tool.clone());
         let others = Vec::from_iter(tools.map(|tool| scope.spawn(move || drain(&tool))));
         let mut results = drain(tool);
-        results.extend(others.into_iter().flat_map(result_of));
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
+        }
         results
     });
     results.sort_by_key(|(at, _)| *at);
     results.into_iter().map(|(_, result)| result).collect()
-}
-
-fn result_of<R>(thread: ScopedJoinHandle<'_, R>) -> R {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

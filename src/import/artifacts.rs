@@ -26,35 +26,24 @@ pub struct ArtifactWriter<'a, 'b> {
     pub stored: Vec<StoredFile>,
 }
 
-/// The citations of parts that are now artifacts, each with the numbers of its entry and part.
-pub struct Deferred(Vec<(usize, usize, Citation)>);
-
-impl Deferred {
-    pub fn cite_in(self, entries: &mut [Entry]) {
-        for (entry, part, citation) in self.0 {
-            entries[entry].parts[part].content = Content::Cited(citation);
-        }
-    }
-}
-
 impl ArtifactWriter<'_, '_> {
-    pub fn store_large_parts(&mut self, entries: &[Entry]) -> Result<Deferred> {
-        let (sizes, mut deferred) = (self.cx.settings.sizes(), Vec::new());
+    pub fn store_large_parts(&mut self, entries: &mut [Entry]) -> Result<()> {
+        let sizes = self.cx.settings.sizes();
         // A stub is short, and an artifact of it would be a citation of a citation.
         let is_stub = |text: &str| {
             stub::cited_path(text).is_some() && tokens::estimate(text) <= stub::LARGEST_TOKENS
         };
-        for (entry_number, entry) in entries.iter().enumerate() {
-            for (part_number, part) in entry.parts.iter().enumerate() {
+        for entry in entries {
+            for part in &mut entry.parts {
                 if sizes.defers(entry.kind, part)
                     && !part.as_text().is_some_and(is_stub)
                     && let Some(citation) = self.store_part(part)?
                 {
-                    deferred.push((entry_number, part_number, citation));
+                    part.content = Content::Cited(citation);
                 }
             }
         }
-        Ok(Deferred(deferred))
+        Ok(())
     }
 
     /// `None` if it has to stay in the chapter.

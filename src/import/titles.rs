@@ -15,8 +15,7 @@ use crate::text::one_line;
 const TITLES_RECALLED: usize = 48;
 
 pub struct Titles<'a> {
-    /// A clone, so that labelling can have a thread of its own.
-    cx: Context,
+    cx: &'a Context,
     header: &'a Header,
     base: Option<Commit>,
     /// `None` until there is a chapter to label, unless the cache knew.
@@ -25,9 +24,9 @@ pub struct Titles<'a> {
 }
 
 impl<'a> Titles<'a> {
-    pub fn after(cx: &Context, place: &AttachPoint, header: &'a Header) -> Self {
+    pub fn after(cx: &'a Context, place: &AttachPoint, header: &'a Header) -> Self {
         let (base, recent) = (place.base.clone(), place.recent_titles.clone());
-        Self { cx: cx.clone(), header, base, recent, taken: HashSet::new() }
+        Self { cx, header, base, recent, taken: HashSet::new() }
     }
 
     /// The label of the next chapter. What `range` gives wins over what would be extracted.

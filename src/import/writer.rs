@@ -16,7 +16,6 @@ use crate::chapter::{self, Chapter, FrontMatter};
 use crate::context::Context;
 use crate::conversation::{Copied, Entry, Facts, Kind, SessionKey, Step};
 use crate::error::Result;
-use crate::parallel;
 use crate::rules;
 use crate::store::record::{ChapterRecord, Depth, Opening, Origin, Parent, Record};
 use crate::store::{Commit, CommitBuilder, Id, Store, refs};
@@ -151,14 +150,11 @@ impl<'a> ChapterWriter<'a> {
             self.rules.extend(entries.iter().flat_map(rules::typed_in).map(str::to_owned));
         }
         self.depth.chapters += 1;
+        let Label { title, summary, files } =
+            self.titles.next(&entries, &steps, self.turn.request.as_ref(), range)?;
         let mut artifact_writer =
             ArtifactWriter { cx, tip: &mut self.tip, root: &self.root, stored: Vec::new() };
-        let (deferred, label) = parallel::both(
-            || artifact_writer.store_large_parts(&entries),
-            || self.titles.next(&entries, &steps, self.turn.request.as_ref(), range),
-        );
-        let Label { title, summary, files } = label?;
-        deferred?.cite_in(&mut entries);
+        artifact_writer.store_large_parts(&mut entries)?;
         let artifacts = std::mem::take(&mut artifact_writer.stored);
         let plans = artifact_writer.store_plans(&steps, &header.key, &mut self.depth)?;
 
