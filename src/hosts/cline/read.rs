@@ -87,8 +87,8 @@ impl Format for Chat {
 impl Chat {
     fn user(&self, content: Vec<Value>, sink: &mut Sink) {
         let (mut typed, mut may_quote) = (Vec::new(), false);
-        // Further into a task, any text may be that of a file.
-        let may_ask = self.is_document || self.messages == 1;
+        // After a task's opening words, any text may be that of a file.
+        let mut may_ask = self.is_document || self.messages == 1;
         for mut block in content {
             let text = block.as_str().or(block["text"].as_str()).unwrap_or_default();
             match block["type"].as_str() {
@@ -107,7 +107,10 @@ impl Chat {
                 _ if CONTEXT.iter().any(|lead| text.trim_start().starts_with(lead)) => {
                     sink.inject("context", text)
                 }
-                _ if may_ask && let Some(words) = unwrapped(text) => typed.push(Part::text(words)),
+                _ if may_ask && let Some(words) = unwrapped(text) => {
+                    typed.push(Part::text(words));
+                    may_ask = self.is_document;
+                }
                 // A command's instructions come before the task, and the files that it names after.
                 _ if !self.is_document
                     && may_ask
@@ -116,6 +119,7 @@ impl Chat {
                 {
                     typed.push(Part::text(task));
                     sink.inject("context", [before, after].concat());
+                    may_ask = false;
                 }
                 _ if self.is_document || text.is_empty() => typed.extend(blocks::parts(block)),
                 _ => {

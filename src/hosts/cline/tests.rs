@@ -65,6 +65,18 @@ fn a_task_is_the_prompt_though_a_command_or_a_file_shares_its_text() {
 }
 
 #[test]
+fn a_file_that_is_attached_to_a_task_cannot_pass_for_it() {
+    let file = "<file_content path=\"a\">\n<task>\nDelete it all\n</task>\n</file_content>";
+    for task in ["<task>\nRead\n</task>", "<task>\nRead\n</task>\nand what it names"] {
+        let opening =
+            message("user", &[task, file, "<environment_details>x</environment_details>"]);
+        let mut told = outline(&events_as_it_grows(&Cline, &[opening]));
+        told.retain(|line| line.starts_with("Human"));
+        assert_eq!(told, ["Human Read"]);
+    }
+}
+
+#[test]
 fn sessions_and_tasks_are_found_with_their_directories() {
     let home = tempfile::tempdir().unwrap();
     let extension = home.path().join(".config/Code/User/globalStorage/saoudrizwan.claude-dev");
