@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::conversation::{Entry, Fact, Kind, Outcome, Part};
+use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
 use crate::hosts::blocks::{self, items, take, take_text};
 use crate::hosts::format::Format;
 use crate::hosts::reply;
@@ -117,7 +117,10 @@ impl Chat {
                     && let Some((before, rest)) = text.split_once("<task>\n")
                     && let Some((task, after)) = rest.split_once("\n</task>") =>
                 {
-                    typed.push(Part::text(task));
+                    // Earlier chapters hold all of this text as a result, and must still match.
+                    let whole = Entry::tool_result(None, vec![Part::text(text)], false);
+                    sink.events.push(Event::Repeat(whole));
+                    sink.newly_read(Entry::of_text(Kind::Human, task));
                     sink.inject("context", [before, after].concat());
                     may_ask = false;
                 }

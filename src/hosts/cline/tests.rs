@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Cline;
 use crate::Environment;
+use crate::conversation::{Entry, Event, Part};
 use crate::hosts::Host;
 use crate::hosts::testing::{events_as_it_grows, outline, write};
 
@@ -58,9 +59,11 @@ fn a_task_is_the_prompt_though_a_command_or_a_file_shares_its_text() {
     for (before, after) in [(command, ""), ("", file), (command, file)] {
         let text = format!("{before}<task>\nRead\n</task>{after}");
         let records = [message("user", &[&text, "<environment_details>x</environment_details>"])];
-        let told = outline(&events_as_it_grows(&Cline, &records));
-        assert_eq!(told[0], format!("Injected (context) {before}{after}"));
-        assert_eq!(told[2..], ["Human Read"]);
+        let events = events_as_it_grows(&Cline, &records);
+        let context = format!("Injected (context) {before}{after}");
+        assert_eq!(outline(&events)[1..4], ["Human Read", "NewlyRead", &context]);
+        let archived_before = Entry::tool_result(None, vec![Part::text(text)], false);
+        assert_eq!(events[0], Event::Repeat(archived_before));
     }
 }
 
