@@ -13,7 +13,8 @@ pub fn parts(content: Value) -> Vec<Part> {
 pub fn part(mut block: Value) -> Part {
     let file = block.get("source").or(block.get("inlineData")).unwrap_or(&block);
     let media_type = ["mimeType", "mediaType", "media_type"].iter().find_map(|k| file[k].as_str());
-    if let Some(data) = file["data"].as_str().filter(|_| media_type.is_some()) {
+    let is_file = media_type.is_some() || block.get("inlineData").is_some();
+    if let Some(data) = file["data"].as_str().filter(|_| is_file) {
         return base64_media(media_type, data);
     }
     Part::text(take_text(&mut block, "text").unwrap_or_else(|| as_words(block)))

@@ -191,3 +191,10 @@ fn a_summary_in_any_form_is_known_by_the_hosts_answer() {
     assert_eq!(said[..2], ["Human Go", "Summary In short, we went."]);
     assert!(said.len() == 4 && said[3].starts_with("Repeat"), "{said:?}");
 }
+
+#[test]
+fn inline_data_of_no_stated_type_is_a_file() {
+    let prompt = says("1", "user", json!([{"text": "Look"}, {"inlineData": {"data": "AAEC"}}]));
+    let file = Part::media("application/octet-stream", vec![0, 1, 2]);
+    assert_eq!(entries(&read(&[prompt]))[0].parts, [Part::text("Look"), file]);
+}
