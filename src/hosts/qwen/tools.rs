@@ -9,6 +9,7 @@ impl Tools for Qwen {
         Names { task_list: Some(["todo_write", "todos", "content"]), ..Gemini.names() }
     }
 
+    /// Each answer opens with its question's header, in bold.
     fn answers(&self, tool: &str, result: &str) -> Vec<(String, String)> {
         let list = result.strip_prefix("User has provided the following answers:\n");
         let answers =
