@@ -3,6 +3,7 @@
 use super::extent::{quoted, skip_blanks};
 use super::names::{self, Promise};
 use super::values::{Writing, is_secret};
+use super::words::is_one_of;
 use super::{Hit, run_end};
 
 /// How far before a `send` its `expect` may stand.
@@ -10,6 +11,13 @@ const LOOK_BACK: usize = 400;
 
 /// Scripts leave out the first letter, which may be a capital.
 const PROMPTS: &[&str] = &["assword", "assphrase", "asscode"];
+
+/// After the word for a password, these say that none is wanted any more.
+#[rustfmt::skip]
+const NEWS: &[&str] = &[
+    "accepted", "changed", "expires", "saved", "stored", "success", "successful", "successfully",
+    "unchanged", "updated", "verified",
+];
 
 pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
     let mut answered = 0;
@@ -29,9 +37,7 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
         if !is_entered || is_variable {
             continue;
         }
-        let Some(prompt) = prompt(text, earlier, at) else { continue };
-        // Without a colon it may be news of a password, and what is sent a command.
-        let writing = if prompt.contains(':') { Writing::Data } else { Writing::Quoted };
+        let Some(writing) = writing_after(awaited(text, earlier, at)) else { continue };
         if is_secret(value, Promise::Password, writing) {
             hits.push(Hit { kind: "password", range: sent.start..sent.start + value.len() });
         }
@@ -67,13 +73,37 @@ fn sends_enter(text: &str, end: usize) -> bool {
     sent.is_some_and(|sent| !sent.is_empty() && without_enter(&text[sent]).is_empty())
 }
 
-/// The line that waits for a password before the `send` at `at`. All before `answered` has had its
-/// answer, as in an `expect` with several patterns.
-fn prompt(text: &str, answered: usize, at: usize) -> Option<&str> {
+/// What is waited for before the `send` at `at`. All before `answered` has had its answer, as in an
+/// `expect` with several patterns.
+fn awaited(text: &str, answered: usize, at: usize) -> &str {
     let near = text.floor_char_boundary(at.saturating_sub(LOOK_BACK));
-    let expect = near + text[near..at].rfind("expect")?;
-    let lines = text[expect.max(answered)..at].lines();
-    lines
-        .filter(|line| !line.trim_start().starts_with('#'))
-        .find(|line| PROMPTS.iter().any(|word| line.contains(word)) || names::first(line).is_some())
+    text[near..at].rfind("expect").map_or("", |expect| &text[answered.max(near + expect)..at])
+}
+
+/// How surely what is sent is a password. `None` if `awaited` names none.
+fn writing_after(awaited: &str) -> Option<Writing> {
+    let lines = awaited.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let mut lines = lines.filter(|line| names_a_password(line)).peekable();
+    lines.peek()?;
+    // A line may hold several patterns.
+    let asks = |line: &&str| {
+        line.split(['"', '\'', '|', ';', '{', '}']).any(|it| names_a_password(it) && !is_news(it))
+    };
+    Some(match lines.find(asks) {
+        Some(prompt) if prompt.contains(':') => Writing::Data,
+        // It may be other news of a password, and what is sent a command.
+        Some(_) => Writing::Quoted,
+        None => Writing::Near,
+    })
+}
+
+fn names_a_password(text: &str) -> bool {
+    PROMPTS.iter().any(|word| text.contains(word)) || names::first(text).is_some()
+}
+
+/// `Password changed`, but neither `Updated password` nor `Password to be saved:`.
+fn is_news(pattern: &str) -> bool {
+    let ending = pattern.rsplit([':', '：']).next().unwrap_or_default();
+    let words = ending.rsplit(|c: char| !c.is_alphabetic());
+    words.take_while(|word| !names_a_password(word)).any(|word| is_one_of(word, NEWS))
 }

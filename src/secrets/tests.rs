@@ -285,6 +285,20 @@ fn what_a_script_types_at_a_password_prompt_goes() {
 }
 
 #[test]
+fn news_of_a_password_hides_no_prompt_and_no_password() {
+    for template in [
+        r#"expect "Password changed. Old password"; send "§\r""#,
+        r#"expect "Password to be saved: "; send "§\r""#,
+        r#"expect -re "assword|Password changed"; send "§\r""#,
+        "expect {\n  \"Password changed\" { exit }\n  \"assword\" { send \"§\\r\" }\n}",
+        "child.expect(['Password:', 'Password accepted'])\nchild.sendline('§')",
+    ] {
+        assert_redacts(template, "swordfish", "password");
+    }
+    assert_redacts(r#"expect "Password changed"; send "§\r""#, "Test@5520zK", "password");
+}
+
+#[test]
 fn colour_codes_and_line_wraps_hide_nothing() {
     let body = random(Alphabet::Alphanumeric, 60, 9);
     for at in [4, 20, 40] {
@@ -343,6 +357,9 @@ fn code_and_stand_ins_stay() {
         "expect \"password:\"\nsend \"$env(SSH_PW)\\r\"\nsend \"enable\\r\"",
         "expect \"password:\"\nsend \"$password\\r\"\nexpect \"#\"\n# no password\nsend \"reload\\r\"",
         "child.expect('Password:')\nchild.sendline(password)\nchild.sendline('uptime')",
+        "expect \"Password changed\"\nsend \"logout\\r\"",
+        r#"expect "passwd: password updated successfully" { send "sudo reboot\r" }"#,
+        "child.expect('Password accepted')\nchild.sendline('uptime')",
         "expect(user.password).toBe(hash); res.send(\"Welcome2024\")",
         "max_tokens: 4096, id-token: write",
         "task-runner-for-the-long-running-integration-suite sk-learn-compatible-estimator-interface",
