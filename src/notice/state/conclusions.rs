@@ -26,7 +26,11 @@ pub fn items(
         if age >= MOST && first != Some(turn.place) {
             return Item::citing("", place).counted_as("earlier reply");
         }
-        let item = Item::citing(format!("Agent, in reply to {}", span(&turn.said.text, 12)), place);
+        let prompt = match &turn.said.attachments {
+            Some(attached) if turn.said.text.is_empty() => attached.what.clone(),
+            _ => span(&turn.said.text, 12),
+        };
+        let item = Item::citing(format!("Agent, in reply to {prompt}"), place);
         let item = item.counted_as("earlier reply");
         let text = reply_at(recent, place).or(turn.closing.map(str::to_owned));
         let item = item.quoting(text.unwrap_or_default(), Keep::Reasons);

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::attachments::Attachments;
 use super::excerpt::{CUT, Keep, excerpt, sentences};
 use super::item::{Place, span};
 use super::shell::with_writes;
 use super::source::Source;
 use super::wording;
-use crate::conversation::{Content, Entry, Kind, Part, Slot};
+use crate::conversation::{Content, Entry, Kind, Part};
 use crate::error::Result;
 use crate::hosts::tools::{self, Action, Change, Edit, TaskChange};
 use crate::notice::id;
@@ -74,6 +75,7 @@ pub enum Event {
 pub struct Said {
     pub speaker: String,
     pub text: String,
+    pub attachments: Option<Attachments>,
     /// The greatest [`wording::force`] of a sentence.
     pub force: u8,
     /// The tokens of the sentences that forbid or correct.
@@ -88,7 +90,14 @@ impl Said {
             force = own.max(force);
             instructions += if own >= 2 { estimate(sentence) } else { 0 };
         }
-        Self { speaker, text, force, instructions }
+        Self { speaker, text, attachments: None, force, instructions }
+    }
+
+    /// The speaker, and what they attached. With the archive's `folder`, also where that is.
+    pub fn label(&self, folder: Option<&str>) -> String {
+        let Some(attached) = &self.attachments else { return self.speaker.clone() };
+        let files = folder.map(|folder| attached.files(folder)).unwrap_or_default();
+        format!("{}, with {}{files}", self.speaker, attached.what)
     }
 }
 
@@ -275,14 +284,11 @@ impl Builder<'_> {
 }
 
 fn prompt(source: &Source<'_>, entry: &Entry) -> Event {
-    let mut speaker = match (&entry.label, source.record.subagent || entry.kind == Kind::Report) {
+    let speaker = match (&entry.label, source.record.subagent || entry.kind == Kind::Report) {
         (_, true) => "The parent agent".to_owned(),
         (Some(name), _) => format!("User {}", span(name, 12)),
         (None, _) => "User".to_owned(),
     };
-    if entry.parts.iter().any(|part| matches!(part.slot, Slot::Media(_))) {
-        speaker.push_str(", with an attachment");
-    }
     let texts: Vec<_> = entry.texts().map(tools::typed).collect();
     let mut text = texts.join("\n");
     // A notice that was edited stays in the prompt, and what it says is not the user's.
@@ -290,7 +296,7 @@ fn prompt(source: &Source<'_>, entry: &Entry) -> Event {
         text.replace_range(notice, CUT);
     }
     let text = excerpt(&text, LONGEST_PROMPT, Keep::Instructions);
-    Event::Prompt(Said::new(speaker, text))
+    Event::Prompt(Said { attachments: Attachments::of(entry), ..Said::new(speaker, text) })
 }
 
 /// The result at `at`, with its artifacts if they may tell what `call` did.

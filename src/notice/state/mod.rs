@@ -3,6 +3,7 @@
 //! Each chapter is digested into events. Each part of the block makes items of those, and each
 //! item claims space at several sizes. The layout grants the claims in order of priority.
 
+mod attachments;
 mod calls;
 mod conclusions;
 mod digest;
@@ -101,7 +102,8 @@ impl<'a> History<'a> {
         let shown = request::shown(&turns);
         let is_quoted = |turn: &Turn<'_>| around.quoted.contains(&self.path.location(turn.place));
         let stop = request::stop(&turns, self.recorded, &self.path);
-        let request = request::items(&turns, &shown, &recent, stop.as_ref(), &is_quoted);
+        let request =
+            request::items(&turns, &shown, &recent, stop.as_ref(), around.folder, &is_quoted);
         let replies = request.iter().filter(|item| item.is_reply());
         let mut replies: Vec<_> = replies.filter_map(|item| item.place).collect();
         let conclusions = conclusions::items(&turns, &recent, events, &replies);
@@ -112,7 +114,7 @@ impl<'a> History<'a> {
         let parts = vec![
             ("The request", request::goal(events).into_iter().chain(request).collect()),
             ("Open tasks", tasks::items(events)),
-            ("What the user said before", said::items(&turns, &shown)),
+            ("What the user said before", said::items(&turns, &shown, around.folder)),
             ("The last steps", steps),
             ("Files, newest first, with the definitions touched or read", files),
             ("The repository", repository::items(&around.checkouts, &self.events)),

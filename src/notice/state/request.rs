@@ -1,6 +1,6 @@
 //! What the agent is working on, and whether it finished, failed or was cut off.
 
-use super::digest::{Event, LONGEST_PROMPT, Said};
+use super::digest::{Event, LONGEST_PROMPT};
 use super::excerpt::Keep;
 use super::item::Priority::{High, Medium, Request};
 use super::item::{Item, Place, span};
@@ -81,6 +81,7 @@ pub fn items(
     shown: &[usize],
     recent: &[Source<'_>],
     stop: Option<&Stop>,
+    folder: &str,
     is_quoted: &dyn Fn(&Turn<'_>) -> bool,
 ) -> Vec<Item> {
     let mut items = Vec::new();
@@ -89,8 +90,8 @@ pub fn items(
     for &at in shown {
         let turn = &turns[at];
         let rank = if Some(at) == real { 0 } else { turns.len() - at };
-        let Said { speaker, text, .. } = turn.said;
-        let item = match is_quoted(turn) {
+        let (speaker, text) = (turn.said.label(Some(folder)), &turn.said.text);
+        let item = match is_quoted(turn) && !text.is_empty() {
             true => Item::citing(format!("{speaker}, as quoted above"), turn.place),
             false => Item::citing(speaker, turn.place).quoting(text, Keep::Instructions),
         };

@@ -13,15 +13,17 @@ use crate::tokens::estimate;
 const ENDS: usize = 80;
 
 /// `shown` are the turns that stand under the request.
-pub fn items(turns: &[Turn<'_>], shown: &[usize]) -> Vec<Item> {
+pub fn items(turns: &[Turn<'_>], shown: &[usize], folder: &str) -> Vec<Item> {
     let first = turns.iter().position(|turn| !turn.asks_nothing());
     let (mut items, mut seen) = (Vec::new(), HashSet::new());
     for (age, (at, turn)) in turns.iter().enumerate().rev().enumerate() {
-        let &Said { ref speaker, ref text, force, instructions } = turn.said;
-        let is_repeat = !seen.insert(text) && !turn.is_answer;
+        let &Said { ref text, ref attachments, force, instructions, .. } = turn.said;
+        let is_repeat = !seen.insert(text) && !turn.is_answer && attachments.is_none();
         if shown.contains(&at) {
             continue;
         }
+        // A path costs as much as a short prompt, so it is given only in place of words.
+        let speaker = turn.said.label(text.is_empty().then_some(folder));
         let item = Item::citing(speaker, turn.place).counted_as("prompt");
         let mut item = item.quoting(text, Keep::Instructions);
         let is_slight = is_repeat || turn.asks_nothing() && !turn.is_answer;

@@ -52,7 +52,9 @@ impl Turn<'_> {
 
     /// Whether it only sends the agent on with an earlier request.
     pub fn asks_nothing(&self) -> bool {
-        self.is_answer || self.is_for_the_host() || wording::only_assents(&self.said.text)
+        let only_assents =
+            || self.said.attachments.is_none() && wording::only_assents(&self.said.text);
+        self.is_answer || self.is_for_the_host() || only_assents()
     }
 
     pub fn is_finished(&self) -> bool {

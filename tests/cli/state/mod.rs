@@ -93,6 +93,30 @@ fn a_retry_and_a_command_hide_neither_the_request_nor_its_failure() {
 }
 
 #[test]
+fn an_image_without_words_is_a_request_and_its_file_is_named() {
+    let image = |data| {
+        let source = json!({"type": "base64", "media_type": "image/png", "data": data});
+        json!({"role": "user", "content": [{"type": "image", "source": source}]})
+    };
+    let log = (Log::new(Host::ClaudeCode, "s1").record("user", image("b2xk")))
+        .reply("That is the login page.")
+        .turn("Centre the logo on the login page, above the form", "Centred.")
+        .record("user", image("bmV3"))
+        .shell("ls styles", "login.css");
+    let sandbox = Sandbox::new();
+    let notice = sandbox.ok(&["continue", sandbox.write("../s1.jsonl", log.to_string())]);
+    let line_of_image = |heading| {
+        let mut lines = part(&notice, heading).lines();
+        lines.find(|line| line.starts_with("- User, with 1 image (`")).expect(&notice)
+    };
+    let [old, new] = ["What the user said before", "The request"].map(line_of_image);
+    assert_eq!([old, new].map(|it| sandbox.read(it.split('`').nth(1).unwrap())), ["old", "new"]);
+    let request = notice.lines().find(|line| line.starts_with("- Its request: ")).unwrap();
+    assert_eq!(request.rsplit(':').next(), new.rsplit(':').next(), "{notice}");
+    assert!(part(&notice, "Conclusions").contains("in reply to 1 image at"), "{notice}");
+}
+
+#[test]
 fn a_goal_stands_until_it_is_cleared() {
     let log = Log::new(Host::Codex, "s1")
         .turn("/goal Make every benchmark pass", "On it.")
