@@ -173,7 +173,9 @@ impl Builder<'_> {
         let typed = self.source.whole(at)?.texts().collect::<Vec<_>>().join("\n");
         let is_told =
             |event: &Event| matches!(event, Event::Answer(it) if typed.contains(&it.text));
-        if !self.events.iter().any(|(_, event)| is_told(event)) {
+        let result = self.source.entries[..at].iter().rposition(|it| it.kind == Kind::Result);
+        let result = result.map(|result| self.source.places[result]);
+        if !self.events.iter().any(|(place, event)| Some(*place) == result && is_told(event)) {
             let text = excerpt(&typed, LONGEST_PROMPT, Keep::Instructions);
             self.push(at, Event::Answer(Said::new("User, in answer to a call".to_owned(), text)));
         }

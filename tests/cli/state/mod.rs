@@ -212,6 +212,28 @@ fn a_refusal_is_the_users_unless_a_server_could_have_worded_it() {
 }
 
 #[test]
+fn words_typed_at_a_call_are_given_once_even_if_they_hold_an_earlier_answer() {
+    let refusal = "The user doesn't want to proceed with this tool use. So the user said:\nno";
+    let log = (Log::new(Host::ClaudeCode, "s1").prompt("Tidy the branch and push it"))
+        .call("Bash", json!({"command": "git reset --hard"}))
+        .result(refusal, true)
+        .shell("git push origin tidy", "Pushed");
+    let with_feedback = |line: &str| {
+        let mut record: serde_json::Value = serde_json::from_str(line).unwrap();
+        for (result, words) in [("the user said", "no"), ("Pushed", "but do not merge it")] {
+            if line.contains(result) {
+                record["userFeedback"] = json!(words);
+            }
+        }
+        format!("{record}\n")
+    };
+    let notice = continued(String::from_iter(log.to_string().lines().map(with_feedback)));
+    let quoted = part(&notice, "The request").lines().filter(|line| line.starts_with('>'));
+    let expected = ["> Tidy the branch and push it", "> no", "> but do not merge it"];
+    assert_eq!(Vec::from_iter(quoted), expected, "{notice}");
+}
+
+#[test]
 fn a_long_turn_keeps_its_reasons_and_the_files_that_commands_wrote() {
     let why = "I put it in strategy because agent would import itself.";
     let said = json!({"role": "assistant", "content": [{"type": "text", "text": why}]});
