@@ -12,6 +12,8 @@ const LOOK_BACK: usize = 400;
 /// Scripts leave out the first letter, which may be a capital.
 const PROMPTS: &[&str] = &["assword", "assphrase", "asscode"];
 
+const ENTER: &[&str] = &["\\r", "\\n", "\\015", "\\012", "\\x0d", "\\x0D", "\\x0a", "\\x0A"];
+
 /// After the word for a password, these say that none is wanted any more.
 #[rustfmt::skip]
 const NEWS: &[&str] = &[
@@ -20,25 +22,34 @@ const NEWS: &[&str] = &[
 ];
 
 pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
-    let mut answered = 0;
+    let (mut read, mut answered) = (0, 0);
     for at in occurrences!(text, "send") {
-        let Some((start, is_line)) = argument_of(text, at).filter(|_| at >= answered) else {
+        let Some((start, is_line)) = argument_of(text, at).filter(|_| at >= read) else {
             continue;
         };
         let literal = quoted(text, start);
         let sent = literal.clone().unwrap_or_else(|| {
             start..run_end(text, start, |byte| byte > b' ' && !b";}\"'".contains(&byte))
         });
-        let earlier = std::mem::replace(&mut answered, sent.end);
+        read = sent.end;
         let value = without_enter(&text[sent.clone()]);
         let is_entered = is_line || value.len() < sent.len() || sends_enter(text, sent.end);
+        let is_call = !text[at..].starts_with("send ");
+        // The `send it` of a comment answers no prompt.
+        if !is_entered && !is_call && literal.is_none() && !value.starts_with('$') {
+            continue;
+        }
+        let earlier = std::mem::replace(&mut answered, sent.end);
         // In Tcl a bare word is text, and `$env(PW)` is a variable even in quotes.
-        let is_variable = if is_line { literal.is_none() } else { value.starts_with('$') };
+        let is_variable = if is_call { literal.is_none() } else { value.starts_with('$') };
         if !is_entered || is_variable {
             continue;
         }
         let Some(writing) = writing_after(awaited(text, earlier, at)) else { continue };
-        if is_secret(value, Promise::Password, writing) {
+        // An escaped `$` is text to Tcl, but a variable again once a shell has read the script.
+        let (judged, writing) =
+            value.strip_prefix("\\$").map_or((value, writing), |rest| (rest, Writing::Near));
+        if is_secret(judged, Promise::Password, writing) {
             hits.push(Hit { kind: "password", range: sent.start..sent.start + value.len() });
         }
     }
@@ -53,14 +64,18 @@ fn argument_of(text: &str, at: usize) -> Option<(usize, bool)> {
         return Some((start + usize::from(is_bytes), *call == "sendline("));
     }
     let mut rest = rest.strip_prefix("send ")?;
-    for flag in ["-s ", "-h ", "-- "] {
-        rest = rest.strip_prefix(flag).unwrap_or(rest);
+    while let Some(flag) = ["-s ", "-h ", "-i ", "-- "].iter().find(|it| rest.starts_with(**it)) {
+        rest = &rest[flag.len()..];
+        if *flag == "-i " {
+            let in_process = |c: char| c.is_alphanumeric() || "$_:()".contains(c);
+            rest = rest.trim_start_matches(in_process).trim_start_matches(' ');
+        }
     }
     Some((skip_blanks(text, text.len() - rest.len()), false))
 }
 
 fn without_enter(mut sent: &str) -> &str {
-    while let Some(before) = sent.strip_suffix("\\r").or(sent.strip_suffix("\\n")) {
+    while let Some(before) = ENTER.iter().find_map(|enter| sent.strip_suffix(enter)) {
         sent = before.trim_end_matches('\\');
     }
     sent
@@ -77,7 +92,23 @@ fn sends_enter(text: &str, end: usize) -> bool {
 /// `expect` with several patterns.
 fn awaited(text: &str, answered: usize, at: usize) -> &str {
     let near = text.floor_char_boundary(at.saturating_sub(LOOK_BACK));
-    text[near..at].rfind("expect").map_or("", |expect| &text[answered.max(near + expect)..at])
+    let mut places = text[near..at].rmatch_indices("expect").map(|(expect, _)| near + expect);
+    let Some(expect) = places.find(|expect| is_wait(text, *expect)) else { return "" };
+    // A push scans whole chapters, and must not pair one message with the next.
+    let parts =
+        |line: &str| line.starts_with("```") || line.starts_with("##") && line.contains('·');
+    if text[expect..at].lines().any(parts) { "" } else { &text[answered.max(expect)..at] }
+}
+
+/// Whether the `expect` at `at` waits for output. `pexpect.EOF`, `unexpected`, a test's
+/// `expect(user)` and Rust's `var("TOKEN").expect("…")` do not.
+fn is_wait(text: &str, at: usize) -> bool {
+    let (before, end) = (&text[..at], at + "expect".len());
+    if !text[end..].starts_with('(') {
+        return text[end..].starts_with([' ', '\t', '_', '{', '"', '\\']);
+    }
+    let is_method = before.ends_with(['.', '>']);
+    if is_method { !before.ends_with(").") } else { quoted(text, end + 1).is_some() }
 }
 
 /// How surely what is sent is a password. `None` if `awaited` names none.

@@ -237,6 +237,7 @@ fn passwords_that_people_choose_are_found() {
         }
     }
     assert_redacts("DB_PASSWORD='§'", "$ilverOtter41", "password");
+    assert_redacts(r#"expect "password:"; send "§\r""#, r"\$ilverOtter41", "password");
     for by_chance_like_code in ["[k(QWB#TudeL%R{>", "w(?=Rq{zf*j+/M-7", "Zk4&#xq***7=v(Tb"] {
         assert_redacts("DB_PASSWORD=§", by_chance_like_code, "password");
     }
@@ -277,11 +278,16 @@ fn what_a_script_types_at_a_password_prompt_goes() {
             "expect assword:; send §\\r; interact",
             "expect \"Password: \"\nsend \"§\"\nsend \"\\r\"",
             "child.expect('[Pp]assword:')\nchild.sendline('§')\nchild.sendline('uptime')",
+            "i = child.expect(['Password:', pexpect.EOF, pexpect.TIMEOUT])\nchild.sendline('§')",
+            "child.expect('Password:')\nprint('unexpected delay')\nchild.sendline('§')",
+            r#"expect "password:"; exp_send -i $id -- "§\015""#,
+            "expect \"password:\"\n# now send it\nsend \"§\\r\"",
         ] {
             assert_redacts(template, password, "password");
         }
     }
     assert_redacts("expect \"passphrase:\"\nsend \"§\\r\"", "seven tall ladders", "password");
+    assert_redacts("child.expect('Password:')\nchild.send('§\\n')", "$ilverOtter41", "password");
 }
 
 #[test]
@@ -360,6 +366,12 @@ fn code_and_stand_ins_stay() {
         "expect \"Password changed\"\nsend \"logout\\r\"",
         r#"expect "passwd: password updated successfully" { send "sudo reboot\r" }"#,
         "child.expect('Password accepted')\nchild.sendline('uptime')",
+        r#"expect "password:"; send "\$db_password\r""#,
+        r#"expect "password:"; send "\$env(SSH_PW)\r""#,
+        "$exp->expect(10, 'Password:');\n$exp->send(\"$password\\n\");",
+        "expect(user.password).toBeUndefined();\nws.send(\"heartbeat\\n\");",
+        "var(\"API_TOKEN\").expect(\"API_TOKEN: not set\");\ntx.send(\"shutdown\\n\")",
+        "I expect the password: prompt to go\n\n## Assistant · 2026-03-14T09:00:01Z\n\nsend \"uptime\\r\"",
         "expect(user.password).toBe(hash); res.send(\"Welcome2024\")",
         "max_tokens: 4096, id-token: write",
         "task-runner-for-the-long-running-integration-suite sk-learn-compatible-estimator-interface",
