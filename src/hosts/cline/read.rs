@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::conversation::{Entry, Event, Fact, Kind, Outcome, Part};
+use crate::conversation::{Entry, Fact, Kind, Outcome, Part};
 use crate::hosts::blocks::{self, items, take, take_text};
 use crate::hosts::format::Format;
 use crate::hosts::reply;
@@ -23,6 +23,16 @@ const QUOTING: [&str; 5] = [
     "The user ",
 ];
 const QUOTES: [&str; 3] = ["feedback", "answer", "user_message"];
+/// The tags of what a task names with `@`.
+const MENTIONS: [&str; 7] = [
+    "file_content",
+    "folder_content",
+    "git_commit",
+    "git_working_state",
+    "terminal_output",
+    "url_content",
+    "workspace_diagnostics",
+];
 
 /// The whole document, or one message of it.
 #[derive(Default, Deserialize)]
@@ -111,16 +121,11 @@ impl Chat {
                     typed.push(Part::text(words));
                     may_ask = self.is_document;
                 }
-                // A command's instructions come before the task, and the files that it names after.
                 _ if !self.is_document
                     && may_ask
-                    && let Some((before, rest)) = text.split_once("<task>\n")
-                    && let Some((task, after)) = rest.split_once("\n</task>") =>
+                    && let Some([before, task, after]) = around_task(text) =>
                 {
-                    // Earlier chapters hold all of this text as a result, and must still match.
-                    let whole = Entry::tool_result(None, vec![Part::text(text)], false);
-                    sink.events.push(Event::Repeat(whole));
-                    sink.newly_read(Entry::of_text(Kind::Human, task));
+                    sink.entry(Entry::of_text(Kind::Human, task));
                     sink.inject("context", [before, after].concat());
                     may_ask = false;
                 }
@@ -141,6 +146,21 @@ fn unwrapped(text: &str) -> Option<&str> {
     let tag = markup::wrapper(text).filter(|tag| ["task", "user_input"].contains(tag))?;
     let (words, _) = text.split_once('>')?.1.rsplit_once("</")?;
     Some(if tag == "task" { words.trim_matches('\n') } else { words })
+}
+
+/// A command's instructions, the task, and what it names. Each may hold a task's tags.
+fn around_task(text: &str) -> Option<[&str; 3]> {
+    let (open, close) = ("<task>\n", "\n</task>");
+    let is_command = markup::opening(text) == Some("explicit_instructions");
+    let from = if is_command { text.find("</explicit_instructions>")? } else { 0 };
+    let start = from + text[from..].find(open)?;
+    let rest = &text[start + open.len()..];
+    let is_before_mention = |end: &usize| {
+        markup::opening(&rest[end + close.len()..]).is_some_and(|tag| MENTIONS.contains(&tag))
+    };
+    let mut ends = rest.match_indices(close).map(|(end, _)| end);
+    let end = ends.find(is_before_mention).or(rest.rfind(close))?;
+    Some([&text[..start], &rest[..end], &rest[end + close.len()..]])
 }
 
 fn is_quoting(result: &str) -> bool {

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::Cline;
 use crate::Environment;
-use crate::conversation::{Entry, Event, Part};
+use crate::conversation::Part;
 use crate::hosts::Host;
-use crate::hosts::testing::{events_as_it_grows, outline, write};
+use crate::hosts::testing::{entries, events_as_it_grows, outline, write};
 
 fn message(role: &str, texts: &[&str]) -> Value {
     json!({"role": role, "content": Vec::from_iter(texts.iter().map(|text| json!({"type": "text", "text": text})))})
@@ -61,9 +61,7 @@ fn a_task_is_the_prompt_though_a_command_or_a_file_shares_its_text() {
         let records = [message("user", &[&text, "<environment_details>x</environment_details>"])];
         let events = events_as_it_grows(&Cline, &records);
         let context = format!("Injected (context) {before}{after}");
-        assert_eq!(outline(&events)[1..4], ["Human Read", "NewlyRead", &context]);
-        let archived_before = Entry::tool_result(None, vec![Part::text(text)], false);
-        assert_eq!(events[0], Event::Repeat(archived_before));
+        assert_eq!(outline(&events)[..2], ["Human Read", &context]);
     }
 }
 
@@ -98,4 +96,19 @@ fn sessions_and_tasks_are_found_with_their_directories() {
     let headers: Vec<_> = found.logs.iter().map(|log| Cline.header(log).unwrap()).collect();
     assert_eq!(Vec::from_iter(headers.iter().map(|header| &*header.key.id)), ["s", "17"]);
     assert!(headers.iter().all(|header| header.directory.as_deref() == Some(Path::new("/p"))));
+}
+
+#[test]
+fn a_task_is_whole_though_it_or_its_command_holds_a_tasks_tags() {
+    let command =
+        "<explicit_instructions type=\"a\">\n<task>\nNo\n</task>\n</explicit_instructions>\n";
+    let task = "Use\n<task>\nthis\n</task>\nand never push";
+    for (before, after) in
+        [(command, ""), ("", "\n\n<file_content path=\"a\">\nA\n</file_content>")]
+    {
+        let text = format!("{before}<task>\n{task}\n</task>{after}");
+        let records = [message("user", &[&text, "<environment_details>x</environment_details>"])];
+        let entries = entries(&events_as_it_grows(&Cline, &records));
+        assert_eq!(entries[0].parts, [Part::text(task)]);
+    }
 }
