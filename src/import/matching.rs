@@ -194,16 +194,42 @@ fn same_words(stored: &Entry, fresh: &Entry) -> bool {
     let is_rounded = |a: &str, b: &str| {
         a.contains(['.', 'e']) && a.parse::<f64>().is_ok_and(|a| b.parse() == Ok(a))
     };
-    let (stored, fresh) = (words(stored), words(fresh));
-    stored.len() == fresh.len()
-        && stored.into_iter().zip(fresh).all(|((slot, stored), (_, fresh))| {
-            same_text(stored, fresh)
-                || matches!(slot, Slot::Literal(_)) && is_rounded(stored, fresh)
-        })
+    let agree = |stored: &[(&Slot, &str)], fresh: &[(&Slot, &str)]| {
+        stored.len() == fresh.len()
+            && stored.iter().zip(fresh).all(|(&(slot, stored), &(_, fresh))| {
+                same_text(stored, fresh)
+                    || matches!(slot, Slot::Literal(_)) && is_rounded(stored, fresh)
+            })
+    };
+    // A log that was saved again may have its keys in another order.
+    fn by_path<'a>(mut words: Vec<(&'a Slot, &'a str)>) -> Vec<(&'a Slot, &'a str)> {
+        words.sort_by_key(|&(slot, _)| match slot {
+            Slot::Argument(path) | Slot::Literal(path) => path.as_str(),
+            _ => "",
+        });
+        words
+    }
+    let (is_call, stored, fresh) = (stored.kind == Kind::Call, words(stored), words(fresh));
+    agree(&stored, &fresh) || is_call && agree(&by_path(stored), &by_path(fresh))
 }
 
 fn same_text(stored: &str, fresh: &str) -> bool {
     stored == fresh
         || secrets::could_be(stored, fresh)
         || secrets::could_be(&all_masked(stored), &all_masked(fresh))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_calls_arguments_may_come_in_any_order() {
+        let call = |input| Entry::tool_call(None, "Edit", input);
+        let stored = call(json!({"old": "a", "new": "b"}));
+        assert!(same(&stored, &call(json!({"new": "b", "old": "a"}))));
+        assert!(!same(&stored, &call(json!({"new": "c", "old": "a"}))));
+    }
 }
