@@ -50,9 +50,17 @@ impl Store {
         let Ok(mut bytes) = serde_json::to_vec(value) else { return };
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         if self.exists() {
-            replace_unsynced(&self.cache_path(name), &bytes).ok();
+            let path = self.cache_path(name);
+            overwrite(&path, &bytes).or_else(|_| replace_unsynced(&path, &bytes)).ok();
         }
     }
+}
+
+/// Spares a hook the making of a file. What a reader finds half written fails its checksum.
+fn overwrite(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut file = fs::File::options().write(true).open(path)?;
+    file.write_all(content)?;
+    file.set_len(content.len() as u64)
 }
 
 /// A reader finds the old content, the new, or no file.
