@@ -67,8 +67,8 @@ pub fn among(
     registered.retain(|_, row| row.adopted || !is_elsewhere(&owner, row));
     let (mut found, mut ours) = (Found { unreadable, ..Found::default() }, Vec::new());
     for (host, header, source) in listed {
-        match claim(&owner, host, &header, &source) {
-            _ if registered.contains_key(&header.key) => ours.push((host, header, source)),
+        let is_known = registered.contains_key(&header.key);
+        match if is_known { Ok(Claim::Ours) } else { claim(&owner, host, &header, &source) } {
             Err(fault) => found.unreadable.push((None, fault)),
             Ok(Claim::Ours) => ours.push((host, header, source)),
             Ok(Claim::Doubtful) if !header.subagent && !store.is_forgotten(&header.key)? => {

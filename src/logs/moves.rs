@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Log;
-use super::owner::Owner;
+use super::owner::{Claim, Owner};
 use crate::conversation::{Entry, Event, Header, Outcome};
 use crate::error::Result;
 use crate::hosts::{Host, Source};
@@ -16,6 +16,8 @@ pub struct Filter {
     is_away: bool,
     /// Where a session began that was taken from outside the project.
     outside: Option<PathBuf>,
+    /// Where a session began whose start is left out, until the user has been told.
+    left_out: Option<PathBuf>,
 }
 
 impl Filter {
@@ -25,8 +27,11 @@ impl Filter {
             return Ok(Self::default());
         };
         let may_have_moved = owner.is_other_project(start) || is_filed_here(&owner, *host, source);
-        let is_away = may_have_moved && moves_here(&owner, *host, source)?;
-        Ok(Self { is_away, outside: (!is_away).then(|| start.clone()) })
+        let is_away = may_have_moved
+            && owner.claim(start, &header.checkout) != Claim::Ours
+            && moves_here(&owner, *host, source)?;
+        let [outside, left_out] = [!is_away, is_away].map(|is| is.then(|| start.clone()));
+        Ok(Self { is_away, outside, left_out })
     }
 
     /// Keeps those of one record's `events` that belong here.
@@ -41,6 +46,8 @@ impl Filter {
                     if is_away && !self.is_away {
                         events.extend(leaving(&to));
                     }
+                    let start = self.left_out.take_if(|_| !is_away);
+                    events.extend(start.map(|start| part_left_out("began in", &start)));
                     self.is_away = is_away;
                 }
                 Event::CopyEnds => events.push(event),
@@ -64,13 +71,18 @@ impl Filter {
 
 /// The chapter is shared, so only the warning names the other project.
 fn leaving(directory: &Path) -> [Event; 3] {
-    let warning = format!(
-        "it moved to {}, and that part is left out; `git chapters archive --all` there takes it",
-        directory.display()
-    );
     let remark =
         Entry::remark("moved", "The session went on in another project, which has that part.");
-    [Event::TurnEnd(Outcome::Completed), remark.into(), Event::Warning(warning)]
+    [Event::TurnEnd(Outcome::Completed), remark.into(), part_left_out("moved to", directory)]
+}
+
+/// `--all` finds a session by where it began or is filed, so it may not find this one there.
+fn part_left_out(how: &str, directory: &Path) -> Event {
+    let remedy = match directory.exists() {
+        true => "`git chapters archive` there takes it, given this session's id",
+        false => "that folder is gone, so only the agent's log has it",
+    };
+    Event::Warning(format!("it {how} {}, and that part is left out; {remedy}", directory.display()))
 }
 
 /// Whether a session that began elsewhere, or does not say where, is in part this project's.

@@ -14,7 +14,8 @@ use crate::store::address::Address;
 use crate::store::git::Git;
 
 /// So many repositories have these branches that they tell nothing.
-const COMMON_BRANCHES: [&str; 7] = ["", "HEAD", "main", "master", "develop", "dev", "trunk"];
+const COMMON_BRANCHES: [&str; 8] =
+    ["", "HEAD", "main", "master", "develop", "dev", "trunk", "gh-pages"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Claim {
@@ -44,8 +45,12 @@ impl<'a> Owner<'a> {
         let Some(directory) = resolved(directory) else { return Claim::Unrelated };
         match self.path_above(&directory) {
             _ if self.is_other_project(&directory) => Claim::Unrelated,
-            Some(top) if !directory.exists() => self.claim_inside(&directory, top, checkout),
+            Some(top) if is_vacant(&directory) => self.claim_inside(&directory, top, checkout),
             None if !directory.exists() => self.claim_outside(&directory, checkout),
+            // Another repository had this folder before.
+            Some(_) if self.has_remote(checkout) == Some(false) && !self.has_commit(checkout) => {
+                Claim::Doubtful
+            }
             Some(_) if self.worktrees.iter().any(|top| directory.starts_with(top)) => Claim::Ours,
             // Something else may have taken the old name.
             Some(_) => Claim::Doubtful,
@@ -55,7 +60,9 @@ impl<'a> Owner<'a> {
 
     /// Whether `directory` is in this project, or was, to go by its path alone.
     pub fn holds(&self, directory: &Path) -> bool {
-        resolved(directory).is_some_and(|real| self.path_above(&real).is_some())
+        let Some(real) = resolved(directory) else { return false };
+        let was_ours = |top| self.claim_inside(&real, top, &Checkout::default()) == Claim::Ours;
+        self.path_above(&real).is_some_and(|top| !is_vacant(&real) || was_ours(top))
             && !self.is_other_project(directory)
     }
 
@@ -75,15 +82,18 @@ impl<'a> Owner<'a> {
         self.paths.iter().rfind(|top| directory.starts_with(top))
     }
 
-    /// A folder that is gone from one of our paths may have been a nested repository.
+    /// A folder that is gone from one of our paths may have been a nested repository, unless
+    /// this one has tracked a file in it.
     fn claim_inside(&self, directory: &Path, top: &Path, checkout: &Checkout) -> Claim {
         let inside = directory.strip_prefix(top).unwrap_or(directory).to_string_lossy();
         let is_ours = match self.has_remote(checkout) {
             Some(has_remote) => has_remote || self.has_commit(checkout),
             None => {
                 inside.is_empty()
-                    || self.ask(&["check-ignore", "--", &format!("{inside}/")]).is_none()
+                    || self.store.project().repository.is_none()
+                    || is_among_worktrees(&inside)
                     || self.has_rare_branch(checkout)
+                    || self.has_tracked(&inside)
             }
         };
         if is_ours { Claim::Ours } else { Claim::Doubtful }
@@ -107,7 +117,7 @@ impl<'a> Owner<'a> {
                 Claim::Ours
             }
             None if is_near && (tells_nothing || checkout.commit.is_none()) => Claim::Doubtful,
-            None if self.has_rare_branch(checkout) => Claim::Doubtful,
+            None if self.has_commit(checkout) || self.has_branch(checkout) => Claim::Doubtful,
             None => Claim::Unrelated,
         }
     }
@@ -131,7 +141,18 @@ impl<'a> Owner<'a> {
         commit.and_then(|commit| self.ask(&["cat-file", "-t", commit])).is_some()
     }
 
+    fn has_tracked(&self, folder: &str) -> bool {
+        let last = self.ask(&["rev-list", "-1", "--all", "--", &format!("./{folder}/*")]);
+        last.is_some_and(|commit| !commit.is_empty())
+    }
+
+    /// A branch of one word, such as `staging`, may well be another repository's too.
     fn has_rare_branch(&self, checkout: &Checkout) -> bool {
+        let is_rare = |branch: &str| !branch.chars().all(char::is_alphanumeric);
+        checkout.branch.as_deref().is_some_and(is_rare) && self.has_branch(checkout)
+    }
+
+    fn has_branch(&self, checkout: &Checkout) -> bool {
         let branch = checkout.branch.as_deref().filter(|branch| !COMMON_BRANCHES.contains(branch));
         branch.is_some_and(|branch| {
             let refs =
@@ -148,6 +169,17 @@ impl<'a> Owner<'a> {
         let key = question.iter().map(|&word| word.to_owned()).collect();
         self.answers.borrow_mut().entry(key).or_insert_with(git).clone()
     }
+}
+
+/// As in `.worktrees/NAME` or `.claude/worktrees/NAME`, which agents make and remove unasked.
+fn is_among_worktrees(inside: &str) -> bool {
+    let mut steps = inside.split(['/', '\\']).take(if inside.starts_with('.') { 2 } else { 1 });
+    steps.any(|step| step.trim_start_matches('.') == "worktrees")
+}
+
+/// Gone, or empty as `git submodule deinit` leaves it.
+fn is_vacant(folder: &Path) -> bool {
+    !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
 }
 
 fn is_project(folder: &Path) -> bool {
