@@ -139,6 +139,11 @@ fn remove_handlers(groups: &CstArray, ours: &Value) -> bool {
 fn object_at(root: &CstRootNode, keys: &[impl AsRef<str>]) -> Outcome<CstObject> {
     let top = root.object_value_or_create().ok_or("is not a JSON object")?;
     keys.iter().map(AsRef::as_ref).try_fold(top, |object, key| {
+        let names =
+            object.properties().into_iter().filter_map(|it| it.name()?.decoded_value().ok());
+        if names.filter(|name| name == key).count() > 1 {
+            return Err(format!("has `{key}` twice, and an agent reads only one"));
+        }
         object.object_value_or_create(key).ok_or(format!("has a `{key}` that is not an object"))
     })
 }

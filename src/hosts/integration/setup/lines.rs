@@ -48,10 +48,11 @@ fn says_something(line: &str) -> bool {
 
 /// With no lines, the section goes.
 pub fn set_section(text: &str, name: &str, lines: &[String]) -> String {
-    let (opening, closing) = (format!("# {name}\n"), format!("# end of {name}\n"));
+    let end = if text.contains(&format!("# {name}\r\n")) { "\r\n" } else { "\n" };
+    let (opening, closing) = (format!("# {name}{end}"), format!("# end of {name}{end}"));
     let section = match lines {
         [] => String::new(),
-        _ => format!("{opening}{}\n{closing}", lines.join("\n")),
+        _ => format!("{opening}{}{end}{closing}", lines.join(end)),
     };
     let around = text.split_once(&opening).and_then(|(a, b)| Some((a, b.split_once(&closing)?.1)));
     match around {

@@ -72,11 +72,20 @@ fn a_yaml_list_takes_the_row_whether_or_not_it_is_empty() {
 }
 
 #[test]
+fn a_section_is_found_after_its_file_was_saved_with_crlf() {
+    let section = edit(Change::Section { name: "ours".into(), lines: vec!["/a".into()] });
+    let saved = round_trip(&section, "mine\n").replace('\n', "\r\n");
+    assert_eq!(section.apply(Some(&saved)).unwrap().unwrap(), saved);
+    assert_eq!(section.revert(Some(&saved), true).unwrap().unwrap(), "mine\r\n");
+}
+
+#[test]
 fn what_cannot_be_merged_is_refused() {
     let server = edit(Change::JsonServer(vec!["mcpServers".into()], json!({"command": PROGRAM})));
     for (edit, text, cause) in [
         (hooks(PROGRAM), "{\"a\": ", "is not valid JSON"),
         (hooks(PROGRAM), "[]", "is not a JSON object"),
+        (hooks(PROGRAM), "{\"hooks\": {}, \"hooks\": {}}", "has `hooks` twice"),
         (hooks(PROGRAM), "{\"hooks\": {\"Stop\": 1}}", "`hooks.Stop` that is not a list"),
         (
             server,
