@@ -137,7 +137,7 @@ impl Candidates {
     fn call(&mut self, call: &Entry) {
         for command in tools::commands(call) {
             for subject in tools::commit_subjects(&command) {
-                self.add(subject, Source::Commit, 1.0);
+                self.add(&subject, Source::Commit, 1.0);
             }
             let line = command.lines().next().unwrap_or_default();
             self.add(&format!("Run {}", tokens::head(line, 40)), Source::Background, 0.8);

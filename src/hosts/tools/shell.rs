@@ -22,9 +22,12 @@ pub fn commands(call: &Entry) -> Vec<String> {
 }
 
 /// The subject of each commit that a shell command makes.
-pub fn commit_subjects(command: &str) -> Vec<&str> {
+pub fn commit_subjects(command: &str) -> Vec<String> {
+    // An apostrophe inside single quotes must not end them. No command holds a zero byte.
+    let command = command.replace(r"'\''", "\0").replace(r#"'"'"'"#, "\0");
     let commits = command.match_indices(" commit ").filter(|(at, _)| runs_git(&command[..*at]));
-    commits.filter_map(|(at, word)| subject(&command[at + word.len() - 1..])).collect()
+    let subjects = commits.filter_map(|(at, word)| subject(&command[at + word.len() - 1..]));
+    subjects.map(|subject| subject.replace('\0', "'")).collect()
 }
 
 /// Whether `before` ends in `git` and its own options, at the start of a command.

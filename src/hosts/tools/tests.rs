@@ -206,6 +206,9 @@ fn a_commits_subject_is_found_however_it_is_quoted() {
     ] {
         assert_eq!(commit_subjects(command), ["Fix a && b"], "{command}");
     }
+    for command in [r"git commit -m 'Don'\''t wait'", r#"git commit -m 'Don'"'"'t wait'"#] {
+        assert_eq!(commit_subjects(command), ["Don't wait"], "{command}");
+    }
     for command in ["echo git commit -m x", "git commit --amend && ls -m x", "git commit -m \"$M\""]
     {
         assert!(commit_subjects(command).is_empty(), "{command}");

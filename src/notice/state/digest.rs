@@ -245,11 +245,11 @@ impl Builder<'_> {
         let (output, places) = (self.source.output(entry), &self.source.places);
         for subject in tools::commit_subjects(&command) {
             // git prints `[main 1a2b3c4] Subject`, even if a later part of the command fails.
-            let announces = |line: &&str| line.starts_with('[') && line.ends_with(subject);
+            let announces = |line: &&str| line.starts_with('[') && line.ends_with(&subject);
             let (place, subject) = match output.lines().find(announces) {
                 Some(line) => (places[result], line.to_owned()),
                 None if tools::failed(self.source.host(), entry) => continue,
-                None => (places[call], subject.to_owned()),
+                None => (places[call], subject),
             };
             let has_body = command.trim().contains('\n');
             let command =

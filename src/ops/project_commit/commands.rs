@@ -29,7 +29,7 @@ impl<'a> Committing<'a> {
         let (announced, subjects): (Vec<_>, Vec<_>) = output().flat_map(announcements).unzip();
         let commands = tools::commands(call);
         let asked = commands.iter().flat_map(|command| tools::commit_subjects(command));
-        let asked = Vec::from_iter(asked.map(comparable));
+        let asked = Vec::from_iter(asked.map(|subject| comparable(&subject)));
         if announced.is_empty() && asked.is_empty() {
             return None;
         }
