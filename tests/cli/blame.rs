@@ -286,6 +286,22 @@ fn a_range_leads_to_its_conversations_after_a_rebase_or_a_squash() {
 }
 
 #[test]
+fn a_commit_leads_to_each_request_of_a_chapter() {
+    let sandbox = Sandbox::new();
+    let mut log = Log::new(Host::ClaudeCode, "s");
+    for name in ["retry", "jitter"] {
+        let line = format!("let delay = with_{name}(delay);\n");
+        sandbox.git(&["add", sandbox.write(name, &line)]);
+        log = edit(log.prompt(&format!("Add {name}")), name, "x\n", &line).reply("Done.");
+    }
+    sandbox.archive("../log.jsonl", log);
+    let mut git = sandbox.command("git");
+    let date = "2026-03-15T00:00:00Z";
+    Run::of(git.args(["commit", "-qm", "Work"]).env("GIT_COMMITTER_DATE", date), "").exits(0);
+    assert_eq!(numbers(&sandbox.json(&["log", "--commit", "HEAD"])), [1, 1]);
+}
+
+#[test]
 fn an_edit_is_not_behind_a_commit_that_repeats_its_line_or_came_before_it() {
     const LINE: &str = "check_the_deadline();\n";
     let sandbox = Sandbox::new();

@@ -65,7 +65,7 @@ pub fn origin_of_commit(cx: &Context, revision: &str) -> Result<CommitOrigin> {
         .with_hint("it may have been made by hand; for a merge, give MERGE^..MERGE"));
     };
     found.retain(|clue| clue.evidence == matched_by);
-    found.dedup_by_key(|clue| clue.call.commit.id);
+    found.dedup_by_key(|clue| clue.call.request);
     found.truncate(if matched_by == Evidence::Hash { 1 } else { usize::MAX });
     found.sort_by_key(|clue| distance(clue, &commit));
     let chapters = found.iter().map(|clue| mention(cx, &clue.call));
