@@ -17,7 +17,7 @@ use crate::context::Context;
 use crate::conversation::{Copied, Entry, Facts, Kind, SessionKey, Step};
 use crate::error::Result;
 use crate::rules;
-use crate::store::record::{ChapterRecord, Depth, Opening, Origin, Parent, Record};
+use crate::store::record::{ChapterRecord, Depth, Earlier, Opening, Origin, Parent, Record};
 use crate::store::{Commit, CommitBuilder, Id, Store, refs};
 use crate::text::{counted, grouped, unfenced_lines};
 use crate::transcript;
@@ -143,6 +143,7 @@ impl<'a> ChapterWriter<'a> {
         let times = spoken.filter_map(|step| step.entry.time).map(to_the_second);
         let (started, ended) = (times.clone().min(), times.max());
         let TakenOut { secrets, injected } = prepare(cx, &mut steps)?;
+        let earlier = Earlier::of(&steps);
         let mut entries: Vec<_> = steps.iter_mut().map(|step| step.entry.take()).collect();
         let (first, last) = (&steps[0], &steps[steps.len() - 1]);
 
@@ -212,6 +213,7 @@ impl<'a> ChapterWriter<'a> {
             },
             awaits: self.awaits.clone(),
             facts: Facts::clone(&last.facts),
+            earlier,
             plot: last_plot_line(of_kind(Kind::Assistant)),
             plans,
             subagents: of_kind(Kind::Subagent).filter_map(|entry| entry.label.clone()).collect(),

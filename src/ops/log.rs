@@ -33,6 +33,7 @@ pub fn family_tree(cx: &Context) -> Result<Vec<Member>> {
 /// A session is kept if any of its chapters is.
 pub fn log(store: &Store, filter: &Filter) -> Result<Log> {
     filter.host.as_deref().map(hosts::named).transpose()?;
+    let filter = super::file_filter::from_the_top(store, filter.clone())?;
     let (tree, mut rows) = (family::tree(store)?, Vec::new());
     for (at, member) in tree.iter().enumerate() {
         let commits =

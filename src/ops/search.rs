@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::rules::rules;
-use super::select;
+use super::{file_filter, select};
 use crate::chapter::names::{FOLDER, display_path};
 use crate::context::Context;
 use crate::error::Result;
@@ -33,8 +33,9 @@ pub fn in_stores(
     warn: &dyn Fn(&str),
 ) -> Result<Found> {
     request.filter.host.as_deref().map(hosts::named).transpose()?;
-    let mut archives = Vec::new();
+    let (mut archives, mut request) = (Vec::new(), request.clone());
     for store in stores {
+        request.filter = file_filter::from_the_top(store, request.filter)?;
         let mut pages = Vec::new();
         match (!waiting::file::all(store).is_empty()).then(|| open(store)) {
             Some(Ok(cx)) => pages = waiting::page::pages(&cx),
@@ -46,7 +47,7 @@ pub fn in_stores(
         }
         archives.push(Searched { store, waiting: pages });
     }
-    let mut found = search::search(&archives, request, warn)?;
+    let mut found = search::search(&archives, &request, warn)?;
     for hit in &mut found.hits {
         hit.path = display_path(&hit.path);
         hit.chapter = hit.chapter.as_deref().map(display_path);

@@ -51,6 +51,7 @@ pub fn chapter(old: &ChapterRecord) -> Revision {
         opening: old.opening.clone(),
         awaits: None,
         facts: Facts::default(),
+        earlier: None,
         unfinished: None,
         plot: None,
         plans,

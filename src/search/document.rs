@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::chapter;
 use crate::conversation::SessionKey;
-use crate::store::record::{PlanEvent, Record, StoredFile};
+use crate::store::record::{Earlier, PlanEvent, Record, StoredFile};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -59,6 +59,7 @@ pub struct Source {
     pub changed: Vec<String>,
     /// The project's branch at the time.
     pub branch: Option<String>,
+    pub earlier: Earlier,
     pub subagent: bool,
 }
 
@@ -71,6 +72,7 @@ impl Source {
             chapter: record.chapter().map(|chapter| chapter.file.path.clone()),
             changed: record.chapter().map(|chapter| chapter.files.clone()).unwrap_or_default(),
             branch: record.chapter().and_then(|chapter| chapter.facts.branch.clone()),
+            earlier: record.chapter().and_then(|it| it.earlier.clone()).unwrap_or_default(),
             subagent: record.chapter().is_some_and(|chapter| chapter.subagent),
         }
     }

@@ -1,5 +1,7 @@
 //! Which part of the archive a search covers.
 
+use std::collections::HashMap;
+
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
@@ -17,6 +19,8 @@ pub struct Filter {
     pub host: Option<String>,
     /// A file or folder that the chapter changed, by any whole components of its path.
     pub file: Option<String>,
+    /// By a session's id, where in the project it ran: its paths start there.
+    pub folders: HashMap<String, String>,
     /// The project's branch.
     pub branch: Option<String>,
     /// Only what the user typed.
@@ -38,21 +42,29 @@ impl Filter {
 
     pub fn admits(&self, source: &Source) -> bool {
         let (session, date) = (source.session.as_ref(), source.time.map(date_of));
+        let first_date = source.earlier.started.map(date_of).or(date);
+        let was_on = |branch: &String| {
+            source.branch.as_ref() == Some(branch) || source.earlier.branches.contains(branch)
+        };
         let is_within = |key: &SessionKey, wanted: &SessionKey| {
             key == wanted
                 || wanted.agent.is_none() && (&key.host, &key.id) == (&wanted.host, &wanted.id)
         };
         let changed = |file: &String| {
             let wanted = between_slashes(file);
-            source.changed.iter().any(|path| between_slashes(path).contains(&wanted))
+            let own = session.and_then(|key| self.folders.get(&key.id));
+            source.changed.iter().any(|path| {
+                let folder = own.filter(|_| !path.starts_with('/')).map_or("", String::as_str);
+                between_slashes(&format!("{folder}/{path}")).contains(&wanted)
+            })
         };
         self.session.as_ref().is_none_or(|wanted| session.is_some_and(|key| is_within(key, wanted)))
             && self.host.as_ref().is_none_or(|host| session.is_some_and(|key| key.host == *host))
             && self.file.as_ref().is_none_or(changed)
-            && self.branch.as_ref().is_none_or(|branch| source.branch.as_ref() == Some(branch))
+            && self.branch.as_ref().is_none_or(was_on)
             && !(self.prompts && source.subagent)
             && self.since.is_none_or(|since| date.is_some_and(|date| date >= since))
-            && self.until.is_none_or(|until| date.is_some_and(|date| date <= until))
+            && self.until.is_none_or(|until| first_date.is_some_and(|date| date <= until))
     }
 }
 

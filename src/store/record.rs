@@ -3,14 +3,15 @@
 //! Records name each other by path, key or notice id, never by commit id, because removal on
 //! request rewrites commits. A later version may add fields, and may never change one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Id;
-use crate::conversation::{Facts, SessionKey, Verdict};
+use crate::conversation::{Facts, SessionKey, Step, Verdict};
+use crate::text::day;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
@@ -67,6 +68,8 @@ pub struct ChapterRecord {
     pub awaits: Option<Parent>,
     #[serde(default)]
     pub facts: Facts,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier: Option<Earlier>,
     /// Set unless the chapter ends with a completed turn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unfinished: Option<Unfinished>,
@@ -83,6 +86,30 @@ pub struct ChapterRecord {
     pub files: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub artifacts: Vec<StoredFile>,
+}
+
+/// A chapter's time and facts are those of its end. This is what was otherwise before that.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Earlier {
+    /// Set if it began on another day.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub branches: Vec<String>,
+}
+
+impl Earlier {
+    pub fn of(steps: &[Step]) -> Option<Self> {
+        let spoken = || steps.iter().filter(|step| step.entry.kind.is_spoken());
+        let times = || spoken().filter_map(|step| step.entry.time);
+        let started = times().min().filter(|first| Some(day(*first)) != times().max().map(day));
+        let last = steps.last()?.facts.branch.as_ref();
+        let branches = spoken().filter_map(|step| step.facts.branch.as_ref());
+        let branches = BTreeSet::from_iter(branches.filter(|branch| Some(*branch) != last));
+        let this = Self { started, branches: branches.into_iter().cloned().collect() };
+        (this != Self::default()).then_some(this)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -364,6 +391,7 @@ impl Record {
                     .chain(stopped)
                     .chain(&mut chapter.files)
                     .chain(facts.into_iter().flatten())
+                    .chain(chapter.earlier.iter_mut().flat_map(|earlier| &mut earlier.branches))
                     .collect()
             }
             Self::Notice(NoticeRecord { title, checkout, .. }) => {

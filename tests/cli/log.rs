@@ -102,6 +102,28 @@ fn filters_keep_the_sessions_that_have_such_a_chapter() {
 }
 
 #[test]
+fn a_chapter_is_of_every_day_and_branch_that_it_spans() {
+    let sandbox = Sandbox::new();
+    let log = Log::new(Host::ClaudeCode, "s").turn("Try the walrus cache", "Done.");
+    let log = log.turn("Merge it", "Done.").with_header(|first| {
+        first["gitBranch"] = "walrus".into();
+        first["timestamp"] = "2026-03-12T09:00:00Z".into();
+    });
+    let log = log.to_string().replace(r#""uuid":"s-2""#, r#""gitBranch":"main","uuid":"s-2""#);
+    assert_eq!(sandbox.archive("s.jsonl", log).len(), 1);
+    for (filter, is_kept) in [
+        ("--branch=walrus", true),
+        ("--branch=main", true),
+        ("--until=2026-03-12", true),
+        ("--until=2026-03-11", false),
+        ("--since=2026-03-14", true),
+    ] {
+        assert_eq!(sandbox.ok(&["log", filter]).contains("● s "), is_kept, "{filter}");
+        assert_eq!(sandbox.ok(&["search", "walrus", filter]).contains(".md:"), is_kept, "{filter}");
+    }
+}
+
+#[test]
 fn a_subagent_that_came_first_is_drawn_under_its_parent_once_that_arrives() {
     let sandbox = Sandbox::new();
     let source = json!({"subagent": {"thread_spawn": {"parent_thread_id": "lead"}}});

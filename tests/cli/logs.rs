@@ -60,7 +60,9 @@ fn said(sandbox: &Sandbox, session: &str) -> Vec<String> {
 fn a_session_is_taken_by_where_it_ran_and_by_what_its_log_records() {
     let sandbox = Sandbox::new();
     let (top, root) = (&sandbox.project, &sandbox.root);
-    sandbox.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+    sandbox.git(&["add", sandbox.write("src/old/a.rs", "")]);
+    sandbox.git(&["commit", "-q", "-m", "Start"]);
+    sandbox.git(&["rm", "-qr", "src/old"]);
     sandbox.git(&["branch", "cap-retries"]);
     sandbox.git(&["remote", "add", "origin", "https://example.com/team/app.git"]);
     sandbox.git(&["init", "-q", "vendor/other"]);
@@ -99,6 +101,22 @@ fn a_session_is_taken_by_where_it_ran_and_by_what_its_log_records() {
 }
 
 #[test]
+fn a_file_filter_takes_any_path_to_the_file_wherever_the_agent_ran() {
+    let sandbox = Sandbox::new();
+    let (web, file) = (sandbox.project.join("web"), sandbox.project.join("web/app.js"));
+    sandbox.write("web/app.js", "walrus");
+    let write = json!({"file_path": file, "content": "walrus"});
+    let log = log_in(&web, "s").prompt("Add a walrus").call("Write", write).result("ok", false);
+    sandbox.archive("s.jsonl", log.reply("Done."));
+    for path in ["app.js", "web", "web/app.js", "../web/app.js", file.to_str().unwrap()] {
+        assert!(sandbox.ok(&["-C", "web", "log", "--file", path]).contains("● s "), "{path}");
+        let hits = sandbox.ok(&["-C", "web", "search", "walrus", "--file", path]);
+        assert!(hits.contains(".md:"), "{path}");
+    }
+    assert_eq!(sandbox.ok(&["log", "--file", "api/app.js"]), "No session matches.\n");
+}
+
+#[test]
 fn sessions_stay_the_projects_after_a_rename_and_after_a_worktree_is_removed() {
     let mut sandbox = Sandbox::new();
     sandbox.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
@@ -130,6 +148,78 @@ fn each_project_gets_its_own_part_of_a_session_that_moved() {
     sandbox.project = second;
     sandbox.ok(&["archive", "--all"]);
     assert_eq!(said(&sandbox, "s"), ["There.", "Two."]);
+}
+
+#[test]
+fn a_nested_repository_that_is_gone_or_emptied_is_only_named() {
+    let sandbox = Sandbox::new();
+    fs::create_dir(sandbox.project.join("emptied")).unwrap();
+    for id in ["emptied", "moved-out"] {
+        session_in(&sandbox, &sandbox.project.join(id), id, "main");
+    }
+    sandbox.run(&["archive", "--all"]).exits(0).says("archive emptied`").says("archive moved-out`");
+    assert_eq!(sandbox.json(&["status"])["sessions"], 0);
+}
+
+#[test]
+fn a_branch_of_one_word_does_not_make_a_deleted_neighbour_ours() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+    sandbox.git(&["branch", "staging"]);
+    session_in(&sandbox, &sandbox.root.join("client"), "theirs", "staging");
+    sandbox.run(&["archive", "--all"]).exits(0).says("archive theirs`");
+    assert_eq!(sandbox.json(&["status"])["sessions"], 0);
+}
+
+#[test]
+fn a_log_whose_repository_disagrees_with_its_folder_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+    let (here, head) = (sandbox.project.to_str().unwrap(), sandbox.git(&["rev-parse", "HEAD"]));
+    for (id, directory, git) in [
+        ("earlier", here, json!({"repository_url": "git@example.com:client/secret"})),
+        ("moved", "/srv/gone", json!({"commit_hash": head.trim(), "branch": "main"})),
+    ] {
+        let log = Log::in_directory(Host::Codex, id, directory).turn("Hello.", "Hi.");
+        let log = log.with_header(|first| first["payload"]["git"] = git);
+        sandbox.write(&format!("../home/.codex/sessions/{id}.jsonl"), log.to_string());
+    }
+    sandbox.run(&["archive", "--all"]).exits(0).says("archive earlier`").says("archive moved`");
+    assert_eq!(sandbox.json(&["status"])["sessions"], 0);
+}
+
+#[test]
+fn the_start_of_a_session_that_moved_here_is_taken_or_named() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+    sandbox.git(&["branch", "cap-retries"]);
+    for (id, branch) in [("worktree", "cap-retries"), ("unknown", "main")] {
+        let log = log_in(&sandbox.root.join(id), id).turn("There.", "One.");
+        let log = log.with_header(|first| first["gitBranch"] = branch.into());
+        let before = log.to_string();
+        let after = &log.turn("Here.", "Two.").to_string()[before.len()..];
+        let moved = json!({"type": "relocated", "sessionId": id, "relocatedCwd": sandbox.project});
+        file_under(&sandbox, &sandbox.project, id, format!("{before}{moved}\n{after}"));
+    }
+    sandbox.run(&["archive", "--all"]).exits(0).says("unknown, and that part is left out");
+    assert_eq!(said(&sandbox, "worktree"), ["There.", "One.", "Here.", "Two."]);
+    assert_eq!(said(&sandbox, "unknown"), ["Here.", "Two."]);
+}
+
+#[test]
+fn a_move_into_a_nested_repository_stays_out_once_that_is_gone() {
+    let sandbox = Sandbox::new();
+    for (id, folder) in [("nested", "vendor/other"), ("worktree", ".claude/worktrees/retry")] {
+        let log = log_in(&sandbox.project, id).turn("Here.", "One.");
+        let before = log.to_string();
+        let after = &log.turn("There.", "Two.").to_string()[before.len()..];
+        let to = sandbox.project.join(folder);
+        let moved = json!({"type": "relocated", "sessionId": id, "relocatedCwd": to});
+        file_under(&sandbox, &sandbox.project, id, format!("{before}{moved}\n{after}"));
+    }
+    sandbox.run(&["archive", "--all"]).exits(0).says("other, and that part is left out");
+    assert_eq!(said(&sandbox, "nested"), ["Here.", "One."]);
+    assert_eq!(said(&sandbox, "worktree"), ["Here.", "One.", "There.", "Two."]);
 }
 
 #[test]
@@ -289,6 +379,18 @@ fn a_waiting_turn_that_the_host_takes_back_is_kept_beside_what_replaced_it() {
     }
     sandbox.ok(&["archive", "--all"]);
     assert!(sandbox.objects().contains("okapi") && sandbox.objects().contains("giraffe"));
+}
+
+#[test]
+fn log_warns_of_the_turns_that_wait() {
+    let sandbox = Sandbox::new();
+    let log = log_in(&sandbox.project, "s").turn("Feed the okapi", "Done.");
+    after_turn(&sandbox, &file_under(&sandbox, &sandbox.project, "s", log));
+    for command in [&["log"][..], &["log", "--everywhere"]] {
+        let run = |day| sandbox.run(&[command, &["--since", day]].concat()).exits(0);
+        run("2026-03-14").says("in no chapter yet");
+        assert!(!run("2026-03-15").stderr.contains("in no chapter yet"));
+    }
 }
 
 #[test]

@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::conversation::Content;
 use crate::import::redact::redact;
 use crate::search::{Source, WaitingPage};
+use crate::store::record::Earlier;
 use crate::store::replace_unsynced;
 
 /// Also writes each one's readable copy, which goes when its turns are committed.
@@ -45,6 +46,7 @@ fn page(cx: &Context, Waiting { heading, mut steps, .. }: Waiting) -> Option<Wai
         ..FrontMatter::default()
     };
     let branch = steps.last()?.facts.branch.as_deref().map(|branch| cx.redacted(branch));
+    let earlier = Earlier::of(&steps).unwrap_or_default();
     let entries = Vec::from_iter(steps.into_iter().map(|step| step.entry));
     let path = file::page_path(&session);
     let source = Source {
@@ -54,6 +56,7 @@ fn page(cx: &Context, Waiting { heading, mut steps, .. }: Waiting) -> Option<Wai
         chapter: Some(path.clone()),
         changed: label::files_changed(&entries, heading.header.directory.as_deref()),
         branch,
+        earlier,
         subagent: heading.header.subagent,
     };
     Some(WaitingPage { path, markdown: chapter::render(&Chapter { front, entries }).0, source })

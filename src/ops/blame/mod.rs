@@ -1,7 +1,6 @@
 //! The chapters in which an agent wrote a file, or some lines of it.
 
 mod line;
-mod path;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -11,11 +10,11 @@ use serde::Serialize;
 use similar::ChangeTag;
 
 use self::line::{Fit, Sought};
-use self::path::{Sameness, Target};
 use super::calls::{self, Call};
 use super::files::{self, Lines};
 use super::log::family_tree;
 use super::mention::{Mention, mention};
+use super::project_path::{Sameness, Target};
 use super::waiting;
 use crate::context::Context;
 use crate::conversation::Entry;

@@ -11,8 +11,9 @@ use super::search::in_stores;
 use crate::Environment;
 use crate::context::Observer;
 use crate::error::Result;
+use crate::import::waiting;
 use crate::logs::projects;
-use crate::search::{Found, Request};
+use crate::search::{Filter, Found, Request};
 use crate::store::Store;
 
 /// Each archive once. One that is listed and cannot be opened is a warning.
@@ -38,6 +39,21 @@ pub fn stores(environment: &Environment, observer: &dyn Observer) -> Result<Vec<
 pub fn search(stores: &[Store], request: &Request, observer: &Arc<dyn Observer>) -> Result<Found> {
     let open = |store: &Store| open(store.environment().clone(), Arc::clone(observer));
     in_stores(stores, &open, request, &|warning| observer.warn(warning))
+}
+
+/// For `log`, which reads only chapters.
+pub fn warn_of_waiting(store: &Store, filter: &Filter, observer: Arc<dyn Observer>) {
+    let has_admitted = || {
+        let cx = open(store.environment().clone(), Arc::clone(&observer));
+        !cx.is_ok_and(|cx| super::waiting::admitted(&cx, filter).is_empty())
+    };
+    if !waiting::file::all(store).is_empty() && has_admitted() {
+        observer.warn(&format!(
+            "the newest turns in {} are in no chapter yet, and were left out; \
+             `git chapters archive --everywhere` commits them",
+            store.project().worktree.display()
+        ));
+    }
 }
 
 /// As seen from a worktree that has the readable copies, so that the paths of hits open.

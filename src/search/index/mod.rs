@@ -29,7 +29,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::store::{Id, Store};
 
 /// Raise this whenever the schema, or the terms that a text gives, change.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
 const SCHEMA: &str = "
     CREATE TABLE state (value BLOB);
