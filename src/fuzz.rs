@@ -9,6 +9,7 @@ use crate::chapter::{parse, render};
 use crate::conversation::{Entry, Event};
 use crate::error::Result;
 use crate::hosts::{self, Host, Mark, Source};
+use crate::secrets::{Redactor, reveal};
 pub use crate::share::fuzz::pulled;
 
 /// A log that can be read resumes from a mark, and survives an export.
@@ -39,6 +40,14 @@ pub fn chapter(markdown: &str) {
     let Ok((chapter, _)) = parse(markdown) else { return };
     let (again, _) = parse(&render(&chapter).0).expect("a rendered chapter parses");
     assert_eq!(again, chapter);
+}
+
+/// What is redacted can be put back, and holds nothing more to find.
+pub fn secrets(original: &str) {
+    let (redactor, mut text) = (Redactor::default(), original.to_owned());
+    let secrets = redactor.redact(&mut text);
+    assert_eq!(reveal(&text, &secrets), original);
+    assert_eq!(redactor.find(&text), []);
 }
 
 /// Any text is a query, and any is a day or is refused as one.

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::extent::{line_after, line_before, quoted, skip_blanks, word};
+use super::extent::{after_margin, argument, line_after, line_before, quoted, skip_blanks, word};
 use super::names::{self, Promise};
 use super::randomness::is_readable;
 use super::values::{Writing, is_secret};
@@ -40,6 +40,14 @@ pub(super) fn find(text: &str, places: &[usize], hits: &mut Vec<Hit>) {
         let found = hits.len();
         Named { text, name, promise, hits }.find_value();
         from = hits[found..].iter().map(|hit| hit.range.end).fold(from, usize::max);
+    }
+    // curl's flag for cookies, which a browser's "Copy as cURL" puts far from the word `curl`.
+    for at in occurrences!(text, " -b ") {
+        let cookies = argument(text, at + " -b ".len());
+        if text[cookies.clone()].contains('=') {
+            Named { text, name: 0..0, promise: Promise::Cookies, hits }
+                .judge(cookies, Writing::Bare);
+        }
     }
 }
 
@@ -93,17 +101,19 @@ impl<'a> Named<'a> {
             self.setting(at + 1);
         } else if after(&["==", "::", ":?", ":+", "=~"]).is_some() {
             // A comparison, a path in code, or a shell's test of a variable.
-        } else if let Some(start) = after(&[":= ", "=> ", "=>'", "?= ", "<- ", "= ", "="]) {
+        } else if let Some(start) =
+            after(&[":= ", "=> ", "=>'", "?= ", "<- ", "string = ", "= ", "="])
+        {
             let start = start - usize::from(rest.starts_with("=>'"));
             let is_data = quoted(text, start).is_some();
             self.value(start, if is_data { Writing::Data } else { Writing::Bare });
         } else if let Some(start) = after(&[":** ", ":"]) {
             self.field(at, start);
-        } else if let Some(end) = after(&["</key>"]) {
-            // A property list.
-            let start = run_end(text, end, |byte| byte.is_ascii_whitespace());
-            if text[start..].starts_with("<string>") {
-                self.element(start + "<string>".len());
+        } else if let Some(end) = after(&["</key>", "</name>"]) {
+            // A property list, or a pair of elements.
+            let rest = &text[self.next_word(end)..];
+            if let Some(rest) = rest.strip_prefix("<string>").or(rest.strip_prefix("<value>")) {
+                self.element(text.len() - rest.len());
             }
         } else if let Some(start) = after(&[">"]) {
             self.element(start);
@@ -132,12 +142,28 @@ impl<'a> Named<'a> {
 
     /// `name: API_KEY, value: …` and `key="Password" value="…"`.
     fn paired_value(&self, from: usize) -> Option<usize> {
-        let is_between = |byte: &u8| b" \t\r\n,\"'\\".contains(byte);
-        let gap = self.text.as_bytes()[from..].iter().take(80).take_while(|it| is_between(it));
-        let rest = &self.text[from + gap.count()..];
-        let rest = rest.strip_prefix("value").or_else(|| rest.strip_prefix("Value"))?;
-        let rest = rest.trim_start_matches(['"', '\'', '\\']).strip_prefix([':', '='])?;
+        // Its type may stand between, as in a cloud's store of parameters.
+        let kind = self.next_field(from, "type").map(|start| argument(self.text, start));
+        self.next_field(kind.map_or(from, |kind| kind.end), "value")
+    }
+
+    /// Where the value of the next field starts, if that has this `name`.
+    fn next_field(&self, from: usize, name: &str) -> Option<usize> {
+        let (found, rest) = self.text[self.next_word(from)..].split_at_checked(name.len())?;
+        let rest = found.eq_ignore_ascii_case(name).then_some(rest)?;
+        let rest = rest.trim_start_matches(['"', '\'', '\\', ' ']).strip_prefix([':', '='])?;
         Some(skip_blanks(self.text, self.text.len() - rest.len()))
+    }
+
+    /// Past quotes, commas and the end of the line, also as a JSON string spells that.
+    fn next_word(&self, from: usize) -> usize {
+        let skip = |from, more: &[u8]| {
+            run_end(self.text, from, |byte| b" \t\r,\"'\\".contains(&byte) || more.contains(&byte))
+        };
+        let end = skip(from, b"");
+        let (before, rest) = self.text.split_at(end);
+        let ends_line = rest.starts_with('\n') || before.ends_with('\\') && rest.starts_with('n');
+        if ends_line { skip(after_margin(self.text, end + 1), b"\n") } else { end }
     }
 
     /// `NAME=value`, with no space.
@@ -164,10 +190,21 @@ impl<'a> Named<'a> {
         if self.name().eq_ignore_ascii_case("pass") && self.name() != "pass" {
             return;
         }
+        // `src/password.py:3:import os`, as grep prints it.
+        let number = run_end(text, colon + 1, |byte| byte.is_ascii_digit());
+        if self.name().contains('.') && number > colon + 1 && text[number..].starts_with(':') {
+            return;
+        }
         let first = word(text, start, "");
         // A type may come first: `API_KEY: &str = "…"`.
         if !first.is_empty() && text[first.end..].starts_with(" = ") {
             return self.value(first.end + " = ".len(), Writing::Bare);
+        }
+        // Or one of several words: `str | None`, `&'static str`.
+        let in_type = |byte: u8| byte.is_ascii_alphabetic() || b" |&'".contains(&byte);
+        let end = start + run_end(line_after(text, start, 40), 0, in_type);
+        if text[end..].starts_with("= \"") {
+            self.value(end + "= ".len(), Writing::Near);
         }
         // In YAML a word ends its line, where in code a comma would follow.
         let is_yaml_word = start > colon + 1
@@ -228,7 +265,8 @@ impl<'a> Named<'a> {
         let (mut is_linked, mut may_wander) = (true, false);
         for number in 0..8 {
             let next = line_after(text, start, 64).split(' ').next().unwrap_or_default();
-            if is_one_of(next.trim_end_matches(':'), LINKS) || matches!(next, "|" | ":" | "=") {
+            if is_one_of(next.trim_end_matches(':'), LINKS) || matches!(next, "|" | "│" | ":" | "=")
+            {
                 is_linked = true;
             } else if number == 0 && is_one_of(next, PREPOSITIONS) {
                 (is_linked, may_wander) = (false, true);
@@ -255,7 +293,8 @@ impl<'a> Named<'a> {
         if matches!(rest.trim_end(), "" | "\\" | "|" | "|-" | ">" | ">-") && rest.len() < 8 {
             return self.value_on_next_line(start + rest.len());
         }
-        if let Some(range) = quoted(text, start) {
+        let is_tripled = rest.starts_with("\"\"\"") || rest.starts_with("'''");
+        if let Some(range) = quoted(text, if is_tripled { start + 2 } else { start }) {
             return self
                 .judge(range, if writing == Writing::Bare { Writing::Quoted } else { writing });
         }
@@ -275,7 +314,7 @@ impl<'a> Named<'a> {
         let in_call = |byte: u8| byte.is_ascii_alphabetic() || b"_.:[]".contains(&byte);
         let call = &text[start..run_end(line_after(text, start, 40), 0, in_call) + start];
         let opening = start + call.len() + usize::from(text[start + call.len()..].starts_with('('));
-        if (call == "b" || opening > start + call.len() && call.len() >= 4)
+        if (matches!(call, "b" | "[") || opening > start + call.len() && call.len() >= 4)
             && let Some(range) = quoted(text, opening)
             && text[range.end..].starts_with(['"', '\''])
         {
@@ -293,8 +332,12 @@ impl<'a> Named<'a> {
     /// Where a formatter, a YAML block or a wrapped line put it.
     fn value_on_next_line(&mut self, line_end: usize) {
         let text = self.text;
-        let start = skip_blanks(text, (line_end + 1).min(text.len()));
-        let range = quoted(text, start).unwrap_or_else(|| word(text, start, ""));
+        // Else the line goes on, with a character that did not fit.
+        if !text[line_end..].starts_with('\n') {
+            return;
+        }
+        let start = after_margin(text, line_end + 1);
+        let range = argument(text, start);
         let is_alone = line_after(text, range.end, 8).trim_matches(['"', '\'', ',', ';', '\r']);
         let is_another = text[range.clone()].trim_end_matches('=').contains(['=', ':']);
         if is_alone.is_empty() && !is_another {

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::Hit;
-use super::extent::{line_after, quoted, skip_blanks, word};
+use super::extent::{argument, line_after, skip_blanks, word};
 use super::names::{self, Promise};
+use super::randomness::looks_random;
+use super::urls::SHORTEST_TOKEN;
 use super::values::{Writing, is_secret};
+use super::{Hit, run_end};
 
 /// How a flag holds its password.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,8 +77,17 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
 
 fn flag(text: &str, start: usize) -> Option<Range<usize>> {
     let rest = &text[start..];
+    // Short flags in one word, as in `curl -sSu`.
+    let several = &rest[..run_end(rest, 1, |byte| byte.is_ascii_alphabetic())];
     FLAGS.iter().find_map(|&(flags, form, programs)| {
-        let end = start + flags.iter().find(|flag| rest.starts_with(**flag))?.len();
+        let is_last_of_several = |flag: &str| {
+            matches!(form, Form::AfterUser(_)) && flag.len() == 2 && several.ends_with(&flag[1..])
+        };
+        let length = flags.iter().find_map(|flag| match rest.starts_with(flag) {
+            true => Some(flag.len()),
+            false => is_last_of_several(flag).then_some(several.len()),
+        });
+        let end = start + length?;
         let command = command_before(text, start);
         let mut earlier = command.split([' ', '\t', '/', '"', '\'', '`', '(']);
         let program = earlier.find(|word| programs.contains(word))?;
@@ -94,7 +105,14 @@ fn flag(text: &str, start: usize) -> Option<Range<usize>> {
                 || !text[value.clone()].bytes().all(|byte| byte.is_ascii_lowercase()))
             .then_some(value),
             Form::AfterUser(sign) => {
-                Some(value.start + text[value.clone()].find(sign)? + 1..value.end)
+                let user = text[value.clone()].split(sign).next()?;
+                let password = value.start + user.len() + 1..value.end;
+                // A key may be given as the user, with no password.
+                let is_key = user.len() >= SHORTEST_TOKEN && looks_random(user);
+                match password.is_empty() {
+                    true => is_key.then(|| value.start..value.start + user.len()),
+                    false => Some(password),
+                }
             }
             Form::Last => {
                 for _ in 0..if text[start..end].contains('n') { 1 } else { 2 } {
@@ -128,10 +146,6 @@ fn reads_secret(command: &str) -> bool {
     let is_filter = ["grep ", "rg ", "jq ", "sed ", "awk "].iter().any(|it| command.contains(it));
     READERS.iter().any(|reader| command.contains(reader))
         || !is_filter && names::first(command).is_some()
-}
-
-pub(super) fn argument(text: &str, start: usize) -> Range<usize> {
-    quoted(text, start).unwrap_or_else(|| word(text, start, ""))
 }
 
 /// Where the argument after `argument` starts.

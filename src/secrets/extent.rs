@@ -35,6 +35,21 @@ pub(super) fn line_after(text: &str, at: usize, length: usize) -> &str {
     &near[..memchr::memchr(b'\n', near.as_bytes()).unwrap_or(near.len())]
 }
 
+/// Where the text of the line at `line` starts: after its number, or the sign that a diff gives it.
+pub(super) fn after_margin(text: &str, line: usize) -> usize {
+    const GAPS: [char; 3] = [' ', '\t', '→'];
+    let start = skip_blanks(text, line);
+    let first = line_after(text, start, LOOK_BACK).split(GAPS).next().unwrap_or_default();
+    let rest = &text[start + first.len()..];
+    let is_number = |it: &str| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_digit());
+    // As grep numbers them: `8:`, `app.yaml-8-`.
+    let number = first.strip_suffix([':', '-']).and_then(|it| it.rsplit([':', '-']).next());
+    let is_margin = start == line && matches!(first, "+" | "-")
+        || is_number(first) && rest.starts_with(['\t', '→'])
+        || number.is_some_and(is_number);
+    if is_margin { text.len() - rest.trim_start_matches(GAPS).len() } else { start }
+}
+
 /// What is inside the quotes that open at `start`. They close as they opened: `"`, `\"` or `\\\"`.
 pub(super) fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
     let escapes = text[start..].bytes().take(8).take_while(|&byte| byte == b'\\').count();
@@ -57,6 +72,10 @@ pub(super) fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
     } else {
         rest
     })
+}
+
+pub(super) fn argument(text: &str, start: usize) -> Range<usize> {
+    quoted(text, start).unwrap_or_else(|| word(text, start, ""))
 }
 
 /// The word at `start`, less what belongs to the sentence, string, list or query around it.

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use self::Position::{AfterSlash, Argument, Parameter};
 use super::Hit;
-use super::commands::{after, argument};
-use super::extent::{line_after, quoted, skip_blanks, word};
+use super::commands::after;
+use super::extent::{argument, line_after, quoted, skip_blanks, word};
 use super::names::Promise;
 use super::openings::Openings;
 use super::values::{Writing, is_secret};
@@ -28,7 +28,7 @@ const PHRASES: &[(&str, Position)] = &[
     ("cargo login ", Argument(0)), ("ConvertTo-SecureString ", Argument(0)),
     ("ConvertTo-SecureString -String ", Argument(0)), ("getConnection(", Parameter(2)),
     ("generated for root@localhost: ", Argument(0)), ("mc alias set ", Argument(3)),
-    ("net user ", Argument(1)), ("NetworkCredential(", Parameter(1)),
+    ("net user ", Argument(1)), ("NetworkCredential(", Parameter(1)), ("oracle:thin:", AfterSlash),
     ("password\").fill(", Parameter(0)), ("password').fill(", Parameter(0)),
     ("sqlplus ", AfterSlash), ("vault login ", Argument(0)),
 ];
@@ -66,6 +66,6 @@ fn locate(text: &str, start: usize, position: Position) -> Option<Range<usize>> 
                 line[..comma].matches(')').count() <= line[..comma].matches('(').count();
             quoted(text, skip_blanks(text, start + comma + 1)).filter(|_| is_inside)
         }
-        AfterSlash => Some(word(text, start + line.split(' ').next()?.find('/')? + 1, "@")),
+        AfterSlash => Some(word(text, start + line.split([' ', '@']).next()?.find('/')? + 1, "@")),
     }
 }

@@ -91,12 +91,28 @@ fn a_name_gives_its_value_away() {
         "  x-api-key: §\n",
         "const API_KEY: &str = \"§\";",
         "env['AUTH_TOKEN'] = '§'",
+        "const API_KEY: &'static str = \"§\";",
+        "api_key: str | None = \"§\"",
+        "const apiKey string = \"§\"",
+        r#""X-Api-Key": ["§"]"#,
+        "│ API_KEY │ § │",
+        r#"{"Name": "/prod/API_KEY", "Type": "SecureString", "Value": "§"}"#,
+        "name  = \"api_key\"\n  type  = \"SecureString\"\n  value = \"§\"",
+        "<name>api.key</name>\n  <value>§</value>",
+        r#"API_KEY = """§""""#,
         "deploy --token § --now",
         "https://h.example/a?token=§&page=2",
         "//registry.example/:_authToken=§",
         "AccountName=a;AccountKey=§;Suffix=b",
         "my API key is §.",
         "- name: API_KEY\n  value: §\n",
+        "     7\t- name: API_KEY\n     8\t  value: §\n",
+        "     7→  \"name\": \"API_KEY\",\n     8→  \"value\": \"§\"",
+        "+  - name: API_KEY\n+    value: \"§\"",
+        "a.yaml:7:  - name: API_KEY\na.yaml-8-    value: §",
+        r#"{"stdout":"- name: API_KEY\n  value: §\n"}"#,
+        "     7\tconst apiKey =\n     8\t  \"§\";",
+        "     7\t<key>API_KEY</key>\n     8\t<string>§</string>",
         r#"{"name": "APP_SECRET_KEY", "value": "§"}"#,
     ] {
         assert_redacts(template, &token, "credential");
@@ -111,12 +127,18 @@ fn a_name_gives_its_value_away() {
             "login --password=§",
             "mysql -u app -p§ shop",
             "curl -u app:§ https://h.example",
+            "curl -sSu app:§ https://h.example",
+            "jdbc:oracle:thin:app/§@db:1521/shop",
             "the password is §, thanks",
         ] {
             assert_redacts(template, &password, "password");
         }
         assert_redacts("postgres://app:§@db:5432/shop", &password, "url-password");
+        assert_redacts(r"postgres:\/\/app:§@db\/shop", &password, "url-password");
+        assert_redacts("DSN=app:§@tcp(db:3306)/shop", &password, "url-password");
     }
+    assert_redacts("curl -u §: https://h.example", &token, "password");
+    assert_redacts("  -H 'accept: */*' \\\n  -b 'theme=midnight; sid=§' \\\n", &token, "cookie");
     assert_redacts("  DB_PASSWORD: §\n", "swordfish", "password");
     assert_redacts("passphrase = \"§\"", "seven tall green ladders", "password");
     assert_redacts("redis://:§@cache", "a@b#c9", "url-password");
@@ -373,7 +395,11 @@ fn code_and_stand_ins_stay() {
         "var(\"API_TOKEN\").expect(\"API_TOKEN: not set\");\ntx.send(\"shutdown\\n\")",
         "I expect the password: prompt to go\n\n## Assistant · 2026-03-14T09:00:01Z\n\nsend \"uptime\\r\"",
         "expect(user.password).toBe(hash); res.send(\"Welcome2024\")",
+        "src/password.py:3:import os\nlib/reset_password.rb:7:module Reset",
         "max_tokens: 4096, id-token: write",
+        "| Password: |     ✅ |",
+        "curl -u deploybot: https://h.example; git checkout -b retry=later",
+        "jdbc:oracle:thin:@db:1521/Shop2024Main",
         "task-runner-for-the-long-running-integration-suite sk-learn-compatible-estimator-interface",
         "url = \"?token=\" + token2 + \"&a=1\"",
         &format!("ghp_{}", "x".repeat(36)),

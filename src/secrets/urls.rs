@@ -1,17 +1,40 @@
 //! Credentials in URLs: `scheme://user:password@host`, and a token given as the user.
 
-use super::extent::{in_token, line_after};
+use super::extent::{in_token, line_after, line_before};
 use super::randomness::{is_readable, looks_random};
 use super::values::is_placeholder;
 use super::{Hit, run_end};
 
-const SHORTEST_TOKEN: usize = 20;
+pub(super) const SHORTEST_TOKEN: usize = 20;
 const LONGEST_CREDENTIALS: usize = 2048;
 
 pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
-    let mut separators = occurrences!(text, "://").peekable();
+    // Go's MySQL driver takes no scheme: `user:password@tcp(host)/db`.
+    for at in occurrences!(text, "@tcp(") {
+        let word = line_before(text, at).rsplit([' ', '"', '\'', '`']).next().unwrap_or_default();
+        if let Some((user, password)) = word.rsplit_once(':')
+            && password.len() >= 4
+            && !user.ends_with(password)
+            && !is_placeholder(password)
+        {
+            hits.push(Hit { kind: "url-password", range: at - password.len()..at });
+        }
+    }
+    after_schemes(text, occurrences!(text, "://"), "://".len(), hits);
+    // As PHP writes JSON.
+    after_schemes(text, occurrences!(text, r":\/\/"), r":\/\/".len(), hits);
+}
+
+/// `separators` are the places of `://`, which is `length` bytes long.
+fn after_schemes(
+    text: &str,
+    separators: impl Iterator<Item = usize>,
+    length: usize,
+    hits: &mut Vec<Hit>,
+) {
+    let mut separators = separators.peekable();
     while let Some(separator) = separators.next() {
-        let start = separator + "://".len();
+        let start = separator + length;
         // Right after a user's name, it is a password that opens with slashes.
         let user = text[start..].bytes().take(64).take_while(u8::is_ascii_alphanumeric).count();
         let next = separators.peek().filter(|next| **next != start + user);
