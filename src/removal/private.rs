@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::conversation::SessionKey;
+use crate::conversation::{Copied, Header, SessionKey};
 use crate::error::Result;
-use crate::store::record::Parent;
+use crate::logs::find;
+use crate::store::record::{Opening, Parent};
 use crate::store::{Lock, Store};
 
 const FILE: &str = "private.json";
@@ -47,6 +48,22 @@ impl Private {
             }
         }
         Ok(false)
+    }
+
+    /// How these sessions open, archived or not. A fork that names no parent opens alike.
+    pub fn openings(&self, store: &Store) -> Result<Vec<Opening>> {
+        let mut openings = Vec::new();
+        for session in &self.sessions {
+            let branches = store.branches_of(session)?;
+            openings
+                .extend(branches.iter().filter_map(|it| it.tip.record.chapter()?.opening.clone()));
+            if let Ok(Some(log)) = find::of_session(store, session)
+                && let Header { copied: Copied::Unmarked { opening }, started, .. } = log.header
+            {
+                openings.push(Opening { message: opening, started });
+            }
+        }
+        Ok(openings)
     }
 }
 

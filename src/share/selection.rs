@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::removal::family::{all_commits, origins, with_subagents};
 use crate::removal::private::Private;
 use crate::removal::{Removals, scan};
-use crate::store::record::{Parent, Record};
+use crate::store::record::{Opening, Parent, Record};
 use crate::store::refs::{self, Update};
 use crate::store::{Id, Refs, Store, differences};
 
@@ -88,13 +88,20 @@ pub fn withheld(
         }
         Ok(verdicts[session])
     };
-    let mut holders = HashSet::new();
+    let (openings, mut holders) = (private.openings(store)?, HashSet::new());
+    let may_be_fork = |own: &Opening| {
+        openings.iter().any(|it| it.message == own.message && it.started <= own.started)
+    };
     for commit in scan::between(store, git_dir, known, tips.values().copied())? {
         let is_private = match &commit.record {
             Record::Chapter(chapter) if !chapter.forgotten => {
-                // A fork whose parent is not archived holds its own copy of it.
+                // A fork holds its own copy of whatever its parent had not archived yet.
+                let origin = chapter.origin.as_ref().map(|origin| &origin.parent);
                 covers(&chapter.session)?
-                    || matches!(&chapter.awaits, Some(Parent::Session(parent)) if covers(parent)?)
+                    || match origin.or(chapter.awaits.as_ref()) {
+                        Some(Parent::Session(parent)) => covers(parent)?,
+                        _ => chapter.from == 1 && chapter.opening.as_ref().is_some_and(may_be_fork),
+                    }
             }
             Record::Notice(notice) => {
                 !removals.replaces(&notice.file.path) && covers(&notice.parent)?

@@ -61,6 +61,24 @@ fn a_private_session_stays_with_its_subagents_and_descendants() {
 }
 
 #[test]
+fn a_fork_does_not_take_a_private_sessions_unarchived_turns_along() {
+    for is_partly_pushed in [false, true] {
+        let remote = Remote::at_path();
+        let (machine, path) = (remote.machine(), "../home/.claude/projects/p/top.jsonl");
+        let log = Log::new(Host::ClaudeCode, "top").turn("Feed the geese", "Fed.");
+        if is_partly_pushed {
+            machine.archive(path, &log);
+            machine.ok(&["push"]);
+        }
+        let log = log.turn("Feed the okapi", "Fed.");
+        machine.ok(&["private", machine.write(path, log.to_string())]);
+        machine.archive("fork.jsonl", log.forked_as("fork").turn("Go on", "Yes."));
+        assert!(machine.ok(&["push", "fork"]).contains("Kept back 1 session"));
+        assert!(!remote.objects().contains("okapi"));
+    }
+}
+
+#[test]
 fn a_secret_leaves_earlier_chapters_and_their_names_before_a_push_and_is_revealed() {
     let remote = Remote::at_path();
     let (machine, other) = (remote.machine(), teammate(&remote));
