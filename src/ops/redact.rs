@@ -1,6 +1,6 @@
 //! Takes a value out of all that is archived.
 
-use super::removal;
+use super::{removal, waiting};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::removal::recovery::Recoverable;
@@ -16,6 +16,15 @@ pub fn redact(cx: &Context, value: Option<&str>, for_real: bool) -> Result<Redac
     if value.is_some_and(|value| value.trim().chars().count() < SHORTEST_VALUE) {
         return Err(Error::usage(format!("a value needs at least {SHORTEST_VALUE} characters"))
             .with_hint("give the whole secret"));
+    }
+    if let Some(value) = value
+        && let Some(part) = cx.redactor.find(value).iter().find(|hit| hit.range.len() < value.len())
+    {
+        cx.observer.warn(&format!(
+            "part of the value is a secret ({}), for which the archive holds a marker, so the whole \
+             may not be found; redact that part, and what stands around it, one at a time",
+            part.kind
+        ));
     }
     let plan = || {
         let values = match value {
@@ -41,5 +50,8 @@ pub fn redact(cx: &Context, value: Option<&str>, for_real: bool) -> Result<Redac
         }
         Redaction::plan(&cx.store, values, false)
     };
+    if !for_real {
+        waiting::warn_of(cx, |_| true);
+    }
     removal::remove(cx, for_real, plan, |plan, _| plan.begin(&cx.store))
 }

@@ -290,6 +290,14 @@ fn a_value_leaves_a_name_but_not_the_structure() {
 }
 
 #[test]
+fn a_value_of_which_a_part_was_caught_is_not_missed_in_silence() {
+    let (machine, url) =
+        (Sandbox::new(), ["postgres://app:Maple", "2040k@db.example/shop"].concat());
+    machine.archive("a.jsonl", Log::new(Host::Dsh, "one").turn(&format!("Use {url}"), "Noted."));
+    machine.run(&["redact", &url, "--yes"]).says("one at a time");
+}
+
+#[test]
 fn a_value_goes_however_a_title_spelt_it() {
     for value in ["tangerine", "tange**rine"] {
         let machine = Sandbox::new();

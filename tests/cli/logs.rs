@@ -358,7 +358,7 @@ fn commands_that_read_only_chapters_name_the_waiting_turns_that_matter() {
     assert_eq!(sandbox.run(&["blame", "b.rs"]).stderr, "");
     let commands =
         [&["blame", "a.rs"][..], &["log", "--commit", "HEAD"], &["export", "s", "--markdown"]];
-    for command in commands {
+    for command in commands.into_iter().chain([&["redact", "okapi"][..], &["forget", "s"]]) {
         sandbox.run(command).says("`git chapters archive s` commits them");
     }
     sandbox.ok(&["archive", "s"]);
