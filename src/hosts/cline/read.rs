@@ -47,6 +47,7 @@ struct Record {
     content: Value,
     ts: Value,
     model_info: Value,
+    metadata: Value,
 }
 
 #[derive(Default)]
@@ -75,6 +76,9 @@ impl Format for Chat {
         self.messages += 1;
         (sink.time, sink.is_from_parent) = (time::parse(&record.ts), self.is_subagent);
         match record.role.as_str() {
+            "user" if record.metadata["kind"] == "compaction_summary" => {
+                sink.say(Kind::Summary, blocks::parts(record.content));
+            }
             "user" => self.user(items(record.content), sink),
             "assistant" => {
                 sink.model(record.model_info["id"].as_str().unwrap_or_default());

@@ -112,3 +112,11 @@ fn a_task_is_whole_though_it_or_its_command_holds_a_tasks_tags() {
         assert_eq!(entries[0].parts, [Part::text(task)]);
     }
 }
+
+#[test]
+fn a_summary_is_not_the_users_words() {
+    let mut summary = message("user", &["Half done"]);
+    summary["metadata"] = json!({"kind": "compaction_summary"});
+    let document = json!({"sessionId": "s", "agent": "lead", "messages": [summary]});
+    assert_eq!(outline(&events_as_it_grows(&Cline, &[document])), ["Summary Half done"]);
+}
