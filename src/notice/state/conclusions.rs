@@ -17,23 +17,29 @@ pub fn items(
     events: &[(Place, Event)],
     shown: &[Place],
 ) -> Vec<Item> {
-    let mut worked = turns.iter().rev().filter_map(|turn| Some((turn, turn.last_step?)));
+    let mut worked = turns.iter().rev().flat_map(|turn| {
+        let last = turn.last_step.map(|place| (turn, place, turn.closing));
+        let earlier = turn.handed_off.iter().rev();
+        last.into_iter().chain(earlier.map(move |&(place, text)| (turn, place, Some(text))))
+    });
     // The newest stands under the last steps.
     worked.next();
-    let closed = worked.filter(|(turn, _)| turn.closing.is_some()).enumerate();
+    let closed =
+        worked.filter_map(|(turn, place, closing)| Some((turn, place, closing?))).enumerate();
     let first = turns.iter().find(|turn| !turn.asks_nothing()).map(|turn| turn.place);
-    let item = |(age, (turn, place)): (usize, (&Turn<'_>, Place))| {
+    let item = |(age, (turn, place, closing)): (usize, (&Turn<'_>, Place, &str))| {
         if age >= MOST && first != Some(turn.place) {
             return Item::citing("", place).counted_as("earlier reply");
         }
         let prompt = match &turn.said.attachments {
+            _ if turn.handed_off.first().is_some_and(|(own, _)| *own < place) => "a notice".into(),
             Some(attached) if turn.said.text.is_empty() => attached.what.clone(),
             _ => span(&turn.said.text, 12),
         };
         let item = Item::citing(format!("Agent, in reply to {prompt}"), place);
         let item = item.counted_as("earlier reply");
-        let text = reply_at(recent, place).or(turn.closing.map(str::to_owned));
-        let item = item.quoting(text.unwrap_or_default(), Keep::Reasons);
+        let text = reply_at(recent, place).unwrap_or(closing.to_owned());
+        let item = item.quoting(text, Keep::Reasons);
         // The first reply often lays out all the work.
         let item = if first == Some(turn.place) { item.claim(High, 8, 300) } else { item };
         match age {
@@ -43,7 +49,7 @@ pub fn items(
         }
     };
     let mut items: Vec<_> =
-        closed.filter(|(_, (_, place))| !shown.contains(place)).map(item).collect();
+        closed.filter(|(_, (_, place, _))| !shown.contains(place)).map(item).collect();
     if let Some((place, _)) = events.iter().rfind(|(_, event)| matches!(event, Event::Summary)) {
         let item = Item::citing("The host's newest summary, which a model wrote, is", *place);
         items.push(item.claim(Files, 0, 0));

@@ -13,12 +13,14 @@ pub struct Turn<'a> {
     pub last_step: Option<Place>,
     /// An excerpt of that step, if it is a reply.
     pub closing: Option<&'a str>,
+    /// The replies that closed it in sessions before the one of its last step.
+    pub handed_off: Vec<(Place, &'a str)>,
     pub changed_files: bool,
     pub stopped: Option<(Place, &'a str)>,
 }
 
 pub fn turns(events: &[(Place, Event)]) -> Vec<Turn<'_>> {
-    let mut turns = Vec::<Turn<'_>>::new();
+    let (mut turns, mut session) = (Vec::<Turn<'_>>::new(), None);
     for (place, event) in events {
         match (event, turns.last_mut()) {
             (Event::Prompt(said) | Event::Answer(said), _) => {
@@ -28,11 +30,16 @@ pub fn turns(events: &[(Place, Event)]) -> Vec<Turn<'_>> {
                     is_answer: matches!(event, Event::Answer(_)),
                     last_step: None,
                     closing: None,
+                    handed_off: Vec::new(),
                     changed_files: false,
                     stopped: None,
                 });
             }
+            (Event::NewSession, _) => session = Some(*place),
             (Event::Worked { closing }, Some(turn)) => {
+                // A notice is no prompt, so what a child does with it falls in its parent's turn.
+                let closed = turn.last_step.zip(turn.closing).filter(|_| turn.stopped.is_none());
+                turn.handed_off.extend(closed.filter(|(step, _)| Some(*step) < session));
                 (turn.last_step, turn.closing) = (Some(*place), closing.as_deref());
                 turn.stopped = None;
             }

@@ -98,3 +98,23 @@ fn a_headless_run_is_not_the_current_session_unless_it_carries_the_work_on() {
     let notice = run("script", "sdk-cli", "Write a commit message").says("session mine,").stdout;
     run("child", "sdk-cli", &notice).says("session child,");
 }
+
+#[test]
+fn a_childs_answer_to_its_notice_does_not_replace_its_parents_conclusion() {
+    let sandbox = Sandbox::new();
+    let hand_off =
+        |log: Log| sandbox.ok(&["continue", sandbox.write("../log.jsonl", log.to_string())]);
+    let notice =
+        hand_off(Log::new(Host::Codex, "s1").turn("Find the slow query", "It is in tax.py."));
+    let child = Log::new(Host::Codex, "s2").turn(&notice, "Ready.");
+    let notice = hand_off(child.turn("Write the release notes for the ledger", "Written."));
+    assert_in_order(
+        part(&notice, "Conclusions"),
+        &[
+            "in reply to a notice",
+            "> Ready.",
+            "in reply to `Find the slow query`",
+            "> It is in tax.py.",
+        ],
+    );
+}
