@@ -10,6 +10,11 @@ use crate::text::{counted, grouped};
 /// The percentage of the allowance that folding leaves to `## Where things stand`, if it wants it.
 const STATE_SHARE: usize = 65;
 
+const CRAMPED: &str =
+    "the list of chapters leaves little room to say where things stand; --fold makes room";
+const NO_ROOM: &str = "there was no room to say where things stand; a shorter note, fewer rules \
+                       or a larger window would make some";
+
 pub struct Notice {
     pub text: String,
     pub title: String,
@@ -17,8 +22,8 @@ pub struct Notice {
     pub id: Option<String>,
     /// The byte at which the handoff note begins.
     pub note_at: usize,
-    /// Folding would give `## Where things stand` much more room.
-    pub is_cramped: bool,
+    /// Set if `## Where things stand` is left out, or folding would give it much more room.
+    pub warning: Option<&'static str>,
     pub volumes: Vec<Volume>,
     pub budget: Budget,
 }
@@ -49,8 +54,9 @@ pub fn fit(draft: &Draft<'_>, limits: &Limits, counts: &mut LineCounts) -> Resul
     let roomy = capped.less(Cost { tokens: wanted, bytes: wanted * 4 });
     if whole.cost().fits(if limits.may_fold { roomy } else { allowed }) {
         let left = allowed.less(whole.cost()).tokens;
-        let is_cramped = left < wanted / 2 && unfolded.chapters.cost().tokens > wanted;
-        return Ok(Notice { is_cramped, ..unfolded.with_state(whole, capped) });
+        let is_cramped = left < wanted / 2 && unfolded.chapters.cost().tokens > wanted / 2;
+        let notice = unfolded.with_state(whole, capped);
+        return Ok(Notice { warning: is_cramped.then_some(CRAMPED).or(notice.warning), ..notice });
     }
     let folded = unfolded.fold(&whole, roomy);
     let short = folded.assemble(None);
@@ -97,8 +103,12 @@ impl Builder<'_> {
         let room = limit.less(bare.cost());
         let tokens = room.tokens.min(self.limits.state_tokens);
         let count = |text: &str| self.limits.tokenizer.count(text);
-        let block = self.draft.state.as_ref().and_then(|it| it.block(tokens, room.bytes, count));
-        if block.is_some() { self.assemble(block) } else { bare }
+        let state = self.draft.state.as_ref().filter(|it| it.wants(self.limits.state_tokens) > 0);
+        match state.map(|state| state.block(tokens, room.bytes, count)) {
+            None => bare,
+            Some(None) => Notice { warning: Some(NO_ROOM), ..bare },
+            Some(block) => self.assemble(block),
+        }
     }
 
     fn assemble(&self, state: Option<(String, usize)>) -> Notice {
@@ -141,7 +151,7 @@ impl Builder<'_> {
         };
         text.extend(id.as_deref().map(id::ending));
         let volumes = [&plans.volumes[..], &chapters.volumes].concat();
-        Notice { text, title: draft.title.clone(), id, note_at, is_cramped: false, volumes, budget }
+        Notice { text, title: draft.title.clone(), id, note_at, warning: None, volumes, budget }
     }
 }
 

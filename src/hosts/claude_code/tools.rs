@@ -59,6 +59,11 @@ impl Tools for ClaudeCode {
             return markup::inside(result, "tool_use_error")
                 .map(|text| Output { text, exit_code: None });
         }
+        if result.starts_with("<retrieval_status>") {
+            let head = result.split("<output>").next().unwrap_or(result);
+            let code = tools::word_after(head, "<exit_code>")?.parse().ok()?;
+            return Some(Output { text: result, exit_code: Some(code) });
+        }
         let rest = result.strip_prefix("Exit code ")?;
         let (code, text) = rest.split_once('\n').unwrap_or((rest, ""));
         Some(Output { text, exit_code: Some(code.parse().ok()?) })

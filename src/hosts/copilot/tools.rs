@@ -1,7 +1,8 @@
 //! What Copilot CLI's tools do.
 
 use super::Copilot;
-use crate::hosts::tools::{Names, Output, Tools};
+use crate::conversation::Entry;
+use crate::hosts::tools::{self, Action, Names, Output, Tools};
 
 impl Tools for Copilot {
     fn names(&self) -> Names {
@@ -12,6 +13,18 @@ impl Tools for Copilot {
             whole_texts: &["file_text"],
             commands: &["command"],
             ..Names::default()
+        }
+    }
+
+    fn actions(&self, tool: &str, call: &Entry, result: &str) -> Vec<Action> {
+        let last = result.lines().last().unwrap_or_default();
+        match tool {
+            "bash" if last.contains(" is still running after ") => {
+                tools::started(call, last, "<command with shellId: ")
+            }
+            "read_bash" if self.output(result).is_none() => Vec::new(),
+            "read_bash" | "stop_bash" => tools::ended(call, &["shellId"]),
+            _ => Vec::new(),
         }
     }
 

@@ -214,3 +214,13 @@ fn a_commits_subject_is_found_however_it_is_quoted() {
         assert!(commit_subjects(command).is_empty(), "{command}");
     }
 }
+
+#[test]
+fn a_command_that_copilot_stopped_waiting_for_is_a_job() {
+    let running = "Compiling\n<command with shellId: 4 is still running after 9 seconds.>";
+    let started = did("copilot", "bash", json!({"command": "make"}), running, false);
+    assert!(started.contains(&Action::Started { id: "4".into(), what: "make".into() }));
+    let after = |tool, result| did("copilot", tool, json!({"shellId": "4"}), result, false);
+    assert_eq!(after("read_bash", running), []);
+    assert_eq!(after("stop_bash", "Stopped"), [Action::Ended("4".into())]);
+}

@@ -51,6 +51,9 @@ pub fn line(
             }
             Action::Shell(command) if !command.contains("*** Begin Patch") => {
                 subjects.push(span(&command, size));
+                if let Some(piped) = wording::piped(&command, &output).filter(|_| ending == "ok") {
+                    ending = piped.to_owned();
+                }
                 if sort == Sort::Other && printed(&command).next().is_some() {
                     sort = Sort::Read;
                 }

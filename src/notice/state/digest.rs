@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::attachments::Attachments;
 use super::excerpt::{CUT, Keep, excerpt, sentences};
 use super::item::{Place, span};
-use super::shell::with_writes;
+use super::shell::{rewrites, with_writes};
 use super::source::Source;
 use super::wording;
 use crate::conversation::{Content, Entry, Kind, Part};
@@ -49,12 +49,16 @@ pub enum Event {
         change: Change,
         definitions: Vec<String>,
     },
+    /// A command changed files that it does not name plainly.
+    Rewrote,
     /// A test, build or lint command, at the place of its result.
     Check {
         command: String,
         ending: String,
         output: String,
         called: Place,
+        /// The job that it became, unless a call in its chapter saw that end.
+        job: Option<String>,
     },
     Started {
         id: String,
@@ -256,11 +260,15 @@ impl Builder<'_> {
                 if has_body { excerpt(&command, 200, Keep::BothEnds) } else { String::new() };
             self.events.push((place, Event::Commit { subject, command, called: places[call] }));
         }
-        if command.contains("pr create") || command.contains("mr create") {
+        let opens_request = command.contains("pr create") || command.contains("mr create");
+        if opens_request && !output.contains("already exists") {
             let is_request =
                 |word: &&str| word.contains("/pull/") || word.contains("/merge_requests/");
             let address = output.split_whitespace().rfind(is_request);
             self.events.extend(address.map(|it| (places[result], Event::PullRequest(it.into()))));
+        }
+        if rewrites(&command) {
+            self.push(call, Event::Rewrote);
         }
         if wording::is_check(&command) {
             self.checks.push(Check { command, call, result, job: None });
@@ -274,11 +282,20 @@ impl Builder<'_> {
         // A pipe hides a command's exit code.
         let has_failed = tools::failed(source.host(), &result)
             || output.lines().any(|line| wording::alarm(line) == 2);
+        // A call that stops a job succeeds, whatever the job would have found.
+        let is_later = source.results()[check.call] != Some(check.result);
+        let ending = match source.ending(&result) {
+            _ if check.job.is_some() => "still running".into(),
+            ending if ending != "ok" => ending,
+            _ if is_later && source.exit_code(&result).is_none() => "ended".into(),
+            ok => wording::piped(&check.command, &output).map_or(ok, str::to_owned),
+        };
         let event = Event::Check {
             command: excerpt(&check.command, 60, Keep::Opening),
-            ending: check.job.map_or_else(|| source.ending(&result), |_| "still running".into()),
+            ending,
             output: excerpt(&output, if has_failed { 300 } else { 80 }, Keep::Errors),
             called: source.places[check.call],
+            job: check.job,
         };
         self.push(check.result, event);
         Ok(())

@@ -14,7 +14,7 @@ use crate::store::record::{Location, Record};
 use crate::store::{Commit, Store};
 
 /// Raised whenever a chapter would be digested differently.
-const VERSION: u32 = 6;
+const VERSION: u32 = 7;
 
 /// The last steps and the conclusions come from chapters up to this size and number.
 const RECENT_BYTES: usize = 300_000;

@@ -14,6 +14,26 @@ pub fn printed(command: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Whether a shell command edits files in place, itself or through a script that it holds.
+pub fn rewrites(command: &str) -> bool {
+    const MARKS: &str =
+        "sed -i|sed -E -i|perl -i|perl -pi|perl -0pi|.write(|.write_text(|git apply ";
+    MARKS.split('|').any(|mark| command.contains(mark))
+}
+
+/// The lines of a command, without those of its here-documents.
+pub fn own_lines(command: &str) -> impl Iterator<Item = &str> {
+    let mut lines = command.lines();
+    std::iter::from_fn(move || {
+        let line = lines.next()?;
+        if let Some((_, rest)) = line.split_once("<<") {
+            let end = rest.trim_start_matches('-').split_whitespace().next().unwrap_or_default();
+            lines.find(|line| line.trim() == end.trim_matches(['"', '\'']));
+        }
+        Some(line)
+    })
+}
+
 /// `actions`, with an edit after each command that writes a here-document to a file.
 pub fn with_writes(actions: Vec<Action>) -> impl Iterator<Item = Action> {
     actions.into_iter().flat_map(|action| {

@@ -90,10 +90,16 @@ impl<'a> Source<'a> {
         texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
     }
 
+    /// The exit code that a result gives. Of several, one that is not 0.
+    pub fn exit_code(&self, result: &Entry) -> Option<i64> {
+        let own = result.texts().next().and_then(|it| tools::output(self.host(), it).exit_code);
+        let records = result.texts().filter_map(|text| tools::record(self.host(), text));
+        own.into_iter().chain(records.map(|(_, code)| code)).min_by_key(|code| *code == 0)
+    }
+
     /// How a call ended, in a word or two.
     pub fn ending(&self, result: &Entry) -> String {
-        let code = result.texts().next().and_then(|it| tools::output(self.host(), it).exit_code);
-        match code {
+        match self.exit_code(result) {
             Some(code) if code != 0 => format!("failed, exit code {code}"),
             _ if result.error => "failed".to_owned(),
             _ => "ok".to_owned(),

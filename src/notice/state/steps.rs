@@ -62,6 +62,7 @@ pub fn items(
                     let item = said("Agent").claim(by_age(age), age, 90);
                     items.push(match replies {
                         1 => item
+                            .counted_as("last reply")
                             .claim(LastSteps, 0, 150)
                             .claim(LastSteps, 4, 450)
                             .claim(High, 0, 1200),
@@ -72,6 +73,7 @@ pub fn items(
                 Kind::Report => {
                     let name = span(entry.label.as_deref().unwrap_or("subagent"), 20);
                     let item = said(&format!("Report of another agent, {name}"));
+                    let item = item.counted_as("agent report");
                     items.push(item.claim(by_age(age), age, 100).claim(Medium, age, 500));
                 }
                 // Its result opens the next chapter, which shows both.
@@ -151,12 +153,20 @@ fn with_text(mut item: Item, sort: Sort, age: usize, alike: usize, is_open: bool
 }
 
 fn last_check(place: Place, check: &Event, events: &[(Place, Event)]) -> Option<Item> {
-    let Event::Check { command, ending, output, called } = check else { return None };
-    let is_stale = events.iter().any(|(at, it)| at > called && matches!(it, Event::Changed { .. }));
+    let Event::Check { command, ending, output, called, job } = check else { return None };
+    let is_edit = |event: &Event| matches!(event, Event::Changed { .. } | Event::Rewrote);
+    let is_stale = events.iter().any(|(at, event)| at > called && is_edit(event));
     let when = if is_stale { "before later edits" } else { "with no edit since" };
-    let label = format!("The last test, build or lint, {when}: {} → {ending}", span(command, 60));
-    let item = Item { source: Some(("output", place)), ..Item::citing(label, *called) };
-    let item = item.quoting(output, Keep::Errors).counted_as("test result");
+    let label = format!("The last test, build or lint, {when}: {} →", span(command, 60));
+    let ends_job = |event: &Event| matches!(event, Event::Ended(id) if Some(id) == job.as_ref());
+    let item = match events.iter().find(|(at, event)| at > called && ends_job(event)) {
+        Some((end, _)) => Item::citing(format!("{label} ran in the background, and ended"), *end),
+        None => {
+            let item = Item::citing(format!("{label} {ending}"), *called);
+            Item { source: Some(("output", place)), ..item.quoting(output, Keep::Errors) }
+        }
+    };
+    let item = item.counted_as("test result");
     Some(item.claim(LastSteps, 1, 100).claim(High, 1, 300))
 }
 

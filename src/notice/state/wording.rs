@@ -1,6 +1,7 @@
 //! What a text is, judged by its words. These judgements only rank excerpts: a wrong one changes
 //! which text outlasts which, and never what an excerpt says.
 
+use super::shell::own_lines;
 use crate::tokens::{estimate, head};
 
 fn words(text: &str) -> Vec<String> {
@@ -82,6 +83,13 @@ pub fn alarm(line: &str) -> u8 {
     u8::from(names_a_line || holds(&spaced, " expected | assert| cannot | undefined "))
 }
 
+/// How a check ended whose exit code was 0, if that is only a pipe's and the output says otherwise.
+pub fn piped(command: &str, output: &str) -> Option<&'static str> {
+    let is_piped = command.contains(" | ") && !command.contains("pipefail") && is_check(command);
+    let alarms = |line: &str| alarm(line) > 0 && !line.contains(" 0 fail");
+    (is_piped && output.lines().any(alarms)).then_some("may have failed behind a pipe")
+}
+
 /// A slash command, or a shell command that the user ran with `!`.
 pub fn is_command(prompt: &str) -> bool {
     let name = prompt.split_whitespace().next().unwrap_or_default();
@@ -129,9 +137,7 @@ pub fn is_check(command: &str) -> bool {
     let is_job = |word: &str| {
         word.split([':', '-', '_', '.']).any(|part| among(JOBS, part.trim_end_matches('s')))
     };
-    // What follows `<<` is the text of a file.
-    let command = command.split("<<").next().unwrap_or_default();
-    command.split(['\n', ';', '&', '|', '(']).any(|simple| {
+    own_lines(command).flat_map(|line| line.split([';', '&', '|', '('])).any(|simple| {
         let is_prefix = |word: &&str| {
             word.contains('=')
                 || among("time timeout env nice", word)

@@ -74,12 +74,7 @@ pub fn notice(
     let mut counts = cx.store.read_cache(&cache).unwrap_or_default();
     let notice = notice::fit(&draft, &limits, &mut counts);
     cx.store.write_cache(&cache, &counts);
-    if notice.as_ref().is_ok_and(|notice| notice.is_cramped) {
-        cx.observer.warn(
-            "the list of chapters leaves little room to say where things stand; --fold makes room",
-        );
-    }
-    notice
+    notice.inspect(|notice| notice.warning.into_iter().for_each(|it| cx.observer.warn(it)))
 }
 
 fn with_copies<'a>(

@@ -1,5 +1,6 @@
 //! `## Where things stand`, and what else a handoff tells the next agent.
 
+mod commands;
 mod handoffs;
 mod hosts;
 mod property;
@@ -281,4 +282,30 @@ fn a_redacted_value_leaves_a_committed_notice_even_where_an_excerpt_cut_it() {
     assert!(notice.contains("zanzibar") && notice.contains(" […]`"), "{notice}");
     sandbox.ok(&["redact", &value, "--yes"]);
     assert!(!sandbox.objects().contains("zanzibarzanzibar"));
+}
+
+#[test]
+fn a_block_that_the_chapters_crowd_out_is_warned_of() {
+    let (sandbox, mut log) = (Sandbox::new(), Log::new(Host::Codex, "s1"));
+    for n in 0..14 {
+        log = log.turn(&format!("Port module {n}. {}", "Keep its tests. ".repeat(60)), "Ported.");
+        sandbox.archive("../s1.jsonl", &log);
+    }
+    let note = "word ".repeat(600);
+    let small = ["continue", "s1", "--window", "16k", "--system-tokens", "9k", "--note", &note];
+    sandbox.run(&small).exits(0).says("--fold makes room");
+}
+
+#[test]
+fn a_block_that_a_note_crowds_out_is_warned_of() {
+    let sandbox = Sandbox::new();
+    sandbox.archive("../s1.jsonl", Log::new(Host::Codex, "s1").turn("Port the ledger", "Ported."));
+    let with_note = |words: usize| {
+        let note = "word ".repeat(words);
+        sandbox.run(&["continue", "s1", "--window=16k", "--system-tokens=9k", "--note", &note])
+    };
+    let fitting = (1000..1800).step_by(40).map(with_note).take_while(|run| !run.stdout.is_empty());
+    let last = fitting.last().unwrap();
+    assert!(!last.stdout.contains("## Where things stand"), "{}", last.stdout);
+    last.says("no room to say where things stand");
 }
