@@ -156,7 +156,7 @@ impl Records {
                     continue;
                 }
                 [b'\n', ..] => self.newlines += 1,
-                [b' ' | b'\t' | b'\r' | b',', ..] => {}
+                [byte, ..] if byte.is_ascii_whitespace() || *byte == b',' => {}
                 // Files that were joined each bring their byte-order mark.
                 [0xef, 0xbb, 0xbf, ..] => self.at += 2,
                 [0, ..] => warn_once(&mut self.warned, HOLE, self.newlines + 1, events),

@@ -189,3 +189,12 @@ fn a_file_that_is_no_log_is_named_with_the_cause() {
     assert!(opening(folder.path()).unwrap_err().to_string().contains("is a folder"));
     assert_eq!(opening(saved(b"junk\n{\"cut\n{\"a\":1}").path()).unwrap(), [json!({"a": 1})]);
 }
+
+#[test]
+fn a_line_of_any_one_byte_is_got_past() {
+    for byte in 0..=u8::MAX {
+        let file = saved(&[b"{\"a\":1}\n", &[byte][..], b"\n{\"b\":2}\n"].concat());
+        let texts = Vec::from_iter(scan(file.path(), |text, _| text.to_owned()).take(4));
+        assert_eq!(texts.last().unwrap(), "{\"b\":2}", "{byte}");
+    }
+}
