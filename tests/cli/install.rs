@@ -82,6 +82,15 @@ fn what_the_user_changed_in_the_meantime_outlasts_uninstall() {
 }
 
 #[test]
+fn a_file_that_was_committed_in_the_meantime_outlasts_uninstall() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["install", "copilot"]);
+    sandbox.git(&["add", "--force", ".github"]);
+    assert!(sandbox.ok(&["uninstall"]).contains("is committed, so it stays"));
+    assert_eq!(sandbox.git(&["diff"]), "");
+}
+
+#[test]
 fn what_opencode_fetched_for_the_plugin_goes_with_it_unless_something_else_needs_it() {
     for (own, stays) in [(None, false), (Some(".opencode/plugins/mine.js"), true)] {
         let sandbox = Sandbox::new();
@@ -141,6 +150,27 @@ fn linked_and_private_settings_stay_so() {
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
 
+#[cfg(unix)]
+#[test]
+fn files_behind_a_linked_folder_are_known_by_where_they_are() {
+    use std::os::unix::fs::symlink;
+
+    let sandbox = Sandbox::new();
+    sandbox.write("agents/settings.json", "{}\n");
+    symlink("agents", sandbox.project.join(".gemini")).unwrap();
+    sandbox.git(&["add", "agents", ".gemini"]);
+    sandbox.git(&["commit", "-q", "-m", "Start"]);
+    sandbox.run(&["install", "gemini"]).exits(1).says("--tracked");
+    assert_eq!(sandbox.git(&["status", "-suall"]), "");
+    sandbox.ok(&["uninstall"]);
+
+    sandbox.git(&["worktree", "add", "-q", "../linked"]);
+    fs::create_dir(sandbox.project.join(".claude")).unwrap();
+    symlink(sandbox.project.join(".claude"), sandbox.root.join("linked/.claude")).unwrap();
+    sandbox.ok(&["install", "claude-code"]);
+    sandbox.ok(&["uninstall"]);
+}
+
 #[test]
 fn a_new_worktree_gets_its_hooks_from_git_until_the_last_agent_is_uninstalled() {
     let sandbox = Sandbox::new();
@@ -168,6 +198,17 @@ fn an_agent_that_reads_no_settings_above_gets_them_in_its_subfolder() {
     assert_eq!(sandbox.git(&["status", "-suall"]), status);
     sandbox.ok(&["uninstall"]);
     assert!(!sandbox.project.join("pages/[slug]/.gemini").exists());
+}
+
+#[test]
+fn the_files_stay_hidden_when_the_project_has_moved() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["install", "gemini"]);
+    fs::rename(&sandbox.project, sandbox.root.join("moved")).unwrap();
+    fs::create_dir(&sandbox.project).unwrap();
+    sandbox.ok(&["-C", "../moved", "doctor"]);
+    sandbox.ok(&["-C", "../moved", "install", "gemini"]);
+    assert_eq!(sandbox.git(&["-C", "../moved", "status", "-suall"]), "");
 }
 
 #[test]

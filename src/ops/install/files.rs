@@ -50,6 +50,13 @@ pub fn empty_folder_above(path: &Path) -> Option<PathBuf> {
     fs::read_dir(folder).ok()?.next().is_none().then(|| folder.to_owned())
 }
 
+/// Where `path` really is, if a folder between `top` and it is a link. git does not follow those.
+pub fn past_links(top: &Path, path: &Path) -> Option<PathBuf> {
+    let mut folders = path.ancestors().skip(1).take_while(|it| it.starts_with(top) && *it != top);
+    let link = folders.find(|folder| folder.is_symlink())?;
+    Some(dunce::canonicalize(link).ok()?.join(path.strip_prefix(link).ok()?))
+}
+
 /// `path` from the top of the innermost of `worktrees` that holds it.
 pub fn below_top<'a>(worktrees: &[PathBuf], path: &'a Path) -> Option<&'a Path> {
     let insides = worktrees.iter().filter_map(|top| path.strip_prefix(top).ok());

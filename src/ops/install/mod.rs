@@ -122,11 +122,12 @@ fn archive_logs(cx: &Context, hosts: &[&'static dyn Host]) -> Option<Archived> {
 pub fn uninstall(cx: &Context, host: Option<&str>, dry_run: bool) -> Result<Vec<Installation>> {
     let uninstall = |host| {
         let mut plan = Plan::new(&cx.store, &cx.environment, host)?;
-        plan.uninstall()?;
+        let stays = |path: PathBuf| format!("{} is committed, so it stays.", path.display());
+        let advice = plan.uninstall()?.into_iter().map(stays).collect();
         if !dry_run {
             plan.carry_out(false)?;
         }
-        Ok(report(plan))
+        Ok(Installation { advice, ..report(plan) })
     };
     named_or(host, |host| is_installed(&cx.store, host))?.into_iter().map(uninstall).collect()
 }

@@ -78,14 +78,19 @@ impl<'a> Plan<'a> {
         self.exclude(true)
     }
 
-    pub fn uninstall(&mut self) -> Result<()> {
+    /// Gives the files that `install` made and that stay, having been committed since.
+    pub fn uninstall(&mut self) -> Result<Vec<PathBuf>> {
+        let mut committed = Vec::new();
         for (worktree, edit) in self.edits(&self.store.project().worktrees())? {
             // What a team committed is not this machine's to take out.
             let theirs = || {
-                !self.receipt.files.contains_key(&edit.path)
+                self.receipt.files.get(&edit.path).is_none_or(|undo| undo.created)
                     && git::is_tracked(self.environment, &worktree, &edit.path)
             };
-            if edit.shared || !edit.path.exists() || theirs() {
+            if edit.shared || !edit.path.exists() {
+                continue;
+            } else if theirs() {
+                committed.extend(self.receipt.files.contains_key(&edit.path).then_some(edit.path));
                 continue;
             }
             let undone = files::read(&edit.path).and_then(|before| {
@@ -99,7 +104,7 @@ impl<'a> Plan<'a> {
         if !others.any(|host| is_installed(self.store, host)) {
             self.post_checkout(false);
         }
-        self.exclude(false)
+        self.exclude(false).map(|()| committed)
     }
 
     /// The receipt is written first and removed last, so an interrupted run can be undone.
@@ -139,7 +144,8 @@ impl<'a> Plan<'a> {
             for folder in below.filter(|folder| folder.is_dir()) {
                 own.extend(self.host.subfolder_edits(&self.target(&folder))?);
             }
-            for edit in own {
+            for mut edit in own {
+                edit.path = files::past_links(worktree, &edit.path).unwrap_or(edit.path);
                 if edits.iter().all(|(_, other)| other.path != edit.path) {
                     edits.push((worktree.clone(), edit));
                 }
@@ -153,6 +159,13 @@ impl<'a> Plan<'a> {
         let before = files::read(&path)?;
         let after = edit.apply(before.as_deref()).map_err(|cause| unmergeable(&path, &cause))?;
         if after == before {
+            // The receipt knows a file by its path, which changes when the project is moved.
+            if let Some(text) = after.filter(|_| !self.receipt.files.contains_key(&path))
+                && self.undone(edit, Some(&text))?.is_none()
+                && !is_off_limits()
+            {
+                self.receipt.files.insert(path, Undo::between(None, &text));
+            }
             return Ok(());
         }
         if before.is_some() && is_off_limits() {
