@@ -23,6 +23,7 @@ pub struct Filter {
 impl Filter {
     pub fn at_start(store: &Store, Log { host, header, source, .. }: &Log) -> Result<Self> {
         let owner = Owner::new(store)?;
+        header.directory.iter().for_each(|start| owner.remember(start));
         let Some(start) = header.directory.as_ref().filter(|start| !owner.holds(start)) else {
             return Ok(Self::default());
         };
@@ -42,7 +43,9 @@ impl Filter {
         for event in std::mem::take(events) {
             match event {
                 Event::Moved(to) => {
-                    let is_away = self.is_elsewhere(&Owner::new(store)?, &to);
+                    let owner = Owner::new(store)?;
+                    owner.remember(&to);
+                    let is_away = self.is_elsewhere(&owner, &to);
                     if is_away && !self.is_away {
                         events.extend(leaving(&to));
                     }
@@ -60,6 +63,9 @@ impl Filter {
     fn is_elsewhere(&self, owner: &Owner, directory: &Path) -> bool {
         match &self.outside {
             None => !owner.holds(directory),
+            Some(start) if owner.encloses(start) => {
+                !owner.holds(directory) && !directory.starts_with(start)
+            }
             Some(start) => {
                 owner.is_other_project(directory)
                     && !directory.starts_with(start)
@@ -71,8 +77,10 @@ impl Filter {
 
 /// The chapter is shared, so only the warning names the other project.
 fn leaving(directory: &Path) -> [Event; 3] {
-    let remark =
-        Entry::remark("moved", "The session went on in another project, which has that part.");
+    let remark = Entry::remark(
+        "moved",
+        "The session went on elsewhere, and that part is not in this archive.",
+    );
     [Event::TurnEnd(Outcome::Completed), remark.into(), part_left_out("moved to", directory)]
 }
 
@@ -80,7 +88,10 @@ fn leaving(directory: &Path) -> [Event; 3] {
 fn part_left_out(how: &str, directory: &Path) -> Event {
     let remedy = match directory.exists() {
         true => "`git chapters archive` there takes it, given this session's id",
-        false => "that folder is gone, so only the agent's log has it",
+        false => {
+            "that folder is gone; if it was this project's, make it again, delete \
+             .git/chapters/cache and archive once more"
+        }
     };
     Event::Warning(format!("it {how} {}, and that part is left out; {remedy}", directory.display()))
 }

@@ -45,7 +45,9 @@ impl<'a> Owner<'a> {
         let Some(directory) = resolved(directory) else { return Claim::Unrelated };
         match self.path_above(&directory) {
             _ if self.is_other_project(&directory) => Claim::Unrelated,
-            Some(top) if is_vacant(&directory) => self.claim_inside(&directory, top, checkout),
+            Some(top) if self.is_vacant(&directory, top) => {
+                self.claim_inside(&directory, top, checkout)
+            }
             None if !directory.exists() => self.claim_outside(&directory, checkout),
             // Another repository had this folder before.
             Some(_) if self.has_remote(checkout) == Some(false) && !self.has_commit(checkout) => {
@@ -61,9 +63,26 @@ impl<'a> Owner<'a> {
     /// Whether `directory` is in this project, or was, to go by its path alone.
     pub fn holds(&self, directory: &Path) -> bool {
         let Some(real) = resolved(directory) else { return false };
-        let was_ours = |top| self.claim_inside(&real, top, &Checkout::default()) == Claim::Ours;
-        self.path_above(&real).is_some_and(|top| !is_vacant(&real) || was_ours(top))
+        let was_ours = |top| {
+            registry::has_folder(self.store, &real)
+                || self.claim_inside(&real, top, &Checkout::default()) == Claim::Ours
+        };
+        self.path_above(&real).is_some_and(|top| !self.is_vacant(&real, top) || was_ours(top))
             && !self.is_other_project(directory)
+    }
+
+    /// Notes a subfolder that is ours now, so that a log reads the same once that is gone.
+    pub fn remember(&self, directory: &Path) {
+        let is_new = |real: &PathBuf| {
+            real.exists() && !self.paths.contains(real) && !registry::has_folder(self.store, real)
+        };
+        if let Some(real) = resolved(directory).filter(is_new)
+            && self.store.exists()
+            && self.holds(&real)
+        {
+            // A sandbox may let the store be read only, and archiving would then fail by itself.
+            registry::add_folder(self.store, &real).ok();
+        }
     }
 
     /// Whether `directory` is in another repository, or is served by another archive.
@@ -76,6 +95,12 @@ impl<'a> Owner<'a> {
             directory.exists()
                 || self.path_above(&directory).is_some_and(|ours| top.starts_with(ours))
         })
+    }
+
+    /// Whether `directory` is under one of our paths, and in no other project that is still there.
+    pub fn encloses(&self, directory: &Path) -> bool {
+        resolved(directory).is_some_and(|real| self.path_above(&real).is_some())
+            && !self.is_other_project(directory)
     }
 
     fn path_above(&self, directory: &Path) -> Option<&PathBuf> {
@@ -141,6 +166,17 @@ impl<'a> Owner<'a> {
         commit.and_then(|commit| self.ask(&["cat-file", "-t", commit])).is_some()
     }
 
+    /// Gone, or a submodule that `git submodule deinit` has emptied.
+    fn is_vacant(&self, folder: &Path, top: &Path) -> bool {
+        let is_submodule = || {
+            let inside = format!("./{}", folder.strip_prefix(top).unwrap_or(folder).display());
+            self.ask(&["ls-files", "--stage", "--", &inside])
+                .is_some_and(|entry| entry.starts_with("160000"))
+        };
+        let is_empty = folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        !folder.exists() || is_empty && is_submodule()
+    }
+
     fn has_tracked(&self, folder: &str) -> bool {
         let last = self.ask(&["rev-list", "-1", "--all", "--", &format!("./{folder}/*")]);
         last.is_some_and(|commit| !commit.is_empty())
@@ -175,11 +211,6 @@ impl<'a> Owner<'a> {
 fn is_among_worktrees(inside: &str) -> bool {
     let mut steps = inside.split(['/', '\\']).take(if inside.starts_with('.') { 2 } else { 1 });
     steps.any(|step| step.trim_start_matches('.') == "worktrees")
-}
-
-/// Gone, or empty as `git submodule deinit` leaves it.
-fn is_vacant(folder: &Path) -> bool {
-    !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
 }
 
 fn is_project(folder: &Path) -> bool {

@@ -4,11 +4,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::Log;
+use crate::chapter::names;
 use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::hosts::Source;
@@ -76,6 +77,21 @@ pub fn add(store: &Store, _lock: &Lock, logs: &[(&Log, bool)]) -> Result<()> {
 /// The top of every worktree that the project had at a time when something was archived.
 pub(super) fn paths(store: &Store) -> Result<BTreeSet<PathBuf>> {
     Ok(store.read_local(PATHS)?.unwrap_or_default())
+}
+
+/// Whether a session was read while `folder` was there, and was this project's.
+pub(super) fn has_folder(store: &Store, folder: &Path) -> bool {
+    store.local_path(&folder_file(folder)).exists()
+}
+
+/// Each has a file of its own, so this needs no lock.
+pub(super) fn add_folder(store: &Store, folder: &Path) -> Result<()> {
+    store.write_local(&folder_file(folder), &true)
+}
+
+fn folder_file(folder: &Path) -> String {
+    let plain = PathBuf::from_iter(folder.components());
+    format!("folders/{}", &names::sha256(plain.as_os_str().as_encoded_bytes())[..16])
 }
 
 fn table(store: &Store) -> Result<String> {

@@ -154,11 +154,34 @@ fn each_project_gets_its_own_part_of_a_session_that_moved() {
 fn a_nested_repository_that_is_gone_or_emptied_is_only_named() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.project.join("emptied")).unwrap();
+    let submodule = format!("160000,{},emptied", "1".repeat(40));
+    sandbox.git(&["update-index", "--add", "--cacheinfo", &submodule]);
     for id in ["emptied", "moved-out"] {
         session_in(&sandbox, &sandbox.project.join(id), id, "main");
     }
     sandbox.run(&["archive", "--all"]).exits(0).says("archive emptied`").says("archive moved-out`");
     assert_eq!(sandbox.json(&["status"])["sessions"], 0);
+}
+
+#[test]
+fn a_new_subfolder_is_ours_while_it_is_empty_and_once_it_is_gone() {
+    let sandbox = Sandbox::new();
+    let (top, scratch) = (&sandbox.project, sandbox.project.join("scratch"));
+    fs::create_dir(&scratch).unwrap();
+    session_in(&sandbox, &scratch, "inside", "main");
+    let log = log_in(top, "s").turn("Here.", "One.");
+    let before = log.to_string();
+    let after = &log.turn("There.", "Two.").to_string()[before.len()..];
+    let moved = json!({"type": "relocated", "sessionId": "s", "relocatedCwd": scratch});
+    let back = json!({"type": "relocated", "sessionId": "s", "relocatedCwd": top});
+    file_under(&sandbox, top, "s", format!("{before}{moved}\n{after}{back}\n"));
+    assert_eq!(ids(&sandbox.json(&["archive", "--all"])), ["inside", "s"]);
+
+    fs::remove_dir(&scratch).unwrap();
+    fs::remove_dir_all(top.join(".git/chapters/cache")).unwrap();
+    sandbox.ok(&["archive", "--all"]);
+    assert_eq!(sandbox.json(&["status"])["diverged"], json!([]));
+    assert_eq!(said(&sandbox, "s"), ["Here.", "One.", "There.", "Two."]);
 }
 
 #[test]
@@ -220,6 +243,18 @@ fn a_move_into_a_nested_repository_stays_out_once_that_is_gone() {
     sandbox.run(&["archive", "--all"]).exits(0).says("other, and that part is left out");
     assert_eq!(said(&sandbox, "nested"), ["Here.", "One."]);
     assert_eq!(said(&sandbox, "worktree"), ["Here.", "One.", "There.", "Two."]);
+}
+
+#[test]
+fn a_move_out_of_the_project_stays_out_though_the_first_folder_is_gone() {
+    let sandbox = Sandbox::new();
+    let log = log_in(&sandbox.project.join("scratch"), "s").turn("Here.", "One.");
+    let before = log.to_string();
+    let after = &log.turn("There.", "Two.").to_string()[before.len()..];
+    let to = sandbox.root.join("diary");
+    let moved = json!({"type": "relocated", "sessionId": "s", "relocatedCwd": to});
+    sandbox.archive("s.jsonl", format!("{before}{moved}\n{after}"));
+    assert_eq!(said(&sandbox, "s"), ["Here.", "One."]);
 }
 
 #[test]
