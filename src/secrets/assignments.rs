@@ -5,12 +5,15 @@ use std::ops::Range;
 
 use super::extent::{after_margin, argument, line_after, line_before, quoted, skip_blanks, word};
 use super::names::{self, Promise};
-use super::randomness::is_readable;
+use super::randomness::{is_readable, looks_random};
 use super::values::{Writing, is_secret};
 use super::words::{is_one_of, words};
 use super::{Hit, run_end};
 
 const SCHEMES: &[&str] = &["bearer", "basic", "token", "bot", "apikey", "key", "negotiate", "ntlm"];
+
+/// The value of such a field of a form is its label.
+const CONTROLS: &[&str] = &["button", "checkbox", "radio", "reset", "submit"];
 
 /// What may stand between a name and its value in a sentence: `password for staging is`.
 #[rustfmt::skip]
@@ -144,6 +147,7 @@ impl<'a> Named<'a> {
     fn paired_value(&self, from: usize) -> Option<usize> {
         // Its type may stand between, as in a cloud's store of parameters.
         let kind = self.next_field(from, "type").map(|start| argument(self.text, start));
+        let kind = kind.filter(|kind| !is_one_of(&self.text[kind.clone()], CONTROLS));
         self.next_field(kind.map_or(from, |kind| kind.end), "value")
     }
 
@@ -193,6 +197,11 @@ impl<'a> Named<'a> {
         // `src/password.py:3:import os`, as grep prints it.
         let number = run_end(text, colon + 1, |byte| byte.is_ascii_digit());
         if self.name().contains('.') && number > colon + 1 && text[number..].starts_with(':') {
+            // The line of a file that holds nothing but the secret.
+            let line = word(text, number + 1, "");
+            if line_after(text, line.end, 8).trim().is_empty() {
+                self.judge(line, Writing::Near);
+            }
             return;
         }
         let first = word(text, start, "");
@@ -317,6 +326,8 @@ impl<'a> Named<'a> {
         if (matches!(call, "b" | "[") || opening > start + call.len() && call.len() >= 4)
             && let Some(range) = quoted(text, opening)
             && text[range.end..].starts_with(['"', '\''])
+            // A list may as well be one of names.
+            && (call != "[" || looks_random(&text[range.clone()]))
         {
             return self.judge(range, Writing::Near);
         }

@@ -80,9 +80,8 @@ fn flag(text: &str, start: usize) -> Option<Range<usize>> {
     // Short flags in one word, as in `curl -sSu`.
     let several = &rest[..run_end(rest, 1, |byte| byte.is_ascii_alphabetic())];
     FLAGS.iter().find_map(|&(flags, form, programs)| {
-        let is_last_of_several = |flag: &str| {
-            matches!(form, Form::AfterUser(_)) && flag.len() == 2 && several.ends_with(&flag[1..])
-        };
+        let is_last_of_several =
+            |flag: &str| programs == ["curl"] && flag.len() == 2 && several.ends_with(&flag[1..]);
         let length = flags.iter().find_map(|flag| match rest.starts_with(flag) {
             true => Some(flag.len()),
             false => is_last_of_several(flag).then_some(several.len()),

@@ -1,6 +1,6 @@
 //! Passwords that a script types at a prompt, with expect's `send` or pexpect's `sendline`.
 
-use super::extent::{quoted, skip_blanks};
+use super::extent::{line_after, quoted, skip_blanks};
 use super::names::{self, Promise};
 use super::values::{Writing, is_secret};
 use super::words::is_one_of;
@@ -11,6 +11,8 @@ const LOOK_BACK: usize = 400;
 
 /// Scripts leave out the first letter, which may be a capital.
 const PROMPTS: &[&str] = &["assword", "assphrase", "asscode"];
+
+const FLAGS: &[&str] = &["-s ", "-h ", "-i ", "-- "];
 
 const ENTER: &[&str] = &["\\r", "\\n", "\\015", "\\012", "\\x0d", "\\x0D", "\\x0a", "\\x0A"];
 
@@ -64,7 +66,8 @@ fn argument_of(text: &str, at: usize) -> Option<(usize, bool)> {
         return Some((start + usize::from(is_bytes), *call == "sendline("));
     }
     let mut rest = rest.strip_prefix("send ")?;
-    while let Some(flag) = ["-s ", "-h ", "-i ", "-- "].iter().find(|it| rest.starts_with(**it)) {
+    for _ in FLAGS {
+        let Some(flag) = FLAGS.iter().find(|it| rest.starts_with(**it)) else { break };
         rest = &rest[flag.len()..];
         if *flag == "-i " {
             let in_process = |c: char| c.is_alphanumeric() || "$_:()".contains(c);
@@ -106,6 +109,11 @@ fn is_wait(text: &str, at: usize) -> bool {
     let (before, end) = (&text[..at], at + "expect".len());
     if !text[end..].starts_with('(') {
         return text[end..].starts_with([' ', '\t', '_', '{', '"', '\\']);
+    }
+    // Whatever the call looks like, this is a prompt.
+    let mut quotes = line_after(text, end, 80).split(['"', '\'', '/']).skip(1).step_by(2);
+    if quotes.any(|it| it.trim_end().ends_with("assword:")) {
+        return true;
     }
     let is_method = before.ends_with(['.', '>']);
     if is_method { !before.ends_with(").") } else { quoted(text, end + 1).is_some() }

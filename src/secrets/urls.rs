@@ -14,6 +14,7 @@ pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
         let word = line_before(text, at).rsplit([' ', '"', '\'', '`']).next().unwrap_or_default();
         if let Some((user, password)) = word.rsplit_once(':')
             && password.len() >= 4
+            && !password.starts_with("//")
             && !user.ends_with(password)
             && !is_placeholder(password)
         {
