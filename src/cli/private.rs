@@ -26,7 +26,7 @@ impl Private {
         ui.present(&marked, || {
             let session = one_line(&marked.session);
             match marked {
-                Marked { private: false, .. } => format!("{session} goes with the next push.\n"),
+                Marked { private: false, .. } => format!("{session} goes with the next push, unless it shares turns with a private session.\n"),
                 Marked { already_pushed: false, .. } => format!("{session} stays on this machine.\n"),
                 Marked { .. } => format!(
                     "From now on {session} stays on this machine. What was already pushed is still \

@@ -62,6 +62,6 @@ fn unpushed(
     let private = private.iter().map(|id| one_line(id));
     let by_others = "Removed by someone else (`git chapters recover SESSION` gets it back here)";
     waiting
-        + &section("Private, or continuing a private session", private)
+        + &section("Private, or sharing turns with a private session", private)
         + &section(by_others, recoverable.iter().map(removed))
 }

@@ -129,8 +129,9 @@ fn removal(Applied { by, forgotten, sessions, recoverable_until }: &Applied) -> 
 fn kept_back(private: &BTreeSet<String>) -> Option<String> {
     let names = listed(&Vec::from_iter(private), 10, |name| one_line(name));
     let sessions = counted(private.len(), "session");
-    (!private.is_empty())
-        .then(|| format!("Kept back {sessions}, private or continuing a private one:{names}\n"))
+    (!private.is_empty()).then(|| {
+        format!("Kept back {sessions}, private or sharing turns with a private one:{names}\n")
+    })
 }
 
 fn listing(preview: &Preview) -> String {

@@ -1,5 +1,6 @@
 //! What the fuzz target for pulled data calls.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::time::Duration;
 
@@ -38,6 +39,12 @@ pub fn pulled(input: &str) {
         [&remote, &local].map(|store| format!("{}/objects\n", store.git_dir().display()));
     fs::write(quarantine.git_dir().join("objects/info/alternates"), borrowed.concat())
         .expect("room");
+    let loose_files = || {
+        let entries = fs::read_dir(&local.project().folder).expect("the folder of copies");
+        let files = entries.flatten().map(|entry| entry.path()).filter(|path| !path.is_dir());
+        BTreeSet::from_iter(files)
+    };
+    let our_own = loose_files();
     let pull = || {
         let source = local.seen_through(&quarantine).expect("it was just made");
         let local = local.reopened();
@@ -49,6 +56,7 @@ pub fn pulled(input: &str) {
         shared_refs(&local).expect("adopted refs can be read")
     };
     assert_eq!(pull(), pull());
+    assert_eq!(loose_files(), our_own, "a file was planted");
 
     let local = local.reopened();
     for branch in local.branches().expect("adopted branches can be read") {
@@ -56,9 +64,6 @@ pub fn pulled(input: &str) {
     }
     for file in local.stored_files().expect("adopted commits can be read") {
         local.blob(file.blob).expect("adopted files are there");
-    }
-    for entry in fs::read_dir(&local.project().folder).expect("the folder of copies").flatten() {
-        assert!(entry.file_type().is_ok_and(|kind| kind.is_dir()), "{entry:?} was planted");
     }
 }
 

@@ -97,10 +97,13 @@ pub fn withheld(
             Record::Chapter(chapter) if !chapter.forgotten => {
                 // A fork holds its own copy of whatever its parent had not archived yet.
                 let origin = chapter.origin.as_ref().map(|origin| &origin.parent);
+                // It hangs under its nearest archived relative, which may not be its parent.
+                let is_first = chapter.from == 1 || origin.is_some();
                 covers(&chapter.session)?
+                    || is_first && chapter.opening.as_ref().is_some_and(may_be_fork)
                     || match origin.or(chapter.awaits.as_ref()) {
                         Some(Parent::Session(parent)) => covers(parent)?,
-                        _ => chapter.from == 1 && chapter.opening.as_ref().is_some_and(may_be_fork),
+                        _ => false,
                     }
             }
             Record::Notice(notice) => {

@@ -79,6 +79,20 @@ fn a_fork_does_not_take_a_private_sessions_unarchived_turns_along() {
 }
 
 #[test]
+fn a_fork_of_a_private_fork_stays_though_it_hangs_under_a_shared_session() {
+    let remote = Remote::at_path();
+    let (machine, path) = (remote.machine(), "../home/.claude/projects/p/middle.jsonl");
+    let log = Log::new(Host::ClaudeCode, "top").turn("Feed the geese", "Fed.");
+    machine.archive("top.jsonl", &log);
+    machine.ok(&["push"]);
+    let log = log.forked_as("middle").turn("Feed the okapi", "Fed.");
+    machine.ok(&["private", machine.write(path, log.to_string())]);
+    machine.archive("fork.jsonl", log.forked_as("fork").turn("Go on", "Yes."));
+    assert!(machine.ok(&["push", "fork"]).contains("Kept back 1 session"));
+    assert!(!remote.objects().contains("okapi"));
+}
+
+#[test]
 fn a_secret_leaves_earlier_chapters_and_their_names_before_a_push_and_is_revealed() {
     let remote = Remote::at_path();
     let (machine, other) = (remote.machine(), teammate(&remote));
