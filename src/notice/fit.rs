@@ -100,7 +100,9 @@ impl Builder<'_> {
 
     /// Gives `## Where things stand` what the other blocks leave of `limit`.
     fn with_state(&self, bare: Notice, limit: Cost) -> Notice {
-        let room = limit.less(bare.cost());
+        // What is over a hook's cap anyway is given as a file, which has no cap.
+        let bytes = if bare.text.len() > limit.bytes { usize::MAX } else { limit.bytes };
+        let room = Cost { bytes, ..limit }.less(bare.cost());
         let tokens = room.tokens.min(self.limits.state_tokens);
         let count = |text: &str| self.limits.tokenizer.count(text);
         let state = self.draft.state.as_ref().filter(|it| it.wants(self.limits.state_tokens) > 0);

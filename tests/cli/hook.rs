@@ -331,7 +331,8 @@ fn context_above_the_cap_is_folded_or_else_cited() {
     sandbox.ok(&["continue", "s1", "--note", &note]);
     let pointer = parent.clear().unwrap();
     assert!(pointer.contains("10,000") && pointer.len() < 1_000, "{pointer}");
-    assert!(sandbox.read(cited_paths(&pointer)[0]).contains(&note));
+    let whole = sandbox.read(cited_paths(&pointer)[0]);
+    assert!(whole.contains(&note) && whole.contains("## Where things stand"), "{whole}");
 }
 
 #[test]
