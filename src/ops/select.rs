@@ -109,7 +109,11 @@ pub fn tip_of(cx: &Context, session: &Session) -> Result<Commit> {
         format!("\n  {}@{name}  {}  {}  {title}", session.name(), day(tip.time), tip.author)
     };
     let choices: String = all.iter().map(describe).collect();
-    Err(Error::usage(format!("{} has diverged, and its branches end in:{choices}", session.key))
+    let fault = match &session.branch {
+        Some(name) if branches.is_empty() => format!("has no branch {name:?}"),
+        _ => "has diverged".to_owned(),
+    };
+    Err(Error::usage(format!("{} {fault}, and its branches end in:{choices}", session.key))
         .with_hint("name one of them"))
 }
 

@@ -130,6 +130,7 @@ fn a_changed_log_is_reported_and_both_versions_are_kept() {
     assert!(sandbox.archive("s1.jsonl", &log).is_empty(), "a stored version writes nothing");
 
     fs::remove_file(sandbox.project.join("s1.jsonl")).unwrap();
+    sandbox.run(&["export", "s1@none"]).exits(2).says("has no branch \"none\"");
     let choices = sandbox.run(&["export", "s1"]).exits(2).says("has diverged").stderr;
     let lines = choices.split_whitespace().filter(|word| word.starts_with("s1@"));
     assert_eq!(lines.filter(|line| sandbox.ok(&["export", line]).contains("Written.")).count(), 1);

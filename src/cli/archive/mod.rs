@@ -60,8 +60,10 @@ impl ArchiveLogs {
         let archived = ops::archive(&ui.open()?, &self.names, self.all, &options)?;
         ui.present(&archived, || listing(&archived))?;
         // After the list, which would push it off the screen.
-        let remedy =
-            if self.unfinished { "" } else { "; --unfinished takes a turn that is still open" };
+        let remedy = match (self.unfinished, &options.ranges) {
+            (false, None) => "; --unfinished takes a turn that is still open",
+            _ => "",
+        };
         for session in &archived.sessions {
             if let Some(left) = &session.left {
                 ui.console.say(&format!("{}: left {left}{remedy}", session.key));
