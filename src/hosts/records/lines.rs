@@ -72,13 +72,14 @@ impl Lines {
         // Offsets in text that was transcoded are not the file's, so it is read from its start.
         let mut opening = Vec::new();
         let is_torn = is_tear(bytes.by_ref().take(3).read_to_end(&mut opening))?;
-        let is_transcoded = encoding_rs::Encoding::for_bom(&opening).is_some();
+        let is_transcoded = offset == 0 && encoding_rs::Encoding::for_bom(&opening).is_some();
         if is_transcoded {
             starts = Starts::default();
         }
         starts.borrow_mut().push_front((offset, 0));
-        let text = crate::input::decoder(io::Cursor::new(opening).chain(bytes));
-        let input = BufReader::with_capacity(1 << 15, Box::new(text) as Box<dyn Read>);
+        bytes = Box::new(io::Cursor::new(opening).chain(bytes));
+        let text = if is_transcoded { Box::new(crate::input::decoder(bytes)) } else { bytes };
+        let input = BufReader::with_capacity(1 << 15, text);
         let is_plain = !is_compressed && !is_transcoded;
         Ok(Self { path: path.to_owned(), input, file, is_plain, starts, decoded: 0, is_torn })
     }

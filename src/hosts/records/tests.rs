@@ -198,3 +198,10 @@ fn a_line_of_any_one_byte_is_got_past() {
         assert_eq!(texts.last().unwrap(), "{\"b\":2}", "{byte}");
     }
 }
+
+#[test]
+fn damage_that_looks_like_a_byte_order_mark_reads_the_same_on_resuming() {
+    let bytes = b"{\"a\":1}\xff\xfe\n{\"b\":2}\n";
+    let whole = read(bytes);
+    assert_eq!(read_from(bytes, whole.positions[0]).unwrap().texts, whole.texts[1..]);
+}
