@@ -154,8 +154,11 @@ impl<F: Format> Reader for FileReader<F> {
     }
 
     fn mark(&self) -> Option<Mark> {
-        let format =
-            self.session.format.state().filter(|_| self.can_resume && !self.records.was_torn)?;
+        let format = self
+            .session
+            .format
+            .state()
+            .filter(|_| self.can_resume && !self.records.is_within_damage())?;
         let state = serde_json::to_string(&(format, &self.session.tracker)).ok()?;
         Some(Mark { position: self.records.position(), state })
     }

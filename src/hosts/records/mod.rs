@@ -54,7 +54,7 @@ pub struct Records {
     unchecked: Option<usize>,
     warned: Vec<&'static str>,
     /// The last piece was a torn record, and a whole one follows on its line.
-    pub was_torn: bool,
+    was_torn: bool,
     ended: bool,
 }
 
@@ -88,6 +88,11 @@ impl Records {
 
     pub fn position(&self) -> Position {
         self.position
+    }
+
+    /// Within damage, what comes next depends on more than the position.
+    pub fn is_within_damage(&self) -> bool {
+        self.was_torn || self.at < self.broken_until
     }
 
     /// The line on which the last record began.
@@ -160,7 +165,9 @@ impl Records {
                 // Files that were joined each bring their byte-order mark.
                 [0xef, 0xbb, 0xbf, ..] => self.at += 2,
                 [0, ..] => warn_once(&mut self.warned, HOLE, self.newlines + 1, events),
-                [b'[', rest @ ..] if matches!(rest.trim_ascii_start(), [] | [b'{', ..]) => {
+                [b'[', rest @ ..]
+                    if matches!(first_line(rest).trim_ascii_start(), [] | [b'{', ..]) =>
+                {
                     self.in_array = true
                 }
                 [b']', ..] if self.in_array => self.in_array = false,

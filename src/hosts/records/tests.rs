@@ -205,3 +205,16 @@ fn damage_that_looks_like_a_byte_order_mark_reads_the_same_on_resuming() {
     let whole = read(bytes);
     assert_eq!(read_from(bytes, whole.positions[0]).unwrap().texts, whole.texts[1..]);
 }
+
+#[test]
+fn damage_over_several_lines_reads_the_same_from_any_place_outside_it() {
+    for log in ["{\"a\":[\n{\"b\"\n:1}}\n{\"c\":2}\n", "{\"a\":\n\n\nx\n[\n9\n{\"c\":2}\n"] {
+        let (file, whole) = (saved(log.as_bytes()), read(log).texts);
+        let mut records = Records::open(file.path(), Position::default()).unwrap();
+        for done in 1..=whole.len() {
+            records.next(&mut Vec::new()).unwrap();
+            let rest = read_from(log.as_bytes(), records.position()).unwrap().texts;
+            assert!(records.is_within_damage() || rest == whole[done..], "{log:?} {rest:?}");
+        }
+    }
+}
