@@ -156,7 +156,14 @@ pub fn on_machine(
 fn claim(owner: &Owner, host: &dyn Host, header: &Header, source: &Source) -> Result<Claim> {
     let claim = header.directory.as_deref().map(|start| owner.claim(start, &header.checkout));
     let is_ours = claim == Some(Claim::Ours) || moves::came_here(owner, host, header, source)?;
-    Ok(if is_ours { Claim::Ours } else { claim.unwrap_or(Claim::Unrelated) })
+    if !is_ours {
+        return Ok(claim.unwrap_or(Claim::Unrelated));
+    }
+    // A copy may keep an old time of writing, and is then as new as its making.
+    let written =
+        source.path.metadata().ok().and_then(|it| it.created().ok().max(it.modified().ok()));
+    let is_earlier = written.is_some_and(|at| owner.is_of_earlier_repository(&header.checkout, at));
+    Ok(if is_earlier { Claim::Doubtful } else { Claim::Ours })
 }
 
 fn is_elsewhere(owner: &Owner, row: &Registered) -> bool {

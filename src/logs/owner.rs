@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use super::registry;
 use crate::chapter::names::FOLDER;
@@ -16,6 +17,9 @@ use crate::store::git::Git;
 /// So many repositories have these branches that they tell nothing.
 const COMMON_BRANCHES: [&str; 8] =
     ["", "HEAD", "main", "master", "develop", "dev", "trunk", "gh-pages"];
+
+/// The clocks of two file systems may differ.
+const CLOCK_SLACK: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Claim {
@@ -58,6 +62,24 @@ impl<'a> Owner<'a> {
             Some(_) => Claim::Doubtful,
             None => Claim::Unrelated,
         }
+    }
+
+    /// Whether a log that was last `written` then is of a repository that had our folder before:
+    /// it names a branch, and ours was begun later, from nothing.
+    pub fn is_of_earlier_repository(&self, checkout: &Checkout, written: SystemTime) -> bool {
+        let repository = self.store.project().repository.as_ref();
+        let Some(begun) = repository.and_then(|it| it.metadata().ok()?.created().ok()) else {
+            return false;
+        };
+        let has_older_commit = || {
+            let seconds = begun.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+            let before = format!("--min-age={}", seconds.saturating_sub(CLOCK_SLACK).as_secs());
+            self.ask(&["rev-list", "-1", "--all", &before]).is_some_and(|it| !it.is_empty())
+        };
+        checkout.branch.as_deref().is_some_and(|branch| !["", "HEAD"].contains(&branch))
+            && begun.duration_since(written).is_ok_and(|gap| gap > CLOCK_SLACK)
+            && !has_older_commit()
+            && self.has_remote(checkout) != Some(true)
     }
 
     /// Whether `directory` is in this project, or was, to go by its path alone.
@@ -224,4 +246,38 @@ fn resolved(path: &Path) -> Option<PathBuf> {
     let resolve =
         |start: &Path| Some(dunce::canonicalize(start).ok()?.join(path.strip_prefix(start).ok()?));
     path.ancestors().filter(|start| start.is_absolute()).find_map(resolve)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+    use crate::Environment;
+
+    #[test]
+    fn a_log_on_a_branch_from_before_a_new_repository_is_anothers() {
+        let scratch = tempfile::tempdir().unwrap();
+        let variables =
+            [("HOME", scratch.path().into()), ("PATH", std::env::var_os("PATH").unwrap())];
+        let git = |arguments: &str| {
+            let mut git = Command::new("git");
+            git.env_clear()
+                .envs(variables.clone())
+                .env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
+            let git = git.current_dir(&scratch).args(arguments.split(' '));
+            assert!(git.status().unwrap().success());
+        };
+        git("init -q -b main");
+        let store = Store::open(&Environment::new(scratch.path(), variables.clone())).unwrap();
+        let is_anothers = |branch: &str, hours: u64| {
+            let checkout = Checkout { branch: Some(branch.into()), ..Checkout::default() };
+            let written = SystemTime::now() - Duration::from_hours(hours);
+            Owner::new(&store).unwrap().is_of_earlier_repository(&checkout, written)
+        };
+        assert_eq!(is_anothers("main", 1), scratch.path().metadata().unwrap().created().is_ok());
+        assert!(!is_anothers("main", 0) && !is_anothers("HEAD", 1));
+        git("-c user.name=A -c user.email=a@example.com commit -q --allow-empty -m Cloned");
+        assert!(!is_anothers("main", 1));
+    }
 }
