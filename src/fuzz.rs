@@ -69,7 +69,8 @@ pub fn query(text: &str) {
         };
     }
     crate::search::day(text).ok();
-    let filter = crate::search::Filter { prompts: text.len() % 4 == 0, ..Default::default() };
+    let filter =
+        crate::search::Filter { prompts: text.len().is_multiple_of(4), ..Default::default() };
     let request = crate::search::Request { query: text.into(), regex: false, filter, limit: 3 };
     ARCHIVE.with(|(_, store)| {
         let archive = crate::search::Searched { store, waiting: Vec::new() };
