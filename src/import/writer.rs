@@ -14,7 +14,7 @@ use crate::chapter::label::Label;
 use crate::chapter::names::{self, display_path};
 use crate::chapter::{self, Chapter, FrontMatter};
 use crate::context::Context;
-use crate::conversation::{Copied, Entry, Facts, Kind, SessionKey, Step};
+use crate::conversation::{Entry, Facts, Kind, SessionKey, Step};
 use crate::error::Result;
 use crate::rules;
 use crate::store::record::{ChapterRecord, Depth, Earlier, Opening, Origin, Parent, Record};
@@ -206,11 +206,7 @@ impl<'a> ChapterWriter<'a> {
             subagent: header.subagent,
             forgotten: Default::default(),
             origin: self.origin.take(),
-            opening: if let Copied::Unmarked { opening } = &header.copied {
-                Some(Opening { message: opening.clone(), started: header.started })
-            } else {
-                None
-            },
+            opening: Opening::of(header),
             awaits: self.awaits.clone(),
             facts: Facts::clone(&last.facts),
             earlier,

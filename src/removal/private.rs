@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::conversation::{Copied, Header, SessionKey};
+use crate::conversation::SessionKey;
 use crate::error::Result;
 use crate::logs::find;
 use crate::store::record::{Opening, Parent};
@@ -57,10 +57,8 @@ impl Private {
             let branches = store.branches_of(session)?;
             openings
                 .extend(branches.iter().filter_map(|it| it.tip.record.chapter()?.opening.clone()));
-            if let Ok(Some(log)) = find::of_session(store, session)
-                && let Header { copied: Copied::Unmarked { opening }, started, .. } = log.header
-            {
-                openings.push(Opening { message: opening, started });
+            if let Ok(Some(log)) = find::of_session(store, session) {
+                openings.extend(Opening::of(&log.header));
             }
         }
         Ok(openings)

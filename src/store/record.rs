@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Id;
-use crate::conversation::{Facts, SessionKey, Step, Verdict};
+use crate::conversation::{Copied, Facts, Header, SessionKey, Step, Verdict};
 use crate::text::day;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -119,6 +119,13 @@ pub struct Opening {
     /// When the session began, which tells a fork from its parent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub started: Option<Timestamp>,
+}
+
+impl Opening {
+    pub fn of(header: &Header) -> Option<Self> {
+        let Copied::Unmarked { opening } = &header.copied else { return None };
+        Some(Self { message: opening.clone(), started: header.started })
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
