@@ -63,7 +63,7 @@ impl Filter {
     fn is_elsewhere(&self, owner: &Owner, directory: &Path) -> bool {
         match &self.outside {
             None => !owner.holds(directory),
-            Some(start) if owner.encloses(start) => {
+            Some(start) if owner.enclosed(start).is_some() => {
                 !owner.holds(directory) && !directory.starts_with(start)
             }
             Some(start) => {

@@ -84,13 +84,11 @@ impl<'a> Owner<'a> {
 
     /// Whether `directory` is in this project, or was, to go by its path alone.
     pub fn holds(&self, directory: &Path) -> bool {
-        let Some(real) = resolved(directory) else { return false };
-        let was_ours = |top| {
-            registry::has_folder(self.store, &real)
+        self.enclosed(directory).is_some_and(|(real, top)| {
+            !self.is_vacant(&real, top)
+                || registry::has_folder(self.store, &real)
                 || self.claim_inside(&real, top, &Checkout::default()) == Claim::Ours
-        };
-        self.path_above(&real).is_some_and(|top| !self.is_vacant(&real, top) || was_ours(top))
-            && !self.is_other_project(directory)
+        })
     }
 
     /// Notes a subfolder that is ours now, so that a log reads the same once that is gone.
@@ -119,10 +117,12 @@ impl<'a> Owner<'a> {
         })
     }
 
-    /// Whether `directory` is under one of our paths, and in no other project that is still there.
-    pub fn encloses(&self, directory: &Path) -> bool {
-        resolved(directory).is_some_and(|real| self.path_above(&real).is_some())
-            && !self.is_other_project(directory)
+    /// Where `directory` really is, and the one of our paths that it is under. `None` also if it
+    /// is in another project that is still there.
+    pub fn enclosed(&self, directory: &Path) -> Option<(PathBuf, &PathBuf)> {
+        let real = resolved(directory)?;
+        let top = self.path_above(&real)?;
+        (!self.is_other_project(directory)).then_some((real, top))
     }
 
     fn path_above(&self, directory: &Path) -> Option<&PathBuf> {
