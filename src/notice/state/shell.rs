@@ -23,15 +23,32 @@ pub fn rewrites(command: &str) -> bool {
 
 /// The lines of a command, without those of its here-documents.
 pub fn own_lines(command: &str) -> impl Iterator<Item = &str> {
+    with_documents(command).map(|(line, _)| line)
+}
+
+/// A here-document, and the simple command that it is given to.
+struct Document<'a> {
+    simple: &'a str,
+    lines: Vec<&'a str>,
+}
+
+fn with_documents(command: &str) -> impl Iterator<Item = (&str, Option<Document<'_>>)> {
     let mut lines = command.lines();
     std::iter::from_fn(move || {
         let line = lines.next()?;
-        if let Some((_, rest)) = line.split_once("<<") {
-            let end = rest.trim_start_matches('-').split_whitespace().next().unwrap_or_default();
-            lines.find(|line| line.trim() == end.trim_matches(['"', '\'']));
-        }
-        Some(line)
+        let simple = line.split([';', '&', '|']).find(|it| it.contains("<<"));
+        let document = simple.and_then(|simple| {
+            let end = word_after(simple, "<<")?;
+            let lines = lines.by_ref().take_while(|line| line.trim() != end).collect();
+            Some(Document { simple, lines })
+        });
+        Some((line, document))
     })
+}
+
+fn word_after<'a>(simple: &'a str, mark: &str) -> Option<&'a str> {
+    let word = simple.rsplit_once(mark)?.1.split_whitespace().next()?;
+    Some(word.trim_start_matches('-').trim_matches(['"', '\'']))
 }
 
 /// `actions`, with an edit after each command that writes a here-document to a file.
@@ -44,21 +61,18 @@ pub fn with_writes(actions: Vec<Action>) -> impl Iterator<Item = Action> {
 }
 
 fn written(command: &str) -> Vec<Edit> {
-    let (mut lines, mut edits) = (command.lines(), Vec::new());
-    while let Some(line) = lines.next() {
-        let Some(simple) = line.split([';', '&', '|']).find(|it| it.contains("<<")) else {
-            continue;
-        };
-        let word_after = |mark: &str| {
-            let word = simple.rsplit_once(mark)?.1.split_whitespace().next()?;
-            Some(word.trim_start_matches('-').trim_matches(['"', '\'']))
-        };
-        let Some(end) = word_after("<<") else { continue };
-        let new = Vec::from_iter(lines.by_ref().take_while(|line| line.trim() != end)).join("\n");
-        let path = word_after(">").filter(|path| !path.contains('$') && !path.starts_with("/dev/"));
+    let mut edits = Vec::new();
+    for Document { simple, lines } in with_documents(command).filter_map(|(_, it)| it) {
+        let path = word_after(simple, ">")
+            .filter(|path| !path.contains('$') && !path.starts_with("/dev/"));
         if let Some(path) = path.filter(|_| simple.trim_start().starts_with("cat ")) {
             let change = if simple.contains(">>") { Change::Changed } else { Change::Added };
-            edits.push(Edit { path: path.to_owned(), old: String::new(), new, change });
+            edits.push(Edit {
+                path: path.to_owned(),
+                old: String::new(),
+                new: lines.join("\n"),
+                change,
+            });
         }
     }
     edits

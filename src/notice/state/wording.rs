@@ -1,5 +1,5 @@
-//! What a text is, judged by its words. These judgements only rank excerpts: a wrong one changes
-//! which text outlasts which, and never what an excerpt says.
+//! What a text is, judged by its words. A wrong judgement changes which text outlasts which, or
+//! has a check called doubtful, and never changes what an excerpt says.
 
 use super::shell::own_lines;
 use crate::tokens::{estimate, head};
