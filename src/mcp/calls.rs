@@ -48,7 +48,7 @@ impl Call {
         let filter = self.filter()?;
         let mut log = ops::log::log(&self.cx.past_damage(), &filter)?;
         log.keep_newest(self.arguments.optional("limit")?.unwrap_or(SESSIONS));
-        let waiting = ops::waiting::admitted(&self.cx, &filter);
+        let waiting = ops::waiting::admitted(&self.cx, &log.filter);
         self.paged(&wording::log(&self.cx, &log, &waiting))
     }
 

@@ -11,6 +11,8 @@ use crate::store::{Commit, Store};
 use crate::transcript;
 
 pub struct Log {
+    /// As it was applied, for asking the same of the turns that wait.
+    pub filter: Filter,
     /// The top of the project.
     pub project: String,
     pub tree: Vec<Member>,
@@ -47,7 +49,7 @@ pub fn log(store: &Store, filter: &Filter) -> Result<Log> {
             rows.push(Row { at, prompts });
         }
     }
-    Ok(Log { project: store.project().worktree.display().to_string(), tree, rows, more: 0 })
+    Ok(Log { filter, project: store.project().worktree.display().to_string(), tree, rows, more: 0 })
 }
 
 impl Log {

@@ -11,7 +11,7 @@ pub mod doctor;
 pub mod everywhere;
 mod exchange;
 pub mod export;
-pub mod file_filter;
+mod file_filter;
 pub mod files;
 pub mod forget;
 pub mod gc;

@@ -55,8 +55,7 @@ impl Log {
         }
         let cx = ui.open()?;
         let mut log = ops::log::log(&cx.past_damage(), &filter)?;
-        let resolved = ops::file_filter::from_the_top(&cx.store, filter.clone())?;
-        ops::waiting::warn_of(&cx, |source| resolved.admits(source));
+        ops::waiting::warn_of(&cx, |source| log.filter.admits(source));
         if let Some(most) = self.limit {
             log.keep_newest(most);
         }
@@ -99,9 +98,11 @@ fn of_every_project(ui: &Ui, filter: &Filter) -> Result<Vec<ops::log::Log>> {
     filter.host.as_deref().map(crate::hosts::named).transpose()?;
     for store in ops::everywhere::stores(&ui.environment()?, &*ui.console)? {
         let top = store.project().worktree.display();
-        ops::everywhere::warn_of_waiting(&store, filter, ui.console.clone());
         match ops::log::log(&store.past_damage(&on_damage), filter) {
-            Ok(log) => logs.push(log),
+            Ok(log) => {
+                ops::everywhere::warn_of_waiting(&store, &log.filter, ui.console.clone());
+                logs.push(log);
+            }
             Err(cause) => ui.console.warn(&format!("left out {top}: {cause}")),
         }
     }
