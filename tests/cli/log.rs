@@ -208,3 +208,20 @@ fn a_terminal_gets_colour_and_gits_pager() {
     assert!(at_terminal("GIT_PAGER=no-such-pager git chapters log").contains("1 chapter"));
     assert!(sandbox.ok(&["log"]).starts_with("● a "));
 }
+
+#[test]
+fn a_file_filter_takes_any_path_to_the_file_wherever_the_agent_ran() {
+    let sandbox = Sandbox::new();
+    let (web, file) = (sandbox.project.join("web"), sandbox.project.join("web/app.js"));
+    sandbox.write("web/app.js", "walrus");
+    let write = json!({"file_path": file, "content": "walrus"});
+    let log = Log::in_directory(Host::ClaudeCode, "s", web.to_str().unwrap());
+    let log = log.prompt("Add a walrus").call("Write", write).result("ok", false);
+    sandbox.archive("s.jsonl", log.reply("Done."));
+    for path in ["app.js", "web", "web/app.js", "../web/app.js", file.to_str().unwrap()] {
+        assert!(sandbox.ok(&["-C", "web", "log", "--file", path]).contains("● s "), "{path}");
+        let hits = sandbox.ok(&["-C", "web", "search", "walrus", "--file", path]);
+        assert!(hits.contains(".md:"), "{path}");
+    }
+    assert_eq!(sandbox.ok(&["log", "--file", "api/app.js"]), "No session matches.\n");
+}
